@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.21)
+project(Ghost VERSION 1.0.0 DESCRIPTION "Ghost/I3P, a peer-to-peer game protocol" LANGUAGES C)
+
+# A parent project (FetchContent) gets the library alone unless it asks for more.
+option(GHOST_BUILD_TOOLS "Build ghost and the simulator" ${PROJECT_IS_TOP_LEVEL})
+option(GHOST_BUILD_CONFORMANCE "Build ghost-conform" ${PROJECT_IS_TOP_LEVEL})
+option(GHOST_BUILD_DISSECTOR "Build the Wireshark plugin" ${PROJECT_IS_TOP_LEVEL})
+option(GHOST_BUILD_BENCH "Build ghost-bench (needs ENet)" ${PROJECT_IS_TOP_LEVEL})
+option(GHOST_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GHOST_SANITIZE "Build with ASan and UBSan" OFF)
+option(GHOST_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+if(GHOST_BUILD_TESTS)
+  enable_testing()
+  include(cmake/Testing.cmake)
+endif()
+
+add_subdirectory(support)
+add_subdirectory(reference)
+add_subdirectory(conformance)
+if(GHOST_BUILD_DISSECTOR)
+  add_subdirectory(dissector)
+endif()
