@@ -1,0 +1,21 @@
+if(NOT TARGET PkgConfig::JANSSON)
+  return()
+endif()
+
+add_library(ghost_support STATIC
+  src/address.c
+  src/clock.c
+  src/error.c
+  src/options.c
+  src/output.c
+  src/parse.c
+  src/pcapng_writer.c
+  src/prng.c
+  src/progress.c
+  src/safe_text.c
+  src/signals.c
+  src/subcommand.c
+  src/text_file.c
+  src/udp_frame.c)
+target_include_directories(ghost_support PUBLIC include ${PROJECT_SOURCE_DIR}/reference/include)
+target_link_libraries(ghost_support PUBLIC PkgConfig::JANSSON m)

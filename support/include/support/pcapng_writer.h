@@ -1,0 +1,54 @@
+/* Writes pcapng. The same calls give the same bytes on every machine. */
+#ifndef SUPPORT_PCAPNG_WRITER_H
+#define SUPPORT_PCAPNG_WRITER_H
+
+#include "support/error.h"
+#include "support/udp_frame.h"
+
+typedef struct pcapng_writer pcapng_writer;
+
+/* Zero is the default for each. */
+typedef struct pcapng_writer_settings {
+    const char *application;
+    const char *comment;    /* of the section */
+    bool raw_ip;            /* datagrams get no Ethernet header */
+    bool flush_each_packet; /* always on when the output is not a regular file */
+} pcapng_writer_settings;
+
+/* Not terminated. One longer than pcapng's 65,535 bytes is cut between characters. */
+typedef struct pcapng_comment {
+    const char *text;
+    size_t size;
+} pcapng_comment;
+
+typedef struct pcapng_frame {
+    uint32_t interface;
+    int64_t time_ns; /* since 1970 */
+    const uint8_t *bytes;
+    size_t captured_size;
+    size_t original_size; /* 0 means captured_size */
+    uint32_t flags;       /* epb_flags: 1 inbound, 2 outbound; 0 for none */
+    const pcapng_comment *comments;
+    size_t comment_count;
+} pcapng_frame;
+
+/* `path` is a file, a FIFO or "-". `settings` may be NULL. */
+pcapng_writer *pcapng_writer_open(const char *path, const pcapng_writer_settings *settings,
+                                  error_line *error);
+/* Flushes and frees. Reports the first failure of any call; a NULL writer succeeds. */
+bool pcapng_writer_close(pcapng_writer *writer, error_line *error);
+
+/* After a failure these all return false and write nothing, and a file ends with its last whole block. */
+
+/* Adds an interface of its own on first use. `comment` may be NULL. */
+bool pcapng_writer_add_datagram(pcapng_writer *writer, int64_t time_us, const udp_datagram *datagram,
+                                const char *comment);
+/* Interfaces are numbered from 0 in the order added. `name` and `interface` may be NULL. */
+bool pcapng_writer_add_interface(pcapng_writer *writer, uint16_t link_type, const char *name,
+                                 uint32_t *interface);
+bool pcapng_writer_add_frame(pcapng_writer *writer, const pcapng_frame *frame);
+bool pcapng_writer_flush(pcapng_writer *writer);
+/* The frame number that Wireshark gives the last packet added. */
+uint64_t pcapng_writer_packet_count(const pcapng_writer *writer);
+
+#endif
