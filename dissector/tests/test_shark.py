@@ -202,6 +202,12 @@ class Live(SharkTest):
         self.assertEqual(shark.wait(60), 0)
         self.assertRegex(output.read_text(), r"i3p +frames:")
 
+    def test_a_bad_display_filter_is_the_only_error(self):
+        result = self.shark("-i", "lo", "-f", "udp port 0", "-Y", "i3p.no_such_field")
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn("i3p.no_such_field", result.stderr)
+        self.assertNotIn("Broken pipe", result.stderr)
+
     def test_an_unknown_interface_fails(self):
         result = self.shark("-i", "no-such-link")
         self.assertNotEqual(result.returncode, 0)

@@ -5,6 +5,9 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 trees=$(realpath -m "${GHOST_TREES:-${XDG_CACHE_HOME:-$HOME/.cache}/ghost/trees}")
+# Every checkout appears as /src in a tree, so each gets a build folder of its own there.
+# shellcheck disable=SC2034
+tree_build=/build/$(cksum <<<"$source_dir" | cut -d ' ' -f 1)
 
 need_tree_tools() {
     ((EUID == 0)) || die "making and entering a Debian tree needs root"
