@@ -1,0 +1,129 @@
+/* Streams frames, and the UDP datagrams in them, from capture files, pipes and live interfaces. */
+#ifndef CAPTURE_CAPTURE_H
+#define CAPTURE_CAPTURE_H
+
+#include "ghost/address.h"
+#include "support/error.h"
+#include "support/pcapng_writer.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    CAPTURE_MAX_BLOCK_SIZE = 16 << 20,
+    CAPTURE_MAX_INTERFACES = 65536,
+    CAPTURE_MAX_COMMENTS = 1024, /* on one frame */
+    CAPTURE_MAX_LAYERS = 64,     /* headers in front of one payload */
+    CAPTURE_MAX_REASSEMBLIES = 1024,
+    CAPTURE_MAX_REASSEMBLY_BYTES = 8 << 20,
+    CAPTURE_REASSEMBLY_SECONDS = 15,
+    CAPTURE_MAX_NAMED_LINK_TYPES = 32,
+};
+
+typedef struct capture capture;
+
+/* Zero is the default for each. */
+typedef struct capture_settings {
+    /* Asked at least five times a second, also while waiting for input; pass signals_stop_requested. */
+    bool (*stop_requested)(void);
+    const char *filter; /* live capture only: a libpcap filter expression */
+    bool promiscuous;   /* live capture only */
+} capture_settings;
+
+/* The values are those of pcapng's epb_flags. */
+typedef enum capture_direction {
+    CAPTURE_UNDIRECTED,
+    CAPTURE_INBOUND,
+    CAPTURE_OUTBOUND
+} capture_direction;
+
+typedef enum capture_content {
+    CAPTURE_UDP,          /* `udp` is set; for a fragmented datagram, on the frame that completes it */
+    CAPTURE_OTHER,        /* another protocol; ICMP errors that quote UDP are among these */
+    CAPTURE_FRAGMENT,     /* held for reassembly */
+    CAPTURE_HEADERS_CUT,  /* the snapshot length ends it before the UDP payload */
+    CAPTURE_DAMAGED,      /* impossible headers, or marked as corrupt by the interface */
+    CAPTURE_OPAQUE,       /* encrypted (WPA, ESP, MACsec), aggregated (A-MSDU) or nested too deeply */
+    CAPTURE_UNKNOWN_LINK, /* a link type that is not decoded */
+    CAPTURE_CONTENT_COUNT
+} capture_content;
+
+typedef struct capture_udp {
+    ghost_address source; /* the innermost addresses, if it was tunnelled */
+    ghost_address destination;
+    const uint8_t *payload;
+    size_t captured_size; /* what `payload` holds */
+    size_t size;          /* what was sent; larger if the snapshot length cut it */
+    capture_direction direction;
+    uint32_t host_interface; /* the kernel's interface index in Linux cooked v2, else 0 */
+    uint32_t ip_id;          /* 0 for unfragmented IPv6 */
+    uint8_t hop_limit;
+    bool reassembled;
+} capture_udp;
+
+/* Its pointers are valid until the next call of capture_next. */
+typedef struct capture_frame {
+    uint64_t number; /* Wireshark's frame number, from 1 */
+    int64_t time_ns; /* since 1970; never negative */
+    bool has_time;   /* a simple packet block has none, and repeats the time of the frame before */
+    /* Counts from 0 through all sections. An interface may carry no frame, so numbers can be missing. */
+    uint32_t interface;
+    const char *interface_name; /* terminal-safe; "" if it has none */
+    uint16_t link_type;         /* a LINKTYPE_ value */
+    uint32_t flags;             /* epb_flags */
+    const uint8_t *bytes;
+    size_t captured_size;
+    size_t original_size;
+    const pcapng_comment *comments; /* untrusted text */
+    size_t comment_count;
+    capture_content content;
+    capture_udp udp;
+} capture_frame;
+
+typedef struct capture_link_count {
+    uint16_t link_type;
+    uint64_t packets;
+} capture_link_count;
+
+typedef struct capture_totals {
+    uint64_t packets; /* frames delivered; fewer than the last number if other records were numbered */
+    uint64_t by_content[CAPTURE_CONTENT_COUNT];
+    uint64_t cut_datagrams;        /* delivered with captured_size < size */
+    uint64_t incomplete_datagrams; /* a fragment never came, or has not come yet */
+    uint64_t evicted_datagrams;    /* of those, given up because of a reassembly limit */
+    uint64_t dropped;              /* by the capturing kernel or interface, where it says so */
+    uint64_t comments_left_out;
+    bool cut_short;   /* the input ends part way through a packet */
+    bool interrupted; /* stop_requested ended the reading */
+    capture_link_count unknown_links[CAPTURE_MAX_NAMED_LINK_TYPES];
+    size_t unknown_link_count;
+} capture_totals;
+
+typedef enum capture_status {
+    CAPTURE_FRAME,
+    CAPTURE_END,
+    CAPTURE_FAILED
+} capture_status;
+
+/* pcap or pcapng, plain or gzipped, told by content. "-" is standard input. `settings` may be NULL. */
+capture *capture_open_file(const char *path, const capture_settings *settings, error_line *error);
+/* `bytes` must outlive the reader; `name` stands for the path in errors. */
+capture *capture_open_memory(const char *name, const void *bytes, size_t size, error_line *error);
+/* Packets are being captured once this returns. */
+capture *capture_open_live(const char *interface, const capture_settings *settings, error_line *error);
+void capture_close(capture *reader);
+
+/* Waits for the next frame. A file cut short, and a requested stop, are CAPTURE_END. */
+capture_status capture_next(capture *reader, capture_frame *frame, error_line *error);
+
+capture_totals capture_get_totals(capture *reader);
+/* Bytes of the file read so far, and its size, which is 0 for pipes and interfaces. */
+void capture_get_progress(const capture *reader, uint64_t *done, uint64_t *total);
+/* The comments of the first pcapng section, one a line, or "". Untrusted text. */
+const char *capture_section_comment(const capture *reader);
+
+/* One line for each kind of evidence that the totals show to be missing. Count `index` up from 0 until
+ * this returns false. */
+bool capture_warning(const capture_totals *totals, size_t index, error_line *warning);
+
+#endif

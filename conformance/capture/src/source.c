@@ -1,0 +1,177 @@
+#include "source.h"
+
+#include "bytes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    READ_SIZE = 128 << 10,
+    STOP_POLL_MS = 200,
+    GZIP_FIRST_BYTE = 0x1f,
+    GZIP_MAGIC = 0x1f8b
+};
+enum {
+    GZIP_WINDOW_BITS = 16 + MAX_WBITS
+};
+
+static void fail(source *input, window *into, const char *cause)
+{
+    error_set(&input->error, "%s", cause);
+    into->state = SOURCE_FAILED;
+}
+
+/* Moves the unread bytes to the front of a storage of at least `size` bytes. */
+static bool make_room(source *input, window *into, size_t size)
+{
+    if (into->available && into->next != into->storage)
+        memmove(into->storage, into->next, into->available);
+    into->next = into->storage;
+    if (size <= into->capacity)
+        return true;
+    uint8_t *grown = realloc(into->storage, size + READ_SIZE);
+    if (!grown) {
+        fail(input, into, "out of memory");
+        return false;
+    }
+    into->next = into->storage = grown;
+    into->capacity = size + READ_SIZE;
+    return true;
+}
+
+static bool should_stop(const source *input, window *into)
+{
+    if (!input->stop_requested || !input->stop_requested())
+        return false;
+    into->state = SOURCE_STOPPED;
+    return true;
+}
+
+static void read_some(source *input, window *into)
+{
+    struct pollfd readable = {.fd = input->fd, .events = POLLIN};
+    if (should_stop(input, into))
+        return;
+    int ready = poll(&readable, 1, STOP_POLL_MS);
+    if (ready == 0)
+        return;
+    ssize_t count =
+        ready < 0 ? -1 : read(input->fd, into->storage + into->available, into->capacity - into->available);
+    if (count > 0) {
+        into->available += (size_t)count;
+        input->bytes_read += (uint64_t)count;
+    } else if (count == 0) {
+        into->state = SOURCE_ENDED;
+    } else if (errno != EINTR && errno != EAGAIN) {
+        fail(input, into, strerror(errno));
+    }
+}
+
+static void read_compressed(source *input)
+{
+    window *from = &input->compressed;
+    if (from->state == SOURCE_OPEN) {
+        if (make_room(input, from, 1))
+            read_some(input, from);
+    } else {
+        bool cut = from->state == SOURCE_ENDED && !input->between_members;
+        input->plain.state = cut ? SOURCE_CUT : from->state;
+    }
+}
+
+static void inflate_some(source *input)
+{
+    window *from = &input->compressed;
+    window *into = &input->plain;
+    z_stream *stream = &input->inflater;
+    if (should_stop(input, into))
+        return;
+    /* Like gzip, read members one after another and ignore padding behind the last. */
+    if (input->between_members && from->available && from->next[0] != GZIP_FIRST_BYTE) {
+        into->state = SOURCE_ENDED;
+        return;
+    }
+    uInt offered = (uInt)smaller(from->available, UINT_MAX);
+    stream->next_in = from->next;
+    stream->avail_in = offered;
+    stream->next_out = into->storage + into->available;
+    stream->avail_out = (uInt)(into->capacity - into->available);
+    int result = inflate(stream, Z_NO_FLUSH);
+    from->next = stream->next_in;
+    from->available -= offered - stream->avail_in;
+    into->available = into->capacity - stream->avail_out;
+    if (result == Z_BUF_ERROR) {
+        read_compressed(input);
+    } else if (result == Z_OK || (result == Z_STREAM_END && inflateReset(stream) == Z_OK)) {
+        input->between_members = result == Z_STREAM_END;
+    } else if (result == Z_MEM_ERROR) {
+        fail(input, into, "out of memory");
+    } else {
+        fail(input, into, stream->msg ? stream->msg : "invalid data");
+        error_prefix(&input->error, "the gzip compression is damaged");
+    }
+}
+
+bool source_fill(source *input, size_t size)
+{
+    window *into = &input->plain;
+    while (into->available < size && into->state == SOURCE_OPEN && make_room(input, into, size)) {
+        if (input->gzip)
+            inflate_some(input);
+        else
+            read_some(input, into);
+    }
+    return into->available >= size;
+}
+
+static bool detect_gzip(source *input)
+{
+    const uint8_t *magic = source_peek(input, 2);
+    if (!magic || big16(magic) != GZIP_MAGIC)
+        return input->plain.state != SOURCE_FAILED;
+    if (inflateInit2(&input->inflater, GZIP_WINDOW_BITS) != Z_OK)
+        return error_set(&input->error, "out of memory");
+    input->gzip = true;
+    input->compressed = input->plain;
+    input->plain = (window){0};
+    return true;
+}
+
+bool source_open_file(source *input, const char *path, bool (*stop_requested)(void))
+{
+    struct stat status;
+    bool standard_input = strcmp(path, "-") == 0;
+    input->fd = standard_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    input->owns_fd = !standard_input && input->fd >= 0;
+    input->stop_requested = stop_requested;
+    if (input->fd < 0 || fstat(input->fd, &status) != 0)
+        return error_set(&input->error, "%s", strerror(errno));
+    if (isatty(input->fd))
+        return error_set(&input->error, "this is a terminal; name a capture file, or pipe one in");
+    input->size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    return detect_gzip(input);
+}
+
+bool source_open_memory(source *input, const void *bytes, size_t size)
+{
+    input->fd = -1;
+    input->plain = (window){.next = bytes, .available = size, .state = SOURCE_ENDED};
+    input->size = input->bytes_read = size;
+    return detect_gzip(input);
+}
+
+void source_close(source *input)
+{
+    if (input->gzip)
+        inflateEnd(&input->inflater);
+    if (input->owns_fd)
+        close(input->fd);
+    free(input->plain.storage);
+    free(input->compressed.storage);
+}
