@@ -1,0 +1,7 @@
+#include "system.h"
+
+const bench_system *const bench_systems[] = {
+    &bench_enet,
+    &bench_repeat,
+    NULL,
+};
