@@ -1,4 +1,8 @@
+if(GHOST_BUILD_CONFORMANCE OR GHOST_BUILD_DISSECTOR)
+  add_subdirectory(judge)
+endif()
 if(GHOST_BUILD_CONFORMANCE)
   add_subdirectory(capture)
+  add_subdirectory(cli)
   ghost_add_fuzzer(capture SOURCES fuzz/fuzz_capture.c LIBRARIES ghost_capture)
 endif()

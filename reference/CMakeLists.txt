@@ -1,0 +1,43 @@
+# The codec stands alone, so that the rule engine can use it without the state machines that it judges.
+file(GLOB wire_sources CONFIGURE_DEPENDS src/common/*.c src/wire/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS src/i3p/*.c src/ghost/*.c src/bootstrap/*.c src/udp/*.c)
+set(public_headers $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+add_library(ghost_wire_objects OBJECT ${wire_sources})
+add_library(ghost_wire STATIC $<TARGET_OBJECTS:ghost_wire_objects>)
+target_include_directories(ghost_wire PUBLIC include src)
+target_link_libraries(ghost_wire PUBLIC PkgConfig::SODIUM)
+set(object_libraries ghost_wire_objects)
+if(core_sources)
+  add_library(ghost_core_objects OBJECT ${core_sources})
+  list(APPEND object_libraries ghost_core_objects)
+endif()
+
+add_library(ghost SHARED)
+add_library(ghost_static STATIC)
+foreach(objects IN LISTS object_libraries)
+  target_include_directories(${objects} PRIVATE include src)
+  target_compile_definitions(${objects} PRIVATE GHOST_BUILDING_SHARED)
+  target_link_libraries(${objects} PRIVATE PkgConfig::SODIUM)
+  target_sources(ghost PRIVATE $<TARGET_OBJECTS:${objects}>)
+  target_sources(ghost_static PRIVATE $<TARGET_OBJECTS:${objects}>)
+endforeach()
+foreach(library ghost ghost_static)
+  target_include_directories(${library} PUBLIC ${public_headers})
+  target_link_libraries(${library} PRIVATE PkgConfig::SODIUM)
+endforeach()
+set_target_properties(ghost PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+add_library(Ghost::ghost ALIAS ghost)
+
+# For this project's tests and tools, which may also include the headers under src.
+add_library(ghost_internal INTERFACE)
+target_include_directories(ghost_internal INTERFACE src)
+target_link_libraries(ghost_internal INTERFACE ghost_static PkgConfig::SODIUM)
+
+if(GHOST_BUILD_TOOLS OR GHOST_BUILD_CONFORMANCE OR GHOST_BUILD_BENCH)
+  add_subdirectory(sim)
+endif()
+if(GHOST_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,15 @@
+/* The sub-commands of ghost-conform, and its exit statuses. */
+#ifndef CONFORM_COMMANDS_H
+#define CONFORM_COMMANDS_H
+
+enum {
+    CONFORM_CLEAN = 0,
+    CONFORM_VIOLATION = 1,
+    CONFORM_ERROR =
+        2, /* a wrong call, an unreadable file, an empty selection, or a run that was not judged */
+    CONFORM_NO_TRAFFIC = 3
+};
+
+int explain_command(int argc, char **argv);
+
+#endif

@@ -1,0 +1,30 @@
+/* What Ghost needs of I3P beyond the public header. */
+#ifndef GHOST_I3P_UPPER_H
+#define GHOST_I3P_UPPER_H
+
+#include "wire/datagram.h"
+
+#include <ghost/i3p.h>
+
+typedef struct i3p_upper_layer {
+    void *context;
+    /* Gets every event in place of the queue, during the call that causes it, and must not call back into
+     * I3P. `channel` matters for GHOST_EVENT_MESSAGE alone. The event is valid until it returns. */
+    void (*event)(void *context, ghost_time now, const ghost_event *event, uint8_t channel);
+    uint32_t capabilities;
+    wire_ghost_parameters parameters;
+} i3p_upper_layer;
+
+/* Call it straight after ghost_i3p_create. */
+void ghost_i3p_attach(ghost_i3p *peer, const i3p_upper_layer *layer);
+/* Does what is due at `now`, short of sending. The upper layer calls it before it acts, and then transmits.
+ */
+void ghost_i3p_run_timers(ghost_i3p *peer, ghost_time now);
+/* `number` gets the message's number. */
+ghost_result ghost_i3p_broadcast_on(ghost_i3p *peer, ghost_time now, uint8_t channel, const void *data,
+                                    size_t size, uint32_t *number);
+ghost_result ghost_i3p_enter_cell(ghost_i3p *peer, ghost_time now, const wire_cell *cell);
+/* Whether a REFRESH with a cell has been answered. */
+bool ghost_i3p_cell_answered(const ghost_i3p *peer);
+
+#endif
