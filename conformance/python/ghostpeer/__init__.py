@@ -1,0 +1,1 @@
+"""Ghost/I3P in Python, written from spec/ alone."""

@@ -1,0 +1,81 @@
+"""ghost.md, "What a peer knows": evidence and spheres."""
+
+from bisect import bisect_left
+from math import isqrt
+from typing import Dict, FrozenSet, List, Optional
+
+from .encoding import Point
+from .ghost_wire import GhostMessage, Move
+
+_REACH = 256
+
+
+def distance_squared(one: Point, other: Point) -> int:
+    return (one[0] - other[0])**2 + (one[1] - other[1])**2 + (one[2] - other[2])**2
+
+
+class Evidence:
+    def __init__(self, radius: int) -> None:
+        self._radius = radius
+        self._frames: List[int] = []
+        self._sets: Dict[int, FrozenSet[int]] = {}
+        self.moves: Dict[int, Move] = {}
+        self.clock = 0
+        # A commitment is always for the frame of the clock: any other message abandons it.
+        self.pending: Optional[bytes] = None
+
+    def add(self, message: GhostMessage) -> None:
+        self.clock = message.frame
+        self._sets = message.sets
+        self.pending = message.commitment or self.pending
+        if message.move:
+            self.pending = None
+            self._frames.append(message.frame)
+            self.moves[message.frame] = message.move
+            # One more than out_of_reach() needs, for the sphere of the frame just played.
+            if len(self._frames) > _REACH + 2:
+                del self.moves[self._frames.pop(0)]
+
+    def set(self, kind: int) -> FrozenSet[int]:
+        return self._sets.get(kind, frozenset())
+
+    def last_move(self) -> Optional[Move]:
+        return self.moves[self._frames[-1]] if self._frames else None
+
+    def basis(self, frame: int) -> int:
+        """The frame of the move at the centre of the sphere, or 0 with no sphere."""
+        return self._frames[max(bisect_left(self._frames, frame) - 1, 0)] if self._frames else 0
+
+    def within(self, margin: int, frame: int, position: Optional[Point]) -> bool:
+        """Whether d <= r + margin."""
+        basis = self.basis(frame)
+        if not basis or position is None:
+            return False
+        reach = self._radius * max(frame - basis, 1) + margin
+        return distance_squared(self.moves[basis].position, position) <= reach**2
+
+    def first_within(self, margin: int, first: int, last: int, position: Point) -> int:
+        """The first of these frames for which within() holds, or the one after them."""
+        frame = first
+        while self._frames and frame <= last:
+            if self.within(margin, frame, position):
+                return frame
+            # Nothing changes until the sphere has grown that far, or a newer move becomes the basis.
+            basis = self.basis(frame)
+            distance = isqrt(distance_squared(self.moves[basis].position, position) - 1) + 1
+            grown = basis - (margin - distance) // self._radius
+            newer = bisect_left(self._frames, frame)
+            frame = min(grown, self._frames[newer] + 1) if newer < len(self._frames) else grown
+        return last + 1
+
+    def done(self, frame: int) -> bool:
+        return frame in self.moves or self.clock > frame
+
+    def answered(self, frame: int) -> bool:
+        return self.done(frame) or (self.pending is not None and self.clock == frame)
+
+    def hold_delay(self, frame: int) -> bool:
+        return not self.done(frame) and 0 < self.basis(frame) < frame - 1
+
+    def out_of_reach(self, frame: int) -> bool:
+        return len(self._frames) - bisect_left(self._frames, frame) > _REACH

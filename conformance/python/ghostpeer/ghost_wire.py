@@ -1,0 +1,140 @@
+"""wire.md, "Ghost messages"."""
+
+import hashlib
+from typing import AbstractSet, Dict, FrozenSet, List, NamedTuple, Optional
+
+from . import encoding
+from .encoding import CRITICAL, MAX_HELD, MAX_MEMBERS, Point, Reader, framed, require, u16, u32, var
+from .signals import MAX_DELAY
+
+ACTIVE, MOVE, COMMIT, REVEAL, DROP, RESPAWN = range(0x81, 0x87)
+ECHO, VIEW, TEAM, BOOTED, AGGRIEVED, BANNED = range(0x07, 0x0D)
+
+MAX_COORDINATE = 2**29
+MAX_MOVE_DATA = 128
+SALT_SIZE = 16
+REASONS = ("unknown", "profile", "wait", "ban", "refusal", "leave", "timeout", "cell", "stall", "clock",
+           "gap", "unreadable")
+BAN_CAUSES = ("", "mismatch", "abandoned", "order", "counter", "speed")
+
+
+class Move(NamedTuple):
+    counter: int
+    wait: int
+    position: Point
+    data: bytes
+
+    @staticmethod
+    def read(reader: Reader) -> "Move":
+        move = Move(reader.var(1), reader.var(), reader.point(), reader.rest(MAX_MOVE_DATA))
+        require(in_world(move.position), "out of range")
+        return move
+
+    def encode(self) -> bytes:
+        return var(self.counter) + var(self.wait) + encoding.point(self.position) + self.data
+
+    def commitment(self, game: int, origin: int, frame: int, salt: bytes) -> bytes:
+        context = b"ghost commit v1" + u32(game) + u16(origin) + u32(frame) + salt
+        move = u32(self.counter) + encoding.point(self.position) + self.data
+        return hashlib.sha256(context + move).digest()
+
+
+class Grounds(NamedTuple):
+    peer: int
+    consumed: int
+    basis: int = 0
+    samples: int = 0
+    total: int = 0
+    squares: int = 0
+    age: int = 0
+
+    @staticmethod
+    def read(reader: Reader) -> "Grounds":
+        peer, consumed, basis, count = reader.id(), reader.number(), reader.var(), reader.u8()
+        return Grounds(peer, consumed, basis, count, reader.var(0, count * MAX_DELAY),
+                       reader.var(0, count * MAX_DELAY**2), reader.var(0, MAX_DELAY))
+
+    def encode(self) -> bytes:
+        profile = bytes([self.samples]) + var(self.total) + var(self.squares) + var(self.age)
+        return u16(self.peer) + var(self.consumed) + var(self.basis) + profile
+
+
+class Drop(NamedTuple):
+    frame: int
+    reason: str
+    detail: int
+    last_shared: int
+
+    @staticmethod
+    def read(reader: Reader) -> "Drop":
+        frame, code = reader.var(1), reader.u8()
+        return Drop(frame, REASONS[code if code < len(REASONS) else 0], reader.var(), reader.var())
+
+    def encode(self) -> bytes:
+        code = REASONS.index(self.reason)
+        return var(self.frame) + bytes([code]) + var(self.detail) + var(self.last_shared)
+
+
+class Echo(NamedTuple):
+    number: int
+    timestamp: int
+    held: int
+
+    def encode(self) -> bytes:
+        return var(self.number) + u32(self.timestamp) + var(self.held)
+
+
+class GhostMessage:
+    """A readable message. The constructor raises Dropped for an unreadable one."""
+
+    def __init__(self, origin: int, payload: bytes) -> None:
+        reader = Reader(payload)
+        self.timestamp = reader.u32()
+        self.frame = reader.var()
+        self.sets: Dict[int, FrozenSet[int]] = {}
+        self.move: Optional[Move] = None
+        self.commitment: Optional[bytes] = None
+        self.salt: Optional[bytes] = None
+        self.drops: Dict[int, Drop] = {}
+        self.echoes: Dict[int, Echo] = {}
+        self._subjects: List[int] = []
+        for kind, body in reader.framed():
+            field = Reader(body)
+            self._read_field(kind, field)
+            field.end()
+        require(ACTIVE in self.sets, "no ACTIVE")
+        require(len(set(self._subjects)) == len(self._subjects) <= MAX_MEMBERS, "too many grounds")
+        require(not any(origin in peers for peers in (self._subjects, self.echoes, *self.sets.values())),
+                "names its origin")
+
+    def _read_field(self, kind: int, field: Reader) -> None:
+        if kind in (ACTIVE, TEAM, BOOTED, AGGRIEVED, BANNED):
+            require(kind not in self.sets, "repeated field")
+            self.sets[kind] = frozenset(field.steps(may_be_empty=kind == ACTIVE))
+        elif kind in (MOVE, COMMIT, REVEAL):
+            require(self.frame and not self.move and not self.commitment, "misplaced move")
+            self.commitment = field.take(32) if kind == COMMIT else None
+            self.salt = field.take(SALT_SIZE) if kind == REVEAL else None
+            self.move = None if kind == COMMIT else Move.read(field)
+        elif kind in (DROP, RESPAWN, VIEW):
+            peer = Grounds.read(field).peer
+            self._subjects.append(peer)
+            if kind == DROP:
+                self.drops[peer] = Drop.read(field)
+            elif kind == RESPAWN:
+                field.var(1)
+        elif kind == ECHO:
+            require(not self.echoes, "repeated field")
+            for peer in field.steps():
+                self.echoes[peer] = Echo(field.number(1), field.u32(), field.var(0, MAX_HELD))
+        else:
+            require(not kind & CRITICAL, "unknown critical field")
+            field.rest()
+
+
+def in_world(position: Point) -> bool:
+    return all(abs(axis) <= MAX_COORDINATE for axis in position)
+
+
+def set_field(kind: int, peers: AbstractSet[int]) -> bytes:
+    return framed(kind, encoding.id_set(peers)) if peers or kind == ACTIVE else b""

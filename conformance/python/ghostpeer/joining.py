@@ -1,0 +1,80 @@
+"""membership.md, "Joining": a peer's side of its link with the server."""
+
+from typing import List, Optional
+
+from . import wire
+from .clock import LONG_AGO, MILLISECOND, SECOND, Clock
+from .encoding import Cell
+from .links import Link
+from .membership import Roster
+from .pace import Pace
+from .signals import COOKIE_SIZE, Address, Join, Refresh
+from .trust import Trust
+
+_GIVE_UP_AFTER = 5 * SECOND
+_NEW_CELL_PERIOD = 100 * MILLISECOND
+
+
+class Client:
+    def __init__(self, server: Address, application: int, nonce: bytes, trust: Trust, clock: Clock,
+                 pace: Pace) -> None:
+        self.nonce = nonce
+        self.link = Link(clock)
+        self.cell_answered = False
+        self._server = server
+        self._application = application
+        self._trust = trust
+        self._clock = clock
+        self._pace = pace
+        self._cookie = bytes(COOKIE_SIZE)
+        self._challenged = False
+        self._sent_at = LONG_AGO
+        self._told_cell: Optional[Cell] = None
+        self._told_leaving = False
+        self._first_with_cell: Optional[int] = None  # The first REFRESH with the cell, until it is answered.
+
+    def challenged(self, cookie: bytes) -> None:
+        self._cookie = cookie
+        self._challenged = True
+
+    def welcomed(self, header: wire.Header, first: bool) -> None:
+        self.link.accept(header)
+        if first:
+            self._sent_at, self._challenged = self._clock.now, False
+        if self._first_with_cell is not None:
+            self.cell_answered = True
+            if not 0 < header.echo_number < self._first_with_cell:
+                self._first_with_cell = None
+
+    def join(self) -> List[wire.Packet]:
+        """MEMBER-1."""
+        period = SECOND // self._pace.status
+        if not self._challenged:
+            gave_up = not self._pace.obliging and self._clock.now > _GIVE_UP_AFTER
+            if gave_up or not self._clock.reached(self._sent_at + period):
+                return []
+        header = wire.Header(0, wire.NO_ID, wire.SERVER, 0, 0)
+        return self._send(header, Join(self.nonce, self._cookie, self._application).encode(), period)
+
+    def refresh(self, roster: Roster, leaving: bool) -> List[wire.Packet]:
+        """MEMBER-2, MEMBER-12, CELL-1 and CELL-6."""
+        obliging = self._pace.obliging
+        if not obliging and not roster.game.cell_size:
+            return []
+        if roster.cell != self._told_cell:
+            self._first_with_cell = self.link.sent + 1
+        hurry = obliging and (self._first_with_cell is not None or self._pace.eager)
+        period = _NEW_CELL_PERIOD if hurry else SECOND
+        news = self._challenged or leaving != self._told_leaving
+        at_once = roster.cell != self._told_cell or (obliging and news)
+        if not at_once and not self._clock.reached(self._sent_at + period):
+            return []
+        self._told_cell, self._told_leaving = roster.cell, leaving
+        request = Refresh(self.nonce, self._cookie, leaving, roster.cell, list(roster.members))
+        header = self.link.next_header(roster.game_id, roster.id, wire.SERVER)
+        return self._send(header, request.encode(), period)
+
+    def _send(self, header: wire.Header, body: bytes, period: int) -> List[wire.Packet]:
+        self._sent_at, self._challenged = self._clock.now, False
+        self._clock.wake_after(period)
+        return [(self._server, wire.encode(self._trust, header, body))]

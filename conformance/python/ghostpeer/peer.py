@@ -1,0 +1,229 @@
+"""A whole peer, without sockets: datagrams and commands in, datagrams and events out."""
+
+import random
+from collections import Counter
+from typing import FrozenSet, List, NamedTuple, Optional
+
+from . import signals, wire
+from .clock import MILLISECOND, Clock
+from .encoding import MAX_NUMBER, MAX_VAR, Dropped, Point, Refused, require
+from .joining import Client
+from .lockstep import Ghost
+from .membership import Contact, Event, Roster
+from .pace import Pace
+from .players import Table
+from .sending import Sender
+from .signals import Address, Tolerance
+from .status import OwnStatus
+from .trust import Trust
+
+_RELAY_FOR = 250 * MILLISECOND
+# A peer leaves this far below a counter's limit, so that leaving cannot pass it.
+_COUNTER_MARGIN = 2**20
+
+
+class Settings(NamedTuple):
+    server: Address
+    application: int
+    tolerance: Optional[Tolerance]
+    cell: Optional[Point]
+
+
+class _Session:
+    """A peer from its first WELCOME on."""
+
+    def __init__(self, roster: Roster, client: Client, tolerance: Optional[Tolerance], trust: Trust,
+                 randomness: random.Random) -> None:
+        self.roster = roster
+        self.status = OwnStatus(roster, tolerance)
+        self.sender = Sender(roster, self.status, trust)
+        self.ghost: Optional[Ghost] = None
+        self.told_to_leave_at: Optional[int] = None
+        self.announced_at = 0
+        if tolerance:
+            roster.layer = table = Table(roster, tolerance)
+            self.ghost = Ghost(table, randomness, lambda: client.cell_answered or not roster.game.cell_size)
+
+
+class Peer:
+    def __init__(self, settings: Settings, randomness: random.Random, trust: Trust, clock: Clock,
+                 pace: Pace) -> None:
+        self.clock = clock
+        self.events: List[Event] = []
+        self.drops: "Counter[str]" = Counter()  # WIRE-6
+        self._settings = settings
+        self._random = randomness
+        self._trust = trust
+        self._pace = pace
+        nonce = randomness.randbytes(signals.NONCE_SIZE)
+        self._client = Client(settings.server, settings.application, nonce, trust, clock, pace)
+        self._session: Optional[_Session] = None
+        self._silent = False
+
+    def receive(self, source: Address, data: bytes) -> None:
+        if self._silent:
+            return
+        try:
+            datagram = wire.decode(self._trust, data)
+            header, session = datagram.header, self._session
+            if session:  # WIRE-3
+                require(header.game == session.roster.game_id, "another game")
+                require(header.recipient == session.roster.id, "another recipient")
+            if header.sender == wire.SERVER:
+                self._receive_from_server(datagram)
+            elif session:
+                self._receive_from_peer(session.roster, source, datagram)
+            else:
+                raise Dropped("not joined")
+        except Dropped as cause:
+            self.drops[str(cause)] += 1
+
+    def act(self) -> List[wire.Packet]:
+        """Does all that is due."""
+        session = self._session
+        if self._silent:
+            return []
+        if session is None:
+            return self._client.join()
+        if self._counters_nearly_spent(session):
+            self._begin_leaving(session)
+        self._play(session)
+        if session.told_to_leave_at is not None:
+            self._continue_leaving(session, session.told_to_leave_at)
+            if self._silent:
+                self.clock.sleep_for_ever()
+                return []
+        urgent = session.ghost is not None and session.ghost.playing
+        return self._client.refresh(session.roster, session.status.leaving) + session.sender.send_due(urgent)
+
+    def broadcast(self, data: bytes) -> None:
+        self._in_game().roster.broadcast_for_application(data)
+
+    def move(self, position: Point, data: bytes) -> None:
+        self._ghost().submit(position, data)
+
+    def offer_team(self, peers: FrozenSet[int]) -> None:
+        self._ghost().offer(peers)
+
+    def enter_cell(self, place: Point) -> None:
+        session = self._in_game()
+        roster = session.roster
+        if not roster.game.cell_size:
+            raise Refused("the game has no cells")
+        if session.ghost and session.ghost.table.frame:
+            raise Refused("a Ghost peer's cell follows its moves")
+        roster.enter(place, roster.cell.frame + 1 if roster.cell and not session.ghost else 0)
+
+    def leave(self) -> None:
+        session = self._in_game()
+        self._play(session)
+        self._begin_leaving(session)
+
+    def _in_game(self) -> _Session:
+        if self._session is None or self._session.told_to_leave_at is not None or self._silent:
+            raise Refused("the peer is not in a game")
+        return self._session
+
+    def _ghost(self) -> Ghost:
+        ghost = self._in_game().ghost
+        if ghost is None:
+            raise Refused("the peer does not play Ghost")
+        return ghost
+
+    def _play(self, session: _Session) -> None:
+        session.roster.expire()
+        if session.ghost:
+            cell = session.roster.cell
+            session.ghost.act()
+            if session.roster.cell != cell:
+                self._play(session)
+
+    def _counters_nearly_spent(self, session: _Session) -> bool:
+        roster = session.roster
+        wide = [member.link.sent for member in roster.members.values()]
+        wide += [session.ghost.table.frame if session.ghost else 0, roster.cell.frame if roster.cell else 0]
+        narrow = max(roster.queue.entry, roster.version, session.status.serial)
+        return max(wide) > MAX_VAR - _COUNTER_MARGIN or narrow > MAX_NUMBER - _COUNTER_MARGIN
+
+    def _begin_leaving(self, session: _Session) -> None:
+        """MEMBER-10."""
+        if session.told_to_leave_at is None:
+            session.told_to_leave_at = self.clock.now
+            session.ghost = session.roster.layer = None
+
+    def _continue_leaving(self, session: _Session, told_at: int) -> None:
+        """MEMBER-10 and MEMBER-12."""
+        roster = session.roster
+        if not session.status.leaving:
+            drained = self._pace.obliging and all(
+                m.row.entries.get(roster.id, 0) >= roster.queue.entry for m in roster.members.values())
+            if not drained and not self.clock.reached(told_at + self._pace.drain):
+                return
+            session.status.leaving, session.announced_at = True, self.clock.now
+        self._silent = self.clock.reached(session.announced_at + self._pace.linger)
+
+    def _receive_from_server(self, datagram: wire.Datagram) -> None:
+        """MEMBER-1."""
+        answer = datagram.signals[0]
+        assert isinstance(answer, (signals.Challenge, signals.Deny, signals.Welcome))
+        require(answer.nonce == self._client.nonce, "another nonce")
+        if isinstance(answer, signals.Welcome):
+            self._take_welcome(datagram, answer.elapsed)
+            return
+        if isinstance(answer, signals.Challenge):
+            self._client.challenged(answer.cookie)
+        elif self._session is None:
+            self._silent = True
+            self.events.append({"event": "denied", "reason": answer.reason})
+
+    def _take_welcome(self, datagram: wire.Datagram, elapsed: int) -> None:
+        header, first = datagram.header, self._session is None
+        if self._session is None:
+            self.clock.set_game_time(elapsed)
+            game = next(signal for signal in datagram.signals if isinstance(signal, signals.Game))
+            roster = Roster(header.recipient, header.game, game, self.clock, self._pace, self.events.append)
+            if game.cell_size and self._settings.cell:
+                roster.enter(self._settings.cell, 0)
+            tolerance = None if game.mode == signals.I3P_ALONE else self._settings.tolerance
+            self._session = _Session(roster, self._client, tolerance, self._trust, self._random)
+            roster.tell("joined", peer=roster.id)
+        self._client.welcomed(header, first)
+        for signal in datagram.signals:
+            if isinstance(signal, signals.Introduction):
+                self._session.roster.take_introduction(signal)
+
+    def _receive_from_peer(self, roster: Roster, source: Address, datagram: wire.Datagram) -> None:
+        sender = roster.contact(datagram.header.sender)
+        require(sender.left_at is None or sender.id in roster.members, "has left")
+        matrix = datagram.signals[0]
+        assert isinstance(matrix, signals.Matrix)
+        if sender.link.accept(datagram.header):
+            sender.address, sender.introduced_address = source, None
+            sender.row.newest, sender.urgent = matrix, datagram.urgent
+        sender.news_at = self.clock.now
+        roster.admit(sender)
+        sender.row.merge_own(matrix.row)
+        for owner, entries in matrix.relayed.items():
+            if owner != roster.id:
+                roster.contact(owner).row.merge(entries)
+        was_member = sender.id in roster.members
+        for signal in datagram.signals[1:]:
+            self._take_signal(roster, sender, signal)
+        if sender.id not in roster.members:
+            roster.outsiders[sender.id] = sender
+        if (was_member or sender.id in roster.members) and sender.ack_owed_since is None:
+            if any(isinstance(signal, signals.Message) for signal in datagram.signals):
+                sender.ack_owed_since = self.clock.now
+
+    def _take_signal(self, roster: Roster, sender: Contact, signal: object) -> None:
+        if isinstance(signal, signals.Message):
+            if roster.take_message(signal) and signal.origin != sender.id:
+                sender.relays_for.add(signal.origin)
+        elif isinstance(signal, signals.Status):
+            roster.take_status(signal, sender.id)
+        elif isinstance(signal, signals.Introduction) and sender.id in roster.members:
+            roster.take_introduction(signal)
+        elif isinstance(signal, signals.Relay):
+            for origin in signal.origins:
+                if origin in roster.members:
+                    sender.relay_until[origin] = self.clock.now + _RELAY_FOR

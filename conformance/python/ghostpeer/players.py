@@ -1,0 +1,205 @@
+"""ghost.md: the other players, as their messages show them, and the peer's own place among them."""
+
+from bisect import bisect_right
+from typing import Dict, FrozenSet, List, NamedTuple, Optional, Set
+
+from . import ghost_wire
+from .bans import ban_cause
+from .clock import LONG_AGO, timestamp_difference
+from .encoding import Dropped, Point
+from .evidence import Evidence
+from .ghost_wire import GhostMessage, Grounds
+from .membership import Roster
+from .profiles import FAST, STALE, YOUNG, Profile
+from .signals import FIXED_MEMBERSHIP, PLAIN_AS, Message, Tolerance
+
+_DRIFT = 5_000
+
+
+class Consumed(NamedTuple):
+    """A message to echo."""
+
+    number: int
+    timestamp: int
+    at: int
+
+
+class Player:
+    """A member that the peer follows. All of this is forgotten when it is removed."""
+
+    def __init__(self, peer: int, roster: Roster, tolerance: Tolerance) -> None:
+        self.id = peer
+        self.followed_at = roster.clock.now
+        self.evidence = Evidence(roster.game.radius)
+        self.profile = Profile(roster.game, tolerance, roster.clock.now)
+        self.consumed = 0
+        self.echoed = 0
+        self.to_echo: Optional[Consumed] = None
+        self.echo_owed_since: Optional[int] = None
+        self.grounds_at = LONG_AGO
+        self.last_shared = 0
+
+    def stop_echoing(self) -> None:
+        self.to_echo = self.echo_owed_since = None
+
+
+class Loss(NamedTuple):
+    """Why an active player cannot be played with any more (BOOT-6, BAN-4)."""
+
+    player: Player
+    reason: str
+    detail: int
+
+
+class Table:
+    """Consumes Ghost messages. It issues none: lockstep acts on it once all of a step's have arrived."""
+
+    def __init__(self, roster: Roster, tolerance: Tolerance) -> None:
+        self.roster = roster
+        self.game = roster.game
+        self.clock = roster.clock
+        self.tolerance = tolerance
+        self.players: Dict[int, Player] = {}
+        self.active: Set[int] = set()
+        self.booted: Set[int] = set()
+        self.aggrieved: Set[int] = set()
+        self.banned: Set[int] = set()
+        self.offers: FrozenSet[int] = frozenset()
+        self.teammates: Set[int] = set()
+        self.losses: Dict[int, Loss] = {}
+        self.teammate_opened = False
+        # The last frame opened, and the peer's position before and after its move in that frame.
+        self.frame = 0
+        self.before: Optional[Point] = None
+        self.after: Optional[Point] = None
+        self._moved: List[int] = []  # Runs of frames with a move: the first of each, then the one after it.
+
+    def started(self, peer: int) -> None:
+        self.players[peer] = Player(peer, self.roster, self.tolerance)
+
+    def missed(self, peer: int) -> None:
+        self._empty(self.players[peer], "gap")
+
+    def removed(self, peer: int, reason: str) -> None:
+        player = self.players.pop(peer, None)
+        if player:
+            if reason == "leave" and peer in self.losses and self.losses[peer].reason == "gap":
+                del self.losses[peer]
+            self._lose(player, reason)
+            self.booted.discard(peer)
+            self.aggrieved.discard(peer)
+            self.review_bond(peer)
+
+    def consume(self, carrier: Message) -> None:
+        player = self.players[carrier.origin]
+        player.consumed = carrier.number
+        if player.id in self.banned:
+            return
+        try:
+            message = GhostMessage(player.id, carrier.payload)
+        except Dropped:
+            self._empty(player, "unreadable")
+            return
+        cause = ban_cause(player.evidence, message, self.roster.game_id, player.id, self.game.radius)
+        if cause:
+            self._ban(player, cause)
+            return
+        self.teammate_opened |= player.id in self.teammates and message.frame > player.evidence.clock
+        player.evidence.add(message)
+        player.to_echo = Consumed(carrier.number, message.timestamp, self.clock.now)
+        if player.echo_owed_since is None:
+            player.echo_owed_since = self.clock.now
+        self._sample(player, message)
+        self._note_drop(player, message)
+        self.review_bond(player.id)
+
+    def review_bond(self, peer: int) -> None:
+        """TEAM-1."""
+        player = self.players.get(peer)
+        bonded = (player is not None and peer in self.offers and peer not in self.banned
+                  and self.roster.id in player.evidence.set(ghost_wire.TEAM))
+        if bonded != (peer in self.teammates):
+            self.teammates ^= {peer}
+            self.roster.tell("bond" if bonded else "unbond", peer=peer)
+
+    def note_own_move(self) -> None:
+        if self._moved and self._moved[-1] == self.frame:
+            self._moved[-1] += 1
+        else:
+            self._moved += [self.frame, self.frame + 1]
+
+    def active_players(self) -> List[Player]:
+        return [self.players[peer] for peer in sorted(self.active)]
+
+    def bound(self, player: Player) -> bool:
+        return player.id in self.teammates or self.game.mode in (FIXED_MEMBERSHIP, PLAIN_AS)
+
+    def _lead(self, time: int) -> int:
+        return self.game.clock_lead + time // _DRIFT
+
+    def frame_limit(self, time: int) -> int:
+        return (time + self._lead(time)) // self.game.frame_period
+
+    def time_of_frame(self, frame: int) -> int:
+        """The first game time at which the frame limit allows this frame."""
+        time = (frame * self.game.frame_period - self.game.clock_lead) * _DRIFT // (_DRIFT + 1)
+        while self.frame_limit(time) < frame:
+            time += 1
+        return time
+
+    def racing(self, player: Player) -> bool:
+        now = self.clock.now
+        return player.evidence.clock * self.game.frame_period > now + 2 * self._lead(now)
+
+    def credible(self, player: Player) -> bool:
+        return player.id not in self.banned and not self.racing(player)
+
+    def candidate(self, player: Player) -> bool:
+        if player.id in self.active or not player.evidence.moves or not self.credible(player):
+            return False
+        kind = player.profile.kind(self.clock.now)
+        return kind == FAST or (kind == YOUNG and not self.frame) or (kind != STALE and self.bound(player))
+
+    def grounds(self, player: Player, frame: int) -> Grounds:
+        """STATE-3 and PROFILE-4."""
+        profile, evidence = player.profile, player.evidence
+        basis = 0 if evidence.out_of_reach(frame) else evidence.basis(frame)
+        return Grounds(player.id, player.consumed, basis, len(profile.samples), profile.total,
+                       profile.squares, profile.age(self.clock.now))
+
+    def _sample(self, player: Player, message: GhostMessage) -> None:
+        echo = message.echoes.get(self.roster.id)
+        if echo and player.echoed < echo.number <= self.roster.queue.entry:
+            player.echoed = echo.number
+            now = self.clock.now
+            player.profile.add(timestamp_difference(now, echo.timestamp) - echo.held, now)
+
+    def _note_drop(self, player: Player, message: GhostMessage) -> None:
+        """BOOT-7 and TEAM-3."""
+        drop = message.drops.get(self.roster.id)
+        if drop:
+            revealed = bisect_right(self._moved, drop.frame) % 2 == 1
+            self.roster.tell("dropped_by", peer=player.id, reason=drop.reason, frame=drop.frame,
+                             last_shared=drop.last_shared, revealed=revealed)
+            if drop.reason == "wait":
+                self.aggrieved.add(player.id)
+        if self.roster.id not in player.evidence.set(ghost_wire.BOOTED):
+            self.aggrieved.discard(player.id)
+
+    def _ban(self, player: Player, cause: str) -> None:
+        """BAN-4."""
+        self.banned.add(player.id)
+        player.stop_echoing()
+        self.roster.tell("ban", peer=player.id, cause=cause)
+        self._lose(player, "ban", ghost_wire.BAN_CAUSES.index(cause))
+        self.review_bond(player.id)
+
+    def _empty(self, player: Player, reason: str) -> None:
+        player.evidence = Evidence(self.game.radius)
+        player.stop_echoing()
+        self._lose(player, reason)
+        self.review_bond(player.id)
+
+    def _lose(self, player: Player, reason: str, detail: int = 0) -> None:
+        if player.id in self.active:
+            self.losses.setdefault(player.id, Loss(player, reason, detail))

@@ -1,0 +1,67 @@
+"""membership.md: the peer's own STATUS, and the marks in it."""
+
+from typing import Dict, Optional, Set
+
+from .membership import Roster
+from .signals import (CELLS_CAPABILITY, GAP_MARK, MAX_MARKS, START_MARK, TEAMS_CAPABILITY, Mark, Status,
+                      Tolerance)
+
+
+class OwnStatus:
+    def __init__(self, roster: Roster, tolerance: Optional[Tolerance]) -> None:
+        self._roster = roster
+        self._tolerance = tolerance
+        self._newest: Optional[Status] = None
+        self._first_entries: Dict[int, int] = {}
+        self._marked: Set[int] = set()
+        self._turn = 0
+        self.serial = 0
+        self.marks: Dict[int, Mark] = {}
+        self.leaving = False
+
+    def review(self) -> None:
+        """MEMBER-5. It runs before anything is sent, so a first entry is never above the first datagram's."""
+        roster = self._roster
+        for peer in (*roster.members, *roster.outsiders):
+            self._first_entries.setdefault(peer, roster.queue.entry)
+        for peer, member in roster.members.items():
+            follows = roster.id in member.row.follows
+            # An unasked mark saves a round trip, but only a first mark is sure not to be a gap.
+            unasked = roster.pace.obliging and peer not in self._marked and not follows
+            if peer in self.marks:
+                if follows and member.row.entries[roster.id] >= self.marks[peer].number:
+                    del self.marks[peer]
+            elif member.row.asks(roster.id) or unasked:
+                self.marks[peer] = Mark(START_MARK, self.start_of(peer))
+
+    def start_of(self, peer: int) -> int:
+        """The mark that a member which does not follow this peer has, or would get."""
+        if peer in self.marks:
+            return self.marks[peer].number
+        first = peer not in self._marked and not self._roster.game.cell_size
+        return self._first_entries[peer] if first else self._roster.queue.entry
+
+    def give_gap(self, peer: int, number: int) -> None:
+        old = self.marks.get(peer)
+        self.marks[peer] = Mark(GAP_MARK, max(number, old.number if old else 0))
+
+    def make(self, recipient: int, newer_than: int) -> Status:
+        """A STATUS that is true now, and has the recipient's mark if there is one."""
+        roster = self._roster
+        capabilities = CELLS_CAPABILITY | (TEAMS_CAPABILITY if self._tolerance else 0)
+        status = Status(roster.id, self.serial, roster.clock.now, self.leaving, capabilities, roster.cell,
+                        self._tolerance, roster.own_row(), self._marks_in_turn(recipient))
+        if status != self._newest or self.serial <= newer_than:
+            self.serial += 1
+            self._newest = status = status._replace(serial=self.serial)
+        return status
+
+    def note_sent(self, status: Status) -> None:
+        self._marked.update(status.marks)
+
+    def _marks_in_turn(self, recipient: int) -> Dict[int, Mark]:
+        order = [peer for peer in self.marks if peer in self._roster.members]
+        if len(order) > MAX_MARKS:
+            order = sorted(order, key=lambda peer: (peer != recipient, peer <= self._turn, peer))[:MAX_MARKS]
+            self._turn = order[-1]
+        return {peer: self.marks[peer] for peer in order}
