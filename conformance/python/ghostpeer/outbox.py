@@ -28,6 +28,7 @@ class Outbox:
         self._empty_size = HEADER_SIZE + trust_overhead + _MATRIX_FRAMING + len(own_row)
         self._drafts: List[_Draft] = []
         self.has_status = False
+        self.has_rows = False
 
     def __bool__(self) -> bool:
         return bool(self._drafts)
@@ -43,6 +44,7 @@ class Outbox:
         if not self._make_room(len(row), optional):
             return False
         self._drafts[-1].rows += row
+        self.has_rows = True
         return True
 
     def bodies(self) -> Iterator[bytes]:

@@ -62,6 +62,7 @@ class _Correspondence:
         self._told_mark: Optional[Mark] = None
         self._told_leaving = False
         self._gap_due = False
+        self._next_row = 0
 
     def prepare(self) -> None:
         """Comes before any STATUS of this step is made, so that each has all the marks."""
@@ -76,14 +77,15 @@ class _Correspondence:
         self._others(outbox, shared)
         self._forwarder.send_oldest(outbox, shared.queues, shared.urgent)
         send_rows = partial(self._send_rows, outbox, shared)
-        rows_sent = len(roster.members) > 1 and self._spans.run(  # MATRIX-6
-            "rows", 2 * SECOND, 2 * SECOND // self._pace.rows, send_rows)
+        if len(roster.members) > 1:  # MATRIX-6
+            self._spans.run("rows", 2 * SECOND, 2 * SECOND // self._pace.rows, send_rows)
         self._acknowledge(outbox, roster.game.ack_deadline // self._pace.ack)
         self._forwarder.send_bulk(outbox)
         if outbox and self._pace.obliging:
             self._hints(outbox)
-        if outbox and self._pace.eager and not rows_sent:
+        if outbox and self._pace.eager and not outbox.has_rows and not self._next_row:
             send_rows(True)
+            self._next_row = 0  # These are extra, and must not cut short the next full set.
         if outbox:
             self._contact.ack_owed_since = None
 
@@ -188,8 +190,13 @@ class _Correspondence:
                 self._serials[other.id] = status.serial
 
     def _send_rows(self, outbox: Outbox, shared: _Round, optional: bool) -> bool:
-        rows = shared.relayed_rows().items()
-        return all(outbox.add_row(row, optional) for owner, row in rows if owner != self._contact.id)
+        """All the rows can be more than one burst, so it goes on from where the rate limit stopped it."""
+        for owner, row in shared.relayed_rows().items():
+            if owner >= self._next_row and owner != self._contact.id and not outbox.add_row(row, optional):
+                self._next_row = owner
+                return False
+        self._next_row = 0
+        return True
 
     def _hints(self, outbox: Outbox) -> None:
         """RELAY and LINKS ride on datagrams that go anyway (FORWARD-6, LINK-8)."""

@@ -74,7 +74,7 @@ class Delivery(unittest.TestCase):
 
     def test_a_burst_keeps_to_the_rate_limit(self):
         network = Network(mode=0, rate_limit=50_000)
-        a, b = settle(network, ["eager", "normal"])
+        a, b, _, _ = settle(network, ["eager", "normal", "lazy", "lazy"])
         a.sent.clear()
         for _ in range(60):
             a.do("broadcast", data="00" * 700)
