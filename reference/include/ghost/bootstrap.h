@@ -38,6 +38,9 @@ GHOST_API ghost_endpoint ghost_bootstrap_endpoint(ghost_bootstrap *server);
 GHOST_API uint32_t ghost_bootstrap_game_id(const ghost_bootstrap *server);
 /* GHOST_KEY_SIZE bytes, or NULL unless the game is signed. */
 GHOST_API const uint8_t *ghost_bootstrap_public_key(const ghost_bootstrap *server);
+/* Ids count from 1 to the statistics' ids_given. `address` may be NULL; it gets where a listed peer is. */
+GHOST_API bool ghost_bootstrap_is_listed(const ghost_bootstrap *server, ghost_peer_id id,
+                                         ghost_address *address);
 
 typedef struct ghost_bootstrap_stats {
     uint32_t size;

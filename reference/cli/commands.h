@@ -1,0 +1,7 @@
+/* The sub-commands of ghost. Each returns the exit status. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+int key_command(int argc, char **argv);
+
+#endif

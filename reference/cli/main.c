@@ -1,0 +1,11 @@
+#include "commands.h"
+#include "support/options.h"
+
+int main(int argc, char **argv)
+{
+    static const subcommand commands[] = {
+        {"key", key_command, "make a key file for a keyed or signed game"},
+        {0},
+    };
+    return subcommand_dispatch("ghost", "The reference implementation of Ghost/I3P.", commands, argc, argv);
+}

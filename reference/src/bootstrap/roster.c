@@ -1,0 +1,197 @@
+#include "bootstrap/roster.h"
+
+#include "common/memory.h"
+
+#include <sodium.h>
+
+enum {
+    FIRST_CAPACITY = 16
+};
+
+_Static_assert(ROSTER_HASH_KEY_SIZE == crypto_shorthash_KEYBYTES, "the hash's key");
+
+static roster_slot *bucket(const roster *peers, const uint8_t *bytes, size_t size)
+{
+    uint8_t hash[crypto_shorthash_BYTES];
+    crypto_shorthash(hash, bytes, size, peers->hash_key);
+    return &peers->slots[wire_load_u32(hash) & (peers->capacity - 1)];
+}
+
+static ghost_peer_id *nonce_chain(const roster *peers, const uint8_t *nonce)
+{
+    return &bucket(peers, nonce, WIRE_NONCE_SIZE)->first_with_nonce;
+}
+
+static ghost_peer_id *cell_chain(const roster *peers, ghost_point cell)
+{
+    uint8_t bytes[3 * sizeof(uint32_t)];
+    wire_writer writer = wire_writer_of(bytes, sizeof bytes);
+    ghost_wire_write_point(&writer, cell);
+    return &bucket(peers, bytes, sizeof bytes)->first_in_cell;
+}
+
+static roster_peer *record(const roster *peers, ghost_peer_id id)
+{
+    return &peers->slots[id - 1].peer;
+}
+
+static void index_nonce(roster *peers, roster_peer *peer)
+{
+    ghost_peer_id *first = nonce_chain(peers, peer->nonce);
+    peer->next_with_nonce = *first;
+    *first = peer->id;
+}
+
+static void index_cell(roster *peers, roster_peer *peer)
+{
+    if (!peer->listed || !peer->has_cell)
+        return;
+    ghost_peer_id *first = cell_chain(peers, peer->cell.at);
+    peer->next_in_cell = *first;
+    *first = peer->id;
+}
+
+static void unindex_cell(roster *peers, const roster_peer *peer)
+{
+    if (!peer->listed || !peer->has_cell)
+        return;
+    ghost_peer_id *link = cell_chain(peers, peer->cell.at);
+    while (*link != peer->id)
+        link = &record(peers, *link)->next_in_cell;
+    *link = peer->next_in_cell;
+}
+
+static bool grow(roster *peers)
+{
+    uint32_t capacity = peers->capacity ? 2 * peers->capacity : FIRST_CAPACITY;
+    ghost_peer_id *found = ghost_enlarge(peers->allocator, peers->found, peers->capacity * sizeof *found,
+                                         capacity * sizeof *found);
+    if (!found)
+        return false;
+    peers->found = found;
+    roster_slot *slots = ghost_allocate(peers->allocator, capacity * sizeof *slots);
+    if (!slots)
+        return false;
+    roster_slot *old = peers->slots;
+    peers->slots = slots;
+    peers->capacity = capacity;
+    for (uint32_t i = 0; i < peers->count; i++) {
+        slots[i].peer = old[i].peer;
+        index_nonce(peers, &slots[i].peer);
+        index_cell(peers, &slots[i].peer);
+    }
+    ghost_release(peers->allocator, old);
+    return true;
+}
+
+void ghost_roster_release(roster *peers)
+{
+    ghost_release(peers->allocator, peers->slots);
+    ghost_release(peers->allocator, peers->found);
+}
+
+roster_peer *ghost_roster_by_id(const roster *peers, ghost_peer_id id)
+{
+    return id >= 1 && id <= peers->count ? record(peers, id) : NULL;
+}
+
+roster_peer *ghost_roster_by_nonce(const roster *peers, const uint8_t nonce[WIRE_NONCE_SIZE])
+{
+    ghost_peer_id id = peers->count ? *nonce_chain(peers, nonce) : 0;
+    while (id && memcmp(record(peers, id)->nonce, nonce, WIRE_NONCE_SIZE) != 0)
+        id = record(peers, id)->next_with_nonce;
+    return ghost_roster_by_id(peers, id);
+}
+
+roster_peer *ghost_roster_add(roster *peers, const uint8_t nonce[WIRE_NONCE_SIZE])
+{
+    if (peers->count == peers->capacity && !grow(peers))
+        return NULL;
+    roster_peer *peer = &peers->slots[peers->count++].peer;
+    peer->id = (ghost_peer_id)peers->count;
+    memcpy(peer->nonce, nonce, WIRE_NONCE_SIZE);
+    index_nonce(peers, peer);
+    return peer;
+}
+
+static void unlink_by_age(roster *peers, const roster_peer *peer)
+{
+    *(peer->older ? &record(peers, peer->older)->newer : &peers->oldest) = peer->newer;
+    *(peer->newer ? &record(peers, peer->newer)->older : &peers->newest) = peer->older;
+}
+
+void ghost_roster_list(roster *peers, roster_peer *peer, ghost_time now)
+{
+    if (peer->listed) {
+        unlink_by_age(peers, peer);
+    } else {
+        peer->listed = true;
+        peers->listed++;
+        index_cell(peers, peer);
+    }
+    peer->last_request = now;
+    peer->older = peers->newest;
+    peer->newer = 0;
+    *(peer->older ? &record(peers, peer->older)->newer : &peers->oldest) = peer->id;
+    peers->newest = peer->id;
+}
+
+void ghost_roster_unlist(roster *peers, roster_peer *peer)
+{
+    if (!peer->listed)
+        return;
+    unindex_cell(peers, peer);
+    unlink_by_age(peers, peer);
+    peer->listed = false;
+    peers->listed--;
+}
+
+void ghost_roster_set_cell(roster *peers, roster_peer *peer, const wire_cell *cell)
+{
+    unindex_cell(peers, peer);
+    peer->has_cell = true;
+    peer->cell = *cell;
+    index_cell(peers, peer);
+}
+
+static bool adjacent(int64_t a, int64_t b)
+{
+    return a - b <= 1 && b - a <= 1;
+}
+
+bool ghost_roster_cells_are_neighbours(ghost_point a, ghost_point b)
+{
+    return adjacent(a.x, b.x) && adjacent(a.y, b.y) && adjacent(a.z, b.z);
+}
+
+size_t ghost_roster_find_all(roster *peers)
+{
+    size_t count = 0;
+    for (ghost_peer_id id = peers->oldest; id; id = record(peers, id)->newer)
+        peers->found[count++] = id;
+    return count;
+}
+
+static bool is_coordinate(int64_t value)
+{
+    return value >= INT32_MIN && value <= INT32_MAX;
+}
+
+size_t ghost_roster_find_neighbours(roster *peers, ghost_point cell)
+{
+    size_t count = 0;
+    for (int i = 0; i < 3 * 3 * 3; i++) {
+        int64_t x = (int64_t)cell.x + i % 3 - 1;
+        int64_t y = (int64_t)cell.y + i / 3 % 3 - 1;
+        int64_t z = (int64_t)cell.z + i / 9 - 1;
+        if (!is_coordinate(x) || !is_coordinate(y) || !is_coordinate(z))
+            continue; /* the world does not wrap */
+        ghost_point near = {(int32_t)x, (int32_t)y, (int32_t)z};
+        for (ghost_peer_id id = *cell_chain(peers, near); id; id = record(peers, id)->next_in_cell) {
+            ghost_point at = record(peers, id)->cell.at;
+            if (at.x == near.x && at.y == near.y && at.z == near.z)
+                peers->found[count++] = id;
+        }
+    }
+    return count;
+}
