@@ -70,13 +70,14 @@ typedef enum ghost_event_kind {
 
     /* From <ghost/ghost.h> alone. */
     GHOST_EVENT_ADVANCED = 32, /* frame, wait, moves, move_count */
-    GHOST_EVENT_GHOST_MOVE, /* peer, frame, moves: one move of an inactive peer, to be shown and not played */
+    GHOST_EVENT_GHOST_MOVE, /* peer, frame, moves: one move that no frame plays, only to be shown */
     GHOST_EVENT_DROP,       /* peer, reason, detail, frame, last_shared */
     GHOST_EVENT_RESPAWN,    /* peer, frame */
     GHOST_EVENT_DROPPED_BY, /* peer, reason, detail, frame, last_shared, revealed */
     GHOST_EVENT_BAN,        /* peer, detail: a ghost_ban_cause */
     GHOST_EVENT_BOND,       /* peer */
-    GHOST_EVENT_UNBOND      /* peer */
+    GHOST_EVENT_UNBOND,     /* peer */
+    GHOST_EVENT_READY       /* ghost_ready has become true */
 } ghost_event_kind;
 
 typedef struct ghost_move {
