@@ -19,3 +19,7 @@ add_library(ghost_support STATIC
   src/udp_frame.c)
 target_include_directories(ghost_support PUBLIC include ${PROJECT_SOURCE_DIR}/reference/include)
 target_link_libraries(ghost_support PUBLIC PkgConfig::JANSSON m)
+
+if(GHOST_BUILD_TESTS)
+  ghost_add_test(support_text SOURCES tests/test_text.c LIBRARIES ghost_support)
+endif()
