@@ -23,7 +23,10 @@ typedef struct judge_packet {
 
 enum {
     JUDGE_MESSAGE_SIZE = 512,
-    JUDGE_MAX_EVIDENCE = 4
+    JUDGE_MAX_EVIDENCE = 4,
+    JUDGE_MAX_GAMES = 1024,
+    JUDGE_MAX_PEERS = 4096, /* in all games together */
+    JUDGE_MAX_MIB = 56
 };
 
 typedef struct judge_violation {

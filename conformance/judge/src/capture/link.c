@@ -1,0 +1,265 @@
+/* spec/i3p.md, Links. */
+#include "capture/rules.h"
+
+enum {
+    RECENT_DATAGRAMS = 64,
+    RECENT_IN_A_CROWD = 8
+};
+
+static void forget_link(judge *engine, cached *object)
+{
+    link_record *link = (link_record *)object;
+    id_map_remove(&link->from->links, link->to->base.id);
+    number_set_clear(engine, &link->numbers);
+}
+
+link_record *link_obtain(peer_record *from, peer_record *to)
+{
+    link_record *link = link_find(from, to->base.id);
+    if (link) {
+        link->cache.used = true;
+        return link;
+    }
+    judge *engine = engine_of(from);
+    uint32_t recent = game_is_crowded(game_of(from)) ? RECENT_IN_A_CROWD : RECENT_DATAGRAMS;
+    link = cache_allocate(engine, sizeof *link + recent * sizeof(datagram_seen), forget_link);
+    if (!link)
+        return NULL;
+    link->from = from;
+    link->to = to;
+    link->recent_mask = recent - 1;
+    link->lead = JUDGE_FAR_OFF;
+    link->forwarded_at = link->rate.full_until = JUDGE_LONG_AGO;
+    return id_map_put(engine, &from->links, to->base.id, link) ? link : NULL;
+}
+
+static uint32_t header_digest(const wire_header *header)
+{
+    return header->length ^ header->echo_number * 0x9e3779b1u ^ header->echo_held * 0x85ebca6bu;
+}
+
+static void judge_copy(const sighting *s)
+{
+    const wire_header *header = s->header;
+    const datagram_seen *first = link_recall(s->link, header->number);
+    if (first && (first->timestamp != header->timestamp || first->digest != header_digest(header)))
+        judge_violated(&s->sender->base, REQ_LINK_1, 0,
+                       "it sent %u two different datagrams numbered %" PRIu32 ", with timestamps %" PRIu32
+                       " and %" PRIu32,
+                       header->recipient, header->number, first->timestamp, header->timestamp);
+}
+
+/* A higher number with a much earlier timestamp, or after a long hole, is a timestamp that has wrapped. */
+static void judge_timestamp(sighting *s)
+{
+    const link_head *previous = &s->previous;
+    uint32_t number = s->header->number;
+    ghost_time back = s->is_newest ? previous->time - s->time : s->time - previous->time;
+    uint32_t apart = s->is_newest ? number - previous->number : previous->number - number;
+    if (back <= 0) {
+        judge_held(&s->sender->base, REQ_LINK_2);
+    } else if (back < LONG_SILENCE && apart <= LINK_WINDOW) {
+        judge_violated(&s->sender->base, REQ_LINK_2, previous->packet,
+                       "its timestamp goes back by %.3f ms between datagrams %" PRIu32 " and %" PRIu32 " to %u",
+                       in_ms(back), s->is_newest ? previous->number : number,
+                       s->is_newest ? number : previous->number, s->header->recipient);
+        s->sender->unreliable = true;
+    } else {
+        judge_undecidable(&s->sender->base, REQ_LINK_2);
+        s->time += (s->is_newest ? 1 : -1) * (INT64_C(1) << 32);
+    }
+}
+
+static void become_newest(sighting *s)
+{
+    const wire_header *header = s->header;
+    link_head *head = &s->link->newest;
+    *head = (link_head){.number = header->number,
+                        .time = s->time,
+                        .packet = s->engine->packet,
+                        .to_member = s->column >= 0,
+                        .version = s->row ? s->row->version : 0,
+                        .echo_number = header->echo_number,
+                        .arrival = s->time - header->echo_held};
+    s->steady = head->to_member && s->previous.to_member && head->version == s->previous.version &&
+                s->time >= s->previous.time && s->time - s->previous.time < LONG_SILENCE;
+    s->unbroken = s->steady && header->number == s->previous.number + 1;
+    if (!s->engine->witness)
+        (header->number == s->previous.number + 1 ? judge_held : judge_undecidable)(&s->sender->base,
+                                                                                    REQ_LINK_1);
+}
+
+bool link_judge_order(sighting *s)
+{
+    link_record *link = s->link;
+    const wire_header *header = s->header;
+    uint64_t missing = link->numbers.missing;
+    if (!number_set_add(s->engine, &link->numbers, header->number)) {
+        judge_copy(s);
+        return false;
+    }
+    s->engine->totals.missing += link->numbers.missing - missing;
+    s->previous = link->newest;
+    s->is_newest = header->number > s->previous.number;
+    s->time = judge_unwrap(&s->sender->base, header->timestamp);
+    s->column = s->row ? ghost_wire_row_column(s->row, header->recipient) : -1;
+    if (s->previous.number)
+        judge_timestamp(s);
+    else
+        s->engine->lacks.late_links += header->number > 1;
+    if (!s->is_newest) {
+        s->engine->lacks.late_links -= header->number == 1;
+        if (!s->engine->witness)
+            judge_undecidable(&s->recipient->base, REQ_LINK_4);
+    } else {
+        become_newest(s);
+    }
+    peer_reach(s->sender, s->time);
+    history_note_send(s->sender->history, s->time);
+    s->seen = &link->recent[header->number & link->recent_mask];
+    *s->seen = (datagram_seen){
+        .number = header->number, .timestamp = header->timestamp, .digest = header_digest(header)};
+    return true;
+}
+
+static int64_t drained(int64_t level, int64_t rate, ghost_time span)
+{
+    int64_t left = level - rate * earlier_of(later_of(span, 0), LONG_SILENCE);
+    return left > 0 ? left : 0;
+}
+
+void link_judge_rate(const sighting *s)
+{
+    const int64_t burst = (int64_t)RATE_BURST * SECOND;
+    const int64_t full = (int64_t)GHOST_MAX_DATAGRAM * SECOND;
+    rate_bucket *bucket = &s->link->rate;
+    s->link->bytes += s->header->length;
+    if (!s->is_newest || !s->row)
+        return;
+    if (!s->game->base.has_parameters) {
+        bucket->at_most = burst;
+        judge_undecidable(&s->sender->base, REQ_LINK_6);
+        return;
+    }
+    int64_t rate = s->game->base.parameters.rate_limit;
+    int64_t size = (int64_t)s->header->length * SECOND;
+    int64_t unseen = s->header->number - s->previous.number - 1;
+    ghost_time span = unseen < LINK_WINDOW ? s->time - s->previous.time : LONG_SILENCE;
+    bucket->at_least = drained(bucket->at_least, rate, span) + size;
+    bucket->at_most = drained(bucket->at_most, rate, span) + size + earlier_of(unseen, LINK_WINDOW) * full;
+    bucket->at_most = earlier_of(bucket->at_most, burst);
+    if (bucket->at_most + full > burst)
+        bucket->full_until = s->time + (bucket->at_most + full - burst) / rate + 1;
+    if (!JUDGE_REQUIRE(&s->sender->base, REQ_LINK_6, bucket->at_least <= burst, s->previous.packet,
+                       "its link to %u is %" PRId64 " bytes ahead of rate_limit %" PRId64
+                       " a second; at most %d are allowed",
+                       s->header->recipient, (bucket->at_least + SECOND - 1) / SECOND, rate, RATE_BURST))
+        bucket->at_least = 0;
+}
+
+bool link_is_excused(const link_record *link, ghost_time since, uint64_t bytes, ghost_time span)
+{
+    uint64_t rate = link->from->base.game->parameters.rate_limit;
+    return link->rate.full_until >= since || link->bytes - bytes >= rate * (uint64_t)span / 2 / SECOND;
+}
+
+bool duty_missed(const sighting *s, duty *owed, ghost_time span, bool done, requirement_id requirement)
+{
+    bool in_time = s->time - owed->since <= span;
+    if (in_time && !done)
+        return false;
+    bool excused = !in_time && link_is_excused(s->link, owed->since, owed->bytes, span);
+    bool missed =
+        !in_time && !excused && judge_plainly_late(&s->sender->base, owed->since + span, s->time - done);
+    if (!missed && done)
+        (in_time ? judge_held : judge_undecidable)(&s->sender->base, requirement);
+    if (missed || done || excused)
+        duty_restart(owed, s);
+    return missed;
+}
+
+static void infer_echo_order(const sighting *s)
+{
+    const wire_header *header = s->header;
+    const link_head *previous = &s->previous;
+    judge_peer *sender = &s->sender->base;
+    const datagram_seen *echoed = link_recall(s->back, header->echo_number);
+    ghost_time moved = s->link->newest.arrival - previous->arrival;
+    if (header->echo_number < previous->echo_number && (header->echo_number || s->steady))
+        judge_violated(sender, REQ_LINK_3, previous->packet,
+                       "it echoes datagram %" PRIu32 " of %u, having accepted %" PRIu32, header->echo_number,
+                       header->recipient, previous->echo_number);
+    else if (echoed && echoed->timestamp != header->echo_timestamp && !s->recipient->tallies[REQ_LINK_1].violated)
+        judge_violated(sender, REQ_LINK_3, 0,
+                       "it echoes datagram %" PRIu32 " of %u with timestamp %" PRIu32 ", but that had %" PRIu32,
+                       header->echo_number, header->recipient, header->echo_timestamp, echoed->timestamp);
+    else if (s->steady && header->echo_number && header->echo_number == previous->echo_number &&
+             header->echo_held < INT32_MAX && (moved > JUDGE_SLACK || moved < -JUDGE_SLACK))
+        judge_violated(sender, REQ_LINK_3, previous->packet,
+                       "it has held datagram %" PRIu32 " of %u for %.3f ms, but by its earlier echo for %.3f ms",
+                       header->echo_number, header->recipient, in_ms(header->echo_held),
+                       in_ms(s->time - previous->arrival));
+    else if (header->echo_number)
+        (echoed ? judge_held : judge_undecidable)(sender, REQ_LINK_3);
+}
+
+static void infer_acknowledgement(const sighting *s, const datagram_seen *echoed)
+{
+    if (!echoed || !echoed->message || s->header->echo_number <= s->previous.echo_number)
+        return;
+    ghost_time deadline = s->game->base.parameters.ack_deadline;
+    ghost_time arrival = s->link->newest.arrival;
+    if (s->game->base.has_parameters && s->header->echo_held <= deadline)
+        judge_held(&s->sender->base, REQ_LINK_5);
+    else if (s->game->base.has_parameters && s->unbroken && s->link->rate.full_until < arrival &&
+             judge_plainly_late(&s->sender->base, arrival + deadline, s->time - 1))
+        report_if_staying(s->sender, s->time, s->sender, REQ_LINK_5, s->previous.packet,
+                          "it answered datagram %" PRIu32 " of %u, which had a MESSAGE, after %.3f ms; "
+                          "ack_deadline is %.3f ms",
+                          echoed->number, s->header->recipient, in_ms(s->header->echo_held), in_ms(deadline));
+    else
+        judge_undecidable(&s->sender->base, REQ_LINK_5);
+}
+
+/* The row that an echoed datagram had, or an earlier one with the same columns. */
+static uint32_t echoed_row(const sighting *s, const datagram_seen *echoed)
+{
+    if (echoed && echoed->row)
+        return echoed->row;
+    ghost_time sent = judge_unwrap(&s->recipient->base, s->header->echo_timestamp);
+    uint32_t serial;
+    const row_record *before = history_before(s->recipient, sent, &serial);
+    const row_record *after = history_after(s->recipient, sent);
+    return before && after && before->version == after->version ? serial : 0;
+}
+
+void link_infer_echo(const sighting *s)
+{
+    const wire_header *header = s->header;
+    link_record *link = s->link;
+    if (!s->is_newest || header->sender == WIRE_SERVER || header->recipient == WIRE_SERVER)
+        return;
+    infer_echo_order(s);
+    if (!s->steady)
+        link->accepted_row = 0;
+    if (!header->echo_number || s->column < 0)
+        return;
+    link->lead_at = judge_unwrap(&s->recipient->base, header->echo_timestamp);
+    link->lead = link->newest.arrival - link->lead_at;
+    bool heard = s->datagram->matrix.heard >> s->column & 1;
+    if (header->echo_held < HEARD_SPAN && s->steady)
+        JUDGE_REQUIRE(&s->sender->base, REQ_LINK_7, heard, 0,
+                      "its heard bit for %u is clear, %.3f ms after it accepted datagram %" PRIu32,
+                      header->recipient, in_ms(header->echo_held), header->echo_number);
+    else if (header->echo_held > REACHABLE_SPAN)
+        /* A lower-numbered datagram may have been accepted since. */
+        (heard ? judge_undecidable : judge_held)(&s->sender->base, REQ_LINK_7);
+
+    const datagram_seen *echoed = link_recall(s->back, header->echo_number);
+    infer_acknowledgement(s, echoed);
+    if (s->steady && header->echo_number > s->previous.echo_number) {
+        link->accepted_row = echoed_row(s, echoed);
+        link->accepted_version = s->row->version;
+        link->accepted_at = link->newest.arrival;
+    }
+}

@@ -1,0 +1,137 @@
+/* One link, as a capture shows it, and the datagram that is being judged. */
+#ifndef JUDGE_CAPTURE_LINK_H
+#define JUDGE_CAPTURE_LINK_H
+
+#include "capture/history.h"
+
+enum {
+    LINK_STALLS = 3
+};
+
+/* Enough of a datagram to know a copy, and what an echo of it proves. */
+typedef struct datagram_seen {
+    uint32_t number, timestamp, digest;
+    uint32_t row;     /* the serial of its row in the sender's history, or 0 */
+    uint32_t message; /* its first MESSAGE, or 0 */
+    ghost_peer_id origin;
+} datagram_seen;
+
+/* The highest-numbered datagram of a link. */
+typedef struct link_head {
+    uint32_t number;
+    ghost_time time;
+    uint64_t packet;
+    bool to_member; /* it is whole, and its row has a column for the recipient */
+    uint32_t version;
+    uint32_t echo_number;
+    ghost_time arrival; /* of the datagram that it echoes */
+} link_head;
+
+/* Something that must be sent on a link in every span of some length. */
+typedef struct duty {
+    ghost_time since;
+    uint64_t bytes, packet; /* the link's, at that time */
+} duty;
+
+/* The recipient's entry for an origin stands still, or it is asking the sender for a start. */
+typedef struct stall {
+    ghost_peer_id origin; /* 0 for a free slot */
+    bool armed;           /* the sender is proven to know of it, and able to help */
+    uint32_t entry, version, shown_in;
+    duty duty;
+    /* A span that went by with nothing sent. It counts once the recipient is seen to be stalled after it. */
+    ghost_time missed_from, missed_until;
+    uint64_t missed_packet;
+} stall;
+
+/* LINK-6 as a leaky bucket, in millionths of a byte. */
+typedef struct rate_bucket {
+    int64_t at_least, at_most; /* without, and with, the datagrams that the capture lacks */
+    ghost_time full_until;     /* one more full datagram may have broken the limit until then */
+} rate_bucket;
+
+typedef struct link_record {
+    cached cache;
+    peer_record *from, *to;
+    number_set numbers;
+    link_head newest;
+    uint64_t bytes;
+    rate_bucket rate;
+    ghost_time lead; /* a time of `to` plus this is, on the clock of `from`, no earlier; or JUDGE_FAR_OFF */
+    ghost_time lead_at;
+
+    /* A row of `to` that `from` has accepted since its own row took this version. */
+    uint32_t accepted_row, accepted_version;
+    ghost_time accepted_at;
+    /* A message that `from` has taken from `to` and that its entry has yet to cover. */
+    ghost_peer_id early_origin;
+    uint32_t early_number;
+    uint64_t early_packet;
+
+    duty game, status, introduction, rows;
+    uint32_t status_serial;
+    uint64_t rows_sent; /* columns */
+    uint8_t stall_count;
+    stall stalls[LINK_STALLS];
+
+    /* How `from` stands to `to` as an origin. */
+    uint32_t removed_entry, gap_mark;
+    ghost_time forwarded_at;
+
+    uint32_t recent_mask;
+    datagram_seen recent[];
+} link_record;
+
+/* What the signals of a datagram do for the link's duties. */
+typedef struct contents {
+    bool game, newer_status, own_member;
+    uint32_t mark;           /* the sender's for the recipient, or WIRE_NO_ENTRY */
+    uint64_t rows;           /* columns */
+    bool helps[LINK_STALLS]; /* it has the message or the SUPPLY for this stall */
+} contents;
+
+typedef struct sighting {
+    judge *engine;
+    game_record *game;
+    peer_record *sender, *recipient;
+    link_record *link;
+    link_record *back; /* NULL if none is known */
+    const wire_header *header;
+    const wire_datagram *datagram; /* NULL if it is cut short */
+    const wire_row *row;           /* NULL unless it has a MATRIX */
+    ghost_time time;
+    datagram_seen *seen;
+    link_head previous;
+    bool is_newest;
+    bool steady;   /* it is the newest, and like the one before it is to a member, under the same row version */
+    bool unbroken; /* steady, and the capture lacks nothing between the two */
+    int column;    /* the recipient's, or -1 */
+    contents contents;
+} sighting;
+
+/* NULL if memory ran out. */
+link_record *link_obtain(peer_record *from, peer_record *to);
+/* The link from `from` to a peer, or NULL. */
+static inline link_record *link_find(const peer_record *from, ghost_peer_id to)
+{
+    return id_map_get(&from->links, to);
+}
+
+/* NULL unless that datagram was seen lately. */
+static inline const datagram_seen *link_recall(const link_record *link, uint32_t number)
+{
+    const datagram_seen *seen = link ? &link->recent[number & link->recent_mask] : NULL;
+    return seen && number && seen->number == number ? seen : NULL;
+}
+
+static inline void duty_restart(duty *owed, const sighting *s)
+{
+    *owed = (duty){s->time, s->link->bytes - s->header->length, s->engine->packet};
+}
+
+/* Whether LINK-6 outranks a deadline of `span` after `since`, when the link had carried `bytes`. */
+bool link_is_excused(const link_record *link, ghost_time since, uint64_t bytes, ghost_time span);
+/* For an unbroken sighting: whether the duty was plainly missed by now. If so, or if `done`, it restarts. */
+bool duty_missed(const sighting *s, duty *owed, ghost_time span, bool done, requirement_id requirement);
+
+#endif

@@ -1,0 +1,179 @@
+#include "judge/keys.h"
+
+#include "common/memory.h"
+#include "support/parse.h"
+#include "support/text_file.h"
+#include "wire/crypto.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_KEYS = 1 << 17
+};
+
+/* A game key has no ids. Logs may be concatenated, so one name can have several keys. */
+typedef struct named_key {
+    uint64_t name;
+    bool present;
+    uint8_t key[GHOST_KEY_SIZE];
+} named_key;
+
+struct judge_keys {
+    named_key *slots;
+    size_t capacity, count;
+};
+
+static uint64_t name_of(uint32_t game, ghost_peer_id a, ghost_peer_id b)
+{
+    return (uint64_t)game << 32 | (uint32_t)(a < b ? a : b) << 16 | (a < b ? b : a);
+}
+
+static size_t home_of(const judge_keys *keys, uint64_t name)
+{
+    return (size_t)((name * UINT64_C(0x9e3779b97f4a7c15)) >> 44) & (keys->capacity - 1);
+}
+
+judge_keys *judge_keys_create(void)
+{
+    return ghost_crypto_ready() ? calloc(1, sizeof(judge_keys)) : NULL;
+}
+
+void judge_keys_destroy(judge_keys *keys)
+{
+    if (keys)
+        free(keys->slots);
+    free(keys);
+}
+
+static void place(judge_keys *keys, const named_key *key)
+{
+    size_t at = home_of(keys, key->name);
+    for (; keys->slots[at].present; at = (at + 1) & (keys->capacity - 1))
+        if (keys->slots[at].name == key->name && !memcmp(keys->slots[at].key, key->key, GHOST_KEY_SIZE))
+            return;
+    keys->slots[at] = *key;
+    keys->count++;
+}
+
+static bool grow(judge_keys *keys)
+{
+    judge_keys larger = {.capacity = keys->capacity ? 2 * keys->capacity : 16};
+    larger.slots = calloc(larger.capacity, sizeof(named_key));
+    if (!larger.slots)
+        return false;
+    for (size_t at = 0; at < keys->capacity; at++)
+        if (keys->slots[at].present)
+            place(&larger, &keys->slots[at]);
+    free(keys->slots);
+    *keys = larger;
+    return true;
+}
+
+bool judge_keys_add_link(judge_keys *keys, uint32_t game, ghost_peer_id a, ghost_peer_id b,
+                         const uint8_t key[GHOST_KEY_SIZE])
+{
+    if (2 * (keys->count + 1) > keys->capacity && !grow(keys))
+        return false;
+    named_key named = {.name = name_of(game, a, b), .present = true};
+    memcpy(named.key, key, GHOST_KEY_SIZE);
+    place(keys, &named);
+    return true;
+}
+
+bool judge_keys_add_game(judge_keys *keys, uint32_t game, const uint8_t key[GHOST_KEY_SIZE])
+{
+    return judge_keys_add_link(keys, game, 0, 0, key);
+}
+
+static bool read_game(const char *text, uint32_t *game, error_line *error)
+{
+    uint8_t bytes[4] = {0};
+    if (strcmp(text, "*") != 0 && !parse_hex(text, bytes, sizeof bytes, NULL, error))
+        return error_prefix(error, "the game");
+    *game = wire_load_u32(bytes);
+    return true;
+}
+
+static bool read_key_line(judge_keys *keys, const text_line *line, error_line *error)
+{
+    bool is_link = !strcmp(line->words[0], "link");
+    if (line->count != (is_link ? 5u : 3u))
+        return error_set(error, "expected \"%s\"", is_link ? "link GAME ID ID KEY" : "game GAME KEY");
+    uint32_t game = 0;
+    uint64_t ids[2] = {0};
+    uint8_t key[GHOST_KEY_SIZE];
+    if (!read_game(line->words[1], &game, error))
+        return false;
+    for (size_t i = 0; is_link && i < 2; i++)
+        if (!parse_unsigned(line->words[2 + i], 1, WIRE_MAX_ID, &ids[i], error))
+            return error_prefix(error, "a peer id");
+    /* The parser's message would quote what is nearly a secret. */
+    if (!parse_hex(line->words[line->count - 1], key, sizeof key, NULL, NULL))
+        return error_set(error, "the key is not 64 hex digits");
+    if (keys->count >= MAX_KEYS)
+        return error_set(error, "more than the limit of %d keys", MAX_KEYS);
+    return judge_keys_add_link(keys, game, (ghost_peer_id)ids[0], (ghost_peer_id)ids[1], key) ||
+           error_set(error, "out of memory");
+}
+
+bool judge_keys_load(judge_keys *keys, const char *path, error_line *error)
+{
+    text_file *file = text_file_open(path, error);
+    if (!file)
+        return false;
+    text_file_read_version(file, "ghost-keys", 1, NULL);
+    for (text_line line; text_file_next(file, &line);) {
+        /* A log that was appended to another brings its own byte-order mark and version. */
+        const char *kind = line.words[0] + (strncmp(line.words[0], "\xef\xbb\xbf", 3) ? 0 : 3);
+        error_line cause;
+        if (!strcmp(kind, "ghost-keys") && (line.count != 2 || strcmp(line.words[1], "1") != 0))
+            text_file_fail(file, "only \"ghost-keys 1\" is known");
+        else if ((!strcmp(kind, "game") || !strcmp(kind, "link")) && !read_key_line(keys, &line, &cause))
+            text_file_fail(file, "%s", cause.text);
+    }
+    return text_file_close(file);
+}
+
+static judge_authenticity try_keys(const judge_keys *keys, uint64_t name, wire_bytes datagram)
+{
+    judge_authenticity found = JUDGE_UNVERIFIED;
+    for (size_t at = home_of(keys, name); keys->slots[at].present; at = (at + 1) & (keys->capacity - 1)) {
+        if (keys->slots[at].name != name)
+            continue;
+        if (ghost_wire_mac_is_correct(keys->slots[at].key, datagram))
+            return JUDGE_AUTHENTIC;
+        found = JUDGE_FORGED;
+    }
+    return found;
+}
+
+/* A JOIN for any game may be under the key of any. */
+static judge_authenticity try_game_keys(const judge_keys *keys, wire_bytes datagram)
+{
+    for (size_t at = 0; at < keys->capacity; at++)
+        if (keys->slots[at].present && !(uint32_t)keys->slots[at].name &&
+            ghost_wire_mac_is_correct(keys->slots[at].key, datagram))
+            return JUDGE_AUTHENTIC;
+    return JUDGE_UNVERIFIED;
+}
+
+judge_authenticity judge_keys_verify(const judge_keys *keys, const uint8_t *datagram, size_t size)
+{
+    wire_bytes bytes = {datagram, size};
+    wire_header header = {0};
+    wire_fault fault;
+    if (!keys || !keys->count || size < WIRE_HEADER_SIZE + WIRE_MAC_SIZE ||
+        ghost_wire_read_header(bytes, &header, &fault) == WIRE_FOREIGN || header.trust == GHOST_TRUST_OPEN)
+        return JUDGE_UNVERIFIED;
+    bool pairwise = header.trust == GHOST_TRUST_SIGNED && header.sender != WIRE_SERVER &&
+                    header.recipient != WIRE_SERVER;
+    ghost_peer_id a = pairwise ? header.sender : 0;
+    ghost_peer_id b = pairwise ? header.recipient : 0;
+    if (!header.game && !pairwise && try_game_keys(keys, bytes) == JUDGE_AUTHENTIC)
+        return JUDGE_AUTHENTIC;
+    judge_authenticity named = try_keys(keys, name_of(header.game, a, b), bytes);
+    if (named == JUDGE_AUTHENTIC || !header.game)
+        return named;
+    judge_authenticity any = try_keys(keys, name_of(0, a, b), bytes);
+    return any == JUDGE_UNVERIFIED ? named : any;
+}

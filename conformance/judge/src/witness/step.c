@@ -1,0 +1,6 @@
+#include "engine.h"
+
+void witness_release(judge *engine)
+{
+    (void)engine;
+}
