@@ -10,6 +10,7 @@ enum {
     CONFORM_NO_TRAFFIC = 3
 };
 
+int check_command(int argc, char **argv);
 int explain_command(int argc, char **argv);
 
 #endif

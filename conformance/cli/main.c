@@ -4,6 +4,7 @@
 int main(int argc, char **argv)
 {
     static const subcommand commands[] = {
+        {"check", check_command, "judge a capture, or live traffic"},
         {"explain", explain_command, "show what a requirement says"},
         {0},
     };

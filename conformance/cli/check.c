@@ -1,0 +1,194 @@
+/* ghost-conform check: judges a capture, or live traffic. */
+#include "check.h"
+
+#include "annotate.h"
+#include "commands.h"
+#include "support/output.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char command_name[] = "ghost-conform check";
+
+typedef struct check_run {
+    reading_settings reading;
+    const char *json_path, *annotate_path;
+    option_list required;
+    int64_t peer;
+    bool show_events, show_table;
+
+    FILE *out;
+    annotator *annotations;
+    check_result result;
+} check_run;
+
+static void on_violation(void *context, const judge_violation *violation)
+{
+    check_run *run = context;
+    check_result *result = &run->result;
+    if (!check_judges_peer(result, violation->peer))
+        return;
+    result->violation_count++;
+    if (result->kept_count < CHECK_MAX_KEPT)
+        result->kept[result->kept_count++] = *violation;
+    if (++result->violations_of[violation->requirement] <= CHECK_MAX_SHOWN + 1) {
+        progress_clear(&result->input.meter);
+        check_print_violation(run->out, result, violation);
+        fflush(run->out);
+    }
+    char name[CHECK_PEER_NAME_SIZE];
+    if (run->annotations)
+        annotator_note(run->annotations, "VIOLATION of %s by %s: %s", requirements[violation->requirement].id,
+                       check_peer_name(violation->peer, name), violation->message);
+}
+
+static void on_event(void *context, const judge_event *event)
+{
+    check_run *run = context;
+    if (!check_judges_peer(&run->result, event->peer) && !check_judges_peer(&run->result, event->subject))
+        return;
+    if (run->show_events) {
+        progress_clear(&run->result.input.meter);
+        check_print_event(run->out, event);
+        fflush(run->out);
+    }
+    if (run->annotations)
+        annotator_note(run->annotations, "%s", event->message);
+}
+
+static bool after_frame(void *context, const capture_frame *frame, error_line *error)
+{
+    check_run *run = context;
+    /* With nobody left to read the findings, a live check would go on for ever. */
+    if (ferror(run->out))
+        return error_set(error, "the report cannot be written");
+    return !run->annotations || annotator_add_frame(run->annotations, frame, error);
+}
+
+static bool is_standard_stream(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
+static bool spares_the_inputs(const check_run *run, const char *output, error_line *error)
+{
+    if (!output || is_standard_stream(output))
+        return true;
+    const char *path = is_standard_stream(run->reading.path) ? "/dev/stdin" : run->reading.path;
+    bool overwrites = path && output_is_same_file(output, path);
+    for (size_t i = 0; i < run->reading.key_logs.count; i++)
+        overwrites |= output_is_same_file(output, run->reading.key_logs.items[i]);
+    return !overwrites || error_set(error, "%s is an input, and would be overwritten", output);
+}
+
+static bool call_makes_sense(const check_run *run, error_line *error)
+{
+    const reading_settings *input = &run->reading;
+    if (!input->path == !input->interface)
+        return error_set(error, "give either a capture file (- for standard input) or -i INTERFACE");
+    if (input->filter && !input->interface)
+        return error_set(error, "--filter needs -i INTERFACE");
+    if (run->json_path && run->annotate_path &&
+        (strcmp(run->json_path, run->annotate_path) == 0 ||
+         output_is_same_file(run->json_path, run->annotate_path)))
+        return error_set(error, "--json and --annotate cannot both write to %s", run->json_path);
+    for (size_t i = 0; i < run->required.count; i++)
+        if (!check_can_require(run->required.items[i], error))
+            return false;
+    return spares_the_inputs(run, run->json_path, error) && spares_the_inputs(run, run->annotate_path, error);
+}
+
+static bool begin(check_run *run, error_line *error)
+{
+    run->out = is_standard_stream(run->json_path) || is_standard_stream(run->annotate_path) ? stderr : stdout;
+    run->result.only_peer = (ghost_peer_id)run->peer;
+    run->result.required = &run->required;
+    run->reading.after_frame = after_frame;
+    run->reading.callbacks = (judge_settings){
+        .context = run,
+        .on_violation = on_violation,
+        .on_event = run->show_events || run->annotate_path ? on_event : NULL,
+    };
+    reading *input = &run->result.input;
+    if (!reading_open(input, &run->reading, error))
+        return false;
+    if (run->annotate_path) {
+        run->annotations = annotator_open(run->annotate_path, input->source, run->reading.interface, error);
+        if (!run->annotations)
+            return false;
+    }
+    if (run->reading.interface)
+        fprintf(stderr, "Listening on %s; Ctrl-C ends the check and prints the report.\n",
+                reading_name(input));
+    return true;
+}
+
+static int judge_and_report(check_run *run)
+{
+    check_result *result = &run->result;
+    error_line error;
+    if (!call_makes_sense(run, &error) || !begin(run, &error))
+        return error_report(command_name, &error);
+    result->failed = !reading_run(&result->input, &result->failure);
+    if (!annotator_close(run->annotations, result->failed ? NULL : &result->failure))
+        result->failed = true;
+    check_conclude(result);
+    if (run->show_table && result->peer_count)
+        check_print_table(run->out, result);
+    if (!result->failed || reading_found_traffic(&result->input))
+        check_print_summary(run->out, result);
+    fflush(run->out);
+    if (result->failed)
+        error_report(command_name, &result->failure);
+    if (run->json_path && !check_write_json(run->json_path, result, &error))
+        return error_report(command_name, &error);
+    return result->exit_status;
+}
+
+static int parse_and_run(check_run *run, int argc, char **argv)
+{
+    const option_spec options[] = {
+        {"interface", 'i', "IFACE", "judge live traffic until Ctrl-C", .text = &run->reading.interface},
+        {"filter", 'f', "EXPR", "with -i: a capture filter", .text = &run->reading.filter},
+        {"duration", 0, "TIME", "stop after this long, such as 30s",
+         .duration_us = &run->reading.duration_us},
+        {"keys", 'k', "FILE", "a key log, to verify MACs; may be repeated", .list = &run->reading.key_logs},
+        {"peer", 'p', "ID", "judge this peer alone; 0 is the server", .integer = &run->peer,
+         .max = WIRE_MAX_ID, .given = &run->result.has_only_peer},
+        {"require", 0, "LEVEL|ID", "also fail unless this was decided; may be repeated",
+         .list = &run->required},
+        {"events", 'e', NULL, "also print joins, drops, respawns and other events",
+         .flag = &run->show_events},
+        {"table", 't', NULL, "print each requirement's outcome for each peer", .flag = &run->show_table},
+        {"json", 0, "FILE", "write the report as JSON; - for standard output", .text = &run->json_path},
+        {"annotate", 0, "OUT", "write the capture again as pcapng, with findings as packet comments",
+         .text = &run->annotate_path},
+        {0},
+    };
+    const command_spec spec = {
+        .name = command_name,
+        .operands = "[FILE|-]",
+        .summary =
+            "Judges a capture (pcap or pcapng, plain or gzipped), or live traffic, against the standard.",
+        .options = options,
+        .max_operands = 1,
+        .epilogue = "Exit status: 0 no violation, 1 a violation or an unmet --require, 2 a wrong call or an\n"
+                    "unreadable file, 3 no Ghost/I3P traffic.",
+    };
+    command_arguments arguments;
+    if (!options_parse(&spec, argc, argv, &arguments))
+        return arguments.exit_status;
+    run->reading.path = arguments.operand_count ? arguments.operands[0] : NULL;
+    return judge_and_report(run);
+}
+
+int check_command(int argc, char **argv)
+{
+    check_run *run = calloc(1, sizeof *run);
+    if (!run)
+        return error_reportf(command_name, "out of memory");
+    int status = parse_and_run(run, argc, argv);
+    reading_close(&run->result.input);
+    free(run);
+    return status;
+}
