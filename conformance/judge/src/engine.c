@@ -12,8 +12,11 @@ enum {
     MALLOC_OVERHEAD = 16
 };
 
-static const size_t pool_limits[POOL_COUNT] = {
-    [POOL_NEEDED] = 24 * MIB, [POOL_SPARE] = 8 * MIB, [POOL_HOLES] = MIB, [POOL_LISTING] = MIB, [POOL_CACHE] = 22 * MIB};
+static const size_t pool_limits[POOL_COUNT] = {[POOL_NEEDED] = 24 * MIB,
+                                               [POOL_SPARE] = 8 * MIB,
+                                               [POOL_HOLES] = MIB,
+                                               [POOL_LISTING] = MIB,
+                                               [POOL_CACHE] = 22 * MIB};
 
 typedef union block_header {
     struct {

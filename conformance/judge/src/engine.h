@@ -49,7 +49,7 @@ typedef enum memory_pool {
     POOL_SPARE,
     POOL_HOLES,
     POOL_LISTING, /* apart, so that an engine at its limit can still report */
-    POOL_CACHE, /* what may be forgotten between two packets, at the price of evidence */
+    POOL_CACHE,   /* what may be forgotten between two packets, at the price of evidence */
     POOL_COUNT
 } memory_pool;
 
@@ -174,7 +174,7 @@ void games_release(judge *engine);
 
 /* Only a peer that has not begun to leave owes anything by a deadline (MEMBER-10), and a capture may lack its
  * leaving STATUS. So this reports the violation once `staying` is known to have stayed until `time`. */
-void report_if_staying(peer_record *staying, ghost_time time, peer_record *blamed, requirement_id requirement,
+void report_if_staying(peer_record *staying, ghost_time time, peer_record *blamed, requirement_id rule,
                        uint64_t evidence, const char *format, ...) PRINTF_LIKE(6, 7);
 void peer_stayed_until(peer_record *peer, ghost_time time);
 void peer_drop_deferred(peer_record *peer);

@@ -11,7 +11,7 @@ typedef struct deferred_violation {
     struct deferred_violation *next;
     ghost_time time;
     peer_record *blamed;
-    requirement_id requirement;
+    requirement_id rule;
     uint64_t evidence[2];
     char message[JUDGE_MESSAGE_SIZE];
 } deferred_violation;
@@ -21,22 +21,22 @@ static bool is_judged(const judge_peer *peer)
     return peer->is_subject || !peer->game->engine->witness;
 }
 
-static judge_tally *tally_of(judge_peer *peer, requirement_id requirement)
+static judge_tally *tally_of(judge_peer *peer, requirement_id rule)
 {
     record_of(peer)->reported = true;
-    return &record_of(peer)->tallies[requirement];
+    return &record_of(peer)->tallies[rule];
 }
 
-void judge_held(judge_peer *peer, requirement_id requirement)
+void judge_held(judge_peer *peer, requirement_id rule)
 {
     if (is_judged(peer))
-        tally_of(peer, requirement)->held++;
+        tally_of(peer, rule)->held++;
 }
 
-void judge_undecidable(judge_peer *peer, requirement_id requirement)
+void judge_undecidable(judge_peer *peer, requirement_id rule)
 {
     if (is_judged(peer))
-        tally_of(peer, requirement)->undecidable++;
+        tally_of(peer, rule)->undecidable++;
 }
 
 void judge_cite(judge *engine, uint64_t packet)
@@ -48,18 +48,18 @@ void judge_cite(judge *engine, uint64_t packet)
         engine->citations[engine->citation_count++] = packet;
 }
 
-void judge_violated(judge_peer *peer, requirement_id requirement, uint64_t evidence, const char *format, ...)
+void judge_violated(judge_peer *peer, requirement_id rule, uint64_t evidence, const char *format, ...)
 {
     judge *engine = peer->game->engine;
     judge_violation violation = {
-        .requirement = requirement, .packet = engine->packet, .game = peer->game->id, .peer = peer->id};
+        .requirement = rule, .packet = engine->packet, .game = peer->game->id, .peer = peer->id};
     judge_cite(engine, evidence);
     memcpy(violation.evidence, engine->citations, engine->citation_count * sizeof *engine->citations);
     engine->citation_count = 0;
     /* A failed engine has lost track of something. */
     if (!is_judged(peer) || engine->failure[0])
         return;
-    tally_of(peer, requirement)->violated++;
+    tally_of(peer, rule)->violated++;
     if (!engine->settings.on_violation)
         return;
     va_list arguments;
@@ -89,7 +89,7 @@ void judge_tell(judge_peer *peer, const judge_decision *decision, const char *fo
     engine->settings.on_event(engine->settings.context, &event);
 }
 
-void report_if_staying(peer_record *staying, ghost_time time, peer_record *blamed, requirement_id requirement,
+void report_if_staying(peer_record *staying, ghost_time time, peer_record *blamed, requirement_id rule,
                        uint64_t evidence, const char *format, ...)
 {
     judge *engine = engine_of(staying);
@@ -98,13 +98,13 @@ void report_if_staying(peer_record *staying, ghost_time time, peer_record *blame
     for (; *end; end = &(*end)->next)
         count++;
     if (time > staying->staying_until)
-        judge_undecidable(&blamed->base, requirement);
+        judge_undecidable(&blamed->base, rule);
     deferred_violation *violation =
         count < MAX_DEFERRED ? judge_allocate_spare(engine, sizeof *violation) : NULL;
     if (!violation)
         return;
     *violation = (deferred_violation){
-        .time = time, .blamed = blamed, .requirement = requirement, .evidence = {evidence, engine->packet}};
+        .time = time, .blamed = blamed, .rule = rule, .evidence = {evidence, engine->packet}};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(violation->message, sizeof violation->message, format, arguments);
@@ -123,7 +123,7 @@ void peer_stayed_until(peer_record *peer, ghost_time time)
             continue;
         }
         judge_cite(engine_of(peer), violation->evidence[0]);
-        judge_violated(&violation->blamed->base, violation->requirement, violation->evidence[1], "%s",
+        judge_violated(&violation->blamed->base, violation->rule, violation->evidence[1], "%s",
                        violation->message);
         *at = violation->next;
         judge_release(engine_of(peer), violation);

@@ -165,8 +165,8 @@ judge_authenticity judge_keys_verify(const judge_keys *keys, const uint8_t *data
     if (!keys || !keys->count || size < WIRE_HEADER_SIZE + WIRE_MAC_SIZE ||
         ghost_wire_read_header(bytes, &header, &fault) == WIRE_FOREIGN || header.trust == GHOST_TRUST_OPEN)
         return JUDGE_UNVERIFIED;
-    bool pairwise = header.trust == GHOST_TRUST_SIGNED && header.sender != WIRE_SERVER &&
-                    header.recipient != WIRE_SERVER;
+    bool pairwise =
+        header.trust == GHOST_TRUST_SIGNED && header.sender != WIRE_SERVER && header.recipient != WIRE_SERVER;
     ghost_peer_id a = pairwise ? header.sender : 0;
     ghost_peer_id b = pairwise ? header.recipient : 0;
     if (!header.game && !pairwise && try_game_keys(keys, bytes) == JUDGE_AUTHENTIC)

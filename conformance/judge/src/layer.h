@@ -65,15 +65,14 @@ void *judge_allocate_spare(judge *engine, size_t size);
 void judge_release(judge *engine, void *memory);
 
 /* In witness mode these four ignore every peer but the subject. */
-void judge_held(judge_peer *peer, requirement_id requirement);
-void judge_undecidable(judge_peer *peer, requirement_id requirement);
+void judge_held(judge_peer *peer, requirement_id rule);
+void judge_undecidable(judge_peer *peer, requirement_id rule);
 /* Belongs to the packet that is being judged. `evidence` is an earlier packet that bears on it, or 0. */
-void judge_violated(judge_peer *peer, requirement_id requirement, uint64_t evidence, const char *format, ...)
+void judge_violated(judge_peer *peer, requirement_id rule, uint64_t evidence, const char *format, ...)
     PRINTF_LIKE(4, 5);
 /* Held if `holds`, else violated; the message's arguments are evaluated only then. Gives `holds`. */
-#define JUDGE_REQUIRE(peer, requirement, holds, evidence, ...)                                               \
-    ((holds) ? (judge_held(peer, requirement), true)                                                         \
-             : (judge_violated(peer, requirement, evidence, __VA_ARGS__), false))
+#define JUDGE_REQUIRE(peer, rule, holds, evidence, ...)                                                      \
+    ((holds) ? (judge_held(peer, rule), true) : (judge_violated(peer, rule, evidence, __VA_ARGS__), false))
 /* One more earlier packet for the next violation. */
 void judge_cite(judge *engine, uint64_t packet);
 

@@ -1,5 +1,5 @@
-/* spec/membership.md, The server and Joining. A capture cannot show which requests arrived, so it decides only
- * what the server's answers prove among themselves. */
+/* spec/membership.md, The server and Joining. A capture cannot show which requests arrived, so it decides
+ * only what the server's answers prove among themselves. */
 #include "capture/rules.h"
 
 static void infer_identity(const sighting *s)
@@ -8,8 +8,8 @@ static void infer_identity(const sighting *s)
     peer_record *peer = s->recipient;
     judge_peer *server = &s->sender->base;
     if (peer->has_nonce) {
-        JUDGE_REQUIRE(server, REQ_BOOTSTRAP_3, !memcmp(peer->nonce, nonce, WIRE_NONCE_SIZE), peer->nonce_packet,
-                      "it has given id %u to two different nonces", peer->base.id);
+        JUDGE_REQUIRE(server, REQ_BOOTSTRAP_3, !memcmp(peer->nonce, nonce, WIRE_NONCE_SIZE),
+                      peer->nonce_packet, "it has given id %u to two different nonces", peer->base.id);
         return;
     }
     peer->has_nonce = true;

@@ -16,7 +16,8 @@ static void judge_difference(const sighting *s, peer_record *origin, const messa
         judge_undecidable(&relay->base, REQ_FORWARD_2);
     else
         judge_violated(&relay->base, REQ_FORWARD_2, first->packet,
-                       "it is the first seen to forward message %" PRIu32 " of %u in another form than %u gave it",
+                       "it is the first seen to forward message %" PRIu32
+                       " of %u in another form than %u gave it",
                        first->number, id, id);
 }
 
@@ -43,7 +44,8 @@ static bool judge_copy(const sighting *s, peer_record *origin, wire_bytes body, 
         return false;
     *vouched = direct || signature == JUDGE_AUTHENTIC;
     if (first->number < message->number) {
-        *first = (message_seen){message->number, s->header->sender, *vouched, false, digest, s->engine->packet};
+        *first =
+            (message_seen){message->number, s->header->sender, *vouched, false, digest, s->engine->packet};
         (direct ? judge_held : judge_undecidable)(&s->sender->base, direct ? REQ_DELIVER_3 : REQ_FORWARD_2);
     } else if (first->number == message->number && !first->disputed) {
         first->disputed = true;
@@ -90,7 +92,8 @@ void deliver_judge_message(sighting *s, wire_bytes body, const wire_message *mes
                                    .vouched = vouched});
 }
 
-/* An echo proves that the echoed datagram's message was taken, if the origin was followed and it was in range. */
+/* An echo proves that the echoed datagram's message was taken, if the origin was followed and it was in
+ * range. */
 static void infer_taken(const sighting *s, const datagram_seen *echoed)
 {
     uint32_t entry = wire_row_entry(s->row, echoed->origin);

@@ -1,9 +1,9 @@
 /* spec/i3p.md, Forwarding; and MEMBER-5, whose start mark is owed as a message is.
  *
- * That p failed to send q a message is proven in three steps. A datagram of q shows an entry that stands still.
- * Then p, having echoed that and holding the next message, sends a span of datagrams with none missing from the
- * capture and none that helps. Then q echoes the end of that span with its entry unmoved, so p cannot have
- * learned by any path that q had the message. */
+ * That p failed to send q a message is proven in three steps. A datagram of q shows an entry that stands
+ * still. Then p, having echoed that and holding the next message, sends a span of datagrams with none missing
+ * from the capture and none that helps. Then q echoes the end of that span with its entry unmoved, so p
+ * cannot have learned by any path that q had the message. */
 #include "capture/rules.h"
 
 enum {
@@ -27,8 +27,8 @@ static void infer_needless(const sighting *s, const wire_message *message)
 {
     judge_peer *sender = &s->sender->base;
     if (message->origin == s->header->recipient) {
-        judge_violated(sender, REQ_FORWARD_3, 0, "it sends message %" PRIu32 " of %u back to %u", message->number,
-                       message->origin, message->origin);
+        judge_violated(sender, REQ_FORWARD_3, 0, "it sends message %" PRIu32 " of %u back to %u",
+                       message->number, message->origin, message->origin);
         return;
     }
     bool proven = s->steady && !s->recipient->unreliable;
@@ -38,7 +38,8 @@ static void infer_needless(const sighting *s, const wire_message *message)
         judge_undecidable(sender, REQ_FORWARD_3);
     else
         JUDGE_REQUIRE(sender, REQ_FORWARD_3, message->number > entry, row->packet,
-                      "it sends %u message %" PRIu32 " of %u, though its echo shows that it has accepted a row "
+                      "it sends %u message %" PRIu32
+                      " of %u, though its echo shows that it has accepted a row "
                       "of %u with entry %" PRIu32,
                       s->header->recipient, message->number, message->origin, s->header->recipient, entry);
 }
@@ -120,16 +121,17 @@ static void report_missed(const sighting *s, const stall *stalled)
     double span = in_ms(stalled->missed_until - stalled->missed_from);
     double deadline = in_ms(s->game->base.parameters.forward_deadline);
     if (stalled->entry == WIRE_NO_ENTRY)
-        report_if_staying(s->recipient, stalled->missed_until, s->recipient, REQ_MEMBER_5, stalled->missed_packet,
+        report_if_staying(s->recipient, stalled->missed_until, s->recipient, REQ_MEMBER_5,
+                          stalled->missed_packet,
                           "it knew that %u was asking it for a start, and sent it no mark for %.3f ms; "
                           "forward_deadline is %.3f ms",
                           s->header->sender, span, deadline);
     else
-        report_if_staying(s->recipient, stalled->missed_until, s->recipient, REQ_FORWARD_1,
-                          stalled->missed_packet,
-                          "it knew that %u lacked message %" PRIu32 " of %u, which its own entry covered, and "
-                          "did not send it for %.3f ms; forward_deadline is %.3f ms",
-                          s->header->sender, stalled->entry + 1, stalled->origin, span, deadline);
+        report_if_staying(
+            s->recipient, stalled->missed_until, s->recipient, REQ_FORWARD_1, stalled->missed_packet,
+            "it knew that %u lacked message %" PRIu32 " of %u, which its own entry covered, and "
+            "did not send it for %.3f ms; forward_deadline is %.3f ms",
+            s->header->sender, stalled->entry + 1, stalled->origin, span, deadline);
 }
 
 /* The third step, on a datagram of the stalled peer. */

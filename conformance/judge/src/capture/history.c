@@ -20,8 +20,8 @@ peer_history *history_obtain(peer_record *peer)
     }
     uint32_t divisor = game_is_crowded(game_of(peer)) ? CROWD_DIVISOR : 1;
     size_t messages_size = MESSAGES / divisor * sizeof(message_seen);
-    peer_history *history =
-        cache_allocate(engine_of(peer), sizeof *history + messages_size + RING_BYTES / divisor, forget_history);
+    peer_history *history = cache_allocate(
+        engine_of(peer), sizeof *history + messages_size + RING_BYTES / divisor, forget_history);
     if (!history)
         return NULL;
     history->peer = peer;
@@ -171,7 +171,8 @@ judge_entry_bounds judge_entry_at(judge_peer *peer, ghost_peer_id origin, ghost_
         .later_packet = after ? after->packet : 0,
     };
     if (bounds.followed)
-        bounds.followed_since =
-            before->version == record->history->newest.version ? record->history->version_since : before->first;
+        bounds.followed_since = before->version == record->history->newest.version
+                                    ? record->history->version_since
+                                    : before->first;
     return bounds;
 }

@@ -60,7 +60,8 @@ static void judge_timestamp(sighting *s)
         judge_held(&s->sender->base, REQ_LINK_2);
     } else if (back < LONG_SILENCE && apart <= LINK_WINDOW) {
         judge_violated(&s->sender->base, REQ_LINK_2, previous->packet,
-                       "its timestamp goes back by %.3f ms between datagrams %" PRIu32 " and %" PRIu32 " to %u",
+                       "its timestamp goes back by %.3f ms between datagrams %" PRIu32 " and %" PRIu32
+                       " to %u",
                        in_ms(back), s->is_newest ? previous->number : number,
                        s->is_newest ? number : previous->number, s->header->recipient);
         s->sender->unreliable = true;
@@ -163,7 +164,7 @@ bool link_is_excused(const link_record *link, ghost_time since, uint64_t bytes, 
     return link->rate.full_until >= since || link->bytes - bytes >= rate * (uint64_t)span / 2 / SECOND;
 }
 
-bool duty_missed(const sighting *s, duty *owed, ghost_time span, bool done, requirement_id requirement)
+bool duty_missed(const sighting *s, duty *owed, ghost_time span, bool done, requirement_id rule)
 {
     bool in_time = s->time - owed->since <= span;
     if (in_time && !done)
@@ -172,7 +173,7 @@ bool duty_missed(const sighting *s, duty *owed, ghost_time span, bool done, requ
     bool missed =
         !in_time && !excused && judge_plainly_late(&s->sender->base, owed->since + span, s->time - done);
     if (!missed && done)
-        (in_time ? judge_held : judge_undecidable)(&s->sender->base, requirement);
+        (in_time ? judge_held : judge_undecidable)(&s->sender->base, rule);
     if (missed || done || excused)
         duty_restart(owed, s);
     return missed;
@@ -189,14 +190,17 @@ static void infer_echo_order(const sighting *s)
         judge_violated(sender, REQ_LINK_3, previous->packet,
                        "it echoes datagram %" PRIu32 " of %u, having accepted %" PRIu32, header->echo_number,
                        header->recipient, previous->echo_number);
-    else if (echoed && echoed->timestamp != header->echo_timestamp && !s->recipient->tallies[REQ_LINK_1].violated)
+    else if (echoed && echoed->timestamp != header->echo_timestamp &&
+             !s->recipient->tallies[REQ_LINK_1].violated)
         judge_violated(sender, REQ_LINK_3, 0,
-                       "it echoes datagram %" PRIu32 " of %u with timestamp %" PRIu32 ", but that had %" PRIu32,
+                       "it echoes datagram %" PRIu32 " of %u with timestamp %" PRIu32
+                       ", but that had %" PRIu32,
                        header->echo_number, header->recipient, header->echo_timestamp, echoed->timestamp);
     else if (s->steady && header->echo_number && header->echo_number == previous->echo_number &&
              header->echo_held < INT32_MAX && (moved > JUDGE_SLACK || moved < -JUDGE_SLACK))
         judge_violated(sender, REQ_LINK_3, previous->packet,
-                       "it has held datagram %" PRIu32 " of %u for %.3f ms, but by its earlier echo for %.3f ms",
+                       "it has held datagram %" PRIu32
+                       " of %u for %.3f ms, but by its earlier echo for %.3f ms",
                        header->echo_number, header->recipient, in_ms(header->echo_held),
                        in_ms(s->time - previous->arrival));
     else if (header->echo_number)

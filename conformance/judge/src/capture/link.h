@@ -103,7 +103,7 @@ typedef struct sighting {
     datagram_seen *seen;
     link_head previous;
     bool is_newest;
-    bool steady;   /* it is the newest, and like the one before it is to a member, under the same row version */
+    bool steady; /* it is the newest, and like the one before it is to a member, under the same row version */
     bool unbroken; /* steady, and the capture lacks nothing between the two */
     int column;    /* the recipient's, or -1 */
     contents contents;
@@ -132,6 +132,6 @@ static inline void duty_restart(duty *owed, const sighting *s)
 /* Whether LINK-6 outranks a deadline of `span` after `since`, when the link had carried `bytes`. */
 bool link_is_excused(const link_record *link, ghost_time since, uint64_t bytes, ghost_time span);
 /* For an unbroken sighting: whether the duty was plainly missed by now. If so, or if `done`, it restarts. */
-bool duty_missed(const sighting *s, duty *owed, ghost_time span, bool done, requirement_id requirement);
+bool duty_missed(const sighting *s, duty *owed, ghost_time span, bool done, requirement_id rule);
 
 #endif

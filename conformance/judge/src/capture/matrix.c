@@ -74,7 +74,8 @@ static void report_order(const sighting *s, row_fault fault, uint64_t evidence)
                        fault.earlier, fault.later);
     else if (fault.order == COLUMNS_DIFFER)
         judge_violated(sender, REQ_MATRIX_3, evidence,
-                       "two of its rows have version %" PRIu32 ", but differ in their columns or in whom they ask",
+                       "two of its rows have version %" PRIu32
+                       ", but differ in their columns or in whom they ask",
                        fault.later);
     else
         judge_violated(sender, REQ_MATRIX_3, evidence, "its entry for %u falls from %" PRIu32 " to %" PRIu32,
@@ -160,7 +161,8 @@ static void infer_claims(const sighting *s)
     }
     s->recipient->unreliable = true;
     judge_violated(&s->recipient->base, REQ_MATRIX_1, row->packet,
-                   "its entry for %u is %" PRIu32 ", but %u, having received that row, has broadcast only %" PRIu32,
+                   "its entry for %u is %" PRIu32
+                   ", but %u, having received that row, has broadcast only %" PRIu32,
                    s->header->sender, claimed, s->header->sender, newest);
 }
 
@@ -193,8 +195,8 @@ static void infer_relayed_row(const sighting *s, const wire_relayed_row *relayed
         uint32_t known = row_entry(accepted, s->row->peers[column], column);
         if (known != WIRE_NO_ENTRY && relayed->entries[column] < known) {
             judge_violated(&s->sender->base, REQ_MATRIX_5, accepted->packet,
-                           "it relays %u's entry for %u as %" PRIu32 ", having accepted a row with %" PRIu32, id,
-                           s->row->peers[column], relayed->entries[column], known);
+                           "it relays %u's entry for %u as %" PRIu32 ", having accepted a row with %" PRIu32,
+                           id, s->row->peers[column], relayed->entries[column], known);
             return;
         }
     }
@@ -228,8 +230,8 @@ static void infer_row_deadline(const sighting *s)
         while (!(lacking >> column & 1))
             column++;
         report_if_staying(s->sender, s->time, s->sender, REQ_MATRIX_6, since.packet,
-                          "it has not sent %u the row of %u for %.3f ms; the limit is 2 s", s->header->recipient,
-                          s->row->peers[column], in_ms(s->time - since.since));
+                          "it has not sent %u the row of %u for %.3f ms; the limit is 2 s",
+                          s->header->recipient, s->row->peers[column], in_ms(s->time - since.since));
     }
     duty_restart(&link->rows, s);
     link->rows_sent = s->contents.rows;

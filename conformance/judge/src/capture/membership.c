@@ -6,15 +6,16 @@ void membership_judge_game(sighting *s, wire_bytes body)
     game_record *game = s->game;
     peer_record *sender = s->sender;
     bool from_server = s->header->sender == WIRE_SERVER;
-    requirement_id requirement = from_server ? REQ_BOOTSTRAP_2 : REQ_MEMBER_4;
+    requirement_id rule = from_server ? REQ_BOOTSTRAP_2 : REQ_MEMBER_4;
     bool same = game->body && game->body_size == body.size && !memcmp(game->body, body.data, body.size);
     uint64_t digest = digest_of(body);
     s->contents.game = true;
     if (!same && game->body_from_server) {
-        judge_violated(&sender->base, requirement, game->body_packet,
-                       "its GAME of %zu bytes differs from the server's of %zu bytes", body.size, game->body_size);
+        judge_violated(&sender->base, rule, game->body_packet,
+                       "its GAME of %zu bytes differs from the server's of %zu bytes", body.size,
+                       game->body_size);
     } else if (sender->game_packet && sender->game_digest != digest) {
-        judge_violated(&sender->base, requirement, sender->game_packet, "its GAME differs from its earlier one");
+        judge_violated(&sender->base, rule, sender->game_packet, "its GAME differs from its earlier one");
     } else if (!game->body || (from_server && !game->body_from_server)) {
         wire_reader reader = wire_reader_of(body);
         wire_game signal;
@@ -23,7 +24,7 @@ void membership_judge_game(sighting *s, wire_bytes body)
     } else if (!same) {
         /* Two peers disagree, and only the server could say which is right. */
         game->base.has_parameters = false;
-        judge_undecidable(&sender->base, requirement);
+        judge_undecidable(&sender->base, rule);
     }
     sender->game_digest = digest;
     sender->game_packet = s->engine->packet;
@@ -41,8 +42,8 @@ void membership_judge_member(sighting *s, const wire_member *member)
         judge_undecidable(&s->sender->base, REQ_CELL_4);
 }
 
-/* A removal so soon after news is lawful only if the member had left. That it had not is proven once it is seen to
- * stay until a time that, by a round trip, is later than the removal. */
+/* A removal so soon after news is lawful only if the member had left. That it had not is proven once it is
+ * seen to stay until a time that, by a round trip, is later than the removal. */
 static void infer_early_removal(const sighting *s, peer_record *other, ghost_time arrival)
 {
     const link_record *back = link_find(other, s->header->sender);
@@ -55,7 +56,8 @@ static void infer_early_removal(const sighting *s, peer_record *other, ghost_tim
                       s->sender->history->newest_packet,
                       "it removed %u, which had not left, within %.3f ms of accepting its datagram; "
                       "member_timeout is %.3f ms",
-                      other->base.id, in_ms(s->time - arrival), in_ms(s->game->base.parameters.member_timeout));
+                      other->base.id, in_ms(s->time - arrival),
+                      in_ms(s->game->base.parameters.member_timeout));
 }
 
 static ghost_reason infer_removal(const sighting *s, peer_record *other)
@@ -87,7 +89,8 @@ static ghost_reason infer_removal(const sighting *s, peer_record *other)
         likely = GHOST_REASON_TIMEOUT;
         story = "which has timed out";
     }
-    judge_decision decision = {.kind = JUDGE_REMOVED, .subject = other->base.id, .time = s->time, .reason = likely};
+    judge_decision decision = {
+        .kind = JUDGE_REMOVED, .subject = other->base.id, .time = s->time, .reason = likely};
     judge_tell(&s->sender->base, &decision, "peer %u removes peer %u, %s", s->header->sender, other->base.id,
                story);
     return left && lately_heard && !cells ? GHOST_REASON_LEAVE : GHOST_REASON_UNKNOWN;
@@ -134,16 +137,16 @@ void membership_infer_changes(const sighting *s)
     }
 }
 
-static void infer_every_second(const sighting *s, duty *owed, bool done, requirement_id requirement,
+static void infer_every_second(const sighting *s, duty *owed, bool done, requirement_id rule,
                                const char *what)
 {
     duty before = *owed;
     if (!s->unbroken || !s->game->base.has_parameters) {
         duty_restart(owed, s);
         if (done)
-            judge_undecidable(&s->sender->base, requirement);
-    } else if (duty_missed(s, owed, SECOND, done, requirement)) {
-        report_if_staying(s->sender, s->time, s->sender, requirement, before.packet,
+            judge_undecidable(&s->sender->base, rule);
+    } else if (duty_missed(s, owed, SECOND, done, rule)) {
+        report_if_staying(s->sender, s->time, s->sender, rule, before.packet,
                           "it has not sent %u %s for %.3f ms; the limit is 1 s", s->header->recipient, what,
                           in_ms(s->time - before.since));
     }

@@ -102,16 +102,17 @@ static bool is_first_copy(judge *engine, wire_bytes bytes)
 }
 
 /* What a recipient made of a datagram that it must drop cannot be seen. */
-static void note_undecidable_drop(judge *engine, const wire_header *header, requirement_id requirement)
+static void note_undecidable_drop(judge *engine, const wire_header *header, requirement_id rule)
 {
     game_record *game = game_find(engine, header->game, header->trust);
     judge_peer *recipient = game ? judge_find_peer(&game->base, header->recipient) : NULL;
     if (recipient)
-        judge_undecidable(recipient, requirement);
+        judge_undecidable(recipient, rule);
 }
 
-/* Anyone can send junk under a peer's id. It is the peer's if it has its MAC or comes from its address, or, for
- * an implementation that never gets a datagram right, if it is framed as one and nobody else has that id. */
+/* Anyone can send junk under a peer's id. It is the peer's if it has its MAC or comes from its address, or,
+ * for an implementation that never gets a datagram right, if it is framed as one and nobody else has that id.
+ */
 static void judge_malformed(judge *engine, const judge_packet *packet, const wire_datagram *datagram,
                             bool authentic)
 {

@@ -1,7 +1,8 @@
 /* The rules of I3P for a capture, by the sections of the standard.
  *
- * A `judge` function needs nothing but the sender's own datagrams, and serves a witness too. An `infer` function
- * reasons from what echoes and rows prove that a peer had received, which a witness knows exactly. */
+ * A `judge` function needs nothing but the sender's own datagrams, and serves a witness too. An `infer`
+ * function reasons from what echoes and rows prove that a peer had received, which a witness knows exactly.
+ */
 #ifndef JUDGE_CAPTURE_RULES_H
 #define JUDGE_CAPTURE_RULES_H
 

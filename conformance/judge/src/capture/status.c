@@ -15,8 +15,7 @@ static bool judge_copy(const sighting *s, peer_record *owner, wire_bytes body, u
         first->sender = direct ? owner->base.id : first->sender;
         return direct && !first_direct;
     }
-    if (first->serial > serial ||
-        trust_judge_signature(s, owner, WIRE_STATUS, serial, body) == JUDGE_FORGED)
+    if (first->serial > serial || trust_judge_signature(s, owner, WIRE_STATUS, serial, body) == JUDGE_FORGED)
         return false;
     if (first->serial < serial) {
         *first = (status_seen){serial, s->header->sender, false, digest, s->engine->packet};
@@ -29,9 +28,11 @@ static bool judge_copy(const sighting *s, peer_record *owner, wire_bytes body, u
     if (direct && first_direct)
         judge_violated(&owner->base, REQ_MEMBER_4, first->packet,
                        "it has sent two different STATUS signals with serial %" PRIu32, serial);
-    else if (direct != first_direct && !owner->tallies[REQ_MEMBER_4].violated && s->header->trust != GHOST_TRUST_SIGNED)
+    else if (direct != first_direct && !owner->tallies[REQ_MEMBER_4].violated &&
+             s->header->trust != GHOST_TRUST_SIGNED)
         judge_violated(&relay->base, REQ_MEMBER_7, first->packet,
-                       "it is the first seen to forward STATUS %" PRIu32 " of %u in another form than %u gave it",
+                       "it is the first seen to forward STATUS %" PRIu32
+                       " of %u in another form than %u gave it",
                        serial, owner->base.id, owner->base.id);
     return false;
 }
@@ -50,12 +51,12 @@ static void judge_parameters(peer_record *owner, const wire_status_record *statu
     judge_peer *peer = &owner->base;
     if (vouched && (owner->parameters_packet || peer->is_subject)) {
         if (!same_parameters(peer, status))
-            judge_violated(peer, REQ_MEMBER_4, owner->parameters_packet,
-                           "its STATUS has threshold %" PRIu32 ", max_wait %" PRIu32 ", window %u and metric %u "
-                           "in place of %" PRIu32 ", %" PRIu32 ", %u and %u",
-                           status->ghost.threshold, status->ghost.max_wait, status->ghost.window,
-                           status->ghost.metric, peer->ghost.threshold, peer->ghost.max_wait, peer->ghost.window,
-                           peer->ghost.metric);
+            judge_violated(
+                peer, REQ_MEMBER_4, owner->parameters_packet,
+                "its STATUS has threshold %" PRIu32 ", max_wait %" PRIu32 ", window %u and metric %u "
+                "in place of %" PRIu32 ", %" PRIu32 ", %u and %u",
+                status->ghost.threshold, status->ghost.max_wait, status->ghost.window, status->ghost.metric,
+                peer->ghost.threshold, peer->ghost.max_wait, peer->ghost.window, peer->ghost.metric);
     } else if (vouched || !peer->has_parameters) {
         peer->has_parameters = true;
         peer->plays_ghost = status->plays_ghost;
@@ -70,16 +71,16 @@ static void judge_own(const sighting *s, const wire_status_record *status, ghost
 {
     peer_record *owner = s->sender;
     if (time > s->time && time - s->time < LONG_SILENCE)
-        judge_violated(&owner->base, REQ_MEMBER_4, 0, "its STATUS was made %.3f ms after the datagram that has it",
-                       in_ms(time - s->time));
+        judge_violated(&owner->base, REQ_MEMBER_4, 0,
+                       "its STATUS was made %.3f ms after the datagram that has it", in_ms(time - s->time));
     if (owner->leaving_serial && status->serial > owner->leaving_serial)
         JUDGE_REQUIRE(&owner->base, REQ_MEMBER_10, status->leaving, owner->leaving_packet,
                       "its STATUS %" PRIu32 " lacks the leaving flag, which its STATUS %" PRIu32 " had",
                       status->serial, owner->leaving_serial);
     if (owner->cell_serial && status->serial > owner->cell_serial)
         JUDGE_REQUIRE(&owner->base, REQ_CELL_1, status->has_cell, 0,
-                      "its STATUS %" PRIu32 " has no cell, though its STATUS %" PRIu32 " had one", status->serial,
-                      owner->cell_serial);
+                      "its STATUS %" PRIu32 " has no cell, though its STATUS %" PRIu32 " had one",
+                      status->serial, owner->cell_serial);
     if (status->has_cell && !owner->cell_serial)
         owner->cell_serial = status->serial;
     uint32_t newest = status->row.entries[status->row.own];
@@ -104,7 +105,8 @@ static void infer_mark(peer_record *owner, ghost_time time, const wire_status_re
     if (!link || mark->number <= link->gap_mark)
         return;
     /* A start mark is a gap to a member that never stopped following. */
-    uint32_t entry = member->history ? wire_row_entry(&member->history->newest, status->owner) : WIRE_NO_ENTRY;
+    uint32_t entry =
+        member->history ? wire_row_entry(&member->history->newest, status->owner) : WIRE_NO_ENTRY;
     if (!mark->gap && entry >= mark->number)
         return;
     link->gap_mark = mark->number;
@@ -129,9 +131,9 @@ static void infer_status(peer_record *owner, ghost_time time, const wire_status_
         peer_stayed_until(owner, time - 1);
     } else if (owner->base.leaving_at == JUDGE_FAR_OFF) {
         owner->base.leaving_at = time - 2 * SECOND;
-        judge_tell(&owner->base, &(judge_decision){.kind = JUDGE_LEFT, .subject = status->owner, .time = time},
-                   "peer %u leaves after its message %" PRIu32, status->owner,
-                   status->row.entries[status->row.own]);
+        judge_tell(
+            &owner->base, &(judge_decision){.kind = JUDGE_LEFT, .subject = status->owner, .time = time},
+            "peer %u leaves after its message %" PRIu32, status->owner, status->row.entries[status->row.own]);
     }
     for (size_t i = 0; i < status->mark_count; i++)
         infer_mark(owner, time, status, &status->marks[i], vouched);

@@ -13,8 +13,8 @@ judge_authenticity trust_judge_signature(const sighting *s, const peer_record *s
     }
     if (JUDGE_REQUIRE(&s->sender->base, REQ_SIGNED_1,
                       ghost_wire_signature_is_correct(signer->key, type, s->header->game, body), 0,
-                      "it sends %s %" PRIu32 " of %u with a wrong signature", ghost_wire_signal_name(type), number,
-                      signer->base.id))
+                      "it sends %s %" PRIu32 " of %u with a wrong signature", ghost_wire_signal_name(type),
+                      number, signer->base.id))
         return JUDGE_AUTHENTIC;
     if (!s->engine->witness)
         judge_undecidable(&s->recipient->base, REQ_SIGNED_2);
@@ -55,7 +55,8 @@ void trust_judge_certificate(const sighting *s, const wire_member *member)
     } else if (peer->has_key && !same_key) {
         peer_record *server = peer_obtain(s->game, WIRE_SERVER);
         if (server)
-            judge_violated(&server->base, REQ_SIGNED_1, 0, "it has certified two keys for id %u", member->peer);
+            judge_violated(&server->base, REQ_SIGNED_1, 0, "it has certified two keys for id %u",
+                           member->peer);
     } else {
         peer->has_key = true;
         peer->certificate_digest = digest;
