@@ -6,10 +6,11 @@ target_link_libraries(ghost_bench_trial PUBLIC ghost_simnet)
 add_executable(ghost-bench
   main.c
   system_enet.c
+  system_i3p.c
   system_repeat.c
   systems.c
   transport.c)
-target_link_libraries(ghost-bench PRIVATE ghost_bench_trial ghost_plot PkgConfig::ENET)
+target_link_libraries(ghost-bench PRIVATE ghost_bench_trial ghost_plot ghost_static PkgConfig::ENET)
 
 if(GHOST_BUILD_TESTS)
   ghost_add_test(bench_trial SOURCES tests/test_trial.c LIBRARIES ghost_bench_trial)

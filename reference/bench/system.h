@@ -35,6 +35,8 @@ typedef struct {
 /* Ends with NULL. */
 extern const bench_system *const bench_systems[];
 
+extern const bench_system bench_scored, bench_naive;
+extern const bench_system bench_keyed, bench_signed; /* scored, in those trust modes */
 extern const bench_system bench_enet;
 extern const bench_system bench_repeat;
 

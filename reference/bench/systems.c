@@ -1,7 +1,5 @@
 #include "system.h"
 
 const bench_system *const bench_systems[] = {
-    &bench_enet,
-    &bench_repeat,
-    NULL,
+    &bench_scored, &bench_naive, &bench_enet, &bench_repeat, NULL,
 };

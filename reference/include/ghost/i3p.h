@@ -36,6 +36,18 @@ typedef struct ghost_i3p_settings {
     ghost_policy policy;
     bool relaying;       /* default true; false forwards only when FORWARD-1 demands it */
     bool urgent_repeats; /* default true */
+
+    /* The terms of the selection, which docs/selection.md explains. Values and costs are in bytes. */
+    uint32_t newness;          /* the value of a message that arrives in time */
+    uint32_t recovery;         /* the value that it gains for each millisecond that its recipient is stuck */
+    uint32_t popularity;       /* percent: how far to hold back for each peer that is likelier to send it */
+    uint32_t header_cost;      /* of opening a datagram for a repeat */
+    uint32_t max_repeats;      /* of a message that is not known to be lost */
+    uint32_t repeat_wait;      /* microseconds that a repeat waits for a datagram to share */
+    uint32_t ack_wait;         /* the same for an acknowledgement; the game's ack_deadline caps it */
+    uint32_t prompt_ack_wait;  /* the same after a needless copy, a missing message or the urgent flag */
+    uint32_t urgent_interval;  /* microseconds between urgent repeats, at least 1,000 */
+    uint32_t detour_advantage; /* percent by which a detour must beat a working link; 100 never takes one */
 } ghost_i3p_settings;
 
 GHOST_API void ghost_i3p_settings_init_sized(ghost_i3p_settings *settings, size_t size);
@@ -70,14 +82,14 @@ typedef enum ghost_event_kind {
 
     /* From <ghost/ghost.h> alone. */
     GHOST_EVENT_ADVANCED = 32, /* frame, wait, moves, move_count */
-    GHOST_EVENT_GHOST_MOVE, /* peer, frame, moves: one move that no frame plays, only to be shown */
-    GHOST_EVENT_DROP,       /* peer, reason, detail, frame, last_shared */
-    GHOST_EVENT_RESPAWN,    /* peer, frame */
-    GHOST_EVENT_DROPPED_BY, /* peer, reason, detail, frame, last_shared, revealed */
-    GHOST_EVENT_BAN,        /* peer, detail: a ghost_ban_cause */
-    GHOST_EVENT_BOND,       /* peer */
-    GHOST_EVENT_UNBOND,     /* peer */
-    GHOST_EVENT_READY       /* ghost_ready has become true */
+    GHOST_EVENT_GHOST_MOVE,    /* peer, frame, moves: one move that no frame plays, only to be shown */
+    GHOST_EVENT_DROP,          /* peer, reason, detail, frame, last_shared */
+    GHOST_EVENT_RESPAWN,       /* peer, frame */
+    GHOST_EVENT_DROPPED_BY,    /* peer, reason, detail, frame, last_shared, revealed */
+    GHOST_EVENT_BAN,           /* peer, detail: a ghost_ban_cause */
+    GHOST_EVENT_BOND,          /* peer */
+    GHOST_EVENT_UNBOND,        /* peer */
+    GHOST_EVENT_READY          /* ghost_ready has become true */
 } ghost_event_kind;
 
 typedef struct ghost_move {

@@ -1,0 +1,79 @@
+/* The start and gap marks that the peer gives its members (MEMBER-5, FORWARD-5, FORWARD-8). */
+#include "i3p/modules.h"
+
+enum {
+    SHARING_WAIT = 20 * I3P_MILLISECOND,
+    EAGER_FOR = 2 * I3P_SECOND
+};
+
+/* MEMBER-14. The other members get the mark too, in case they have to forward it. */
+static void set_mark(ghost_i3p *peer, i3p_member *member, bool gap, uint32_t number)
+{
+    member->mark = (i3p_mark){.stands = true, .gap = gap, .number = number};
+    ghost_status_announce(peer, SHARING_WAIT);
+    i3p_owe(peer, member, &member->owed.status_by, 0);
+}
+
+/* MEMBER-5 */
+void ghost_marks_give_start(ghost_i3p *peer, i3p_member *member)
+{
+    set_mark(peer, member, false, peer->queue.entry);
+}
+
+void ghost_marks_give_gap(ghost_i3p *peer, i3p_member *member, uint32_t number)
+{
+    if (member->mark.stands && member->mark.gap && member->mark.number >= number)
+        i3p_owe(peer, member, &member->owed.status_by, 0);
+    else
+        set_mark(peer, member, true, number);
+}
+
+void ghost_marks_review(ghost_i3p *peer, i3p_member *member)
+{
+    i3p_mark *mark = &member->mark;
+    if (!mark->stands) {
+        if (i3p_has(member->view.asks, I3P_SELF))
+            ghost_marks_give_start(peer, member);
+        return;
+    }
+    /* A member that was admitted again may never have stopped following, and then needs no start. */
+    bool needless = !mark->gap && !mark->published;
+    if (i3p_has(member->view.follows, I3P_SELF) &&
+        (needless || i3p_entry_of(member, I3P_SELF) >= mark->number)) {
+        mark->stands = false;
+        i3p_attend(peer, member, peer->now);
+    }
+}
+
+/* FORWARD-5: what is no longer kept, or was broadcast member_timeout ago. */
+static uint32_t last_expired(const ghost_i3p *peer, uint32_t covered)
+{
+    const i3p_queue *queue = &peer->queue;
+    uint32_t last = covered > queue->base ? covered : queue->base;
+    while (last < queue->entry &&
+           peer->now - i3p_queue_get(queue, last + 1)->stored_at >= peer->game.member_timeout)
+        last++;
+    return last;
+}
+
+/* FORWARD-8 */
+void ghost_marks_run_round(ghost_i3p *peer, i3p_member *member)
+{
+    if (!member->mark.stands && !i3p_has(member->view.follows, I3P_SELF))
+        return;
+    uint32_t covered = i3p_entry_of(member, I3P_SELF);
+    if (member->mark.stands && member->mark.number > covered)
+        covered = member->mark.number;
+    uint32_t expired = last_expired(peer, covered);
+    if (expired > covered)
+        ghost_marks_give_gap(peer, member, expired);
+}
+
+/* MEMBER-5. A new member that has yet to answer is treated as asking, since the first STATUS may be lost. */
+ghost_time ghost_marks_due(const ghost_i3p *peer, const i3p_member *member)
+{
+    ghost_time due = member->status_sent_at + peer->game.forward_deadline / 2;
+    bool asking = i3p_has(member->view.asks, I3P_SELF);
+    bool unanswered = !member->view.has_row && due - member->admitted_at < EAGER_FOR;
+    return asking || unanswered ? due : GHOST_NEVER;
+}

@@ -1,0 +1,148 @@
+/* What a peer learns of its links from its own traffic, and reports in `heard` and LINKS (LINK-7, LINK-8). */
+#include "i3p/modules.h"
+
+enum {
+    GUESSED_ROUND_TRIP = 100 * I3P_MILLISECOND,
+    LONGEST_ROUND_TRIP = 30 * I3P_SECOND,
+    SHORTEST_HEARD = 10 * I3P_MILLISECOND,
+    FEWEST_LOSS_SAMPLES = 32,
+    MOST_LOSS_SAMPLES = 256,
+    LONGEST_COUNTED_RUN = 3, /* a longer run of losses is an outage, which repeats do not cure */
+    MOST_MISSED_WHILE_HEARD = 8,
+    LOSS_SCALE = 255
+};
+
+static const double negligible_loss = 0.0005;
+static const double unlikely_silence = 0.002;
+
+static void measure_round_trip(const ghost_i3p *peer, i3p_member *member, const wire_header *header)
+{
+    i3p_quality *quality = &member->quality;
+    ghost_time age = wire_signed(i3p_timestamp(peer) - header->echo_timestamp);
+    ghost_time sample = age - header->echo_held;
+    if (!header->echo_number || header->echo_number > member->contact->link.sent_number || sample < 0 ||
+        age > LONGEST_ROUND_TRIP)
+        return;
+    quality->echoed_sent_at = i3p_later(quality->echoed_sent_at, peer->now - age);
+    if (!quality->has_round_trip) {
+        quality->has_round_trip = true;
+        quality->round_trip = sample;
+        quality->deviation = sample / 4;
+    }
+    ghost_time error = sample - quality->round_trip;
+    quality->round_trip += error / 8;
+    quality->deviation += ((error < 0 ? -error : error) - quality->deviation) / 8;
+}
+
+static void count_datagram(i3p_quality *quality, bool lost)
+{
+    if (quality->loss_samples < FEWEST_LOSS_SAMPLES)
+        quality->loss_samples = FEWEST_LOSS_SAMPLES;
+    else if (quality->loss_samples < MOST_LOSS_SAMPLES)
+        quality->loss_samples++;
+    quality->loss_in += (lost - quality->loss_in) / quality->loss_samples;
+    if (quality->loss_in < negligible_loss)
+        quality->loss_in = 0;
+}
+
+/* A datagram that was counted as lost has only been overtaken. */
+static void count_latecomer(i3p_quality *quality)
+{
+    double share = quality->loss_samples ? 1.0 / quality->loss_samples : 0;
+    quality->loss_in = quality->loss_in > share ? quality->loss_in - share : 0;
+}
+
+/* Rises at once and falls slowly, so that a burst of datagrams does not make the next pause look overdue. */
+static void measure_spacing(i3p_quality *quality, ghost_time pause)
+{
+    pause = i3p_earlier(pause, I3P_REACHABLE_FOR);
+    quality->spacing = pause > quality->spacing ? pause : quality->spacing - (quality->spacing - pause) / 8;
+}
+
+/* LINK-7, LINK-8: traffic is overdue when more is missing than the link's usual loss explains. */
+static ghost_time time_until_overdue(const i3p_quality *quality)
+{
+    int missed = 2;
+    double chance = quality->loss_in * quality->loss_in;
+    for (; chance > unlikely_silence && missed < MOST_MISSED_WHILE_HEARD; missed++)
+        chance *= quality->loss_in;
+    ghost_time wait = quality->spacing * missed + quality->spacing / 4;
+    return i3p_earlier(i3p_later(wait, SHORTEST_HEARD), I3P_REACHABLE_FOR - 1);
+}
+
+void ghost_quality_measure(ghost_i3p *peer, i3p_member *member, const i3p_link *before,
+                           const wire_header *header)
+{
+    i3p_quality *quality = &member->quality;
+    quality->bytes_received += header->length;
+    measure_round_trip(peer, member, header);
+    if (header->number > before->highest_number) {
+        uint32_t missing = before->highest_number ? header->number - before->highest_number - 1 : 0;
+        for (uint32_t i = 0; i < missing && i < LONGEST_COUNTED_RUN; i++)
+            count_datagram(quality, true);
+        count_datagram(quality, false);
+        ghost_time pause = peer->now - before->highest_at;
+        measure_spacing(quality, missing ? pause / ((ghost_time)missing + 1) : pause);
+    } else {
+        count_latecomer(quality);
+    }
+    if (member->relay && !i3p_is_heard(peer, member))
+        i3p_arm(peer, I3P_TIMER_RELAY, peer->now);
+    quality->heard_until = peer->now + time_until_overdue(quality);
+    i3p_arm(peer, I3P_TIMER_RELAY, quality->heard_until + 1);
+}
+
+void ghost_quality_end_round(i3p_member *member, ghost_time length)
+{
+    i3p_quality *quality = &member->quality;
+    quality->rate_out =
+        (uint32_t)((quality->bytes_sent - quality->sent_before_round) * I3P_SECOND / (uint64_t)length);
+    quality->rate_in = (uint32_t)((quality->bytes_received - quality->received_before_round) * I3P_SECOND /
+                                  (uint64_t)length);
+    quality->sent_before_round = quality->bytes_sent;
+    quality->received_before_round = quality->bytes_received;
+}
+
+ghost_time ghost_quality_round_trip(const i3p_member *member)
+{
+    return member->quality.has_round_trip ? member->quality.round_trip : GUESSED_ROUND_TRIP;
+}
+
+static wire_link report(const ghost_i3p *peer, const i3p_member *member)
+{
+    const i3p_quality *quality = &member->quality;
+    wire_link link = {.peer = member->contact->id, .loss = LOSS_SCALE};
+    if (!i3p_is_reachable(peer, member->contact))
+        return link;
+    link.loss = (uint8_t)(quality->loss_in * LOSS_SCALE + 0.5);
+    if (!link.loss && quality->loss_in > 0)
+        link.loss = 1; /* rare loss is still worth a repeat */
+    if (quality->has_round_trip)
+        link.round_trip = (uint32_t)i3p_later(quality->round_trip, 1);
+    return link;
+}
+
+bool ghost_quality_write_links(const ghost_i3p *peer, wire_writer *writer)
+{
+    wire_links links;
+    links.count = 0;
+    for (size_t column = 0; column < peer->row.count; column++)
+        if (peer->row_slots[column] != I3P_SELF)
+            links.links[links.count++] = report(peer, peer->slots[peer->row_slots[column]]);
+    return ghost_wire_write_links(writer, &links);
+}
+
+void ghost_quality_take_links(const ghost_i3p *peer, i3p_member *member, wire_bytes body)
+{
+    wire_reader reader = wire_reader_of(body);
+    wire_links links;
+    ghost_wire_read_links(&reader, &links);
+    for (const wire_link *link = links.links; link < links.links + links.count; link++) {
+        uint8_t slot = ghost_matrix_slot(peer, link->peer);
+        /* Total loss says that the link is down, and nothing of what it is like when it is up. */
+        if (slot == I3P_NO_SLOT || link->loss == LOSS_SCALE)
+            continue;
+        member->view.losses[slot] = link->loss;
+        member->view.round_trips[slot] = link->round_trip;
+    }
+}

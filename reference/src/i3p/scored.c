@@ -1,0 +1,201 @@
+/* The scored policy, after section 4 of the I3P paper. docs/selection.md gives the reasoning.
+ *
+ * A copy of a message is worth  risk x (newness + recovery x time stuck) / (1 + popularity x other senders),
+ * where the risk is the chance that no copy sent so far will arrive. It is sent if that covers its cost in
+ * bytes. A message that is new to the member, or known to be lost, always goes. */
+#include "i3p/modules.h"
+
+enum {
+    FIRST_CAPACITY = 16,
+    MOST_URGENT_COPIES = 8, /* after which a long backlog gives its later messages their turn */
+    LOSS_SCALE = 255
+};
+
+/* One stream, as it stands now. */
+typedef struct prospect {
+    i3p_stream *stream;
+    const i3p_queue *queue;
+    uint32_t top; /* the last message that may go */
+    uint8_t origin;
+    double value; /* of a copy that is certain to be needed */
+} prospect;
+
+/* The link, as it stands now. */
+typedef struct outlook {
+    double loss;
+    ghost_time lost_before; /* a copy sent earlier has been passed by an echo */
+    ghost_time timeout;     /* after which an answer is overdue */
+    bool reachable, urgent, may_repeat;
+} outlook;
+
+static outlook look_at_link(const ghost_i3p *peer, const i3p_member *member)
+{
+    const i3p_quality *quality = &member->quality;
+    outlook link = {
+        .loss = member->view.losses[I3P_SELF] * (1.0 / LOSS_SCALE),
+        .lost_before = quality->echoed_sent_at - 2 * quality->deviation, /* allows for reordering */
+        .timeout = ghost_quality_round_trip(member) + 4 * quality->deviation + peer->game.ack_deadline,
+        .reachable = i3p_is_reachable(peer, member->contact),
+        .urgent = ghost_selection_is_urgent(peer, member)};
+    /* Near the rate limit, a repeat would only take the place of something that is needed. */
+    link.may_repeat =
+        link.reachable && (link.loss > 0 || link.urgent) && !ghost_link_is_busy(peer, &member->contact->link);
+    return link;
+}
+
+static i3p_copies *copies_of(const i3p_stream *stream, uint32_t number)
+{
+    return &stream->ring[number & (stream->capacity - 1)];
+}
+
+/* Without memory the stream keeps the window that it has. */
+static void widen(ghost_i3p *peer, i3p_stream *stream, uint32_t window)
+{
+    i3p_stream wider = *stream;
+    for (wider.capacity = FIRST_CAPACITY; wider.capacity < window;)
+        wider.capacity *= 2;
+    wider.ring = ghost_allocate(&peer->settings.allocator, wider.capacity * sizeof *wider.ring);
+    if (!wider.ring)
+        return;
+    for (uint32_t number = stream->floor + 1; number <= stream->sent; number++)
+        *copies_of(&wider, number) = *copies_of(stream, number);
+    ghost_release(&peer->settings.allocator, stream->ring);
+    *stream = wider;
+}
+
+static double value_of(const ghost_i3p *peer, const i3p_member *member, const outlook *link,
+                       const prospect *it)
+{
+    const ghost_i3p_settings *terms = &peer->settings;
+    double value = terms->newness;
+    ghost_time stuck_for =
+        peer->now - i3p_queue_get(it->queue, it->stream->floor + 1)->stored_at - link->timeout;
+    if (stuck_for > 0)
+        value += (double)terms->recovery * (double)stuck_for / I3P_MILLISECOND;
+    if (it->origin != I3P_SELF && i3p_has(member->view.hears, it->origin))
+        value /= 1 + terms->popularity / 100.0;
+    return value;
+}
+
+/* False if the stream has nothing that the member lacks. */
+static bool look_at_stream(ghost_i3p *peer, i3p_member *member, const outlook *link, uint8_t origin,
+                           prospect *it)
+{
+    i3p_stream *stream = member->streams[origin];
+    if (peer->now > stream->until) {
+        member->open_streams &= ~i3p_bit(origin);
+        return false;
+    }
+    const i3p_queue *queue = i3p_queue_of(peer, origin);
+    uint32_t floor = ghost_selection_floor(peer, member, origin);
+    if (floor >= queue->entry)
+        return false;
+    if (floor < stream->floor || floor > stream->sent)
+        stream->sent = floor;
+    stream->floor = floor;
+    if (queue->entry - floor > stream->capacity)
+        widen(peer, stream, queue->entry - floor);
+    *it = (prospect){stream, queue, queue->entry, origin, 0};
+    if (it->top - floor > stream->capacity)
+        it->top = floor + stream->capacity;
+    it->value = value_of(peer, member, link, it);
+    return it->top > floor;
+}
+
+static bool repeat_pays(const ghost_i3p *peer, const outlook *link, const prospect *it, uint32_t number,
+                        uint32_t extra_cost)
+{
+    uint32_t count = copies_of(it->stream, number)->count;
+    if (count > peer->settings.max_repeats)
+        return false;
+    double worth = it->value;
+    while (count--)
+        worth *= link->loss;
+    return worth >= (double)i3p_queue_get(it->queue, number)->size + extra_cost;
+}
+
+/* Silence condemns only the oldest message. Its answer then tells of the rest. */
+static ghost_time lost_at(const outlook *link, const prospect *it, uint32_t number)
+{
+    ghost_time last_at = copies_of(it->stream, number)->last_at;
+    if (last_at < link->lost_before)
+        return last_at;
+    return number == it->stream->floor + 1 && link->reachable ? last_at + link->timeout : GHOST_NEVER;
+}
+
+static ghost_time stream_due(const ghost_i3p *peer, const i3p_member *member, const outlook *link,
+                             const prospect *it)
+{
+    if (it->stream->sent < it->top)
+        return peer->now; /* FORWARD-6 */
+    ghost_time due = GHOST_NEVER;
+    if (link->urgent) /* FORWARD-7 */
+        due = member->contact->link.sent_at + peer->settings.urgent_interval;
+    for (uint32_t number = it->stream->floor + 1; number <= it->top; number++) {
+        due = i3p_earlier(due, lost_at(link, it, number));
+        ghost_time repeat_at = copies_of(it->stream, number)->last_at + peer->settings.repeat_wait;
+        if (link->may_repeat && repeat_at < due &&
+            repeat_pays(peer, link, it, number, peer->settings.header_cost))
+            due = repeat_at;
+    }
+    return due;
+}
+
+static ghost_time scored_due(ghost_i3p *peer, i3p_member *member)
+{
+    outlook link = look_at_link(peer, member);
+    ghost_time due = GHOST_NEVER;
+    prospect it;
+    for (i3p_slots rest = member->open_streams; rest;)
+        if (look_at_stream(peer, member, &link, i3p_pop(&rest), &it))
+            due = i3p_earlier(due, stream_due(peer, member, &link, &it));
+    return due;
+}
+
+static bool is_worth_repeating(const ghost_i3p *peer, const outlook *link, const prospect *it,
+                               uint32_t number)
+{
+    const i3p_copies *copies = copies_of(it->stream, number);
+    if (!link->may_repeat || copies->last_at == peer->now)
+        return false;
+    if (link->urgent && (number == it->stream->floor + 1 || copies->count < MOST_URGENT_COPIES))
+        return true;
+    return repeat_pays(peer, link, it, number, 0);
+}
+
+/* Oldest first, since delivery is in order. */
+static void fill_from(ghost_i3p *peer, const outlook *link, const prospect *it, wire_writer *writer)
+{
+    i3p_stream *stream = it->stream;
+    for (uint32_t number = stream->floor + 1; number <= it->top; number++) {
+        bool needed = number > stream->sent || lost_at(link, it, number) <= peer->now;
+        if (!needed && !is_worth_repeating(peer, link, it, number))
+            continue;
+        if (!ghost_forwarding_write_message(peer, writer, it->origin, i3p_queue_get(it->queue, number)))
+            return;
+        i3p_copies *copies = copies_of(stream, number);
+        *copies = (i3p_copies){peer->now, needed ? 1 : copies->count + 1};
+        if (number > stream->sent)
+            stream->sent = number;
+    }
+}
+
+static void scored_fill(ghost_i3p *peer, i3p_member *member, wire_writer *writer)
+{
+    outlook link = look_at_link(peer, member);
+    prospect ranked[I3P_SLOTS];
+    size_t count = 0;
+    prospect it;
+    for (i3p_slots rest = member->open_streams; rest;) {
+        if (!look_at_stream(peer, member, &link, i3p_pop(&rest), &it))
+            continue;
+        size_t place = count++;
+        for (; place && ranked[place - 1].value < it.value; place--)
+            ranked[place] = ranked[place - 1];
+        ranked[place] = it;
+    }
+    for (size_t i = 0; i < count; i++)
+        fill_from(peer, &link, &ranked[i], writer);
+}
+
+const i3p_policy ghost_policy_scored = {scored_due, scored_fill};
