@@ -122,7 +122,7 @@ static void stop_relying_on(ghost_i3p *peer, const i3p_member *gone)
 void ghost_membership_remove(ghost_i3p *peer, i3p_member *member, ghost_reason reason)
 {
     i3p_contact *contact = member->contact;
-    contact->removed_for = (uint8_t)reason;
+    contact->removed_for = (uint8_t)(member->leaving ? GHOST_REASON_LEAVE : reason);
     contact->removed_at = peer->now;
     if (member->followed)
         contact->entry = member->queue.entry; /* MATRIX-3 */
@@ -146,16 +146,15 @@ static void check_member(ghost_i3p *peer, i3p_member *member)
 {
     ghost_time timeout_at = member->news_at + peer->game.member_timeout;
     ghost_time part_at = member->apart_since == GHOST_NEVER ? GHOST_NEVER : member->apart_since + APART_FOR;
-    if (member->leaving && peer->now >= member->leaving_until)
+    if (peer->now >= member->leaving_until)
         ghost_leave_settle(peer, member);
-    else if (member->leaving)
-        i3p_arm(peer, I3P_TIMER_MEMBERSHIP, member->leaving_until);
     else if (peer->now >= timeout_at)
         ghost_membership_remove(peer, member, GHOST_REASON_TIMEOUT);
     else if (peer->now >= part_at)
         ghost_membership_remove(peer, member, GHOST_REASON_CELL); /* CELL-3 */
     else
-        i3p_arm(peer, I3P_TIMER_MEMBERSHIP, i3p_earlier(timeout_at, part_at));
+        i3p_arm(peer, I3P_TIMER_MEMBERSHIP,
+                i3p_earlier(member->leaving_until, i3p_earlier(timeout_at, part_at)));
 }
 
 void ghost_membership_run(ghost_i3p *peer)

@@ -7,12 +7,14 @@ enum {
     SHORTEST_HEARD = 10 * I3P_MILLISECOND,
     FEWEST_LOSS_SAMPLES = 32,
     MOST_LOSS_SAMPLES = 256,
-    LONGEST_COUNTED_RUN = 3, /* a longer run of losses is an outage, which repeats do not cure */
+    RECENT_LOSS_SAMPLES = 16,
+    LONGEST_COUNTED_RUN = 6, /* a longer run of losses is an outage, which repeats do not cure */
     MOST_MISSED_WHILE_HEARD = 8,
     LOSS_SCALE = 255
 };
 
 static const double negligible_loss = 0.0005;
+static const double surprising_loss = 0.15;
 static const double unlikely_silence = 0.002;
 
 static void measure_round_trip(const ghost_i3p *peer, i3p_member *member, const wire_header *header)
@@ -36,13 +38,16 @@ static void measure_round_trip(const ghost_i3p *peer, i3p_member *member, const 
 
 static void count_datagram(i3p_quality *quality, bool lost)
 {
-    if (quality->loss_samples < FEWEST_LOSS_SAMPLES)
+    quality->recent_loss += (lost - quality->recent_loss) / RECENT_LOSS_SAMPLES;
+    /* The mean is over a long time, unless the link has plainly got worse. */
+    if (quality->loss_samples < FEWEST_LOSS_SAMPLES ||
+        quality->recent_loss > 2 * quality->loss_in + surprising_loss)
         quality->loss_samples = FEWEST_LOSS_SAMPLES;
     else if (quality->loss_samples < MOST_LOSS_SAMPLES)
         quality->loss_samples++;
     quality->loss_in += (lost - quality->loss_in) / quality->loss_samples;
     if (quality->loss_in < negligible_loss)
-        quality->loss_in = 0;
+        quality->loss_in = quality->recent_loss = 0;
 }
 
 /* A datagram that was counted as lost has only been overtaken. */
@@ -50,6 +55,7 @@ static void count_latecomer(i3p_quality *quality)
 {
     double share = quality->loss_samples ? 1.0 / quality->loss_samples : 0;
     quality->loss_in = quality->loss_in > share ? quality->loss_in - share : 0;
+    quality->recent_loss = 0;
 }
 
 /* Rises at once and falls slowly, so that a burst of datagrams does not make the next pause look overdue. */
@@ -78,9 +84,13 @@ void ghost_quality_measure(ghost_i3p *peer, i3p_member *member, const i3p_link *
     measure_round_trip(peer, member, header);
     if (header->number > before->highest_number) {
         uint32_t missing = before->highest_number ? header->number - before->highest_number - 1 : 0;
-        for (uint32_t i = 0; i < missing && i < LONGEST_COUNTED_RUN; i++)
+        for (uint32_t i = missing > LONGEST_COUNTED_RUN ? 1 : missing; i; i--)
             count_datagram(quality, true);
         count_datagram(quality, false);
+        if (missing && quality->loss_in > quality->reported_loss * 5 / 4) {
+            member->owed.links = true; /* so that its repeats start without waiting for the round */
+            quality->reported_loss = quality->loss_in;
+        }
         ghost_time pause = peer->now - before->highest_at;
         measure_spacing(quality, missing ? pause / ((ghost_time)missing + 1) : pause);
     } else {
@@ -99,6 +109,7 @@ void ghost_quality_end_round(i3p_member *member, ghost_time length)
         (uint32_t)((quality->bytes_sent - quality->sent_before_round) * I3P_SECOND / (uint64_t)length);
     quality->rate_in = (uint32_t)((quality->bytes_received - quality->received_before_round) * I3P_SECOND /
                                   (uint64_t)length);
+    quality->reported_loss = quality->loss_in;
     quality->sent_before_round = quality->bytes_sent;
     quality->received_before_round = quality->bytes_received;
 }

@@ -5,6 +5,7 @@ enum {
     RELAY_LASTS = 250 * I3P_MILLISECOND,
     ASK_EVERY = 100 * I3P_MILLISECOND,
     ACTIVE_FOR = 2 * I3P_SECOND,
+    SUSPICIOUS_SILENCE = 60 * I3P_MILLISECOND,
     UNREPORTED_ROUND_TRIP = 200 * I3P_MILLISECOND,
     DELAY_PER_LOSS_STEP = 500,              /* what a 255th of loss counts as, in microseconds */
     SMALLEST_SAVING = 10 * I3P_MILLISECOND, /* a detour must also save this much of a round trip */
@@ -73,20 +74,29 @@ void ghost_relay_find_detours(ghost_i3p *peer)
     }
 }
 
-static bool is_sending(const ghost_i3p *peer, const i3p_member *origin)
+static bool others_are_ahead(const ghost_i3p *peer, const i3p_member *origin)
 {
-    if (peer->now - origin->message_at <= ACTIVE_FOR)
-        return true;
     for (i3p_slots rest = peer->members; rest;)
         if (i3p_entry_of(i3p_next(peer, &rest), origin->slot) > origin->queue.entry)
             return true;
     return false;
 }
 
+/* LINK-8. The pace of a link that was idle says nothing, but the others' rows show what it should have
+ * brought. */
+static void doubt_silent_link(const ghost_i3p *peer, i3p_member *origin)
+{
+    if (origin->followed && i3p_is_heard(peer, origin) &&
+        peer->now - origin->contact->link.accepted_at > SUSPICIOUS_SILENCE && others_are_ahead(peer, origin))
+        origin->quality.heard_until = peer->now - 1;
+}
+
 static uint8_t choose_relay(const ghost_i3p *peer, const i3p_member *origin)
 {
     bool heard = i3p_is_heard(peer, origin);
-    if (!origin->followed || (heard && !origin->detour) || !is_sending(peer, origin))
+    if (!origin->followed || (heard && !origin->detour))
+        return I3P_SELF;
+    if (peer->now - origin->message_at > ACTIVE_FOR && !others_are_ahead(peer, origin))
         return I3P_SELF;
     ghost_time cost;
     return heard ? origin->detour : best_relay(peer, origin, &cost);
@@ -98,6 +108,7 @@ void ghost_relay_run(ghost_i3p *peer)
         return;
     for (i3p_slots rest = peer->members; rest;) {
         i3p_member *origin = i3p_next(peer, &rest);
+        doubt_silent_link(peer, origin);
         if (i3p_is_heard(peer, origin))
             i3p_arm(peer, I3P_TIMER_RELAY, origin->quality.heard_until + 1);
         uint8_t chosen = choose_relay(peer, origin);

@@ -62,7 +62,7 @@ typedef struct i3p_quality {
     ghost_time echoed_sent_at;        /* when the newest datagram that it has echoed was sent */
     ghost_time spacing;               /* the longest usual pause between its datagrams */
     ghost_time heard_until;
-    double loss_in;
+    double loss_in, recent_loss, reported_loss;
     uint32_t loss_samples;
     bool has_round_trip;
     uint64_t bytes_sent, bytes_received;

@@ -150,7 +150,9 @@ void ghost_status_take(ghost_i3p *peer, const wire_item *item, ghost_peer_id sen
         return;
     ghost_cells_note_status(peer, contact, &status);
     i3p_member *owner = ghost_matrix_member(peer, status.owner);
-    if (!owner && (contact->removed_for || status.owner == sender)) /* MEMBER-3, CELL-2 */
+    if (!owner && status.leaving && contact->removed_for)
+        contact->removed_for = GHOST_REASON_LEAVE;
+    if (!owner && !status.leaving && (contact->removed_for || status.owner == sender)) /* MEMBER-3, CELL-2 */
         owner = ghost_membership_admit(peer, contact);
     if (!owner)
         return;
