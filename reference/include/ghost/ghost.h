@@ -1,6 +1,6 @@
 /* Ghost: a consistent, cheat-free game in which each player waits only for peers that are fast enough.
  *
- * Create a peer and drive it (see ghost_endpoint, or <ghost/udp.h>). After GHOST_EVENT_JOINED, submit a move.
+ * Create a peer and drive it (see ghost_endpoint, or <ghost/udp.h>). After GHOST_EVENT_READY, submit a move.
  * GHOST_EVENT_ADVANCED brings the moves of those it plays with; apply them, and submit the next. */
 #ifndef GHOST_GHOST_H
 #define GHOST_GHOST_H
@@ -95,6 +95,7 @@ typedef struct ghost_stats {
     ghost_time proximity_time; /* waited for proximity delays alone */
     ghost_time team_time;      /* waited for a teammate's sets alone */
     ghost_time longest_wait;
+    uint64_t events_lost; /* for want of memory; never an advance */
 } ghost_stats;
 
 GHOST_API void ghost_get_stats_sized(const ghost_peer *peer, ghost_stats *stats, size_t size);

@@ -1,0 +1,24 @@
+/* spec/cells.md: a Ghost peer's cell follows from its moves. */
+#include "ghost/rules.h"
+#include "i3p/upper.h"
+
+static int32_t divide_down(int32_t coordinate, int32_t size)
+{
+    return coordinate / size - (coordinate % size < 0);
+}
+
+/* CELL-1 */
+void ghost_cells_enter(ghost_peer *peer, ghost_point position, uint32_t frame)
+{
+    int32_t size = (int32_t)peer->game.cell_size;
+    if (!size)
+        return;
+    wire_cell cell = {
+        {divide_down(position.x, size), divide_down(position.y, size), divide_down(position.z, size)}, frame};
+    if (peer->has_cell && cell.at.x == peer->cell.x && cell.at.y == peer->cell.y && cell.at.z == peer->cell.z)
+        return;
+    if (ghost_i3p_enter_cell(peer->network, peer->now, &cell) == GHOST_OK) {
+        peer->has_cell = true;
+        peer->cell = cell.at;
+    }
+}

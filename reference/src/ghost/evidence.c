@@ -1,0 +1,135 @@
+#include "ghost/evidence.h"
+
+#include "common/memory.h"
+
+enum {
+    FIRST_CAPACITY = 8
+};
+
+void ghost_evidence_empty(ghost_evidence *evidence)
+{
+    *evidence = (ghost_evidence){.moves = evidence->moves, .capacity = evidence->capacity};
+}
+
+void ghost_evidence_release(ghost_evidence *evidence, const ghost_allocator *allocator)
+{
+    ghost_release(allocator, evidence->moves);
+    *evidence = (ghost_evidence){0};
+}
+
+static void forget_oldest(ghost_evidence *evidence)
+{
+    evidence->first = evidence->first + 1 == evidence->capacity ? 0 : evidence->first + 1;
+    evidence->count--;
+}
+
+void ghost_evidence_prune(ghost_evidence *evidence, uint32_t frame)
+{
+    while (evidence->count > 1 && evidence_move(evidence, 1)->frame < frame)
+        forget_oldest(evidence);
+}
+
+static bool make_room(ghost_evidence *evidence, const ghost_allocator *allocator)
+{
+    if (evidence->count == EVIDENCE_MAX_MOVES)
+        forget_oldest(evidence);
+    if (evidence->count < evidence->capacity)
+        return true;
+    size_t capacity = evidence->capacity ? 2U * evidence->capacity : FIRST_CAPACITY;
+    if (capacity >= EVIDENCE_REACH)
+        capacity = EVIDENCE_MAX_MOVES;
+    held_move *moves = ghost_allocate(allocator, capacity * sizeof *moves);
+    if (!moves)
+        return false;
+    for (size_t i = 0; i < evidence->count; i++)
+        moves[i] = *evidence_move(evidence, i);
+    ghost_release(allocator, evidence->moves);
+    evidence->moves = moves;
+    evidence->capacity = (uint16_t)capacity;
+    evidence->first = 0;
+    return true;
+}
+
+static void add_move(ghost_evidence *evidence, uint32_t frame, const wire_move *move)
+{
+    size_t slot = (size_t)evidence->first + evidence->count++;
+    held_move *held = &evidence->moves[slot < evidence->capacity ? slot : slot - evidence->capacity];
+    held->frame = frame;
+    held->position = move->position;
+    held->data_size = (uint8_t)move->data.size;
+    if (move->data.size)
+        memcpy(held->data, move->data.data, move->data.size);
+    evidence->counter = move->counter;
+    evidence->has_commitment = false;
+}
+
+static void copy_set(wire_set *to, const wire_set *from)
+{
+    to->count = from->count;
+    for (size_t i = 0; i < from->count; i++)
+        to->ids[i] = from->ids[i];
+}
+
+bool ghost_evidence_add(ghost_evidence *evidence, const ghost_allocator *allocator,
+                        const wire_ghost_message *message, ghost_peer_id own_id)
+{
+    if (message_has_move(message)) {
+        if (!make_room(evidence, allocator))
+            return false;
+        add_move(evidence, message->frame, &message->move);
+    } else if (message->play == WIRE_COMMIT) {
+        evidence->has_commitment = true;
+        memcpy(evidence->commitment, message->commitment, WIRE_COMMITMENT_SIZE);
+    }
+    evidence->has_message = true;
+    evidence->clock = message->frame;
+    evidence->timestamp = message->timestamp;
+    evidence->plays_with_us = ghost_wire_set_has(&message->active, own_id);
+    evidence->offers_bond = ghost_wire_set_has(&message->team, own_id);
+    copy_set(&evidence->booted, &message->booted);
+    copy_set(&evidence->aggrieved, &message->aggrieved);
+    return true;
+}
+
+static size_t moves_before(const ghost_evidence *evidence, uint32_t frame)
+{
+    size_t count = 0;
+    while (count < evidence->count && evidence_move(evidence, count)->frame < frame)
+        count++;
+    return count;
+}
+
+const held_move *ghost_evidence_basis(const ghost_evidence *evidence, uint32_t frame)
+{
+    size_t before = moves_before(evidence, frame);
+    return evidence->count ? evidence_move(evidence, before ? before - 1 : 0) : NULL;
+}
+
+const held_move *ghost_evidence_move_for(const ghost_evidence *evidence, uint32_t frame)
+{
+    size_t index = moves_before(evidence, frame);
+    const held_move *move = index < evidence->count ? evidence_move(evidence, index) : NULL;
+    return move && move->frame == frame ? move : NULL;
+}
+
+bool ghost_evidence_is_done(const ghost_evidence *evidence, uint32_t frame)
+{
+    const held_move *newest = evidence_newest_move(evidence);
+    return evidence->clock > frame || (newest && newest->frame == frame);
+}
+
+bool ghost_evidence_has_answered(const ghost_evidence *evidence, uint32_t frame)
+{
+    return ghost_evidence_is_done(evidence, frame) || (evidence->has_commitment && evidence->clock == frame);
+}
+
+bool ghost_evidence_is_hold_delay(const ghost_evidence *evidence, uint32_t frame)
+{
+    const held_move *newest = evidence_newest_move(evidence);
+    return newest && !ghost_evidence_is_done(evidence, frame) && newest->frame < frame - 1;
+}
+
+bool ghost_evidence_is_out_of_reach(const ghost_evidence *evidence, uint32_t frame)
+{
+    return evidence->count > EVIDENCE_REACH && evidence_move(evidence, 0)->frame >= frame;
+}

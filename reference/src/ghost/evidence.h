@@ -1,0 +1,67 @@
+/* What a peer holds of another's Ghost messages (spec/ghost.md, "What a peer knows"). */
+#ifndef GHOST_GHOST_EVIDENCE_H
+#define GHOST_GHOST_EVIDENCE_H
+
+#include "wire/ghost_message.h"
+
+enum {
+    EVIDENCE_REACH = 256, /* with more moves to come than this, a peer is out of reach */
+    EVIDENCE_MAX_MOVES = EVIDENCE_REACH + 1
+};
+
+typedef struct held_move {
+    uint32_t frame;
+    ghost_point position;
+    uint8_t data_size;
+    uint8_t data[GHOST_MAX_MOVE_DATA];
+} held_move;
+
+typedef struct ghost_evidence {
+    bool has_message; /* false while the evidence is empty */
+    bool has_commitment;
+    bool plays_with_us, offers_bond;
+    uint32_t clock;
+    uint32_t counter;           /* of the newest move */
+    uint32_t number, timestamp; /* of the newest message, to be echoed */
+    ghost_time consumed_at;     /* likewise */
+    held_move *moves;           /* a ring, oldest first */
+    uint16_t capacity, first, count;
+    uint8_t commitment[WIRE_COMMITMENT_SIZE]; /* pending, for the frame of the clock */
+    wire_set booted, aggrieved;
+} ghost_evidence;
+
+static inline const held_move *evidence_move(const ghost_evidence *evidence, size_t index)
+{
+    size_t slot = evidence->first + index;
+    return &evidence->moves[slot < evidence->capacity ? slot : slot - evidence->capacity];
+}
+
+/* NULL if there is no move. */
+static inline const held_move *evidence_newest_move(const ghost_evidence *evidence)
+{
+    return evidence->count ? evidence_move(evidence, evidence->count - 1U) : NULL;
+}
+
+static inline bool message_has_move(const wire_ghost_message *message)
+{
+    return message->play == WIRE_MOVE || message->play == WIRE_REVEAL;
+}
+
+void ghost_evidence_empty(ghost_evidence *evidence);
+void ghost_evidence_release(ghost_evidence *evidence, const ghost_allocator *allocator);
+/* Forgets the moves before the basis for `frame`. */
+void ghost_evidence_prune(ghost_evidence *evidence, uint32_t frame);
+/* False, with nothing changed, if there is no memory for the move. */
+bool ghost_evidence_add(ghost_evidence *evidence, const ghost_allocator *allocator,
+                        const wire_ghost_message *message, ghost_peer_id own_id);
+
+/* The move at the centre of the sphere for `frame`, or NULL. */
+const held_move *ghost_evidence_basis(const ghost_evidence *evidence, uint32_t frame);
+/* NULL if there is none for exactly this frame. */
+const held_move *ghost_evidence_move_for(const ghost_evidence *evidence, uint32_t frame);
+bool ghost_evidence_is_done(const ghost_evidence *evidence, uint32_t frame);
+bool ghost_evidence_has_answered(const ghost_evidence *evidence, uint32_t frame);
+bool ghost_evidence_is_hold_delay(const ghost_evidence *evidence, uint32_t frame);
+bool ghost_evidence_is_out_of_reach(const ghost_evidence *evidence, uint32_t frame);
+
+#endif

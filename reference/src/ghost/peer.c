@@ -1,0 +1,218 @@
+/* The calls of <ghost/ghost.h> that make, drive and command a peer. */
+#include "common/memory.h"
+#include "ghost/rules.h"
+#include "i3p/upper.h"
+
+enum {
+    DEFAULT_THRESHOLD = 25000,
+    DEFAULT_WINDOW = 50
+};
+
+void ghost_settings_init_sized(ghost_settings *settings, size_t size)
+{
+    ghost_settings defaults = {.threshold = DEFAULT_THRESHOLD, .window = DEFAULT_WINDOW};
+    ghost_export_sized(settings, size, &defaults, sizeof defaults);
+}
+
+static bool take_settings(ghost_settings *own, const ghost_settings *given)
+{
+    ghost_settings_init(own);
+    if (given && !ghost_import_sized(own, sizeof *own, given))
+        return false;
+    if (!own->max_wait)
+        own->max_wait = own->threshold;
+    return own->threshold >= 1 && own->threshold <= WIRE_MAX_DELAY && own->max_wait <= WIRE_MAX_DELAY &&
+           own->window >= 1 && own->window <= UINT8_MAX && !own->metric.is_slow == !own->metric.id;
+}
+
+static void attach(ghost_peer *peer)
+{
+    const ghost_settings *settings = &peer->settings;
+    i3p_upper_layer layer = {.context = peer,
+                             .event = ghost_consume,
+                             .capabilities = WIRE_CAN_TEAMS | WIRE_CAN_CELLS,
+                             .parameters = {.threshold = settings->threshold,
+                                            .max_wait = settings->max_wait,
+                                            .window = (uint8_t)settings->window,
+                                            .metric = settings->metric.id}};
+    ghost_i3p_attach(peer->network, &layer);
+    peer->link = ghost_i3p_endpoint(peer->network);
+}
+
+ghost_result ghost_create(const ghost_i3p_settings *network, const ghost_settings *settings, ghost_time now,
+                          ghost_peer **peer)
+{
+    ghost_i3p_settings lower;
+    ghost_settings own;
+    ghost_i3p_settings_init(&lower);
+    if (peer)
+        *peer = NULL;
+    if (!peer || !network || !ghost_import_sized(&lower, sizeof lower, network) ||
+        !take_settings(&own, settings))
+        return GHOST_ERROR_ARGUMENT;
+    ghost_peer *made = ghost_allocate(&lower.allocator, sizeof *made);
+    if (!made)
+        return GHOST_ERROR_NO_MEMORY;
+    made->allocator = lower.allocator;
+    made->random = lower.random;
+    made->settings = own;
+    made->has_cell = lower.has_cell;
+    made->cell = lower.cell;
+    made->now = now;
+    made->wake_at = made->ping_at = made->echo_at = GHOST_NEVER;
+    ghost_result result = ghost_event_queue_reserve(&made->events, &made->allocator)
+                              ? ghost_i3p_create(network, now, &made->network)
+                              : GHOST_ERROR_NO_MEMORY;
+    if (result != GHOST_OK) {
+        ghost_destroy(made);
+        return result;
+    }
+    attach(made);
+    *peer = made;
+    return GHOST_OK;
+}
+
+void ghost_destroy(ghost_peer *peer)
+{
+    if (!peer)
+        return;
+    ghost_allocator allocator = peer->allocator;
+    ghost_i3p_destroy(peer->network);
+    ghost_players_release(peer);
+    ghost_release(&allocator, peer->events.bytes);
+    ghost_release(&allocator, peer);
+}
+
+static void set_clock(ghost_peer *peer, ghost_time now)
+{
+    if (now > peer->now) {
+        peer->now = now;
+        peer->timers_ran = false;
+    }
+}
+
+static ghost_reception receive(void *object, ghost_time now, const ghost_address *from, const uint8_t *data,
+                               size_t size)
+{
+    ghost_peer *peer = object;
+    set_clock(peer, now);
+    /* The sender repeats what is not acknowledged, so nothing is lost by refusing it whole. */
+    if (!ghost_event_queue_reserve(&peer->events, &peer->allocator))
+        return GHOST_DROPPED_NO_MEMORY;
+    peer->timers_ran = false;
+    if (!peer->ready)
+        peer_wake(peer); /* the server's answer to a cell brings no event */
+    return peer->link.receive(peer->link.object, peer->now, from, data, size);
+}
+
+static bool rules_are_due(const ghost_peer *peer)
+{
+    return peer->playing && peer->wake_at <= peer->now;
+}
+
+static bool transmit(void *object, ghost_time now, ghost_datagram *datagram)
+{
+    ghost_peer *peer = object;
+    set_clock(peer, now);
+    if (!peer->timers_ran)
+        ghost_i3p_run_timers(peer->network, peer->now);
+    peer->timers_ran = true;
+    do {
+        if (rules_are_due(peer))
+            ghost_lockstep_run(peer);
+        if (peer->link.transmit(peer->link.object, peer->now, datagram))
+            return true;
+    } while (rules_are_due(peer));
+    return false;
+}
+
+static ghost_time deadline(const void *object)
+{
+    const ghost_peer *peer = object;
+    return earlier(peer->link.deadline(peer->link.object), peer->playing ? peer->wake_at : GHOST_NEVER);
+}
+
+static bool has_event(const void *object)
+{
+    const ghost_peer *peer = object;
+    return peer->events.read != peer->events.written;
+}
+
+ghost_endpoint ghost_peer_endpoint(ghost_peer *peer)
+{
+    return (ghost_endpoint){peer, receive, transmit, deadline, has_event};
+}
+
+static ghost_result begin_command(ghost_peer *peer, ghost_time now)
+{
+    set_clock(peer, now);
+    if (peer->playing)
+        return GHOST_OK;
+    return peer->id && peer->game.mode == GHOST_MODE_I3P ? GHOST_ERROR_WRONG_MODE : GHOST_ERROR_NOT_JOINED;
+}
+
+ghost_result ghost_submit_move(ghost_peer *peer, ghost_time now, ghost_point position, const void *data,
+                               size_t size)
+{
+    ghost_result result = begin_command(peer, now);
+    if (result != GHOST_OK)
+        return result;
+    if ((size && !data) || !ghost_in_world(position))
+        return GHOST_ERROR_ARGUMENT;
+    if (size > GHOST_MAX_MOVE_DATA)
+        return GHOST_ERROR_TOO_LONG;
+    if (peer->phase != PHASE_IDLE)
+        return GHOST_ERROR_MOVE_PENDING;
+    if (peer->frame && !ghost_within(peer->position, position, peer->game.radius)) /* STATE-4 */
+        return GHOST_ERROR_STEP_TOO_LONG;
+    if (peer->frame == UINT32_MAX) { /* no counter wraps */
+        ghost_leave(peer, now);
+        return GHOST_ERROR_NOT_JOINED;
+    }
+    if (size)
+        memcpy(peer->move_data, data, size);
+    peer->move = (wire_move){.counter = peer->move.counter + 1, /* STATE-4 */
+                             .wait = (uint32_t)earlier(peer->last_wait, UINT32_MAX),
+                             .position = position,
+                             .data = {peer->move_data, size}};
+    if (!peer->frame)
+        peer->position = position;
+    if (!peer->frame && !peer->has_cell)
+        ghost_cells_enter(peer, position, 0);
+    peer->phase = PHASE_SUBMITTED;
+    peer_wake(peer);
+    return GHOST_OK;
+}
+
+ghost_result ghost_broadcast(ghost_peer *peer, ghost_time now, const void *data, size_t size)
+{
+    uint32_t number;
+    set_clock(peer, now);
+    ghost_result result =
+        ghost_i3p_broadcast_on(peer->network, peer->now, WIRE_CHANNEL_APPLICATION, data, size, &number);
+    if (result == GHOST_OK)
+        peer->newest_number = number;
+    return result;
+}
+
+ghost_result ghost_set_team(ghost_peer *peer, ghost_time now, const ghost_peer_id *ids, size_t count)
+{
+    ghost_result result = begin_command(peer, now);
+    if (result != GHOST_OK)
+        return result;
+    return count && !ids ? GHOST_ERROR_ARGUMENT : ghost_team_offer(peer, ids, count);
+}
+
+ghost_result ghost_leave(ghost_peer *peer, ghost_time now)
+{
+    set_clock(peer, now);
+    ghost_result result = ghost_i3p_leave(peer->network, peer->now);
+    if (result == GHOST_OK)
+        peer->playing = false; /* MEMBER-10 */
+    return result;
+}
+
+const ghost_event *ghost_next_event(ghost_peer *peer)
+{
+    return ghost_event_queue_pop(&peer->events);
+}

@@ -1,0 +1,154 @@
+/* spec/teams.md. */
+#include "ghost/rules.h"
+
+enum {
+    MAX_OFFERS = 32
+};
+
+/* TEAM-1 */
+void ghost_team_update_bond(ghost_peer *peer, other_peer *other)
+{
+    bool teammate =
+        other->evidence.offers_bond && !other->banned && ghost_wire_set_has(&peer->offers, other->id);
+    if (teammate == other->teammate)
+        return;
+    other->teammate = teammate;
+    peer->teammate_count = teammate ? peer->teammate_count + 1 : peer->teammate_count - 1;
+    ghost_tell(peer,
+               &(ghost_event){.kind = teammate ? GHOST_EVENT_BOND : GHOST_EVENT_UNBOND, .peer = other->id});
+    peer->needs_review = true;
+    peer->needs_message |= teammate; /* it may not have our newest AGGRIEVED */
+}
+
+/* TEAM-3 */
+void ghost_team_set_aggrieved(ghost_peer *peer, other_peer *other, bool aggrieved)
+{
+    if (aggrieved != other->aggrieved && peer->teammate_count)
+        peer->needs_message = true;
+    other->aggrieved = aggrieved;
+}
+
+/* TEAM-7. A peer that is about to open a frame lets that opening answer. */
+static void answer_opening(ghost_peer *peer)
+{
+    bool opens_frames = peer->frame && peer->phase == PHASE_IDLE;
+    peer->ping_at =
+        earlier(peer->ping_at, opens_frames ? peer->opened_at + peer->game.frame_period : peer->now);
+    peer->wake_at = earlier(peer->wake_at, peer->ping_at);
+}
+
+void ghost_team_take_message(ghost_peer *peer, other_peer *other, const wire_grounds *drop, bool opening)
+{
+    const ghost_evidence *evidence = &other->evidence;
+    ghost_team_update_bond(peer, other);
+    bool timed_us_out = drop && drop->reason == GHOST_REASON_WAIT;
+    ghost_team_set_aggrieved(
+        peer, other, (other->aggrieved || timed_us_out) && ghost_wire_set_has(&evidence->booted, peer->id));
+    if (other->teammate && (evidence->booted.count || evidence->aggrieved.count))
+        peer->needs_review = true;
+    if (other->teammate && opening)
+        answer_opening(peer);
+}
+
+/* TEAM-2 */
+ghost_peer_id ghost_team_refuser(const ghost_peer *peer, const other_peer *other)
+{
+    for (size_t i = 0; peer->teammate_count && !other->teammate && i < peer->player_count; i++) {
+        const other_peer *mate = peer->players[i];
+        if (mate->teammate && (ghost_wire_set_has(&mate->evidence.booted, other->id) ||
+                               ghost_wire_set_has(&mate->evidence.aggrieved, other->id)))
+            return mate->id;
+    }
+    return 0;
+}
+
+static bool sets_are_current(const ghost_peer *peer, const other_peer *mate)
+{
+    return mate->evidence.clock >= peer->frame - 1 || mate->profile.echoed >= peer->previous_opening_number;
+}
+
+static bool opponent_is_near(const ghost_peer *peer)
+{
+    for (size_t i = 0; i < peer->player_count; i++) {
+        const other_peer *other = peer->players[i];
+        if (other->active && !other->teammate &&
+            ghost_sphere_is_inside(peer, other, peer->frame, SPHERE_TEAM))
+            return true;
+    }
+    return false;
+}
+
+static bool is_near_and_overdue(const ghost_peer *peer, const other_peer *other)
+{
+    return other->teammate && !sets_are_current(peer, other) &&
+           ghost_sphere_is_inside(peer, other, peer->frame, SPHERE_TEAM);
+}
+
+/* TEAM-5 */
+bool ghost_team_holds(const ghost_peer *peer)
+{
+    for (size_t i = 0; peer->teammate_count && i < peer->player_count; i++)
+        if (is_near_and_overdue(peer, peer->players[i]))
+            return opponent_is_near(peer);
+    return false;
+}
+
+/* TEAM-6 */
+void ghost_team_dissolve_stalled(ghost_peer *peer)
+{
+    if (peer->now - peer->opened_at < ghost_boot_stall_limit(peer))
+        return;
+    bool held = ghost_team_holds(peer);
+    for (size_t i = 0; i < peer->player_count; i++) {
+        other_peer *other = peer->players[i];
+        bool dropped = other->teammate && other->drop.reason == GHOST_REASON_STALL;
+        if (dropped || (held && is_near_and_overdue(peer, other))) {
+            ghost_wire_set_remove(&peer->offers, other->id);
+            ghost_team_update_bond(peer, other);
+            peer->needs_message = true;
+        }
+    }
+    ghost_boot_review(peer);
+}
+
+/* TEAM-4 */
+static bool may_change_offers(const ghost_peer *peer, const wire_set *offers)
+{
+    bool withdraws = false;
+    bool teammate_near = false;
+    for (size_t i = 0; i < peer->player_count; i++) {
+        const other_peer *other = peer->players[i];
+        if (!other->teammate)
+            continue;
+        withdraws |= !ghost_wire_set_has(offers, other->id);
+        teammate_near |= !ghost_evidence_is_out_of_reach(&other->evidence, peer->frame) &&
+                         ghost_sphere_is_inside(peer, other, peer->frame, SPHERE_TEAM);
+    }
+    return !withdraws || !teammate_near;
+}
+
+/* TEAM-1 */
+ghost_result ghost_team_offer(ghost_peer *peer, const ghost_peer_id *ids, size_t count)
+{
+    wire_set offers = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!ids[i] || ids[i] > WIRE_MAX_ID || ids[i] == peer->id)
+            return GHOST_ERROR_ARGUMENT;
+        ghost_wire_set_add(&offers, ids[i]);
+        if (offers.count > MAX_OFFERS)
+            return GHOST_ERROR_TOO_LONG;
+    }
+    if (ghost_wire_sets_equal(&offers, &peer->offers))
+        return GHOST_OK;
+    if (!may_change_offers(peer, &offers))
+        return GHOST_ERROR_TEAMMATE_NEAR;
+    peer->offers = offers;
+    for (size_t i = 0; i < peer->player_count; i++)
+        ghost_team_update_bond(peer, peer->players[i]);
+    /* It goes out now, while the spheres are as they were tested. If it cannot, the next transmit tries. */
+    peer->needs_message = true;
+    ghost_boot_review(peer);
+    ghost_issue(peer, 0, peer->frame);
+    peer_wake(peer);
+    return GHOST_OK;
+}
