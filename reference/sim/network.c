@@ -183,6 +183,11 @@ void sim_network_stop(sim_network *network)
     note_status(network, SIM_STOPPED);
 }
 
+bool sim_network_has_arrival(const sim_network *network)
+{
+    return sim_flight_next(&network->flight) == network->now_us;
+}
+
 uint64_t sim_network_now(const sim_network *network)
 {
     return network->now_us;

@@ -74,6 +74,8 @@ sim_status sim_network_run(sim_network *network, uint64_t until_us);
 /* Ends the run with SIM_STOPPED once the present callback returns. */
 void sim_network_stop(sim_network *network);
 
+/* Whether another datagram arrives somewhere at this very instant. */
+bool sim_network_has_arrival(const sim_network *network);
 uint64_t sim_network_now(const sim_network *network);
 sim_traffic sim_network_traffic(const sim_network *network, unsigned number);
 const char *sim_status_text(sim_status status);

@@ -25,11 +25,11 @@ static bool take_settings(ghost_settings *own, const ghost_settings *given)
            own->window >= 1 && own->window <= UINT8_MAX && !own->metric.is_slow == !own->metric.id;
 }
 
-static void attach(ghost_peer *peer)
+void ghost_peer_attach(ghost_peer *peer, i3p_event_function *take_event, void *context)
 {
     const ghost_settings *settings = &peer->settings;
-    i3p_upper_layer layer = {.context = peer,
-                             .event = ghost_consume,
+    i3p_upper_layer layer = {.context = context,
+                             .event = take_event,
                              .capabilities = WIRE_CAN_TEAMS | WIRE_CAN_CELLS,
                              .parameters = {.threshold = settings->threshold,
                                             .max_wait = settings->max_wait,
@@ -67,7 +67,7 @@ ghost_result ghost_create(const ghost_i3p_settings *network, const ghost_setting
         ghost_destroy(made);
         return result;
     }
-    attach(made);
+    ghost_peer_attach(made, ghost_consume, made);
     *peer = made;
     return GHOST_OK;
 }

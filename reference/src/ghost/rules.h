@@ -4,6 +4,10 @@
 
 #include "ghost/state.h"
 
+/* peer.c: has I3P's events go to this function, which is ghost_consume or calls it. */
+typedef void i3p_event_function(void *context, ghost_time now, const ghost_event *event, uint8_t channel);
+void ghost_peer_attach(ghost_peer *peer, i3p_event_function *take_event, void *context);
+
 /* players.c: who the other peers are, and what the application hears of them. */
 
 /* NULL if there is none. */

@@ -1,0 +1,98 @@
+#include "run.h"
+
+#include "report.h"
+#include "sim/recorder.h"
+
+#include "support/output.h"
+#include "support/signals.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    PROGRESS_STEPS = 1000
+};
+
+typedef struct {
+    FILE *file;
+    char *lines; /* all that were written, since the server and each peer give the same ones */
+    size_t size;
+} key_log;
+
+static void log_key(void *context, const char *line)
+{
+    key_log *log = context;
+    size_t size = strlen(line);
+    if (log->lines && strstr(log->lines, line))
+        return;
+    fprintf(log->file, "%s\n", line);
+    char *lines = realloc(log->lines, log->size + size + 2);
+    if (lines) {
+        log->size += (size_t)snprintf(lines + log->size, size + 2, "%s\n", line);
+        log->lines = lines;
+    }
+}
+
+static void show_progress(const sim_game *game, const sim_run *run)
+{
+    uint64_t done = sim_game_now(game) * PROGRESS_STEPS / sim_plan_nominal_us(game->plan);
+    if (game->plan->frames && !game->plan->scenario.duration_us && game->players[0].peer)
+        done = ghost_frame(game->players[0].peer) * (uint64_t)PROGRESS_STEPS / game->plan->frames;
+    progress_update(run->meter, run->games_done * PROGRESS_STEPS + (done < PROGRESS_STEPS ? done : PROGRESS_STEPS),
+                    run->games * PROGRESS_STEPS);
+}
+
+static sim_status play_out(sim_game *game, const sim_run *run)
+{
+    sim_meter *meter = run->figures ? sim_meter_create(game, run->figures) : NULL;
+    sim_status status = run->figures && !meter ? SIM_NO_MEMORY : SIM_OK;
+    if (run->events)
+        sim_report_events(game, run->events);
+    while (status == SIM_OK && !sim_game_is_over(game)) {
+        uint64_t until_us = sim_game_now(game) + SIM_SAMPLE_US;
+        bool whole_sample = until_us <= sim_game_end_us(game);
+        status = sim_game_run(game, whole_sample ? until_us : sim_game_end_us(game));
+        if (meter && whole_sample)
+            sim_meter_sample(meter);
+        if (run->meter)
+            show_progress(game, run);
+        if (signals_stop_requested() || (run->events && ferror(run->events)))
+            status = SIM_STOPPED;
+    }
+    return meter && !sim_meter_finish(meter) ? SIM_NO_MEMORY : status;
+}
+
+static bool play_recorded(const sim_plan *plan, uint64_t seed, const sim_run *run, sim_game_options *options,
+                          error_line *error)
+{
+    char comment[64];
+    snprintf(comment, sizeof comment, "A simulated game, seed %" PRIu64, seed);
+    sim_recorder recorder = {.host = run->host, .ipv6 = run->ipv6};
+    pcapng_writer_settings settings = {.application = "ghost sim", .comment = comment};
+    if (run->capture) {
+        recorder.writer = pcapng_writer_open(run->capture, &settings, error);
+        if (!recorder.writer)
+            return false;
+    }
+    sim_game *game = sim_game_create(plan, seed, options);
+    if (game && recorder.writer)
+        sim_recorder_attach(&recorder, game->network);
+    sim_status status = game ? play_out(game, run) : SIM_NO_MEMORY;
+    sim_game_destroy(game);
+    return pcapng_writer_close(recorder.writer, error) &&
+           (status == SIM_OK || error_set(error, "seed %" PRIu64 ": %s", seed, sim_status_text(status)));
+}
+
+bool sim_play(const sim_plan *plan, uint64_t seed, const sim_run *run, error_line *error)
+{
+    sim_game_options options = {.ipv6 = run->ipv6};
+    if (!run->key_log)
+        return play_recorded(plan, seed, run, &options, error);
+    key_log log = {.file = output_open(run->key_log, error)};
+    if (!log.file)
+        return false;
+    options.key_log = (ghost_key_log){log_key, &log};
+    bool played = play_recorded(plan, seed, run, &options, error);
+    free(log.lines);
+    return output_close(log.file, run->key_log, played ? error : NULL) && played;
+}

@@ -1,0 +1,26 @@
+/* Plays one game from start to end, with whatever is to be measured, recorded and checked on the way. */
+#ifndef GHOST_SIM_GAME_RUN_H
+#define GHOST_SIM_GAME_RUN_H
+
+#include "measure.h"
+
+#include "support/progress.h"
+
+#include <stdio.h>
+
+/* Each may be zero. */
+typedef struct {
+    sim_figures *figures;
+    const char *capture;
+    unsigned host; /* whose view the capture takes, or SIM_WHOLE_NETWORK */
+    const char *key_log;
+    FILE *events;
+    bool ipv6;
+    progress *meter;
+    uint64_t games_done, games; /* for the meter */
+} sim_run;
+
+/* False, with the reason, if the game could not be played to its end. */
+bool sim_play(const sim_plan *plan, uint64_t seed, const sim_run *run, error_line *error);
+
+#endif
