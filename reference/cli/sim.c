@@ -13,12 +13,18 @@
 
 #define PROGRAM "ghost sim"
 
+enum {
+    MAX_BREACHES = 10 /* each writes a capture */
+};
+
 typedef struct {
     const char *source, *json;
     uint64_t seed;
     int64_t seeds, host, duration_us;
-    bool has_seed, has_host, list, print, events;
+    bool has_seed, has_host, list, print, events, check;
     sim_run run;
+    progress meter;
+    unsigned breaches;
 } request;
 
 static int list_scenarios(void)
@@ -96,6 +102,14 @@ static bool play_all(request *asked, sim_plan *plan, error_line *error)
         }
         if (!sim_play(plan, seed, run, error))
             return false;
+        if (run->verdict && run->verdict->broken) {
+            progress_clear(&asked->meter);
+            sim_capture_breach(plan, seed, run->verdict);
+            error_report(PROGRAM, &run->verdict->breach);
+            run->verdict->broken = false;
+            if (++asked->breaches == MAX_BREACHES)
+                break;
+        }
         run->capture = run->key_log = NULL;
     }
     return true;
@@ -117,7 +131,8 @@ static int simulate(request *asked)
     bool piped = is_standard_output(asked->json) || is_standard_output(asked->run.capture) ||
                  is_standard_output(asked->run.key_log);
     FILE *out = piped ? stderr : stdout;
-    progress meter = progress_start(PROGRAM);
+    sim_verdict verdict = {0};
+    asked->meter = progress_start(PROGRAM);
     signals_catch_stop();
     bool good = check_outputs(asked, &error) && load(asked, asked->seed, &plan, &error);
     if (good) {
@@ -126,14 +141,19 @@ static int simulate(request *asked)
         asked->run.host = asked->has_host ? (unsigned)asked->host : SIM_WHOLE_NETWORK;
         asked->run.figures = &figures;
         asked->run.events = asked->events ? out : NULL;
-        asked->run.meter = asked->events ? NULL : &meter;
+        asked->run.meter = asked->events ? NULL : &asked->meter;
+        asked->run.verdict = asked->check ? &verdict : NULL;
         good = play_all(asked, &plan, &error);
     }
-    progress_clear(&meter);
+    progress_clear(&asked->meter);
     sim_plan_free(&plan);
     if (good)
         sim_report_text(out, &figures);
-    return good && (!asked->json || write_json(asked, &error)) ? EXIT_SUCCESS : error_report(PROGRAM, &error);
+    if (good && asked->check)
+        sim_report_verdict(out, &verdict, asked->breaches);
+    if (!good || (asked->json && !write_json(asked, &error)))
+        return error_report(PROGRAM, &error);
+    return asked->breaches ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int sim_command(int argc, char **argv)
@@ -154,6 +174,7 @@ int sim_command(int argc, char **argv)
          .text = &asked.run.key_log},
         {"json", 0, "FILE", "write the figures as JSON", .text = &asked.json},
         {"events", 0, NULL, "print each join, boot, respawn, ban and bond", .flag = &asked.events},
+        {"check", 0, NULL, "test Ghost's promises; a breach writes seed-N.pcapng and exits 1", .flag = &asked.check},
         {"list", 0, NULL, "list the built-in scenarios", .flag = &asked.list},
         {"print", 0, NULL, "print a built-in scenario's text, to start your own from", .flag = &asked.print},
         {0},

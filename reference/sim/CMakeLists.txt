@@ -19,6 +19,11 @@ add_library(ghost_plot STATIC plot/plot.c plot/scale.c plot/svg.c)
 target_include_directories(ghost_plot PUBLIC ${PROJECT_SOURCE_DIR}/reference)
 target_link_libraries(ghost_plot PUBLIC ghost_support)
 
+# Whole games of real peers: see game/run.h, and game/game.h for tests that steer one.
+file(GLOB game_sources CONFIGURE_DEPENDS game/*.c)
+add_library(ghost_simgame STATIC ${game_sources})
+target_link_libraries(ghost_simgame PUBLIC ghost_simnet ghost_plot ghost_internal)
+
 if(GHOST_BUILD_TESTS)
   ghost_add_test(sim_links SOURCES tests/test_links.c tests/fixture.c LIBRARIES ghost_simnet)
   ghost_add_test(sim_network SOURCES tests/test_network.c tests/fixture.c LIBRARIES ghost_simnet)

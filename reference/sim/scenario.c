@@ -211,6 +211,15 @@ bool sim_scenario_builtin(size_t index, char name[SIM_NAME_SIZE])
     return true;
 }
 
+const char *sim_scenario_builtin_text(const char *name)
+{
+    char builtin[SIM_NAME_SIZE];
+    for (size_t i = 0; sim_scenario_builtin(i, builtin); i++)
+        if (strcmp(builtin, name) == 0)
+            return (const char *)sim_builtin_scenarios[i].data;
+    return NULL;
+}
+
 bool sim_scenario_load(sim_scenario *scenario, const char *source, const sim_extension *extensions,
                        error_line *error)
 {

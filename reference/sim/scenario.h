@@ -49,6 +49,9 @@ void sim_scenario_free(sim_scenario *scenario);
 /* The built-in scenarios in alphabetical order; false past the last. */
 bool sim_scenario_builtin(size_t index, char name[SIM_NAME_SIZE]);
 
+/* NULL if there is no such built-in scenario. */
+const char *sim_scenario_builtin_text(const char *name);
+
 /* NULL if there is none. */
 const sim_group *sim_scenario_group(const sim_scenario *scenario, const char *name);
 /* A network with the scenario's peers, seed and rules. NULL if memory ran out. */

@@ -106,7 +106,6 @@ void sim_game_destroy(sim_game *game)
 {
     if (!game)
         return;
-    game->observer_count = 0;
     for (size_t i = 0; i < game->player_count; i++)
         sim_player_stop(&game->players[i]);
     ghost_bootstrap_destroy(game->server);

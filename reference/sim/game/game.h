@@ -50,11 +50,9 @@ typedef struct {
 typedef struct {
     void *context;
     void (*event)(void *context, const sim_player *player, const ghost_event *event);
-    /* A Ghost message, as I3P delivers it and before the player takes it in. */
-    void (*consumed)(void *context, const sim_player *player, ghost_peer_id origin,
-                     const wire_ghost_message *message);
-    /* Just before a player's process ends, for any reason. */
-    void (*stopping)(void *context, const sim_player *player);
+    /* An event of I3P's, before Ghost takes it in. `message` is NULL unless it brings a Ghost message. */
+    void (*delivered)(void *context, const sim_player *player, const ghost_event *event,
+                      const wire_ghost_message *message);
 } sim_observer;
 
 typedef struct {

@@ -121,6 +121,11 @@ static bool read_measure(sim_line *line, void *target)
     return sim_expect(line, "last") && sim_read_share(line, &((sim_plan *)target)->measured);
 }
 
+static bool read_settle(sim_line *line, void *target)
+{
+    return sim_read_duration(line, 1000000, &((sim_plan *)target)->settle_us);
+}
+
 static bool make_hosts(sim_plan *plan)
 {
     if (plan->hosts)
@@ -234,6 +239,7 @@ static const sim_directive game_directives[] = {
     {"frames", "frames N", SIM_ONCE, read_frames},
     {"seeds", "seeds N", SIM_ONCE, read_seeds},
     {"measure", "measure last N%", SIM_ONCE, read_measure},
+    {"settle", "settle TIME", SIM_ONCE, read_settle},
     {"set", "set PEERS SETTING VALUE...", 0, read_set},
     {"join", "join PEERS", SIM_AT, read_action},
     {"leave", "leave PEERS", SIM_AT, read_action},

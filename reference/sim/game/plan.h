@@ -54,6 +54,7 @@ typedef struct {
     uint64_t frames; /* 0: the duration ends the game */
     uint64_t seeds;  /* how many games are pooled */
     double measured; /* the share of the game, at its end, in which encounters and costs count */
+    uint64_t settle_us; /* how long after the end a checked game may take to come right; 0 if it need not */
     sim_broadcast chat;
     sim_host_plan *hosts; /* indexed by node */
     sim_action *actions;  /* by time, then in the file's order */

@@ -50,9 +50,9 @@ static void intercept(void *context, ghost_time now, const ghost_event *event, u
     bool readable = event->kind == GHOST_EVENT_MESSAGE && channel == WIRE_CHANNEL_GHOST &&
                     ghost_wire_read_ghost_message((wire_bytes){event->data, event->data_size}, event->peer,
                                                   &message) == WIRE_OK;
-    for (size_t i = 0; readable && i < game->observer_count; i++)
-        if (game->observers[i].consumed)
-            game->observers[i].consumed(game->observers[i].context, player, event->peer, &message);
+    for (size_t i = 0; i < game->observer_count; i++)
+        if (game->observers[i].delivered)
+            game->observers[i].delivered(game->observers[i].context, player, event, readable ? &message : NULL);
     if (readable && player->cheat.kind)
         sim_cheat_take_message(player, event->peer, &message);
     ghost_consume(player->peer, now, event, channel);
@@ -62,7 +62,7 @@ static bool needs_intercepting(const sim_player *player)
 {
     const sim_game *game = player->game;
     for (size_t i = 0; i < game->observer_count; i++)
-        if (game->observers[i].consumed)
+        if (game->observers[i].delivered)
             return true;
     for (size_t i = 0; i < game->plan->action_count; i++)
         if (game->plan->actions[i].kind == SIM_CHEAT && sim_set_has(&game->plan->actions[i].nodes, player->node))
@@ -201,9 +201,6 @@ void sim_player_stop(sim_player *player)
     sim_game *game = player->game;
     if (!player->running)
         return;
-    for (size_t i = 0; i < game->observer_count; i++)
-        if (game->observers[i].stopping)
-            game->observers[i].stopping(game->observers[i].context, player);
     sim_network_attach(game->network, player->node, NULL);
     ghost_destroy(player->peer);
     ghost_i3p_destroy(player->i3p);

@@ -131,6 +131,16 @@ void sim_report_text(FILE *out, const sim_figures *f)
         print_play(out, f);
 }
 
+void sim_report_verdict(FILE *out, const sim_verdict *verdict, unsigned breaches)
+{
+    if (breaches)
+        fprintf(out, "%-16sbroken in %u of the games\n", "promises", breaches);
+    else
+        fprintf(out, "%-16sall kept\n", "promises");
+    for (size_t i = 0; i < SIM_PROMISE_COUNT; i++)
+        fprintf(out, "  %-20sat stake %" PRIu64 " times\n", sim_promise_names[i], verdict->tested[i]);
+}
+
 static void print_event(void *context, const sim_player *player, const ghost_event *event)
 {
     static const char *const verbs[] = {

@@ -42,23 +42,47 @@ static void show_progress(const sim_game *game, const sim_run *run)
                     run->games * PROGRESS_STEPS);
 }
 
+static bool is_broken(const sim_run *run)
+{
+    return run->verdict && run->verdict->broken;
+}
+
+static sim_status play_until(sim_game *game, const sim_run *run, sim_watch *watch, uint64_t until_us)
+{
+    sim_status status = sim_game_run(game, until_us);
+    if (watch)
+        sim_watch_sample(watch);
+    if (run->meter)
+        show_progress(game, run);
+    return signals_stop_requested() || (run->events && ferror(run->events)) ? SIM_STOPPED : status;
+}
+
+static sim_status settle(sim_game *game, const sim_run *run, sim_watch *watch)
+{
+    uint64_t end_us = sim_game_now(game) + game->plan->settle_us;
+    sim_status status = SIM_OK;
+    while (status == SIM_OK && !is_broken(run) && !sim_watch_has_settled(watch, sim_game_now(game) >= end_us))
+        status = play_until(game, run, watch, sim_game_now(game) + game->plan->game.frame_period);
+    return status;
+}
+
 static sim_status play_out(sim_game *game, const sim_run *run)
 {
     sim_meter *meter = run->figures ? sim_meter_create(game, run->figures) : NULL;
-    sim_status status = run->figures && !meter ? SIM_NO_MEMORY : SIM_OK;
+    sim_watch *watch = run->verdict ? sim_watch_create(game, run->verdict) : NULL;
+    sim_status status = (run->figures && !meter) || (run->verdict && !watch) ? SIM_NO_MEMORY : SIM_OK;
     if (run->events)
         sim_report_events(game, run->events);
-    while (status == SIM_OK && !sim_game_is_over(game)) {
+    while (status == SIM_OK && !is_broken(run) && !sim_game_is_over(game)) {
         uint64_t until_us = sim_game_now(game) + SIM_SAMPLE_US;
         bool whole_sample = until_us <= sim_game_end_us(game);
-        status = sim_game_run(game, whole_sample ? until_us : sim_game_end_us(game));
+        status = play_until(game, run, watch, whole_sample ? until_us : sim_game_end_us(game));
         if (meter && whole_sample)
             sim_meter_sample(meter);
-        if (run->meter)
-            show_progress(game, run);
-        if (signals_stop_requested() || (run->events && ferror(run->events)))
-            status = SIM_STOPPED;
     }
+    if (status == SIM_OK && watch && game->plan->settle_us)
+        status = settle(game, run, watch);
+    sim_watch_destroy(watch);
     return meter && !sim_meter_finish(meter) ? SIM_NO_MEMORY : status;
 }
 
@@ -95,4 +119,16 @@ bool sim_play(const sim_plan *plan, uint64_t seed, const sim_run *run, error_lin
     bool played = play_recorded(plan, seed, run, &options, error);
     free(log.lines);
     return output_close(log.file, run->key_log, played ? error : NULL) && played;
+}
+
+void sim_capture_breach(const sim_plan *plan, uint64_t seed, sim_verdict *verdict)
+{
+    char path[64];
+    snprintf(path, sizeof path, "seed-%" PRIu64 ".pcapng", seed);
+    sim_verdict again = {0};
+    error_line error;
+    sim_run run = {.verdict = &again, .capture = path, .host = SIM_WHOLE_NETWORK};
+    if (sim_play(plan, seed, &run, &error))
+        error_set(&error, "the capture is %s", path);
+    error_set(&verdict->breach, "seed %" PRIu64 ": %s (%s)", seed, verdict->breach.text, error.text);
 }

@@ -1,0 +1,66 @@
+#include "figures.h"
+
+#include "sim/plot/plot.h"
+
+#include <math.h>
+
+enum {
+    SHOWN_BINS = 161, /* up to 80 ms */
+    NAME_SIZE = 12
+};
+
+static unsigned plotted(unsigned peers)
+{
+    return peers < SIM_PLOTTED_PEERS ? peers : SIM_PLOTTED_PEERS;
+}
+
+bool sim_draw_hold_delays(FILE *out, const char *title, const sim_figures *figures, unsigned peers)
+{
+    static double delays_ms[SHOWN_BINS], shares[SIM_PLOTTED_PEERS][SHOWN_BINS];
+    plot_series series[SIM_PLOTTED_PEERS];
+    for (unsigned peer = 0; peer < plotted(peers); peer++) {
+        uint64_t frames = 0;
+        uint64_t shorter = 0;
+        for (size_t bin = 0; bin < SIM_HOLD_BINS; bin++)
+            frames += figures->holds[peer][bin];
+        for (size_t bin = 0; bin < SHOWN_BINS; bin++) {
+            shorter += figures->holds[peer][bin];
+            delays_ms[bin] = (double)bin * SIM_HOLD_BIN_US / 1e3;
+            shares[peer][bin] = frames ? 100 * (double)shorter / (double)frames : NAN;
+        }
+        series[peer] = (plot_series){.x = delays_ms, .y = shares[peer], .count = SHOWN_BINS};
+    }
+    plot_panel panel = {.kind = PLOT_LINES,
+                        .x = {.label = "Hold delay in a frame (ms)", .max = delays_ms[SHOWN_BINS - 1]},
+                        .y = {.label = "Frames with at most this delay (%)", .min = 50, .max = 100},
+                        .series = series,
+                        .series_count = plotted(peers)};
+    return plot_write(out, &(plot_figure){.title = title, .panels = &panel, .panel_count = 1});
+}
+
+bool sim_draw_pairs(FILE *out, const char *title, const sim_figures *figures, unsigned peers)
+{
+    static double shares[SIM_PLOTTED_PEERS][SIM_PLOTTED_PEERS];
+    char names[SIM_PLOTTED_PEERS][NAME_SIZE];
+    const char *categories[SIM_PLOTTED_PEERS];
+    plot_series rows[SIM_PLOTTED_PEERS];
+    unsigned count = plotted(peers);
+    for (unsigned row = 0; row < count; row++) {
+        for (unsigned column = 0; column < count; column++) {
+            sim_closeness pair = figures->pairs[row][column];
+            shares[row][column] = pair.close ? 100 * (double)pair.together / (double)pair.close : NAN;
+        }
+        snprintf(names[row], NAME_SIZE, "%u", row + 1);
+        categories[row] = names[row];
+        rows[row] = (plot_series){.name = names[row], .y = shares[row], .count = count};
+    }
+    plot_panel panel = {.kind = PLOT_HEAT,
+                        .x = {.label = "Peer"},
+                        .y = {.label = "Close frames played together (%)", .max = 100},
+                        .series = rows,
+                        .series_count = count,
+                        .categories = categories,
+                        .category_count = count};
+    return plot_write(
+        out, &(plot_figure){.title = title, .panels = &panel, .panel_count = 1, .panel_width = 560, .panel_height = 480});
+}
