@@ -3,5 +3,6 @@
 #define CLI_COMMANDS_H
 
 int key_command(int argc, char **argv);
+int sim_command(int argc, char **argv);
 
 #endif

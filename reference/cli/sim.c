@@ -162,10 +162,10 @@ int sim_command(int argc, char **argv)
     const option_spec options[] = {
         {"seed", 's', "N", "play one game, with this seed", .unsigned_integer = &asked.seed,
          .given = &asked.has_seed},
-        {"seeds", 0, "N", "pool this many games, with seeds that count up from the first", .integer = &asked.seeds,
-         .min = 1, .max = 1e9},
-        {"duration", 0, "TIME", "end each game after this much virtual time", .duration_us = &asked.duration_us,
-         .min = 1000, .max = (double)SIM_MAX_TIME_US},
+        {"seeds", 0, "N", "pool this many games, with seeds that count up from the first",
+         .integer = &asked.seeds, .min = 1, .max = 1e9},
+        {"duration", 0, "TIME", "end each game after this much virtual time",
+         .duration_us = &asked.duration_us, .min = 1000, .max = (double)SIM_MAX_TIME_US},
         {"write", 'w', "FILE", "write the first game as a pcapng capture", .text = &asked.run.capture},
         {"host", 0, "N", "capture only what this host sends and receives (0 is the server)",
          .integer = &asked.host, .min = 0, .max = SIM_MAX_NODES - 1, .given = &asked.has_host},
@@ -174,18 +174,20 @@ int sim_command(int argc, char **argv)
          .text = &asked.run.key_log},
         {"json", 0, "FILE", "write the figures as JSON", .text = &asked.json},
         {"events", 0, NULL, "print each join, boot, respawn, ban and bond", .flag = &asked.events},
-        {"check", 0, NULL, "test Ghost's promises; a breach writes seed-N.pcapng and exits 1", .flag = &asked.check},
+        {"check", 0, NULL, "test Ghost's promises; a breach writes seed-N.pcapng and exits 1",
+         .flag = &asked.check},
         {"list", 0, NULL, "list the built-in scenarios", .flag = &asked.list},
         {"print", 0, NULL, "print a built-in scenario's text, to start your own from", .flag = &asked.print},
         {0},
     };
-    const command_spec spec = {.name = PROGRAM,
-                               .operands = "SCENARIO",
-                               .summary = "Plays a game of real peers on a simulated network, in virtual time.",
-                               .options = options,
-                               .max_operands = 1,
-                               .epilogue = "SCENARIO is a built-in name or a file. A FILE may be - for standard "
-                                           "output."};
+    const command_spec spec = {
+        .name = PROGRAM,
+        .operands = "SCENARIO",
+        .summary = "Plays a game of real peers on a simulated network, in virtual time.",
+        .options = options,
+        .max_operands = 1,
+        .epilogue = "SCENARIO is a built-in name or a file. A FILE may be - for standard "
+                    "output."};
     command_arguments arguments;
     if (!options_parse(&spec, argc, argv, &arguments))
         return arguments.exit_status;

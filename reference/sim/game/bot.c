@@ -98,8 +98,8 @@ static void play_move(sim_player *player)
     uint8_t data[sizeof(uint32_t)];
     wire_store_u32(data, ++player->moves);
     player->submitted_us = sim_game_now(player->game);
-    player->move_pending =
-        ghost_submit_move(player->peer, sim_player_clock(player), player->position, data, sizeof data) == GHOST_OK;
+    player->move_pending = ghost_submit_move(player->peer, sim_player_clock(player), player->position, data,
+                                             sizeof data) == GHOST_OK;
 }
 
 static void chat(sim_player *player)
@@ -122,7 +122,8 @@ void sim_bot_take_event(sim_player *player, const ghost_event *event)
     if (event->kind == GHOST_EVENT_JOINED && plan->chat.size)
         player->chat_at_us = sim_game_now(player->game) + prng_below(&player->motion, plan->chat.every_us);
     /* Each bot has a beat of its own, as separate machines would. */
-    if (event->kind == GHOST_EVENT_READY || (event->kind == GHOST_EVENT_JOINED && player->i3p && plan->game.cell_size))
+    if (event->kind == GHOST_EVENT_READY ||
+        (event->kind == GHOST_EVENT_JOINED && player->i3p && plan->game.cell_size))
         player->move_at_us = sim_game_now(player->game) + prng_below(&player->motion, pace_us(player));
 }
 

@@ -61,7 +61,8 @@ static void send_as_own(ghost_peer *peer, const wire_ghost_message *theirs)
     uint8_t bytes[GHOST_MAX_PAYLOAD];
     wire_writer writer = wire_writer_of(bytes, sizeof bytes);
     ghost_wire_write_ghost_message(&writer, &message);
-    ghost_i3p_broadcast_on(peer->network, peer->now, WIRE_CHANNEL_GHOST, bytes, writer.size, &peer->newest_number);
+    ghost_i3p_broadcast_on(peer->network, peer->now, WIRE_CHANNEL_GHOST, bytes, writer.size,
+                           &peer->newest_number);
 }
 
 static void hold(sim_player *player, uint32_t frame)
@@ -101,7 +102,8 @@ bool sim_cheat_before_move(sim_player *player)
             race(peer);
     } else if (!cheat->frame && peer->frame && goes_second) {
         wait_for_victim(player);
-        dawdles = is_near_someone(peer) && now_us < player->submitted_us + 2 * (uint64_t)peer->game.frame_period;
+        dawdles =
+            is_near_someone(peer) && now_us < player->submitted_us + 2 * (uint64_t)peer->game.frame_period;
     }
     if (!dawdles && now_us >= cheat->until_us)
         return true;
@@ -136,8 +138,9 @@ void sim_cheat_before_transmit(sim_player *player)
     ghost_peer *peer = player->peer;
     if (cheat->has_reveal) {
         cheat->has_reveal = false;
-        send_as_own(peer, &(wire_ghost_message){
-                              .frame = cheat->frame, .play = WIRE_REVEAL, .move = cheat->move, .salt = cheat->salt});
+        send_as_own(
+            peer, &(wire_ghost_message){
+                      .frame = cheat->frame, .play = WIRE_REVEAL, .move = cheat->move, .salt = cheat->salt});
     }
     if (!cheat->frame && peer->phase == PHASE_COMMITTED) {
         if (cheat->kind == SIM_CHANGE_REVEAL) {

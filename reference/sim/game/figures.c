@@ -62,5 +62,7 @@ bool sim_draw_pairs(FILE *out, const char *title, const sim_figures *figures, un
                         .categories = categories,
                         .category_count = count};
     return plot_write(
-        out, &(plot_figure){.title = title, .panels = &panel, .panel_count = 1, .panel_width = 560, .panel_height = 480});
+        out,
+        &(plot_figure){
+            .title = title, .panels = &panel, .panel_count = 1, .panel_width = 560, .panel_height = 480});
 }

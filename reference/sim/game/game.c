@@ -65,7 +65,8 @@ static bool start_server(sim_game *game)
     if (ghost_bootstrap_create(&settings, 0, &game->server) != GHOST_OK)
         return false;
     game->server_endpoint = ghost_bootstrap_endpoint(game->server);
-    sim_network_attach(game->network, SIM_SERVER, &(sim_node){game, server_receive, server_wake, server_deadline});
+    sim_network_attach(game->network, SIM_SERVER,
+                       &(sim_node){game, server_receive, server_wake, server_deadline});
     return true;
 }
 

@@ -30,9 +30,9 @@ typedef struct {
     sim_game *game;
     size_t index;
     unsigned node;
-    ghost_peer_id id;  /* 0 until it has joined */
-    ghost_peer *peer;  /* NULL in a game of I3P alone, and once it has stopped */
-    ghost_i3p *i3p;    /* for I3P alone */
+    ghost_peer_id id; /* 0 until it has joined */
+    ghost_peer *peer; /* NULL in a game of I3P alone, and once it has stopped */
+    ghost_i3p *i3p;   /* for I3P alone */
     ghost_endpoint endpoint;
     bool running, leaving, arrivals, placed, move_pending;
     ghost_time clock_origin; /* its clock at virtual time 0 */

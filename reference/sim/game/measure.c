@@ -92,7 +92,8 @@ static void take_change(sim_meter *meter, const sim_player *player, const ghost_
     else
         meter->figures->drops[event->reason]++;
     if (other && grow(meter, &own->changes, &own->change_capacity, own->change_count, sizeof(change)))
-        own->changes[own->change_count++] = (change){event->frame, other->index, event->kind == GHOST_EVENT_RESPAWN};
+        own->changes[own->change_count++] =
+            (change){event->frame, other->index, event->kind == GHOST_EVENT_RESPAWN};
 }
 
 static void take_event(void *context, const sim_player *player, const ghost_event *event)
@@ -134,7 +135,8 @@ static uint64_t measured_from_us(const sim_plan *plan)
 static bool is_away_from_edges(const sim_player *player)
 {
     const sim_plan *plan = player->game->plan;
-    int64_t whole_cells = plan->game.cell_size ? (int64_t)(plan->world * plan->game.radius / plan->game.cell_size) : 0;
+    int64_t whole_cells =
+        plan->game.cell_size ? (int64_t)(plan->world * plan->game.radius / plan->game.cell_size) : 0;
     if (whole_cells < 3)
         return true;
     ghost_point cell = sim_bot_cell(player);
@@ -264,13 +266,14 @@ static void compare_tracks(sim_meter *meter)
     for (size_t i = 0; i < count; i++)
         if (meter->tracks[i].first_frame + meter->tracks[i].position_count > end)
             end = meter->tracks[i].first_frame + meter->tracks[i].position_count;
-    for (uint32_t frame = (uint32_t)(measured_from_us(plan) / plan->game.frame_period) + 1; active && frame < end;
-         frame++) {
+    for (uint32_t frame = (uint32_t)(measured_from_us(plan) / plan->game.frame_period) + 1;
+         active && frame < end; frame++) {
         for (size_t i = 0; i < count; i++) {
             track *own = &meter->tracks[i];
             for (; own->next_change < own->change_count && own->changes[own->next_change].frame <= frame;
                  own->next_change++)
-                active[i * count + own->changes[own->next_change].other] = own->changes[own->next_change].active;
+                active[i * count + own->changes[own->next_change].other] =
+                    own->changes[own->next_change].active;
         }
         compare_frame(meter, active, frame);
     }

@@ -163,7 +163,8 @@ static bool read_setting(sim_line *line, sim_host_plan *host)
     if (sim_accept(line, "urgent_repeats"))
         return read_switch(line, &host->urgent_repeats);
     if (!sim_accept(line, "policy"))
-        return sim_line_expected(line, "threshold, max_wait, window, pace, policy, relaying or urgent_repeats");
+        return sim_line_expected(line,
+                                 "threshold, max_wait, window, pace, policy, relaying or urgent_repeats");
     int policy = 0;
     bool read = sim_read_choice(line, policies, &policy);
     host->policy = (ghost_policy)policy;
@@ -213,7 +214,8 @@ static bool add_action(sim_line *line, sim_plan *plan, sim_action *action)
 
 static bool read_action(sim_line *line, void *target)
 {
-    static const char *const names[] = {"join", "leave", "crash", "restart", "pause", "team", "disband", "cheat"};
+    static const char *const names[] = {"join",  "leave", "crash",   "restart",
+                                        "pause", "team",  "disband", "cheat"};
     sim_action action = {0};
     while (strcmp(names[action.kind], line->directive->name) != 0)
         action.kind++;
@@ -257,7 +259,8 @@ static bool read_plan(sim_plan *plan, const char *source, const char *text, erro
 {
     *plan = (sim_plan){.world = DEFAULT_WORLD, .speed = 1, .seeds = 1, .measured = 1};
     ghost_game_init(&plan->game);
-    const sim_extension extensions[] = {{game_directives, plan}, {sim_broadcast_directives, &plan->chat}, {0}};
+    const sim_extension extensions[] = {
+        {game_directives, plan}, {sim_broadcast_directives, &plan->chat}, {0}};
     bool read = text ? sim_scenario_parse(&plan->scenario, source, text, strlen(text), extensions, error)
                      : sim_scenario_load(&plan->scenario, source, extensions, error);
     if (read && !make_hosts(plan))

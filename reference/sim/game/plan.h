@@ -49,11 +49,11 @@ typedef struct {
     sim_scenario scenario;
     ghost_game game;
     ghost_trust trust;
-    uint64_t world;  /* the side of the square, in radii */
-    double speed;    /* a step, as a share of the radius */
-    uint64_t frames; /* 0: the duration ends the game */
-    uint64_t seeds;  /* how many games are pooled */
-    double measured; /* the share of the game, at its end, in which encounters and costs count */
+    uint64_t world;     /* the side of the square, in radii */
+    double speed;       /* a step, as a share of the radius */
+    uint64_t frames;    /* 0: the duration ends the game */
+    uint64_t seeds;     /* how many games are pooled */
+    double measured;    /* the share of the game, at its end, in which encounters and costs count */
     uint64_t settle_us; /* how long after the end a checked game may take to come right; 0 if it need not */
     sim_broadcast chat;
     sim_host_plan *hosts; /* indexed by node */
@@ -66,8 +66,8 @@ typedef struct {
 #define SIM_RANDOM_CHEAT "random-cheat"
 
 bool sim_is_random(const char *source);
-/* `source` is as for sim_scenario_load, or names a random scenario: the one that `seed` draws. After a failure the
- * plan needs no freeing. */
+/* `source` is as for sim_scenario_load, or names a random scenario: the one that `seed` draws. After a
+ * failure the plan needs no freeing. */
 bool sim_plan_load(sim_plan *plan, const char *source, uint64_t seed, error_line *error);
 bool sim_plan_parse(sim_plan *plan, const char *name, const char *text, error_line *error);
 void sim_plan_free(sim_plan *plan);

@@ -52,7 +52,8 @@ static void intercept(void *context, ghost_time now, const ghost_event *event, u
                                                   &message) == WIRE_OK;
     for (size_t i = 0; i < game->observer_count; i++)
         if (game->observers[i].delivered)
-            game->observers[i].delivered(game->observers[i].context, player, event, readable ? &message : NULL);
+            game->observers[i].delivered(game->observers[i].context, player, event,
+                                         readable ? &message : NULL);
     if (readable && player->cheat.kind)
         sim_cheat_take_message(player, event->peer, &message);
     ghost_consume(player->peer, now, event, channel);
@@ -65,7 +66,8 @@ static bool needs_intercepting(const sim_player *player)
         if (game->observers[i].delivered)
             return true;
     for (size_t i = 0; i < game->plan->action_count; i++)
-        if (game->plan->actions[i].kind == SIM_CHEAT && sim_set_has(&game->plan->actions[i].nodes, player->node))
+        if (game->plan->actions[i].kind == SIM_CHEAT &&
+            sim_set_has(&game->plan->actions[i].nodes, player->node))
             return true;
     return false;
 }
@@ -75,7 +77,8 @@ static bool take_events(sim_player *player)
     sim_game *game = player->game;
     bool any = false;
     while (player->running) {
-        const ghost_event *event = player->peer ? ghost_next_event(player->peer) : ghost_i3p_next_event(player->i3p);
+        const ghost_event *event =
+            player->peer ? ghost_next_event(player->peer) : ghost_i3p_next_event(player->i3p);
         if (!event)
             break;
         if (event->kind == GHOST_EVENT_JOINED) {
@@ -101,7 +104,8 @@ static void wake(void *context, uint64_t now_us)
     do {
         if (player->cheat.kind)
             sim_cheat_before_transmit(player);
-        sim_game_transmit(player->game, player->node, &player->endpoint, player->clock_origin + (ghost_time)now_us);
+        sim_game_transmit(player->game, player->node, &player->endpoint,
+                          player->clock_origin + (ghost_time)now_us);
     } while (take_events(player) && player->running && sim_bot_act(player));
 }
 

@@ -21,7 +21,8 @@ void sim_watch_expect(sim_watch *watch, sim_promise promise, bool kept, const ch
     va_start(arguments, format);
     error_set_list(&verdict->breach, format, arguments);
     va_end(arguments);
-    error_prefix(&verdict->breach, "%s, at %.6f s", sim_promise_names[promise], (double)sim_game_now(watch->game) / 1e6);
+    error_prefix(&verdict->breach, "%s, at %.6f s", sim_promise_names[promise],
+                 (double)sim_game_now(watch->game) / 1e6);
 }
 
 static uint32_t timestamp_of(const sim_player *player)
@@ -77,7 +78,8 @@ static void take_message(sim_watch *watch, const sim_player *player, const sim_p
     pair->booted = message->booted;
     pair->aggrieved_by = message->aggrieved;
     const wire_grounds *drop = ghost_wire_grounds_for(message, player->id);
-    if (drop && drop->type == WIRE_DROP && drop->reason == GHOST_REASON_WAIT && !sim_watch_is_forger(origin)) {
+    if (drop && drop->type == WIRE_DROP && drop->reason == GHOST_REASON_WAIT &&
+        !sim_watch_is_forger(origin)) {
         pair->aggrieved = true;
         pair->aggrieved_at = timestamp_of(player);
     }
@@ -94,7 +96,8 @@ static void take_delivery(void *context, const sim_player *player, const ghost_e
     watched_pair *pair = watch_pair(watch, player, origin);
     if (message)
         take_message(watch, player, origin, message);
-    if (event->kind == GHOST_EVENT_STARTED || event->kind == GHOST_EVENT_GAP || event->kind == GHOST_EVENT_REMOVED) {
+    if (event->kind == GHOST_EVENT_STARTED || event->kind == GHOST_EVENT_GAP ||
+        event->kind == GHOST_EVENT_REMOVED) {
         /* With the chain of moves broken, a ban would be easiest to earn unfairly. */
         watch->verdict->tested[SIM_NO_FALSE_BAN]++;
         pair->clock = pair->commitment_frame = pair->move_frame = 0;
@@ -103,7 +106,8 @@ static void take_delivery(void *context, const sim_player *player, const ghost_e
     }
 }
 
-static void take_drop(sim_watch *watch, const sim_player *player, const sim_player *other, const ghost_event *event)
+static void take_drop(sim_watch *watch, const sim_player *player, const sim_player *other,
+                      const ghost_event *event)
 {
     watched_pair *pair = watch_pair(watch, player, other);
     ghost_wire_set_remove(&watch->players[player->index].active, other->id);
@@ -124,8 +128,8 @@ static void take_dropped_by(sim_watch *watch, const sim_player *player, const si
         return;
     pair->untold_frame = 0;
     sim_watch_expect(watch, SIM_LAST_SHARED, event->last_shared == pair->untold_last_shared,
-                     "peer %u is told of frame %" PRIu32 ", but peer %u last shared frame %" PRIu32, player->id,
-                     event->last_shared, dropper->id, pair->untold_last_shared);
+                     "peer %u is told of frame %" PRIu32 ", but peer %u last shared frame %" PRIu32,
+                     player->id, event->last_shared, dropper->id, pair->untold_last_shared);
 }
 
 static void take_event(void *context, const sim_player *player, const ghost_event *event)
@@ -134,7 +138,8 @@ static void take_event(void *context, const sim_player *player, const ghost_even
     watched_player *own = &watch->players[player->index];
     if (event->kind == GHOST_EVENT_ADVANCED)
         sim_watch_advance(watch, player, event);
-    const sim_player *other = event->kind == GHOST_EVENT_GHOST_MOVE ? NULL : sim_game_player(watch->game, event->peer);
+    const sim_player *other =
+        event->kind == GHOST_EVENT_GHOST_MOVE ? NULL : sim_game_player(watch->game, event->peer);
     if (!other)
         return;
     if (event->kind == GHOST_EVENT_STARTED)
@@ -170,7 +175,8 @@ sim_watch *sim_watch_create(sim_game *game, sim_verdict *verdict)
         sim_watch_destroy(watch);
         return NULL;
     }
-    sim_game_observe(game, &(sim_observer){.context = watch, .event = take_event, .delivered = take_delivery});
+    sim_game_observe(game,
+                     &(sim_observer){.context = watch, .event = take_event, .delivered = take_delivery});
     return watch;
 }
 
@@ -195,12 +201,14 @@ void sim_watch_sample(sim_watch *watch)
         uint64_t limit_us = sim_watch_wait_limit(watch, player);
         uint64_t wait_us = sim_game_now(watch->game) - player->submitted_us;
         if (is_playing(player) && player->move_pending && limit_us != SIM_NEVER)
-            sim_watch_expect(watch, SIM_BOUNDED_WAIT, wait_us <= limit_us + watch->game->plan->game.frame_period,
-                             "peer %u is stuck after frame %" PRIu32, player->id, watch->players[i].advanced_frame);
+            sim_watch_expect(
+                watch, SIM_BOUNDED_WAIT, wait_us <= limit_us + watch->game->plan->game.frame_period,
+                "peer %u is stuck after frame %" PRIu32, player->id, watch->players[i].advanced_frame);
     }
 }
 
-static bool pair_has_settled(sim_watch *watch, const sim_player *player, const sim_player *other, bool last_call)
+static bool pair_has_settled(sim_watch *watch, const sim_player *player, const sim_player *other,
+                             bool last_call)
 {
     watched_pair *pair = watch_pair(watch, player, other);
     ghost_player seen;
@@ -208,8 +216,8 @@ static bool pair_has_settled(sim_watch *watch, const sim_player *player, const s
                    seen.refused;
     pair->refusal_stands |= refuses && !watch->settling;
     if (pair->refusal_stands && (!refuses || last_call)) {
-        sim_watch_expect(watch, SIM_REFUSALS_END, !refuses, "peer %u has refused peer %u ever since the faults ended",
-                         player->id, other->id);
+        sim_watch_expect(watch, SIM_REFUSALS_END, !refuses,
+                         "peer %u has refused peer %u ever since the faults ended", player->id, other->id);
         pair->refusal_stands = false;
     }
     /* A newer timeout may be on its way, so only one from before the faults ended is overdue. */
@@ -218,8 +226,8 @@ static bool pair_has_settled(sim_watch *watch, const sim_player *player, const s
     bool untold = pair->untold_frame && pair->untold_frame == pair->overdue_frame &&
                   ghost_get_player(other->peer, sim_player_clock(other), player->id, &seen) == GHOST_OK;
     if (untold && last_call)
-        sim_watch_expect(watch, SIM_LAST_SHARED, false, "peer %u was never told that peer %u timed it out", other->id,
-                         player->id);
+        sim_watch_expect(watch, SIM_LAST_SHARED, false, "peer %u was never told that peer %u timed it out",
+                         other->id, player->id);
     return !pair->refusal_stands && !untold;
 }
 

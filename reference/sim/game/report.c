@@ -90,8 +90,8 @@ json_t *sim_report_json(const char *source, uint64_t first_seed, const sim_figur
 static void print_closeness(FILE *out, const char *label, sim_closeness pairs)
 {
     if (pairs.close)
-        fprintf(out, "%-16s%.2f%% of %" PRIu64 " close frames\n", label, 100 * ratio(pairs.together, pairs.close),
-                pairs.close);
+        fprintf(out, "%-16s%.2f%% of %" PRIu64 " close frames\n", label,
+                100 * ratio(pairs.together, pairs.close), pairs.close);
 }
 
 static void print_play(FILE *out, const sim_figures *f)
@@ -123,10 +123,11 @@ void sim_report_text(FILE *out, const sim_figures *f)
 {
     fprintf(out, "%-16s%" PRIu64 ", lasting %.1f s in all, with %" PRIu64 " joins\n", "games", f->games,
             (double)f->game_us / 1e6, f->joins);
-    fprintf(out, "%-16s%" PRIu64 " datagrams; %" PRIu64 " broadcasts delivered, %" PRIu64 " gaps\n", "traffic",
-            f->datagrams, f->messages_delivered, f->gaps);
-    fprintf(out, "%-16s%.1f kB/s sent, %.1f kB of memory, %.1f members\n", "each peer", bytes_per_peer_s(f) / 1e3,
-            ratio(f->sampled_memory, f->samples) / 1e3, ratio(f->sampled_members, f->samples));
+    fprintf(out, "%-16s%" PRIu64 " datagrams; %" PRIu64 " broadcasts delivered, %" PRIu64 " gaps\n",
+            "traffic", f->datagrams, f->messages_delivered, f->gaps);
+    fprintf(out, "%-16s%.1f kB/s sent, %.1f kB of memory, %.1f members\n", "each peer",
+            bytes_per_peer_s(f) / 1e3, ratio(f->sampled_memory, f->samples) / 1e3,
+            ratio(f->sampled_members, f->samples));
     if (f->frames_played)
         print_play(out, f);
 }
@@ -153,8 +154,8 @@ static void print_event(void *context, const sim_player *player, const ghost_eve
     if ((size_t)event->kind >= sizeof verbs / sizeof *verbs || !verbs[event->kind])
         return;
     bool joins = event->kind == GHOST_EVENT_JOINED;
-    fprintf(out, "%11.6f  %s %u %s peer %u", (double)sim_game_now(player->game) / 1e6, joins ? "host" : "peer",
-            joins ? player->node : player->id, verbs[event->kind], event->peer);
+    fprintf(out, "%11.6f  %s %u %s peer %u", (double)sim_game_now(player->game) / 1e6,
+            joins ? "host" : "peer", joins ? player->node : player->id, verbs[event->kind], event->peer);
     if (event->frame)
         fprintf(out, " at frame %" PRIu32, event->frame);
     if (event->reason)

@@ -38,7 +38,8 @@ static void show_progress(const sim_game *game, const sim_run *run)
     uint64_t done = sim_game_now(game) * PROGRESS_STEPS / sim_plan_nominal_us(game->plan);
     if (game->plan->frames && !game->plan->scenario.duration_us && game->players[0].peer)
         done = ghost_frame(game->players[0].peer) * (uint64_t)PROGRESS_STEPS / game->plan->frames;
-    progress_update(run->meter, run->games_done * PROGRESS_STEPS + (done < PROGRESS_STEPS ? done : PROGRESS_STEPS),
+    progress_update(run->meter,
+                    run->games_done * PROGRESS_STEPS + (done < PROGRESS_STEPS ? done : PROGRESS_STEPS),
                     run->games * PROGRESS_STEPS);
 }
 

@@ -57,7 +57,8 @@ static inline watched_pair *watch_pair(const sim_watch *watch, const sim_player 
 }
 
 /* Counts a test of the promise, and notes a breach unless it was kept. */
-void sim_watch_expect(sim_watch *watch, sim_promise promise, bool kept, const char *format, ...) PRINTF_LIKE(4, 5);
+void sim_watch_expect(sim_watch *watch, sim_promise promise, bool kept, const char *format, ...)
+    PRINTF_LIKE(4, 5);
 
 /* watch_frames.c */
 void sim_watch_issue(sim_watch *watch, const sim_player *player, const wire_ghost_message *message);

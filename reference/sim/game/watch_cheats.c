@@ -23,7 +23,8 @@ static bool proves(const watched_pair *seen, const sim_cheating *cheat, const wi
 {
     bool has_move = message->play == WIRE_MOVE || message->play == WIRE_REVEAL;
     if (cheat->kind == SIM_TELEPORT)
-        return has_move && seen->move_frame && seen->move_frame < cheat->frame && message->frame >= cheat->frame;
+        return has_move && seen->move_frame && seen->move_frame < cheat->frame &&
+               message->frame >= cheat->frame;
     return seen->commitment_frame == cheat->frame && message->play;
 }
 
@@ -64,9 +65,11 @@ void sim_watch_ban(sim_watch *watch, const sim_player *player, const sim_player 
 {
     watched_pair *seen = watch_pair(watch, player, other);
     seen->banned = true;
-    sim_watch_expect(watch, SIM_NO_FALSE_BAN, sim_watch_is_forger(other), "peer %u banned the honest peer %u: %s",
-                     player->id, other->id, ghost_ban_cause_name(cause));
+    sim_watch_expect(watch, SIM_NO_FALSE_BAN, sim_watch_is_forger(other),
+                     "peer %u banned the honest peer %u: %s", player->id, other->id,
+                     ghost_ban_cause_name(cause));
     if (seen->ban_due)
-        sim_watch_expect(watch, SIM_CHEATS_FAIL, cause == seen->ban_due, "peer %u banned peer %u for %s, not %s",
-                         player->id, other->id, ghost_ban_cause_name(cause), ghost_ban_cause_name(seen->ban_due));
+        sim_watch_expect(watch, SIM_CHEATS_FAIL, cause == seen->ban_due,
+                         "peer %u banned peer %u for %s, not %s", player->id, other->id,
+                         ghost_ban_cause_name(cause), ghost_ban_cause_name(seen->ban_due));
 }

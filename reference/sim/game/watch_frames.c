@@ -14,7 +14,8 @@ static watched_frame *open_frame(sim_watch *watch, const sim_player *player, uin
     watched_player *own = &watch->players[player->index];
     watched_frame *record = &own->frames[frame % WATCHED_FRAMES];
     if (record->frame != frame)
-        *record = (watched_frame){.frame = frame, .before = own->advanced_frame ? own->position : player->position};
+        *record =
+            (watched_frame){.frame = frame, .before = own->advanced_frame ? own->position : player->position};
     return record;
 }
 
@@ -26,7 +27,8 @@ static bool could_touch(const sim_watch *watch, const watched_frame *a, const wa
     return x * x + y * y <= reach * reach;
 }
 
-/* Nobody who plays with this player, and can touch it, may have shown a move before it was bound to its own. */
+/* Nobody who plays with this player, and can touch it, may have shown a move before it was bound to its own.
+ */
 static void check_opening(sim_watch *watch, const sim_player *player, const watched_frame *own)
 {
     for (size_t i = 0; i < watch->game->player_count; i++) {
@@ -36,8 +38,8 @@ static void check_opening(sim_watch *watch, const sim_player *player, const watc
             continue;
         sim_watch_expect(watch, SIM_NO_EARLY_REVEAL,
                          !theirs->issued || !ghost_wire_set_has(&theirs->issued_with, player->id),
-                         "peer %u showed its move for frame %" PRIu32 " before peer %u had committed", other->id,
-                         own->frame, player->id);
+                         "peer %u showed its move for frame %" PRIu32 " before peer %u had committed",
+                         other->id, own->frame, player->id);
     }
 }
 
@@ -68,8 +70,8 @@ static void check_move(sim_watch *watch, const sim_player *player, uint32_t fram
         is_true = move->position.x == theirs->position.x && move->position.y == theirs->position.y &&
                   move->data_size == sizeof theirs->data && wire_load_u32(move->data) == theirs->data;
     sim_watch_expect(watch, SIM_SAME_MOVES, is_true,
-                     "in frame %" PRIu32 " peer %u played a move that is not that of an active peer %u", frame,
-                     player->id, move->peer);
+                     "in frame %" PRIu32 " peer %u played a move that is not that of an active peer %u",
+                     frame, player->id, move->peer);
     if (other)
         watch_pair(watch, player, other)->last_shared = frame;
 }
@@ -81,10 +83,11 @@ static void check_shared(sim_watch *watch, const sim_player *player, const sim_p
     if (!theirs || !theirs->advanced || !ghost_wire_set_has(&theirs->advanced_with, player->id) ||
         !could_touch(watch, own, theirs) || sim_watch_is_forger(other))
         return;
-    sim_watch_expect(watch, SIM_SAME_MOVES,
-                     ghost_wire_set_has(&own->played, other->id) && ghost_wire_set_has(&theirs->played, player->id),
-                     "peers %u and %u were close and active in frame %" PRIu32 ", and one lacked the other's move",
-                     player->id, other->id, own->frame);
+    sim_watch_expect(
+        watch, SIM_SAME_MOVES,
+        ghost_wire_set_has(&own->played, other->id) && ghost_wire_set_has(&theirs->played, player->id),
+        "peers %u and %u were close and active in frame %" PRIu32 ", and one lacked the other's move",
+        player->id, other->id, own->frame);
 }
 
 static void check_refusals(sim_watch *watch, const sim_player *player, const sim_player *mate, uint32_t frame)
@@ -125,8 +128,8 @@ static void check_wait(sim_watch *watch, const sim_player *player, const ghost_e
     uint64_t wait_us = hurries ? (uint64_t)event->wait : sim_game_now(watch->game) - player->submitted_us;
     if (wait_us && limit_us != SIM_NEVER)
         sim_watch_expect(watch, SIM_BOUNDED_WAIT, wait_us <= limit_us,
-                         "peer %u waited %" PRIu64 " us in frame %" PRIu32 ", and its limit is %" PRIu64, player->id,
-                         wait_us, event->frame, limit_us);
+                         "peer %u waited %" PRIu64 " us in frame %" PRIu32 ", and its limit is %" PRIu64,
+                         player->id, wait_us, event->frame, limit_us);
 }
 
 void sim_watch_advance(sim_watch *watch, const sim_player *player, const ghost_event *event)

@@ -35,7 +35,7 @@ static void note_move_issued(ghost_peer *peer)
 {
     peer->phase = PHASE_MOVED;
     peer->moved_frame = peer->frame;
-    ghost_cells_enter(peer, peer->position, peer->frame);
+    ghost_cell_follow_move(peer, peer->position, peer->frame);
 }
 
 static void note_opened(ghost_peer *peer, uint32_t frame)

@@ -178,7 +178,7 @@ ghost_result ghost_submit_move(ghost_peer *peer, ghost_time now, ghost_point pos
     if (!peer->frame)
         peer->position = position;
     if (!peer->frame && !peer->has_cell)
-        ghost_cells_enter(peer, position, 0);
+        ghost_cell_follow_move(peer, position, 0);
     peer->phase = PHASE_SUBMITTED;
     peer_wake(peer);
     return GHOST_OK;

@@ -104,8 +104,8 @@ ghost_ban_cause ghost_ban_test(const ghost_peer *peer, const other_peer *other,
 void ghost_ban(ghost_peer *peer, other_peer *other, ghost_ban_cause cause);
 bool ghost_ban_is_recorded(const ghost_peer *peer, ghost_peer_id id);
 
-/* cells.c: tells I3P if `position` is in another cell than the last. */
-void ghost_cells_enter(ghost_peer *peer, ghost_point position, uint32_t frame);
+/* cell.c: tells I3P if `position` is in another cell than the last. */
+void ghost_cell_follow_move(ghost_peer *peer, ghost_point position, uint32_t frame);
 
 /* team.c */
 void ghost_team_update_bond(ghost_peer *peer, other_peer *other);

@@ -8,7 +8,7 @@ static int32_t divide_down(int32_t coordinate, int32_t size)
 }
 
 /* CELL-1 */
-void ghost_cells_enter(ghost_peer *peer, ghost_point position, uint32_t frame)
+void ghost_cell_follow_move(ghost_peer *peer, ghost_point position, uint32_t frame)
 {
     int32_t size = (int32_t)peer->game.cell_size;
     if (!size)
