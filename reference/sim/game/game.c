@@ -35,20 +35,19 @@ static void server_receive(void *context, const sim_datagram *datagram, uint64_t
     sim_game *game = context;
     ghost_address from = sim_address(datagram->from, game->options.ipv6);
     game->server_endpoint.receive(game->server, (ghost_time)now_us, &from, datagram->data, datagram->size);
-    game->server_arrivals = true;
+    sim_game_transmit(game, SIM_SERVER, &game->server_endpoint, (ghost_time)now_us);
 }
 
 static void server_wake(void *context, uint64_t now_us)
 {
     sim_game *game = context;
-    game->server_arrivals = false;
     sim_game_transmit(game, SIM_SERVER, &game->server_endpoint, (ghost_time)now_us);
 }
 
 static uint64_t server_deadline(void *context)
 {
     const sim_game *game = context;
-    ghost_time deadline = game->server_arrivals ? 0 : game->server_endpoint.deadline(game->server);
+    ghost_time deadline = game->server_endpoint.deadline(game->server);
     return deadline == GHOST_NEVER ? SIM_NEVER : deadline < 0 ? 0 : (uint64_t)deadline;
 }
 

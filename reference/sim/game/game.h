@@ -74,7 +74,6 @@ struct sim_game {
     sim_network *network;
     ghost_bootstrap *server;
     ghost_endpoint server_endpoint;
-    bool server_arrivals;
     prng secrets, failures;
     uint8_t game_key[GHOST_KEY_SIZE];
     sim_host *hosts; /* indexed by node */

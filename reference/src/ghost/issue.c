@@ -162,6 +162,7 @@ bool ghost_issue(ghost_peer *peer, uint8_t play, uint32_t frame)
     draft next;
     next.change_frame = frame > peer->frame ? frame : peer_current_frame(peer);
     next.message.timestamp = (uint32_t)peer_game_time(peer, peer->now); /* STATE-1 */
+    next.message.echo_count = 0;
     next.message.move = peer->move;
     next.message.salt = peer->salt;
     next.message.commitment = next.commitment;
