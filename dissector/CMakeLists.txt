@@ -6,12 +6,11 @@ endif()
 string(REGEX MATCH "^[0-9]+\\.[0-9]+" WIRESHARK_SERIES ${WIRESHARK_VERSION})
 
 # Link only static libraries of this project: users copy ghost.so alone into their plugin folder.
-add_library(ghost_plugin MODULE
-  src/plugin.c
-  src/packet_ghost.c
-  src/packet_i3p.c)
-target_link_libraries(ghost_plugin PRIVATE PkgConfig::WIRESHARK)
-target_link_options(ghost_plugin PRIVATE LINKER:--exclude-libs,ALL)
+file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS src/*.c)
+add_library(ghost_plugin MODULE ${plugin_sources})
+target_include_directories(ghost_plugin PRIVATE src)
+target_link_libraries(ghost_plugin PRIVATE PkgConfig::WIRESHARK ghost_judge m)
+target_link_options(ghost_plugin PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 set_target_properties(ghost_plugin PROPERTIES OUTPUT_NAME ghost PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins/${WIRESHARK_SERIES}/epan)
 

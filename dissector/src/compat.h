@@ -12,7 +12,9 @@
 #include <epan/packet.h>
 
 #include <epan/conversation_filter.h>
-#include <epan/follow.h>
+#include <epan/prefs.h>
+#include <epan/unit_strings.h>
+#include <wsutil/report_message.h>
 
 #define COMPAT_SINCE(major, minor)                                                                           \
     (WIRESHARK_VERSION_MAJOR * 100 + WIRESHARK_VERSION_MINOR >= (major)*100 + (minor))
@@ -27,25 +29,15 @@ typedef bool compat_bool;
 typedef gboolean compat_bool;
 #define COMPAT_MENU_SEPARATOR "/"
 #define COMPAT_PLUGIN_KIND 0 /* plugin_describe is never called */
-#define tvb_get_uint8 tvb_get_guint8
 #endif
 
 /* Declare both callbacks of a conversation filter as NAME(COMPAT_FILTER_PARAMETERS(pinfo)). */
 #if COMPAT_SINCE(4, 2)
 #define COMPAT_FILTER_PARAMETERS(pinfo) packet_info *pinfo, void *user_data G_GNUC_UNUSED
 #define compat_register_conversation_filter(...) register_conversation_filter(__VA_ARGS__, NULL)
-#define compat_register_follow_stream(...) register_follow_stream(__VA_ARGS__, NULL, NULL)
 #else
 #define COMPAT_FILTER_PARAMETERS(pinfo) packet_info *pinfo
 #define compat_register_conversation_filter register_conversation_filter
-#define compat_register_follow_stream register_follow_stream
-#endif
-
-/* val_to_str takes an allocator from 4.6. This form is the same everywhere, as is val_to_str_const. */
-#if COMPAT_SINCE(4, 6)
-#define compat_val_to_str val_to_str
-#else
-#define compat_val_to_str val_to_str_wmem
 #endif
 
 #endif

@@ -1,48 +1,153 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "compat.h"
+/* The dissector's entry: claims a UDP payload, splits it into datagrams, and has each analysed and shown. */
+#include "analysis/analysis.h"
 #include "protocols.h"
+#include "report/report.h"
 
-static int proto_i3p = -1;
-static int hf_magic = -1;
-static int hf_version = -1;
-static int ett_i3p = -1;
+#include <epan/proto_data.h>
+#include <epan/tap.h>
 
-static int dissect_i3p(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data G_GNUC_UNUSED)
+static dissector_handle_t i3p_handle;
+static int i3p_tap = -1;
+static const char *key_log_path;
+static compat_bool check_rules = true;
+
+static void begin_capture(void)
 {
-    col_set_str(pinfo->cinfo, COL_PROTOCOL, "I3P");
-    proto_item *item = proto_tree_add_item(tree, proto_i3p, tvb, 0, -1, ENC_NA);
-    proto_tree *subtree = proto_item_add_subtree(item, ett_i3p);
-    proto_tree_add_item(subtree, hf_magic, tvb, 0, 2, ENC_BIG_ENDIAN);
-    proto_tree_add_item(subtree, hf_version, tvb, 2, 1, ENC_BIG_ENDIAN);
+    analysis_begin_capture();
+    trust_begin_capture(key_log_path);
+    rules_begin_capture(check_rules);
+}
+
+static void end_capture(void)
+{
+    rules_end_capture();
+    trust_end_capture();
+}
+
+/* The datagrams last as long as the packet, since taps read them after the dissector has returned. */
+static datagram *split(tvbuff_t *tvb, packet_info *pinfo)
+{
+    datagram *first = NULL;
+    datagram **end = &first;
+    size_t offset = 0;
+    do {
+        datagram *self = *end = wmem_new(pinfo->pool, datagram);
+        datagram_read(self, pinfo, tvb, (int)offset);
+        offset += self->size;
+        end = &self->next;
+    } while (offset < tvb_captured_length(tvb));
+    return first;
+}
+
+static void analyse(datagram *first, tvbuff_t *tvb)
+{
+    unsigned count = 0;
+    trust_follow_key_log();
+    for (datagram *self = first, *before = NULL; self; before = self, self = self->next, count++) {
+        datagram_check(self);
+        analysis_observe(self);
+        if (before)
+            before->record->next = self->record;
+    }
+    if (count > 1)
+        finding_add(first, E_GLUED, (wire_bytes){0}, "%u datagrams were captured as one", count);
+    rules_observe(first, tvb);
+}
+
+datagram_record *packet_record(packet_info *pinfo)
+{
+    return p_get_proto_data(wmem_file_scope(), pinfo, proto_i3p, 0);
+}
+
+/* Tunnels can put several UDP payloads in one packet. Their bytes tell them apart in every pass. */
+static void attach_records(datagram *first, tvbuff_t *tvb, packet_info *pinfo)
+{
+    uint64_t key = trust_digest((wire_bytes){first->bytes.data, tvb_captured_length(tvb)}) + first->size;
+    datagram_record *record = packet_record(pinfo);
+    while (record && record->payload_key != key)
+        record = record->next_payload;
+    if (!record) {
+        analyse(first, tvb);
+        first->record->payload_key = key;
+        first->record->next_payload = packet_record(pinfo);
+        if (first->record->next_payload)
+            p_remove_proto_data(wmem_file_scope(), pinfo, proto_i3p, 0);
+        p_add_proto_data(wmem_file_scope(), pinfo, proto_i3p, 0, first->record);
+        return;
+    }
+    for (datagram *self = first; self; self = self->next, record = record->next) {
+        DISSECTOR_ASSERT(record);
+        self->record = record;
+    }
+}
+
+static bool carries_ghost(const datagram *first)
+{
+    for (const datagram *self = first; self; self = self->next)
+        for (const copy_record *copy = self->record->copies; copy; copy = copy->next)
+            if (copy->message->channel == WIRE_CHANNEL_GHOST)
+                return true;
+    return false;
+}
+
+static int dissect_i3p(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, void *data G_GNUC_UNUSED)
+{
+    if (!tvb_captured_length(tvb))
+        return 0;
+    datagram *first = split(tvb, pinfo);
+    attach_records(first, tvb, pinfo);
+
+    col_set_str(pinfo->cinfo, COL_PROTOCOL, carries_ghost(first) ? "Ghost" : "I3P");
+    col_clear(pinfo->cinfo, COL_INFO);
+    for (const datagram *self = first; self; self = self->next) {
+        ghost_payload cut = {0};
+        if (pinfo->cinfo)
+            info_append(self);
+        if (root)
+            show_datagram(self, root, &cut);
+        else
+            show_findings(self, NULL);
+        payloads_dissect(self, &cut, root);
+        if (self->has_header)
+            tap_queue_packet(i3p_tap, pinfo, self);
+    }
     return (int)tvb_captured_length(tvb);
 }
 
-static compat_bool dissect_i3p_heuristic(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data)
+/* The same test as the rule engine's, so that a malformed datagram is shown as one. */
+static compat_bool dissect_i3p_heuristic(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, void *data)
 {
-    static const uint8_t magic_and_version[] = {0xC9, 0x33, 0x01};
-
-    if (tvb_memeql(tvb, 0, magic_and_version, sizeof magic_and_version) != 0)
+    if (tvb_memeql(tvb, 0, datagram_start, sizeof datagram_start) != 0)
         return false;
-    dissect_i3p(tvb, pinfo, tree, data);
+    dissect_i3p(tvb, pinfo, root, data);
     return true;
 }
 
 void proto_register_i3p(void)
 {
-    static hf_register_info fields[] = {
-        {&hf_magic, {"Magic", "i3p.magic", FT_UINT16, BASE_HEX, NULL, 0, NULL, HFILL}},
-        {&hf_version, {"Version", "i3p.version", FT_UINT8, BASE_DEC, NULL, 0, NULL, HFILL}},
-    };
-    static int *subtrees[] = {&ett_i3p};
+    fields_register();
+    i3p_handle = register_dissector("i3p", dissect_i3p, proto_i3p);
+    i3p_tap = register_tap("i3p");
+    register_init_routine(begin_capture);
+    register_cleanup_routine(end_capture);
 
-    proto_i3p = proto_register_protocol("I3P Game Transport", "I3P", "i3p");
-    proto_register_field_array(proto_i3p, fields, G_N_ELEMENTS(fields));
-    proto_register_subtree_array(subtrees, G_N_ELEMENTS(subtrees));
-    register_dissector("i3p", dissect_i3p, proto_i3p);
+    module_t *preferences = prefs_register_protocol(proto_i3p, NULL);
+    prefs_register_filename_preference(
+        preferences, "keylog_file", "Key log",
+        "The keys that MACs are verified with, in the format of spec/trust.md.", &key_log_path, false);
+    prefs_register_bool_preference(preferences, "check_rules", "Judge the traffic against the standard",
+                                   "Runs the rule engine of ghost-conform, which finds violations and all "
+                                   "events but drops and respawns.",
+                                   &check_rules);
+    payloads_register(preferences);
+    conversations_register();
 }
 
 void proto_reg_handoff_i3p(void)
 {
     heur_dissector_add("udp", dissect_i3p_heuristic, "I3P over UDP", "i3p_udp", proto_i3p, HEURISTIC_ENABLE);
-    dissector_add_for_decode_as_with_preference("udp.port", find_dissector("i3p"));
+    dissector_add_uint_range_with_preference("udp.port", "", i3p_handle);
+    i3p_statistics_register();
+    ghost_statistics_register();
 }

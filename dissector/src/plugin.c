@@ -14,10 +14,8 @@ PLUGIN_EXPORT uint32_t plugin_describe(void);
 void plugin_register(void)
 {
     static const proto_plugin i3p = {proto_register_i3p, proto_reg_handoff_i3p};
-    static const proto_plugin ghost = {proto_register_ghost, NULL};
 
     proto_register_plugin(&i3p);
-    proto_register_plugin(&ghost);
 }
 
 uint32_t plugin_describe(void)

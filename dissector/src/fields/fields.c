@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "fields/fields.h"
+
+#include "wire/datagram.h"
+#include "wire/ghost_message.h"
+
+int proto_i3p = -1, proto_ghost = -1;
+int field_handles[FIELD_COUNT];
+expert_field expert_handles[EXPERT_COUNT];
+int field_subtrees[FIELD_COUNT];
+int subtree_i3p = -1, subtree_ghost = -1, subtree_finding = -1;
+int cell_handles[NAMED_CELL_IDS][NAMED_CELL_IDS];
+
+static const unit_name_string microseconds = {" µs", NULL};
+static const value_string party_names[] = {{WIRE_SERVER, "server"}, {WIRE_NOBODY, "joiner"}, {0, NULL}};
+static const value_string trust_names[] = {{0, "open"}, {1, "keyed"}, {2, "signed"}, {0, NULL}};
+static const value_string channel_names[] = {{0, "application"}, {1, "Ghost"}, {0, NULL}};
+static const value_string mark_names[] = {{0, "start"}, {1, "gap"}, {0, NULL}};
+static const value_string mode_names[] = {
+    {0, "I3P alone"}, {1, "Ghost"}, {2, "fixed membership"}, {3, "plain AS"}, {0, NULL}};
+static const value_string proof_names[] = {
+    {PROOF_BAD, "bad"}, {PROOF_GOOD, "good"}, {PROOF_UNVERIFIED, "unverified"}, {0, NULL}};
+const value_string deny_names[] = {
+    {WIRE_DENY_FULL, "game is full"}, {WIRE_DENY_APPLICATION, "another application"}, {0, NULL}};
+const value_string delay_names[] = {
+    {DELAY_NONE, "none"}, {DELAY_PROXIMITY, "proximity"}, {DELAY_HOLD, "hold"}, {0, NULL}};
+const value_string zone_names[] = {{ZONE_MEETS, "meets"},
+                                   {ZONE_INSIDE_BOOT_RADIUS, "inside the boot radius"},
+                                   {ZONE_OUTSIDE_BOOT_RADIUS, "outside the boot radius"},
+                                   {0, NULL}};
+const value_string profile_names[] = {{PROFILE_FAST, "fast"},
+                                      {PROFILE_SLOW, "slow"},
+                                      {PROFILE_YOUNG, "young"},
+                                      {PROFILE_STALE, "stale"},
+                                      {PROFILE_OWN_METRIC, "own metric"},
+                                      {0, NULL}};
+const value_string event_names[] = {
+    {EVENT_JOIN, "join"},     {EVENT_LEAVE, "leave"},       {EVENT_REMOVE, "remove"},
+    {EVENT_GAP, "gap"},       {EVENT_RELAY, "relay"},       {EVENT_BOOT, "boot"},
+    {EVENT_DROP, "drop"},     {EVENT_RESPAWN, "respawn"},   {EVENT_BAN, "ban"},
+    {EVENT_SKIP, "skip"},     {EVENT_BOND, "bond"},         {EVENT_UNBOND, "unbond"},
+    {EVENT_REFUSE, "refuse"}, {EVENT_UNREFUSE, "unrefuse"}, {0, NULL}};
+
+/* Filled from the codec's names. */
+static value_string signal_names[UINT8_MAX + 2], ghost_field_names[UINT8_MAX + 2];
+static value_string reason_names[GHOST_REASON_UNREADABLE + 1], ban_names[GHOST_BAN_SPEED + 1];
+
+#define HEADING FT_NONE, BASE_NONE, NULL, 0
+#define NUMBER(bits) FT_UINT##bits, BASE_DEC, NULL, 0
+#define HEX(bits) FT_UINT##bits, BASE_HEX, NULL, 0
+#define SIGNED FT_INT32, BASE_DEC, NULL, 0
+#define MICROSECONDS(bits) FT_UINT##bits, BASE_DEC | BASE_UNIT_STRING, &microseconds, 0
+#define DURATION FT_RELATIVE_TIME, BASE_NONE, NULL, 0
+#define NAMED(bits, names) FT_UINT##bits, BASE_DEC, VALS(names), 0
+#define NAMED_HEX(names) FT_UINT8, BASE_HEX, VALS(names), 0
+#define BITS(names, mask) FT_UINT8, BASE_DEC, VALS(names), mask
+#define PARTY FT_UINT16, BASE_DEC | BASE_SPECIAL_VALS, VALS(party_names), 0
+#define FLAG(mask) FT_BOOLEAN, 8, NULL, mask
+#define TRUTH FT_BOOLEAN, BASE_NONE, NULL, 0
+#define BYTES FT_BYTES, BASE_NONE, NULL, 0
+#define TEXT FT_STRING, BASE_NONE, NULL, 0
+#define IP(version) FT_IPv##version, BASE_NONE, NULL, 0
+/* The kind chooses the arrow in the packet list's margin. */
+#define LINK(kind) FT_FRAMENUM, BASE_NONE, FRAMENUM_TYPE(FT_FRAMENUM_##kind), 0
+
+#define FIELD(id, name, label, kind, description)                                                            \
+    {&field_handles[F_##id], {label, name, kind, description, HFILL}},
+/* NOLINTBEGIN(performance-no-int-to-ptr): FRAMENUM_TYPE passes a number as a pointer */
+static hf_register_info i3p_fields[] = {
+#include "fields/i3p_fields.def"
+};
+static hf_register_info ghost_fields[] = {
+#include "fields/ghost_fields.def"
+};
+/* NOLINTEND(performance-no-int-to-ptr) */
+
+#define EXPERT(id, name, group, severity, summary)                                                           \
+    {&expert_handles[E_##id], {name, PI_##group, PI_##severity, summary, EXPFILL}},
+static ei_register_info experts[] = {
+#include "fields/experts.def"
+};
+
+static void list_types(value_string *names, const char *(*name_of)(uint8_t))
+{
+    for (unsigned type = 0; type <= UINT8_MAX; type++)
+        if (name_of((uint8_t)type))
+            *names++ = (value_string){type, name_of((uint8_t)type)};
+}
+
+static void list_values(value_string *names, uint32_t last, const char *(*name_of)(uint32_t))
+{
+    for (uint32_t value = 1; value <= last; value++)
+        *names++ = (value_string){value, name_of(value)};
+}
+
+static void register_cells(void)
+{
+    static hf_register_info cells[NAMED_CELL_IDS * NAMED_CELL_IDS];
+    for (int row = 0; row < NAMED_CELL_IDS; row++)
+        for (int origin = 0; origin < NAMED_CELL_IDS; origin++) {
+            wmem_allocator_t *scope = wmem_epan_scope();
+            cell_handles[row][origin] = -1;
+            cells[row * NAMED_CELL_IDS + origin] = (hf_register_info){
+                &cell_handles[row][origin],
+                {wmem_strdup_printf(scope, "Entry of peer %d for origin %d", row + 1, origin + 1),
+                 wmem_strdup_printf(scope, "i3p.matrix.row%d.origin%d", row + 1, origin + 1), NUMBER(32),
+                 "One cell of the matrix, own or relayed", HFILL}};
+        }
+    proto_register_field_array(proto_i3p, cells, G_N_ELEMENTS(cells));
+}
+
+void fields_register(void)
+{
+    list_types(signal_names, ghost_wire_signal_name);
+    list_types(ghost_field_names, ghost_wire_field_name);
+    list_values(reason_names, GHOST_REASON_UNREADABLE, ghost_reason_name);
+    list_values(ban_names, GHOST_BAN_SPEED, ghost_ban_cause_name);
+
+    int *subtrees[FIELD_COUNT + 3] = {&subtree_i3p, &subtree_ghost, &subtree_finding};
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
+        field_handles[i] = field_subtrees[i] = -1;
+        subtrees[i + 3] = &field_subtrees[i];
+    }
+    proto_register_subtree_array(subtrees, G_N_ELEMENTS(subtrees));
+    for (size_t i = 0; i < EXPERT_COUNT; i++)
+        expert_handles[i] = (expert_field)EI_INIT;
+
+    proto_i3p = proto_register_protocol("I3P Game Transport", "I3P", "i3p");
+    proto_register_field_array(proto_i3p, i3p_fields, G_N_ELEMENTS(i3p_fields));
+    register_cells();
+    expert_register_field_array(expert_register_protocol(proto_i3p), experts, E_G_UNREADABLE);
+
+    proto_ghost = proto_register_protocol("Ghost Game Protocol", "Ghost", "ghost");
+    proto_register_field_array(proto_ghost, ghost_fields, G_N_ELEMENTS(ghost_fields));
+    expert_register_field_array(expert_register_protocol(proto_ghost), experts + E_G_UNREADABLE,
+                                EXPERT_COUNT - E_G_UNREADABLE);
+}

@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The Info column: who to whom, then what went wrong, then what was decided, then the routine.
+ *
+ * Every packet of a listing comes through here, so the common paths avoid printf. */
+#include "analysis/analysis.h"
+#include "party.h"
+#include "report/report.h"
+
+enum {
+    LINE_SIZE = 400,
+    MOST_MESSAGES_NAMED = 4
+};
+
+typedef struct line {
+    char text[LINE_SIZE];
+    size_t size;
+    bool has_part;
+} line;
+
+static void add(line *out, const char *text)
+{
+    size_t size = MIN(strlen(text), LINE_SIZE - 1 - out->size);
+    memcpy(out->text + out->size, text, size);
+    out->size += size;
+}
+
+static void add_number(line *out, uint32_t number)
+{
+    char digits[sizeof "4294967295"] = "";
+    char *start = digits + sizeof digits - 1;
+    do
+        *--start = (char)('0' + number % 10);
+    while (number /= 10);
+    add(out, start);
+}
+
+static void add_party(line *out, ghost_peer_id id)
+{
+    if (party_role(id))
+        add(out, party_role(id));
+    else
+        add_number(out, id);
+}
+
+static void begin_part(line *out, const char *text)
+{
+    if (out->has_part)
+        add(out, ", ");
+    out->has_part = true;
+    add(out, text);
+}
+
+static void add_warnings(line *out, const datagram_record *record)
+{
+    static const char *const tags[EXPERT_COUNT] = {
+        [E_MALFORMED] = "[Malformed] ",     [E_FOREIGN] = "[Not version 1] ",
+        [E_TRUNCATED] = "[Truncated] ",     [E_CRITICAL] = "[Unknown critical signal] ",
+        [E_DUPLICATE] = "[Duplicate] ",     [E_ALTERED] = "[Altered message] ",
+        [E_BAD_MAC] = "[Wrong MAC] ",       [E_BAD_SIGNATURE] = "[Wrong signature] ",
+        [E_G_MISMATCH] = "[False reveal] ", [E_ENGINE_STOPPED] = "[Rule engine stopped] ",
+    };
+    for (const finding *found = record->findings; found; found = found->next) {
+        if (tags[found->expert])
+            add(out, tags[found->expert]);
+        if (found->broken) {
+            add(out, "[");
+            add(out, found->broken->id);
+            add(out, " broken by ");
+            add_party(out, found->peer);
+            add(out, "] ");
+        }
+    }
+}
+
+static void add_events(line *out, const datagram_record *record)
+{
+    static const struct {
+        const char *verb;
+        bool has_subject;
+    } phrases[] = {
+        [EVENT_JOIN] = {" joins", false},        [EVENT_LEAVE] = {" leaves", false},
+        [EVENT_REMOVE] = {" removes ", true},    [EVENT_GAP] = {" has a gap with ", true},
+        [EVENT_RELAY] = {" relays for ", true},  [EVENT_BAN] = {" bans ", true},
+        [EVENT_SKIP] = {" skips frames", false}, [EVENT_BOND] = {" bonds with ", true},
+        [EVENT_UNBOND] = {" parts from ", true}, [EVENT_REFUSE] = {" refuses ", true},
+        [EVENT_UNREFUSE] = {" accepts ", true},
+    };
+    for (const copy_record *copy = record->copies; copy; copy = copy->next)
+        if (!copy->repeat_of && copy->message->play && copy->message->play->headline)
+            begin_part(out, copy->message->play->headline);
+    for (const finding *found = record->findings; found; found = found->next) {
+        if (!phrases[found->event].verb)
+            continue;
+        begin_part(out, "");
+        add_party(out, found->peer);
+        add(out, phrases[found->event].verb);
+        if (phrases[found->event].has_subject)
+            add_party(out, found->subject);
+    }
+}
+
+static void add_message(line *out, const copy_record *copy)
+{
+    const message_record *message = copy->message;
+    begin_part(out, "");
+    if (message->origin != copy->sent_in->sender) {
+        add(out, "forwards ");
+        add_number(out, message->origin);
+        add(out, "'s ");
+    }
+    if (message->play)
+        add(out, play_kind_name(message->play));
+    else
+        add(out, message->channel == WIRE_CHANNEL_GHOST ? "Unreadable message" : "Message");
+    add(out, " ");
+    add_number(out, message->play ? message->play->frame : message->number);
+}
+
+static void add_count(line *out, uint32_t count, const char *what)
+{
+    if (!count)
+        return;
+    begin_part(out, "");
+    add_number(out, count);
+    add(out, what);
+}
+
+static void add_messages(line *out, const datagram_record *record)
+{
+    uint32_t fresh = 0;
+    uint32_t repeats = 0;
+    for (const copy_record *copy = record->copies; copy; copy = copy->next) {
+        if (copy->repeat_of)
+            repeats++;
+        else if (++fresh <= MOST_MESSAGES_NAMED)
+            add_message(out, copy);
+    }
+    add_count(out, fresh - MIN(fresh, MOST_MESSAGES_NAMED), " more");
+    add_count(out, repeats, repeats == 1 ? " repeat" : " repeats");
+}
+
+static void add_signal(line *out, const datagram *self, const wire_item *signal, uint8_t previous)
+{
+    static const char *const names[UINT8_MAX + 1] = {
+        [WIRE_STATUS] = "Status",   [WIRE_GAME] = "Game",       [WIRE_MEMBER] = "Member",
+        [WIRE_SUPPLY] = "Supply",   [WIRE_LINKS] = "Links",     [WIRE_RELAY] = "Relay request",
+        [WIRE_JOIN] = "Join",       [WIRE_WELCOME] = "Welcome", [WIRE_CHALLENGE] = "Challenge",
+        [WIRE_REFRESH] = "Refresh", [WIRE_DENY] = "Deny",
+    };
+    wire_reader body = wire_reader_of(signal->body);
+    if (signal->type == WIRE_MEMBER) {
+        if (previous != WIRE_MEMBER)
+            begin_part(out, "introduces");
+        add(out, " ");
+        add_number(out, wire_read_u16(&body, ""));
+        return;
+    }
+    begin_part(out, names[signal->type] ? names[signal->type] : "Unknown signal");
+    if (signal->type == WIRE_STATUS) {
+        uint16_t owner = wire_read_u16(&body, "");
+        if (owner != self->header.sender) {
+            add(out, " of ");
+            add_number(out, owner);
+        }
+    } else if (signal->type == WIRE_DENY) {
+        wire_take(&body, WIRE_NONCE_SIZE, "");
+        add(out, ": ");
+        add(out, val_to_str_const(wire_read_u8(&body, ""), deny_names, "unknown reason"));
+    }
+}
+
+static void add_contents(line *out, const datagram *self)
+{
+    add_events(out, self->record);
+    add_messages(out, self->record);
+    wire_reader signals = wire_reader_of(self->signals);
+    uint8_t previous = 0;
+    for (wire_item signal; wire_next_item(&signals, &signal); previous = signal.type)
+        if (signal.type != WIRE_MATRIX && signal.type != WIRE_MESSAGE)
+            add_signal(out, self, &signal, previous);
+    if (!out->has_part && previous == WIRE_MATRIX && wire_ok(&signals) && !self->is_truncated)
+        begin_part(out, "Ack");
+    if (self->header.urgent)
+        add(out, out->has_part ? " (waiting)" : "(waiting)");
+}
+
+void info_append(const datagram *self)
+{
+    line out;
+    out.size = 0;
+    out.has_part = false;
+    if (self->has_header) {
+        add_party(&out, self->header.sender);
+        add(&out, " → ");
+        add_party(&out, self->header.recipient);
+        add(&out, " ");
+    }
+    add_warnings(&out, self->record);
+    if (self->has_header)
+        add_contents(&out, self);
+    while (out.size && out.text[out.size - 1] == ' ')
+        out.size--;
+    out.text[out.size] = '\0';
+    col_append_sep_str(self->pinfo->cinfo, COL_INFO, " | ", out.text);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What is made of a datagram outside the packet details. */
+#ifndef GHOST_DISSECTOR_REPORT_H
+#define GHOST_DISSECTOR_REPORT_H
+
+#include "analysis/records.h"
+
+/* The first datagram of the packet's last UDP payload, or NULL. */
+datagram_record *packet_record(packet_info *pinfo);
+
+void info_append(const datagram *self);
+
+/* These listen to the tap "i3p", which passes a datagram. */
+void conversations_register(void);
+void i3p_statistics_register(void);
+void ghost_statistics_register(void);
+
+#endif

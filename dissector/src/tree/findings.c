@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Findings as expert items, at the top of the tree where they are seen first. */
+#include "tree/tree.h"
+
+enum {
+    LINE_LENGTH = 100,
+    /* Wireshark cuts an item at 240 bytes, and puts "Expert Info (Error/Protocol): " before this one. */
+    LONGEST_EXPERT_TEXT = 200
+};
+
+static size_t first_line_length(const char *text)
+{
+    size_t length = strlen(text);
+    if (length <= LINE_LENGTH)
+        return length;
+    const char *space = g_strrstr_len(text, LINE_LENGTH, " ");
+    return space && space != text ? (size_t)(space - text) : strcspn(text, " ");
+}
+
+static void show_lines(cursor *at, field_id field, const char *text)
+{
+    while (*text && cursor_wants(at, field)) {
+        size_t length = first_line_length(text);
+        const char *line = wmem_strndup(at->datagram->pinfo->pool, text, length);
+        proto_item_set_text(put_text(at, field, (wire_bytes){0}, line), "%s", line);
+        text += length + (text[length] == ' ');
+    }
+}
+
+static void show_details(cursor *at, const finding *found)
+{
+    const wire_bytes nowhere = {0};
+    if (strlen(found->text) > LONGEST_EXPERT_TEXT)
+        show_lines(at, F_FULL_TEXT, found->text);
+    if (found->event != EVENT_NONE) {
+        derive_number(at, F_EVENT, nowhere, found->event);
+        derive_number(at, F_EVENT_PEER, nowhere, found->peer);
+        derive_number(at, F_EVENT_SUBJECT, nowhere, found->subject);
+    }
+    for (size_t i = 0; i < JUDGE_MAX_EVIDENCE; i++)
+        if (found->evidence[i])
+            derive_number(at, F_EVIDENCE, nowhere, found->evidence[i]);
+    if (found->broken) {
+        derive_number(at, F_VIOLATION_PEER, nowhere, found->peer);
+        proto_item_set_generated(put_text(at, F_VIOLATION, nowhere, found->broken->id));
+        proto_item_append_text(at->item, " (%s, spec/%s)", found->broken->strength, found->broken->page);
+        cursor_descend(at, F_VIOLATION);
+        show_lines(at, F_VIOLATION_RULE, found->broken->text);
+    }
+}
+
+void show_findings(const datagram *self, proto_tree *tree)
+{
+    for (const finding *found = self->record->findings; found; found = found->next) {
+        proto_item *item =
+            proto_tree_add_expert_format(tree, self->pinfo, &expert_handles[found->expert], self->tvb,
+                                         (int)found->offset, (int)found->size, "%s", found->text);
+        cursor at = {
+            .datagram = self, .tvb = self->tvb, .tree = proto_item_add_subtree(item, subtree_finding)};
+        if (tree)
+            show_details(&at, found);
+    }
+}

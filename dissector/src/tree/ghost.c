@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A Ghost message, apart from its grounds. */
+#include "analysis/analysis.h"
+#include "tree/tree.h"
+
+/* NULL unless the message is whole and readable. */
+static const message_record *readable(const ghost_payload *payload)
+{
+    return payload->copy && payload->copy->message->play ? payload->copy->message : NULL;
+}
+
+static void show_move(cursor *at, const message_record *message)
+{
+    show_var(at, F_G_COUNTER);
+    const uint8_t *start = at->reader.at;
+    uint32_t wait = show_var(at, F_G_WAIT);
+    delay_kind kind = message && wait ? play_wait_kind(at->datagram->record, message) : DELAY_UNKNOWN;
+    if (kind != DELAY_UNKNOWN)
+        derive_number(at, F_G_WAIT_DELAY, cursor_since(at, start), kind);
+    int32_t x = show_i32(at, F_G_X);
+    int32_t y = show_i32(at, F_G_Y);
+    int32_t z = show_i32(at, F_G_Z);
+    if (at->item)
+        proto_item_append_text(at->tree, " to (%d, %d, %d)", x, y, z);
+    show_rest(at, F_G_DATA, 0);
+}
+
+static void show_commit(cursor *at, const message_record *message)
+{
+    show_bytes(at, F_G_COMMIT, WIRE_COMMITMENT_SIZE);
+    if (message)
+        derive_message_link(at, F_G_REVEALED_IN, play_counterpart(at->datagram->record->game, message));
+}
+
+static void show_reveal(cursor *at, const message_record *message)
+{
+    const datagram_record *record = at->datagram->record;
+    show_bytes(at, F_G_SALT, WIRE_SALT_SIZE);
+    show_move(at, message);
+    if (!message)
+        return;
+    proto_item_set_generated(proto_tree_add_bytes_with_length(
+        at->tree, field_handles[F_G_HASH], at->tvb, 0, 0, message->play->commitment, WIRE_COMMITMENT_SIZE));
+    proof verdict = play_reveal_proof(record, message);
+    derive_number(at, F_G_REVEAL_STATUS, (wire_bytes){0}, verdict);
+    const message_record *commit = play_counterpart(record->game, message);
+    derive_message_link(at, F_G_COMMITTED_IN, commit);
+    if (verdict == PROOF_UNVERIFIED)
+        return;
+    derive_number(at, F_G_REVEAL_TIME, (wire_bytes){0}, message->play->timestamp - commit->play->timestamp);
+    proto_item_append_text(at->tree, verdict == PROOF_GOOD ? ", as committed" : ", NOT as committed");
+}
+
+static void show_echoes(cursor *at)
+{
+    for (ghost_peer_id peer = 0; cursor_has_more(at);) {
+        proto_item_append_text(at->tree, peer ? ", " : " of ");
+        peer = show_step(at, F_G_ECHO_PEER, peer);
+        proto_item_append_text(at->tree, "%u", peer);
+        proto_tree *parent = cursor_descend(at, F_G_ECHO_PEER);
+        uint32_t number = show_var(at, F_G_ECHO_NUMBER);
+        show_u32(at, F_G_ECHO_TIMESTAMP);
+        uint32_t held = show_var(at, F_G_ECHO_HELD);
+        if (at->item)
+            proto_item_append_text(at->tree, ", message %u, held %u µs", number, held);
+        if (cursor_wants(at, F_G_ECHO_OF))
+            derive_message_link(at, F_G_ECHO_OF, messages_find(at->datagram->record, peer, number));
+        cursor_ascend(at, parent);
+    }
+}
+
+static void enter(framed_item *field, field_id heading)
+{
+    cursor_enter_item(field, heading, F_G_FIELD_TYPE, F_G_FIELD_LENGTH);
+}
+
+static void enter_heading(framed_item *field, field_id heading)
+{
+    put_heading(&field->body, heading, field->whole);
+    enter(field, heading);
+}
+
+/* For a field whose name filters its contents. */
+static void enter_label(framed_item *field, field_id contents, const char *label)
+{
+    cursor *at = &field->body;
+    proto_tree_add_subtree(at->tree, at->tvb, (int)(field->whole.data - at->base), (int)field->whole.size,
+                           field_subtrees[contents], &at->item, label);
+    enter(field, contents);
+}
+
+static void show_peers(framed_item *field, field_id member, const char *label)
+{
+    cursor *at = &field->body;
+    enter_label(field, member, label);
+    wire_reader reader = at->reader;
+    wire_set set;
+    if (member == F_G_ACTIVE && !at->uncaptured && ghost_wire_read_set(&reader, true, &set))
+        derive_number(at, F_G_ACTIVE_COUNT, field->whole, set.count);
+    const char *ids = show_set(at, member);
+    proto_item_append_text(at->tree, ": %s", ids);
+}
+
+static void show_subject(framed_item *field, field_id heading, const message_record *message)
+{
+    wire_reader reader = field->body.reader;
+    uint16_t peer = wire_read_u16(&reader, "");
+    if (wire_ok(&reader)) {
+        put_number(&field->body, heading, field->whole, peer);
+        enter(field, heading);
+    } else {
+        enter_label(field, heading, "Grounds");
+    }
+    show_grounds(&field->body, field->type, message);
+}
+
+static void show_field(framed_item *field, const message_record *message)
+{
+    cursor *at = &field->body;
+    switch (field->type) {
+    case WIRE_ACTIVE:
+        show_peers(field, F_G_ACTIVE, "Active");
+        break;
+    case WIRE_TEAM:
+        show_peers(field, F_G_TEAM, "Team");
+        break;
+    case WIRE_BOOTED:
+        show_peers(field, F_G_BOOTED, "Booted");
+        break;
+    case WIRE_AGGRIEVED:
+        show_peers(field, F_G_AGGRIEVED, "Aggrieved by");
+        break;
+    case WIRE_BANNED:
+        show_peers(field, F_G_BANNED, "Banned");
+        break;
+    case WIRE_MOVE:
+        enter_heading(field, F_G_MOVE);
+        show_move(at, message);
+        break;
+    case WIRE_COMMIT:
+        enter_label(field, F_G_COMMIT, "Commit");
+        show_commit(at, message);
+        break;
+    case WIRE_REVEAL:
+        enter_heading(field, F_G_REVEAL);
+        show_reveal(at, message);
+        break;
+    case WIRE_DROP:
+        show_subject(field, F_G_DROP, message);
+        break;
+    case WIRE_RESPAWN:
+        show_subject(field, F_G_RESPAWN, message);
+        break;
+    case WIRE_VIEW:
+        show_subject(field, F_G_VIEW, message);
+        break;
+    case WIRE_ECHO:
+        enter_heading(field, F_G_ECHO);
+        show_echoes(at);
+        break;
+    default:
+        enter_heading(field, F_G_UNKNOWN);
+        proto_item_append_text(at->tree, " 0x%02x", field->type);
+        show_rest(at, F_G_UNKNOWN_BODY, 0);
+    }
+    show_rest(at, F_UNDECODED, 0);
+}
+
+void show_ghost_message(const ghost_payload *payload, tvbuff_t *tvb, proto_tree *root)
+{
+    const message_record *message = readable(payload);
+    proto_item *item = proto_tree_add_item(root, proto_ghost, tvb, 0, (int)payload->bytes.size, ENC_NA);
+    cursor at = {.datagram = payload->datagram,
+                 .tvb = tvb,
+                 .base = payload->bytes.data,
+                 .reader = wire_reader_of(payload->bytes),
+                 .uncaptured = payload->uncaptured,
+                 .tree = proto_item_add_subtree(item, subtree_ghost)};
+    proto_item_append_text(item, ", message %u of peer %u", payload->number, payload->origin);
+    if (message) {
+        const play_record *play = message->play;
+        proto_item_append_text(item, ": %s %u", play_kind_name(play), play->frame);
+        if (play->headline)
+            proto_item_append_text(item, ", %s", play->headline);
+    }
+    derive_number(&at, F_G_ORIGIN, (wire_bytes){0}, payload->origin);
+    show_u32(&at, F_G_TIMESTAMP);
+    show_var(&at, F_G_FRAME);
+    for (framed_item field; cursor_next_item(&at, &field);)
+        show_field(&field, message);
+    show_rest(&at, F_UNDECODED, 0);
+}
