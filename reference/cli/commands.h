@@ -2,7 +2,11 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
+int adapter_command(int argc, char **argv);
+int bootstrap_command(int argc, char **argv);
+int demo_command(int argc, char **argv);
 int key_command(int argc, char **argv);
 int sim_command(int argc, char **argv);
+int play_command(int argc, char **argv);
 
 #endif

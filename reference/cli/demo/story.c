@@ -1,0 +1,212 @@
+/* Reads the game from its datagrams, tells it, and decides when each scene ends. */
+#include "demo/demo.h"
+#include "support/address.h"
+#include "wire/datagram.h"
+#include "wire/ghost_message.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    CYCLE_LENGTH = 10000000, /* a longer game goes through the scenes again and again */
+    PATIENCE = 60000000,
+    SEEN_WINDOW = 64
+};
+
+static const struct {
+    int ends_at_percent; /* of the cycle, at the earliest */
+    const char *awaited;
+} scenes[] = {
+    [SCENE_JOIN] = {0, "the bots did not all join"},
+    [SCENE_LOCKSTEP] = {20, "peers 1 and 2 never played in lockstep"},
+    [SCENE_CUT] = {40, "no message was forwarded round the cut link"},
+    [SCENE_LAG] = {60, "the slow peer was not booted"},
+    [SCENE_HEAL] = {100, "the booted peer was not respawned"},
+};
+
+void demo_story_begin(demo_story *story, const demo_plan *plan, narrator voice)
+{
+    int cycles = (int)(plan->duration / CYCLE_LENGTH);
+    *story =
+        (demo_story){.plan = plan, .voice = voice, .cycles = cycles ? cycles : 1, .began = ghost_udp_now()};
+    char text[ADDRESS_TEXT_SIZE];
+    narrate(&story->voice, "%s game: server on %s, frames of %g ms, delay threshold %g ms",
+            trust_names[plan->trust.trust], address_format(&plan->addresses[WIRE_SERVER], text),
+            plan->game.frame_period / 1e3, plan->ghost.threshold / 1e3);
+}
+
+static bool are_the_pair(ghost_peer_id a, ghost_peer_id b)
+{
+    return (a == HERO && b == RIVAL) || (a == RIVAL && b == HERO);
+}
+
+static uint64_t bit_of(ghost_peer_id peer)
+{
+    return peer <= DEMO_MAX_PEERS ? UINT64_C(1) << (peer - 1) : 0;
+}
+
+static bool pair_is_parted(const demo_story *story)
+{
+    return (story->origins[HERO].booted & bit_of(RIVAL)) || (story->origins[RIVAL].booted & bit_of(HERO));
+}
+
+static bool is_first_sight(struct origin_story *origin, uint32_t number)
+{
+    if (number > origin->newest) {
+        origin->seen = number - origin->newest < SEEN_WINDOW ? origin->seen << (number - origin->newest) : 0;
+        origin->newest = number;
+    }
+    uint64_t bit = origin->newest - number < SEEN_WINDOW ? UINT64_C(1) << (origin->newest - number) : 0;
+    bool first = bit & ~origin->seen;
+    origin->seen |= bit;
+    return first;
+}
+
+static void read_change(demo_story *story, ghost_peer_id origin, const wire_grounds *grounds)
+{
+    uint64_t *booted = &story->origins[origin].booted;
+    if (grounds->type == WIRE_DROP && reason_is_boot(grounds->reason)) {
+        *booted |= bit_of(grounds->peer);
+        story->boots++;
+        narrate(&story->voice, "boot: peer %d boots peer %d in frame %" PRIu32 ": %s (packet %" PRIu64 ")",
+                origin, grounds->peer, grounds->frame, reason_in_words(grounds->reason), story->packets);
+    } else if (grounds->type == WIRE_RESPAWN && (*booted & bit_of(grounds->peer))) {
+        *booted &= ~bit_of(grounds->peer);
+        story->respawns++;
+        narrate(&story->voice,
+                "respawn: peer %d respawns peer %d in frame %" PRIu32
+                ": round trips are down to %.1f ms (packet %" PRIu64 ")",
+                origin, grounds->peer, grounds->frame, (double)grounds->sum / fmax(grounds->count, 1) / 1e3,
+                story->packets);
+    }
+}
+
+static void read_ghost_message(demo_story *story, const wire_message *message)
+{
+    wire_ghost_message ghost;
+    if (ghost_wire_read_ghost_message(message->payload, message->origin, &ghost) != WIRE_OK)
+        return;
+    for (size_t i = 0; i < ghost.grounds_count; i++)
+        read_change(story, message->origin, &ghost.grounds[i]);
+    if (ghost.play != WIRE_REVEAL)
+        return;
+    story->reveals++;
+    ghost_peer_id other = message->origin == HERO ? RIVAL : HERO;
+    if (story->scene == SCENE_LOCKSTEP && !story->scene_done && are_the_pair(message->origin, other) &&
+        ghost_wire_set_has(&ghost.active, other)) {
+        story->scene_done = true;
+        narrate(&story->voice,
+                "lockstep: peers %d and %d are close, so they commit to moves before revealing them (packet "
+                "%" PRIu64 ")",
+                HERO, RIVAL, story->packets);
+    }
+}
+
+static void read_message(demo_story *story, const wire_header *header, const wire_message *message)
+{
+    if (message->origin > story->plan->peers)
+        return;
+    story->forwards += message->origin != header->sender;
+    if (story->scene == SCENE_CUT && !story->scene_done && message->origin != header->sender &&
+        are_the_pair(message->origin, header->recipient)) {
+        story->scene_done = true;
+        narrate(&story->voice,
+                "forward: peer %d forwards message %" PRIu32 " of peer %d to peer %d (packet %" PRIu64 ")",
+                header->sender, message->number, message->origin, header->recipient, story->packets);
+    }
+    if (message->channel == WIRE_CHANNEL_GHOST &&
+        is_first_sight(&story->origins[message->origin], message->number))
+        read_ghost_message(story, message);
+}
+
+void demo_story_read(demo_story *story, const uint8_t *datagram, size_t size)
+{
+    story->packets++;
+    wire_datagram read;
+    if (ghost_wire_read_datagram((wire_bytes){datagram, size}, &read) != WIRE_OK)
+        return;
+    if (read.kind == WIRE_WELCOME && read.header.recipient == story->joined + 1 &&
+        story->joined < story->plan->peers) {
+        char text[ADDRESS_TEXT_SIZE];
+        story->joined++;
+        narrate(&story->voice, "peer %d joins from %s", story->joined,
+                address_format(&story->plan->addresses[story->joined], text));
+    }
+    wire_reader signals = wire_reader_of(read.rest);
+    for (wire_item item; wire_next_item(&signals, &item);) {
+        wire_reader body = wire_reader_of(item.body);
+        wire_message message;
+        if (item.type == WIRE_MESSAGE && ghost_wire_read_message(&body, read.header.trust, &message))
+            read_message(story, &read.header, &message);
+    }
+}
+
+static void enter(demo_story *story, demo_scene scene)
+{
+    story->scene = scene;
+    story->scene_done = false;
+    atomic_store(story->plan->scene, (int)scene);
+    if (scene == SCENE_CUT)
+        narrate(&story->voice, "* the link between peers %d and %d is cut", HERO, RIVAL);
+    else if (scene == SCENE_LAG)
+        narrate(&story->voice, "* that link is back, but all links of peer %d now take %g ms each way", RIVAL,
+                (double)story->plan->lag / 1e3);
+    else if (scene == SCENE_HEAL)
+        narrate(&story->voice, "* all links are fast again");
+    else if (scene == SCENE_LEAVE)
+        narrate(&story->voice, "the bots leave");
+}
+
+static bool scene_is_done(const demo_story *story)
+{
+    switch (story->scene) {
+    case SCENE_JOIN:
+        return story->joined == story->plan->peers;
+    case SCENE_LAG:
+        return pair_is_parted(story);
+    case SCENE_HEAL:
+        return story->scene_done || !pair_is_parted(story);
+    default:
+        return story->scene_done;
+    }
+}
+
+bool demo_story_direct(demo_story *story, error_line *error)
+{
+    if (story->scene == SCENE_LEAVE)
+        return true;
+    ghost_time now = ghost_udp_now();
+    int percent = 100 * story->cycle + scenes[story->scene].ends_at_percent;
+    ghost_time end = story->began + story->plan->duration * percent / story->cycles / 100;
+    story->scene_done = scene_is_done(story);
+    if (!story->scene_done)
+        return now < (end > story->scene_began ? end : story->scene_began) + PATIENCE ||
+               error_set(error, "gave up after %d s: %s. Is this machine too busy for %d bots?",
+                         PATIENCE / 1000000, scenes[story->scene].awaited, story->plan->peers);
+    if (now < end)
+        return true;
+    bool repeats = story->scene == SCENE_HEAL && ++story->cycle < story->cycles;
+    story->scene_began = now;
+    enter(story, repeats ? SCENE_LOCKSTEP : story->scene + 1);
+    return true;
+}
+
+void demo_story_stop_early(demo_story *story)
+{
+    if (story->scene == SCENE_LEAVE)
+        return;
+    narrate(&story->voice, "stopping early");
+    enter(story, SCENE_LEAVE);
+}
+
+void demo_story_sum_up(const demo_story *story, const char *capture_path)
+{
+    narrate(&story->voice,
+            "%" PRIu64 " packets%s%s; reveals %" PRIu64 ", forwarded messages %" PRIu64 ", boots %" PRIu64
+            ", respawns %" PRIu64,
+            story->packets, capture_path ? " written to " : "",
+            !capture_path                    ? ""
+            : strcmp(capture_path, "-") == 0 ? "standard output"
+                                             : capture_path,
+            story->reveals, story->forwards, story->boots, story->respawns);
+}
