@@ -80,6 +80,7 @@ struct sim_game {
     sim_player *players;
     size_t player_count;
     size_t next_action;
+    uint64_t tie_us; /* the last time at which several datagrams arrived */
     uint64_t roster; /* rises when a player or team changes */
     sim_observer observers[SIM_MAX_OBSERVERS];
     size_t observer_count;

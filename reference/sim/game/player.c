@@ -117,6 +117,8 @@ static void receive(void *context, const sim_datagram *datagram, uint64_t now_us
                              datagram->data, datagram->size);
     /* A peer takes in all that arrives at one time before it acts. Mostly that is one datagram. */
     if (sim_network_has_arrival(player->game->network))
+        player->game->tie_us = now_us;
+    if (player->game->tie_us == now_us)
         player->arrivals = true;
     else
         wake(player, now_us);
