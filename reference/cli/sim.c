@@ -1,30 +1,27 @@
 /* ghost sim: the real library on a simulated network, in virtual time. */
 #include "commands.h"
 
+#include "sim/game/figures.h"
 #include "sim/game/report.h"
-#include "sim/game/run.h"
 #include "sim/recorder.h"
 #include "support/options.h"
 #include "support/output.h"
 #include "support/signals.h"
 
 #include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define PROGRAM "ghost sim"
 
-enum {
-    MAX_BREACHES = 10 /* each writes a capture */
-};
-
 typedef struct {
-    const char *source, *json;
-    uint64_t seed;
-    int64_t seeds, host, duration_us;
-    bool has_seed, has_host, list, print, events, check;
-    sim_run run;
-    progress meter;
-    unsigned breaches;
+    const char *json, *hold_plot, *pair_plot;
+    int64_t seeds, host, duration_us, jobs;
+    bool has_seed, has_host, list, print, events;
+    sim_batch batch;
 } request;
 
 static int list_scenarios(void)
@@ -44,138 +41,141 @@ static int list_scenarios(void)
     return EXIT_SUCCESS;
 }
 
-static int print_scenario(const request *asked)
+static int print_scenario(const sim_batch *batch)
 {
     char drawn[SIM_RANDOM_TEXT_SIZE];
-    const char *text = sim_scenario_builtin_text(asked->source);
-    if (sim_is_random(asked->source)) {
-        sim_random_scenario(asked->seed, strcmp(asked->source, SIM_RANDOM_CHEAT) == 0, drawn);
+    const char *text = sim_scenario_builtin_text(batch->source);
+    if (sim_is_random(batch->source)) {
+        sim_random_scenario(batch->first_seed, strcmp(batch->source, SIM_RANDOM_CHEAT) == 0, drawn);
         text = drawn;
     }
     if (!text)
-        return error_reportf(PROGRAM, "--print takes a built-in scenario, and \"%s\" is none", asked->source);
+        return error_reportf(PROGRAM, "--print takes a built-in scenario, and \"%s\" is none", batch->source);
     fputs(text, stdout);
     return EXIT_SUCCESS;
 }
 
-static bool is_standard_output(const char *path)
+/* Before a long run, and without touching the file. */
+static bool can_write(const char *path, error_line *error)
 {
-    return path && strcmp(path, "-") == 0;
+    char folder[PATH_MAX];
+    struct stat status;
+    snprintf(folder, sizeof folder, "%s", path);
+    bool exists = stat(path, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode))
+        return error_set(error, "cannot write %s: it is a folder", path);
+    return access(exists ? path : dirname(folder), W_OK) == 0 ||
+           error_set_errno(error, "cannot write %s", path);
 }
 
-static bool check_outputs(const request *asked, error_line *error)
+/* `out` gets the stream for the text, which gives way to an output that takes standard output. */
+static bool check_outputs(const request *asked, FILE **out, error_line *error)
 {
-    const char *paths[] = {asked->json, asked->run.capture, asked->run.key_log};
+    const sim_run *run = &asked->batch.first_game;
+    const char *paths[] = {asked->json, asked->hold_plot, asked->pair_plot, run->capture, run->key_log};
+    *out = stdout;
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         if (!paths[i])
             continue;
-        if (output_is_same_file(paths[i], asked->source))
+        if (strcmp(paths[i], "-") == 0)
+            *out = stderr;
+        else if (!can_write(paths[i], error))
+            return false;
+        if (output_is_same_file(paths[i], asked->batch.source))
             return error_set(error, "%s is the scenario, and would be overwritten", paths[i]);
         for (size_t j = 0; j < i; j++)
             if (paths[j] && (strcmp(paths[i], paths[j]) == 0 || output_is_same_file(paths[i], paths[j])))
                 return error_set(error, "two outputs would both go to %s", paths[i]);
     }
-    return !asked->has_host || asked->run.capture || error_set(error, "--host needs --write");
+    return !asked->has_host || run->capture || error_set(error, "--host needs --write");
 }
 
-static bool load(const request *asked, uint64_t seed, sim_plan *plan, error_line *error)
+static bool prepare(request *asked, const sim_plan *plan, FILE *out, error_line *error)
 {
-    if (!sim_plan_load(plan, asked->source, seed, error))
-        return false;
-    if (asked->duration_us)
-        plan->scenario.duration_us = (uint64_t)asked->duration_us;
-    unsigned peers = plan->scenario.peers;
-    return !asked->has_host || !asked->run.capture || asked->host <= peers ||
-           error_set(error, "--host %" PRId64 ": this game has hosts 0 to %u", asked->host, peers);
-}
-
-/* The capture and the key log are of the first game. */
-static bool play_all(request *asked, sim_plan *plan, error_line *error)
-{
-    sim_run *run = &asked->run;
-    for (; run->games_done < run->games; run->games_done++) {
-        uint64_t seed = asked->seed + run->games_done;
-        if (run->games_done && sim_is_random(asked->source)) {
-            sim_plan_free(plan);
-            if (!load(asked, seed, plan, error))
-                return false;
-        }
-        if (!sim_play(plan, seed, run, error))
-            return false;
-        if (run->verdict && run->verdict->broken) {
-            progress_clear(&asked->meter);
-            sim_capture_breach(plan, seed, run->verdict);
-            error_report(PROGRAM, &run->verdict->breach);
-            run->verdict->broken = false;
-            if (++asked->breaches == MAX_BREACHES)
-                break;
-        }
-        run->capture = run->key_log = NULL;
-    }
+    sim_batch *batch = &asked->batch;
+    if (asked->has_host && asked->host > plan->scenario.peers)
+        return error_set(error, "--host %" PRId64 ": this game has hosts 0 to %u", asked->host,
+                         plan->scenario.peers);
+    batch->plan = plan;
+    batch->first_seed = asked->has_seed ? batch->first_seed : plan->scenario.seed;
+    batch->games = asked->seeds ? (uint64_t)asked->seeds : asked->has_seed ? 1 : plan->seeds;
+    batch->duration_us = (uint64_t)asked->duration_us;
+    batch->jobs = (unsigned)asked->jobs;
+    batch->show_progress = !asked->events;
+    batch->first_game.host = asked->has_host ? (unsigned)asked->host : SIM_WHOLE_NETWORK;
+    batch->first_game.events = asked->events ? out : NULL;
     return true;
 }
 
 static bool write_json(const request *asked, error_line *error)
 {
-    json_t *report = sim_report_json(asked->source, asked->seed, asked->run.figures);
+    if (!asked->json)
+        return true;
+    json_t *report = sim_report_json(&asked->batch);
     bool written = output_json(asked->json, report, error);
     json_decref(report);
     return written;
 }
 
+static bool write_plot(const char *path, void (*draw)(FILE *, const sim_batch *), const sim_batch *batch,
+                       error_line *error)
+{
+    FILE *file = path ? output_open(path, error) : NULL;
+    if (file)
+        draw(file, batch);
+    return !path || (file && output_close(file, path, error));
+}
+
 static int simulate(request *asked)
 {
-    static sim_figures figures;
+    sim_batch *batch = &asked->batch;
     error_line error;
     sim_plan plan = {0};
-    bool piped = is_standard_output(asked->json) || is_standard_output(asked->run.capture) ||
-                 is_standard_output(asked->run.key_log);
-    FILE *out = piped ? stderr : stdout;
-    sim_verdict verdict = {0};
-    asked->meter = progress_start(PROGRAM);
+    FILE *out;
     signals_catch_stop();
-    bool good = check_outputs(asked, &error) && load(asked, asked->seed, &plan, &error);
+    bool good = check_outputs(asked, &out, &error) &&
+                sim_plan_load(&plan, batch->source, batch->first_seed, &error) &&
+                prepare(asked, &plan, out, &error) && sim_play_batch(batch, &error);
     if (good) {
-        asked->seed = asked->has_seed ? asked->seed : plan.scenario.seed;
-        asked->run.games = asked->seeds ? (uint64_t)asked->seeds : asked->has_seed ? 1 : plan.seeds;
-        asked->run.host = asked->has_host ? (unsigned)asked->host : SIM_WHOLE_NETWORK;
-        asked->run.figures = &figures;
-        asked->run.events = asked->events ? out : NULL;
-        asked->run.meter = asked->events ? NULL : &asked->meter;
-        asked->run.verdict = asked->check ? &verdict : NULL;
-        good = play_all(asked, &plan, &error);
+        for (size_t i = 0; i < batch->breach_count && i < SIM_MAX_BREACHES; i++)
+            error_report(PROGRAM, &batch->breaches[i].text);
+        sim_report_text(out, batch);
+        good = write_json(asked, &error) &&
+               write_plot(asked->hold_plot, sim_draw_hold_delays, batch, &error) &&
+               write_plot(asked->pair_plot, sim_draw_pairs, batch, &error);
     }
-    progress_clear(&asked->meter);
     sim_plan_free(&plan);
-    if (good)
-        sim_report_text(out, &figures);
-    if (good && asked->check)
-        sim_report_verdict(out, &verdict, asked->breaches);
-    if (!good || (asked->json && !write_json(asked, &error)))
+    if (!good)
         return error_report(PROGRAM, &error);
-    return asked->breaches ? EXIT_FAILURE : EXIT_SUCCESS;
+    return batch->breach_count ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int sim_command(int argc, char **argv)
 {
-    request asked = {.seed = 1};
+    static request asked;
+    asked.batch.first_seed = 1;
     const option_spec options[] = {
-        {"seed", 's', "N", "play one game, with this seed", .unsigned_integer = &asked.seed,
+        {"seed", 's', "N", "play one game, with this seed", .unsigned_integer = &asked.batch.first_seed,
          .given = &asked.has_seed},
         {"seeds", 0, "N", "pool this many games, with seeds that count up from the first",
          .integer = &asked.seeds, .min = 1, .max = 1e9},
         {"duration", 0, "TIME", "end each game after this much virtual time",
          .duration_us = &asked.duration_us, .min = 1000, .max = (double)SIM_MAX_TIME_US},
-        {"write", 'w', "FILE", "write the first game as a pcapng capture", .text = &asked.run.capture},
+        {"write", 'w', "FILE", "write the first game as a pcapng capture",
+         .text = &asked.batch.first_game.capture},
         {"host", 0, "N", "capture only what this host sends and receives (0 is the server)",
          .integer = &asked.host, .min = 0, .max = SIM_MAX_NODES - 1, .given = &asked.has_host},
-        {"ipv6", '6', NULL, "give the hosts IPv6 addresses", .flag = &asked.run.ipv6},
+        {"ipv6", '6', NULL, "give the hosts IPv6 addresses", .flag = &asked.batch.first_game.ipv6},
         {"key-log", 0, "FILE", "write the first game's keys, for the checker and Wireshark",
-         .text = &asked.run.key_log},
+         .text = &asked.batch.first_game.key_log},
         {"json", 0, "FILE", "write the figures as JSON", .text = &asked.json},
+        {"plot-holds", 0, "FILE", "draw each peer's hold delays as SVG", .text = &asked.hold_plot},
+        {"plot-pairs", 0, "FILE", "draw who played with whom as SVG", .text = &asked.pair_plot},
+        {"jobs", 'j', "N", "play this many games at a time (default: one for each processor)",
+         .integer = &asked.jobs, .min = 1, .max = SIM_MAX_JOBS},
         {"events", 0, NULL, "print each join, boot, respawn, ban and bond", .flag = &asked.events},
         {"check", 0, NULL, "test Ghost's promises; a breach writes seed-N.pcapng and exits 1",
-         .flag = &asked.check},
+         .flag = &asked.batch.check},
         {"list", 0, NULL, "list the built-in scenarios", .flag = &asked.list},
         {"print", 0, NULL, "print a built-in scenario's text, to start your own from", .flag = &asked.print},
         {0},
@@ -195,6 +195,6 @@ int sim_command(int argc, char **argv)
         return list_scenarios();
     if (!arguments.operand_count)
         return error_reportf(PROGRAM, "name a scenario or a file; --list shows the built-in ones");
-    asked.source = arguments.operands[0];
-    return asked.print ? print_scenario(&asked) : simulate(&asked);
+    asked.batch.source = arguments.operands[0];
+    return asked.print ? print_scenario(&asked.batch) : simulate(&asked);
 }

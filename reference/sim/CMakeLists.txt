@@ -22,7 +22,8 @@ target_link_libraries(ghost_plot PUBLIC ghost_support)
 # Whole games of real peers: see game/run.h, and game/game.h for tests that steer one.
 file(GLOB game_sources CONFIGURE_DEPENDS game/*.c)
 add_library(ghost_simgame STATIC ${game_sources})
-target_link_libraries(ghost_simgame PUBLIC ghost_simnet ghost_plot ghost_internal)
+find_package(Threads REQUIRED)
+target_link_libraries(ghost_simgame PUBLIC ghost_simnet ghost_plot ghost_internal PRIVATE Threads::Threads)
 
 if(GHOST_BUILD_TESTS)
   ghost_add_test(sim_links SOURCES tests/test_links.c tests/fixture.c LIBRARIES ghost_simnet)

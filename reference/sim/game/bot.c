@@ -14,8 +14,9 @@ static int32_t world_side(const sim_plan *plan)
 
 static uint64_t pace_us(const sim_player *player)
 {
-    const sim_plan *plan = player->game->plan;
-    return plan->hosts[player->node].pace_us ? plan->hosts[player->node].pace_us : plan->game.frame_period;
+    const sim_game *game = player->game;
+    const sim_action *pace = game->hosts[player->node].pace;
+    return pace && sim_game_now(game) < pace->end_us ? pace->pace_us : game->plan->game.frame_period;
 }
 
 void sim_bot_start(sim_player *player)

@@ -6,19 +6,30 @@
 
 enum {
     SHOWN_BINS = 161, /* up to 80 ms */
-    NAME_SIZE = 12
+    NAME_SIZE = 12,
+    TITLE_SIZE = 128
 };
 
-static unsigned plotted(unsigned peers)
+static void name_figure(char title[TITLE_SIZE], const sim_batch *batch, const char *subject)
 {
+    const char *slash = strrchr(batch->source, '/');
+    snprintf(title, TITLE_SIZE, "%.60s: %s", slash ? slash + 1 : batch->source, subject);
+}
+
+static unsigned plotted(const sim_batch *batch)
+{
+    unsigned peers = batch->plan->scenario.peers;
     return peers < SIM_PLOTTED_PEERS ? peers : SIM_PLOTTED_PEERS;
 }
 
-bool sim_draw_hold_delays(FILE *out, const char *title, const sim_figures *figures, unsigned peers)
+void sim_draw_hold_delays(FILE *out, const sim_batch *batch)
 {
+    const sim_figures *figures = &batch->figures;
+    char title[TITLE_SIZE];
+    name_figure(title, batch, "hold delays, a line for each peer");
     static double delays_ms[SHOWN_BINS], shares[SIM_PLOTTED_PEERS][SHOWN_BINS];
     plot_series series[SIM_PLOTTED_PEERS];
-    for (unsigned peer = 0; peer < plotted(peers); peer++) {
+    for (unsigned peer = 0; peer < plotted(batch); peer++) {
         uint64_t frames = 0;
         uint64_t shorter = 0;
         for (size_t bin = 0; bin < SIM_HOLD_BINS; bin++)
@@ -34,17 +45,20 @@ bool sim_draw_hold_delays(FILE *out, const char *title, const sim_figures *figur
                         .x = {.label = "Hold delay in a frame (ms)", .max = delays_ms[SHOWN_BINS - 1]},
                         .y = {.label = "Frames with at most this delay (%)", .min = 50, .max = 100},
                         .series = series,
-                        .series_count = plotted(peers)};
-    return plot_write(out, &(plot_figure){.title = title, .panels = &panel, .panel_count = 1});
+                        .series_count = plotted(batch)};
+    plot_write(out, &(plot_figure){.title = title, .panels = &panel, .panel_count = 1});
 }
 
-bool sim_draw_pairs(FILE *out, const char *title, const sim_figures *figures, unsigned peers)
+void sim_draw_pairs(FILE *out, const sim_batch *batch)
 {
+    const sim_figures *figures = &batch->figures;
+    char title[TITLE_SIZE];
+    name_figure(title, batch, "who played with whom");
     static double shares[SIM_PLOTTED_PEERS][SIM_PLOTTED_PEERS];
     char names[SIM_PLOTTED_PEERS][NAME_SIZE];
     const char *categories[SIM_PLOTTED_PEERS];
     plot_series rows[SIM_PLOTTED_PEERS];
-    unsigned count = plotted(peers);
+    unsigned count = plotted(batch);
     for (unsigned row = 0; row < count; row++) {
         for (unsigned column = 0; column < count; column++) {
             sim_closeness pair = figures->pairs[row][column];
@@ -61,7 +75,7 @@ bool sim_draw_pairs(FILE *out, const char *title, const sim_figures *figures, un
                         .series_count = count,
                         .categories = categories,
                         .category_count = count};
-    return plot_write(
+    plot_write(
         out,
         &(plot_figure){
             .title = title, .panels = &panel, .panel_count = 1, .panel_width = 560, .panel_height = 480});

@@ -133,6 +133,8 @@ static void act_on(sim_game *game, const sim_action *action, unsigned node)
         sim_player_start(game, node);
     if (player && action->kind == SIM_LEAVE)
         sim_player_leave(player);
+    if (action->kind == SIM_PACE)
+        host->pace = action;
     if (action->kind == SIM_PAUSE)
         host->paused_until_us = action->end_us;
     if (action->kind == SIM_TEAM || action->kind == SIM_DISBAND) {

@@ -63,7 +63,7 @@ typedef struct {
 
 typedef struct {
     sim_player *player; /* the newest, or NULL */
-    const sim_action *team;
+    const sim_action *team, *pace;
     uint64_t paused_until_us;
 } sim_host;
 

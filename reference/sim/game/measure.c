@@ -26,6 +26,20 @@ struct sim_meter {
     bool failed, past_midway;
 };
 
+void sim_figures_add(sim_figures *total, const sim_figures *more)
+{
+    if (more->max_wait_us > total->max_wait_us)
+        total->max_wait_us = more->max_wait_us;
+    for (size_t offset = offsetof(sim_figures, games); offset < sizeof *total; offset += sizeof(uint64_t)) {
+        uint64_t sum;
+        uint64_t addend;
+        memcpy(&sum, (char *)total + offset, sizeof sum);
+        memcpy(&addend, (const char *)more + offset, sizeof addend);
+        sum += addend;
+        memcpy((char *)total + offset, &sum, sizeof sum);
+    }
+}
+
 static bool grow(sim_meter *meter, void *array, size_t *capacity, size_t count, size_t item_size)
 {
     if (count < *capacity)

@@ -17,10 +17,12 @@ typedef struct {
     uint64_t close, together;
 } sim_closeness;
 
+/* Each is a sum, but for the first. */
 typedef struct {
+    uint64_t max_wait_us;
     uint64_t games, game_us;
     uint64_t frames_played, frames_skipped, commitments;
-    uint64_t play_us, hold_us, proximity_us, team_us, max_wait_us;
+    uint64_t play_us, hold_us, proximity_us, team_us;
     uint64_t drops[SIM_REASONS], respawns, bans, bonds;
     uint64_t joins, messages_delivered, gaps;
     uint64_t datagrams, bytes;
@@ -33,6 +35,8 @@ typedef struct {
     uint64_t holds[SIM_PLOTTED_PEERS][SIM_HOLD_BINS];
     sim_closeness pairs[SIM_PLOTTED_PEERS][SIM_PLOTTED_PEERS];
 } sim_figures;
+
+void sim_figures_add(sim_figures *total, const sim_figures *more);
 
 typedef struct sim_meter sim_meter;
 

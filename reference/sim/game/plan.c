@@ -156,15 +156,13 @@ static bool read_setting(sim_line *line, sim_host_plan *host)
         return read_time(line, 1, WIRE_MAX_DELAY, &host->ghost.max_wait);
     if (sim_accept(line, "window"))
         return read_count(line, 1, UINT8_MAX, &host->ghost.window);
-    if (sim_accept(line, "pace"))
-        return sim_read_duration(line, 1000, &host->pace_us);
+
     if (sim_accept(line, "relaying"))
         return read_switch(line, &host->relaying);
     if (sim_accept(line, "urgent_repeats"))
         return read_switch(line, &host->urgent_repeats);
     if (!sim_accept(line, "policy"))
-        return sim_line_expected(line,
-                                 "threshold, max_wait, window, pace, policy, relaying or urgent_repeats");
+        return sim_line_expected(line, "threshold, max_wait, window, policy, relaying or urgent_repeats");
     int policy = 0;
     bool read = sim_read_choice(line, policies, &policy);
     host->policy = (ghost_policy)policy;
@@ -214,8 +212,8 @@ static bool add_action(sim_line *line, sim_plan *plan, sim_action *action)
 
 static bool read_action(sim_line *line, void *target)
 {
-    static const char *const names[] = {"join",  "leave", "crash",   "restart",
-                                        "pause", "team",  "disband", "cheat"};
+    static const char *const names[] = {"join", "leave", "crash",   "restart", "pause",
+                                        "pace", "team",  "disband", "cheat"};
     sim_action action = {0};
     while (strcmp(names[action.kind], line->directive->name) != 0)
         action.kind++;
@@ -226,6 +224,8 @@ static bool read_action(sim_line *line, void *target)
         count += sim_set_has(&action.nodes, node);
     if (action.kind == SIM_TEAM && (count < 2 || count > MAX_TEAM))
         return sim_line_fail(line, "a team has 2 to %d peers", MAX_TEAM);
+    if (action.kind == SIM_PACE && !sim_read_duration(line, 1000, &action.pace_us))
+        return false;
     int cheat = SIM_HONEST;
     if (action.kind == SIM_CHEAT && !sim_read_choice(line, sim_cheat_names, &cheat))
         return false;
@@ -248,6 +248,7 @@ static const sim_directive game_directives[] = {
     {"crash", "crash PEERS|server", SIM_AT, read_action},
     {"restart", "restart PEERS", SIM_AT, read_action},
     {"pause", "pause PEERS", SIM_AT_FOR, read_action},
+    {"pace", "pace PEERS TIME", SIM_AT_FOR, read_action},
     {"team", "team PEERS", SIM_AT, read_action},
     {"disband", "disband PEERS", SIM_AT, read_action},
     {"cheat", "cheat PEERS KIND", SIM_AT, read_action},

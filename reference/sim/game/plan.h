@@ -26,6 +26,7 @@ typedef enum {
     SIM_CRASH,
     SIM_RESTART,
     SIM_PAUSE,
+    SIM_PACE,
     SIM_TEAM,
     SIM_DISBAND,
     SIM_CHEAT
@@ -36,13 +37,14 @@ typedef struct {
     uint64_t start_us, end_us;
     sim_node_set nodes;
     sim_cheat cheat;
+    uint64_t pace_us; /* between moves */
 } sim_action;
 
 typedef struct {
     ghost_settings ghost;
     ghost_policy policy;
     bool relaying, urgent_repeats;
-    uint64_t pace_us; /* between moves; 0 for the frame period */
+
 } sim_host_plan;
 
 typedef struct {

@@ -83,8 +83,7 @@ static void draw_settings(author *a)
             say(a, ", max_wait %dms", draw(a, 20, 150));
         if (a->ghost && chance(a, 60))
             say(a, ", window %d", draw(a, 1, 30));
-        if (a->ghost && chance(a, 10))
-            say(a, ", pace %dms", draw(a, 17, 40));
+
         say(a, "\n");
     }
 }
@@ -122,7 +121,7 @@ static void draw_condition(author *a)
 
 static void draw_fault(author *a)
 {
-    int kind = draw(a, 0, 9);
+    int kind = draw(a, 0, 10);
     int peer = draw(a, 1, a->peers);
     say_span(a, kind == 0 ? LONG_PARTITION_MS : draw(a, 100, 2000));
     if (kind <= 1) {
@@ -131,6 +130,8 @@ static void draw_fault(author *a)
         say(a, "cut %d %s %d\n", peer, kind == 2 ? "and" : "to", another_peer(a, peer));
     } else if (kind == 4 && a->ghost) {
         say(a, "pause %d\n", peer);
+    } else if (kind == 10 && a->ghost) {
+        say(a, "pace %d %dms\n", peer, draw(a, 17, 60));
     } else {
         if (kind == 5)
             say(a, "link all ");

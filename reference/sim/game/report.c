@@ -36,16 +36,17 @@ static json_t *boots_json(const sim_figures *figures)
     return boots;
 }
 
-json_t *sim_report_json(const char *source, uint64_t first_seed, const sim_figures *f)
+json_t *sim_report_json(const sim_batch *batch)
 {
+    const sim_figures *f = &batch->figures;
     char seed[24];
-    snprintf(seed, sizeof seed, "%" PRIu64, first_seed);
+    snprintf(seed, sizeof seed, "%" PRIu64, batch->first_seed);
     const struct {
         const char *key;
         json_t *value;
     } entries[] = {
         {"version", count(JSON_VERSION)},
-        {"scenario", output_json_text(source)},
+        {"scenario", output_json_text(batch->source)},
         {"first_seed", json_string(seed)},
         {"games", count(f->games)},
         {"game_seconds", json_real((double)f->game_us / 1e6)},
@@ -76,6 +77,7 @@ json_t *sim_report_json(const char *source, uint64_t first_seed, const sim_figur
         {"bytes_per_peer_s", f->samples ? json_real(bytes_per_peer_s(f)) : json_null()},
         {"memory_per_peer", share(f->sampled_memory, f->samples)},
         {"members_per_peer", share(f->sampled_members, f->samples)},
+        {"games_with_a_breach", batch->check ? count(batch->breach_count) : json_null()},
     };
     json_t *report = json_object();
     bool whole = true;
@@ -119,8 +121,19 @@ static void print_play(FILE *out, const sim_figures *f)
             f->missed_encounters);
 }
 
-void sim_report_text(FILE *out, const sim_figures *f)
+static void print_promises(FILE *out, const sim_batch *batch)
 {
+    if (batch->breach_count)
+        fprintf(out, "%-16sbroken in %" PRIu64 " of the games\n", "promises", batch->breach_count);
+    else
+        fprintf(out, "%-16sall kept\n", "promises");
+    for (size_t i = 0; i < SIM_PROMISE_COUNT; i++)
+        fprintf(out, "  %-20sat stake %" PRIu64 " times\n", sim_promise_names[i], batch->tested[i]);
+}
+
+void sim_report_text(FILE *out, const sim_batch *batch)
+{
+    const sim_figures *f = &batch->figures;
     fprintf(out, "%-16s%" PRIu64 ", lasting %.1f s in all, with %" PRIu64 " joins\n", "games", f->games,
             (double)f->game_us / 1e6, f->joins);
     fprintf(out, "%-16s%" PRIu64 " datagrams; %" PRIu64 " broadcasts delivered, %" PRIu64 " gaps\n",
@@ -130,16 +143,8 @@ void sim_report_text(FILE *out, const sim_figures *f)
             ratio(f->sampled_members, f->samples));
     if (f->frames_played)
         print_play(out, f);
-}
-
-void sim_report_verdict(FILE *out, const sim_verdict *verdict, unsigned breaches)
-{
-    if (breaches)
-        fprintf(out, "%-16sbroken in %u of the games\n", "promises", breaches);
-    else
-        fprintf(out, "%-16sall kept\n", "promises");
-    for (size_t i = 0; i < SIM_PROMISE_COUNT; i++)
-        fprintf(out, "  %-20sat stake %" PRIu64 " times\n", sim_promise_names[i], verdict->tested[i]);
+    if (batch->check)
+        print_promises(out, batch);
 }
 
 static void print_event(void *context, const sim_player *player, const ghost_event *event)

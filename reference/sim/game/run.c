@@ -9,10 +9,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum {
-    PROGRESS_STEPS = 1000
-};
-
 typedef struct {
     FILE *file;
     char *lines; /* all that were written, since the server and each peer give the same ones */
@@ -33,14 +29,13 @@ static void log_key(void *context, const char *line)
     }
 }
 
-static void show_progress(const sim_game *game, const sim_run *run)
+static unsigned steps_done(const sim_game *game)
 {
-    uint64_t done = sim_game_now(game) * PROGRESS_STEPS / sim_plan_nominal_us(game->plan);
-    if (game->plan->frames && !game->plan->scenario.duration_us && game->players[0].peer)
-        done = ghost_frame(game->players[0].peer) * (uint64_t)PROGRESS_STEPS / game->plan->frames;
-    progress_update(run->meter,
-                    run->games_done * PROGRESS_STEPS + (done < PROGRESS_STEPS ? done : PROGRESS_STEPS),
-                    run->games * PROGRESS_STEPS);
+    const sim_plan *plan = game->plan;
+    uint64_t steps = sim_game_now(game) * SIM_PROGRESS_STEPS / sim_plan_nominal_us(plan);
+    if (plan->frames && !plan->scenario.duration_us && game->players[0].peer)
+        steps = ghost_frame(game->players[0].peer) * (uint64_t)SIM_PROGRESS_STEPS / plan->frames;
+    return steps < SIM_PROGRESS_STEPS && !sim_game_is_over(game) ? (unsigned)steps : SIM_PROGRESS_STEPS;
 }
 
 static bool is_broken(const sim_run *run)
@@ -53,8 +48,7 @@ static sim_status play_until(sim_game *game, const sim_run *run, sim_watch *watc
     sim_status status = sim_game_run(game, until_us);
     if (watch)
         sim_watch_sample(watch);
-    if (run->meter)
-        show_progress(game, run);
+
     return signals_stop_requested() || (run->events && ferror(run->events)) ? SIM_STOPPED : status;
 }
 
@@ -74,12 +68,17 @@ static sim_status play_out(sim_game *game, const sim_run *run)
     sim_status status = (run->figures && !meter) || (run->verdict && !watch) ? SIM_NO_MEMORY : SIM_OK;
     if (run->events)
         sim_report_events(game, run->events);
-    while (status == SIM_OK && !is_broken(run) && !sim_game_is_over(game)) {
+    for (unsigned shown = 0; status == SIM_OK && !is_broken(run) && !sim_game_is_over(game);) {
         uint64_t until_us = sim_game_now(game) + SIM_SAMPLE_US;
         bool whole_sample = until_us <= sim_game_end_us(game);
         status = play_until(game, run, watch, whole_sample ? until_us : sim_game_end_us(game));
         if (meter && whole_sample)
             sim_meter_sample(meter);
+        unsigned steps = run->progress ? steps_done(game) : 0;
+        if (steps > shown) {
+            run->progress(run->progress_context, steps - shown);
+            shown = steps;
+        }
     }
     if (status == SIM_OK && watch && game->plan->settle_us)
         status = settle(game, run, watch);
@@ -120,16 +119,4 @@ bool sim_play(const sim_plan *plan, uint64_t seed, const sim_run *run, error_lin
     bool played = play_recorded(plan, seed, run, &options, error);
     free(log.lines);
     return output_close(log.file, run->key_log, played ? error : NULL) && played;
-}
-
-void sim_capture_breach(const sim_plan *plan, uint64_t seed, sim_verdict *verdict)
-{
-    char path[64];
-    snprintf(path, sizeof path, "seed-%" PRIu64 ".pcapng", seed);
-    sim_verdict again = {0};
-    error_line error;
-    sim_run run = {.verdict = &again, .capture = path, .host = SIM_WHOLE_NETWORK};
-    if (sim_play(plan, seed, &run, &error))
-        error_set(&error, "the capture is %s", path);
-    error_set(&verdict->breach, "seed %" PRIu64 ": %s (%s)", seed, verdict->breach.text, error.text);
 }

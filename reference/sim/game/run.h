@@ -5,9 +5,11 @@
 #include "measure.h"
 #include "promises.h"
 
-#include "support/progress.h"
-
 #include <stdio.h>
+
+enum {
+    SIM_PROGRESS_STEPS = 1000 /* in a game */
+};
 
 /* Each may be zero. */
 typedef struct {
@@ -18,15 +20,11 @@ typedef struct {
     const char *key_log;
     FILE *events;
     bool ipv6;
-    progress *meter;
-    uint64_t games_done, games; /* for the meter */
+    void (*progress)(void *context, unsigned more_steps);
+    void *progress_context;
 } sim_run;
 
 /* False, with the reason, if the game could not be played to its end. */
 bool sim_play(const sim_plan *plan, uint64_t seed, const sim_run *run, error_line *error);
-
-/* Plays a game that broke a promise again, into "seed-N.pcapng", and adds the seed and that name to the
- * verdict's breach. */
-void sim_capture_breach(const sim_plan *plan, uint64_t seed, sim_verdict *verdict);
 
 #endif

@@ -118,14 +118,18 @@ uint64_t sim_watch_wait_limit(const sim_watch *watch, const sim_player *player)
     return bound && plan->game.stall_limit > limit_us ? plan->game.stall_limit : limit_us;
 }
 
+/* A bot that is faster than the game is held back by the frame limit, before its wait starts. */
+static bool hurries(const sim_player *player)
+{
+    const sim_action *pace = player->game->hosts[player->node].pace;
+    return pace && pace->pace_us < player->game->plan->game.frame_period;
+}
+
 static void check_wait(sim_watch *watch, const sim_player *player, const ghost_event *event)
 {
     uint64_t limit_us = sim_watch_wait_limit(watch, player);
-    const sim_plan *plan = watch->game->plan;
-    uint64_t pace_us = plan->hosts[player->node].pace_us;
-    /* A bot that is faster than the game is held back by the frame limit, before its wait starts. */
-    bool hurries = pace_us && pace_us < plan->game.frame_period;
-    uint64_t wait_us = hurries ? (uint64_t)event->wait : sim_game_now(watch->game) - player->submitted_us;
+    uint64_t wait_us =
+        hurries(player) ? (uint64_t)event->wait : sim_game_now(watch->game) - player->submitted_us;
     if (wait_us && limit_us != SIM_NEVER)
         sim_watch_expect(watch, SIM_BOUNDED_WAIT, wait_us <= limit_us,
                          "peer %u waited %" PRIu64 " us in frame %" PRIu32 ", and its limit is %" PRIu64,
