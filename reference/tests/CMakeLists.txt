@@ -1,6 +1,7 @@
 # The codec
 
 # I3P
+add_subdirectory(i3p)
 
 # Ghost
 

@@ -1,0 +1,5 @@
+add_library(ghost_i3p_world STATIC world.c)
+target_link_libraries(ghost_i3p_world PUBLIC ghost_internal ghost_simnet ghost_test_main)
+foreach(part delivery membership memory properties trust)
+  ghost_add_test(i3p_${part} SOURCES test_i3p_${part}.c LIBRARIES ghost_i3p_world)
+endforeach()
