@@ -1,59 +1,118 @@
+/* Hands what the engine shows to the observer of a capture, or to the journal of a witness. */
 #include "layer.h"
+
+#include "ghost/observer.h"
+#include "ghost/seat.h"
+
+static bool is_witnessed(const judge_peer *peer)
+{
+    return judge_is_witness(peer->game->engine);
+}
+
+/* NULL for a subject that does not play Ghost. */
+static journal *journal_of(const judge_peer *subject)
+{
+    return subject->is_subject && subject->layer ? &((seat *)subject->layer)->log : NULL;
+}
+
+static entry *add_entry(const judge_peer *subject, entry_kind kind, const void *bytes, size_t size)
+{
+    return journal_of(subject) ? journal_add(journal_of(subject), kind, bytes, size) : NULL;
+}
 
 void layer_message(const judge_message *message)
 {
-    (void)message;
+    if (!is_witnessed(message->origin))
+        observer_message(message);
+    else if (journal_of(message->origin))
+        journal_add_issue(journal_of(message->origin), message);
 }
 
 void layer_row(judge_peer *peer, ghost_time time, const wire_row *row)
 {
-    (void)peer;
-    (void)time;
-    (void)row;
+    if (!is_witnessed(peer))
+        observer_row(peer, time, row);
+    else if (journal_of(peer))
+        journal_add_row(journal_of(peer), row->entries[row->own]);
 }
 
 void layer_change(const judge_change *change)
 {
-    (void)change;
+    if (!is_witnessed(change->peer)) {
+        observer_change(change);
+        return;
+    }
+    entry *added = add_entry(change->peer, ENTRY_CHANGE, NULL, 0);
+    if (added)
+        added->change = *change;
 }
 
 void layer_step(judge_peer *subject, ghost_time now)
 {
-    (void)subject;
-    (void)now;
+    if (!subject->layer && subject->plays_ghost && subject->game->parameters.mode != GHOST_MODE_I3P)
+        subject->layer = seat_create(subject);
+    if (!subject->layer)
+        return;
+    journal_of(subject)->now = now;
+    add_entry(subject, ENTRY_STEP, NULL, 0);
 }
 
 void layer_deliver(judge_peer *subject, const judge_message *message, ghost_time earliest)
 {
-    (void)subject;
-    (void)message;
-    (void)earliest;
+    if (message->channel != WIRE_CHANNEL_GHOST)
+        return;
+    entry *added = add_entry(subject, ENTRY_DELIVERY, message->payload.data, message->payload.size);
+    if (!added)
+        return;
+    added->message = *message;
+    added->message.payload.data = added->bytes;
+    added->earliest = earliest;
+    added->own_newest = journal_of(subject)->newest_issued;
+    member *other = earliest < added->time ? member_get(subject->layer, message->origin->id) : NULL;
+    if (other)
+        other->blurred = (span){earliest, added->time};
 }
 
 void layer_command(judge_peer *subject, const judge_command *command)
 {
-    (void)subject;
-    (void)command;
+    entry *added = add_entry(subject, ENTRY_COMMAND, command->data.data, command->data.size);
+    if (!added)
+        return;
+    added->command = *command;
+    added->command.data.data = added->bytes;
 }
 
 void layer_event(judge_peer *subject, const ghost_event *event)
 {
-    (void)subject;
-    (void)event;
+    size_t count = event->kind == GHOST_EVENT_ADVANCED ? event->move_count : 0;
+    entry *added = add_entry(subject, ENTRY_EVENT, event->moves, count * sizeof(ghost_move));
+    if (!added)
+        return;
+    added->event = *event;
+    added->event.data = NULL;
+    added->event.moves = (const ghost_move *)added->bytes;
+    added->event.move_count = count;
 }
 
 void layer_settle(judge_peer *subject, ghost_time now)
 {
-    (void)subject;
-    (void)now;
+    journal *log = journal_of(subject);
+    if (!log)
+        return;
+    log->now = now;
+    for (instant oldest; journal_take(log, &oldest); instant_release(subject->game->engine, &oldest))
+        seat_judge(subject->layer, &oldest);
 }
 
 void layer_release_peer(judge_peer *peer)
 {
-    (void)peer;
+    if (is_witnessed(peer))
+        seat_destroy(peer->layer);
+    else
+        observer_release_peer(peer);
 }
 
 void layer_release_game(judge_game *game)
 {
-    (void)game;
+    observer_release_game(game);
 }

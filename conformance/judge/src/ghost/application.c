@@ -1,0 +1,400 @@
+/* Witness mode: what the application asks of the subject, and what the subject tells it. */
+#include "ghost/seat.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_in_world(ghost_point at)
+{
+    return llabs(at.x) <= WIRE_MAX_COORDINATE && llabs(at.y) <= WIRE_MAX_COORDINATE &&
+           llabs(at.z) <= WIRE_MAX_COORDINATE;
+}
+
+static bool is_same_place(ghost_point a, ghost_point b)
+{
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+static void submit(seat *witness, const judge_command *move)
+{
+    if (!is_in_world(move->point) || move->data.size > GHOST_MAX_MOVE_DATA)
+        return;
+    if (witness->has_position &&
+        !is_within(distance_squared(witness->position, move->point), witness->game->radius))
+        REQUIRE(witness->subject, REQ_STATE_4, known(move->rejected), 0,
+                "took %s from its application; at most 1 l is allowed",
+                words_for_step(witness->game, witness->position, move->point).text);
+    else if (move->rejected && !witness->submitted_count)
+        judge_violated(witness->subject, REQ_RESPAWN_4, 0, "refused a lawful move from its application, %s",
+                       witness->has_position
+                           ? words_for_step(witness->game, witness->position, move->point).text
+                           : "its first");
+    if (move->rejected || witness->submitted_count == MOST_SUBMITTED)
+        return;
+    witness->has_position = witness->has_acted = true;
+    witness->position = move->point;
+    witness->submitted[witness->submitted_count++] =
+        (submitted_move){move->point, hash_of_data(move->data.data, move->data.size)};
+}
+
+/* TEAM-4: whether the request ends a bond while a teammate is near. */
+static fact must_refuse(const seat *witness, const wire_set *wanted, ghost_time time, ghost_peer_id *near)
+{
+    fact withdraws = NO;
+    fact any_near = NO;
+    /* A frame that opens in this instant may do so before the request or after it. */
+    bool frame_is_known = witness->run.linked && witness->submitted_count <= is_open(witness);
+    for (size_t i = 0; i < witness->members.count; i++) {
+        const member *other = member_at(witness, i);
+        if (!ghost_wire_set_has(&witness->offers, other->pair.id))
+            continue;
+        fact is_teammate = member_as_mate(witness, other, other->count - 1, 0, time).is_teammate;
+        look view = look_at(witness->game, &other->live, &witness->run.playing);
+        fact is_near = both(is_teammate, frame_is_known ? team_is_near(&view) : MAYBE);
+        withdraws = either(withdraws, both(is_teammate, known(!ghost_wire_set_has(wanted, other->pair.id))));
+        any_near = either(any_near, is_near);
+        if (is_near == YES)
+            *near = other->pair.id;
+    }
+    return both(withdraws, any_near);
+}
+
+static void offer(seat *witness, const judge_command *team, ghost_time time)
+{
+    judge_peer *subject = witness->subject;
+    ghost_peer_id near = 0;
+    fact refusal = must_refuse(witness, &team->peers, time, &near);
+    bool is_odd =
+        ghost_wire_set_has(&team->peers, subject->id) || ghost_wire_set_has(&team->peers, WIRE_SERVER);
+    if (team->peers.count > MOST_OFFERS)
+        REQUIRE(subject, REQ_TEAM_1, known(team->rejected), 0,
+                "took an offer to %u peers from its application; at most %u are allowed", team->peers.count,
+                MOST_OFFERS);
+    else if (refusal == YES)
+        REQUIRE(subject, REQ_TEAM_4, known(team->rejected), 0,
+                "let its application end a bond while teammate %u is inside the team radius at frame %u",
+                near, witness->run.playing.frame);
+    else if (refusal == NO && !is_odd)
+        REQUIRE(subject, REQ_TEAM_1, known(!team->rejected), 0,
+                "refused its application's offer to %s, which ends no bond with a teammate near",
+                words_for_set(&team->peers).text);
+    if (team->rejected)
+        return;
+    witness->has_acted = true;
+    witness->offers = team->peers;
+    ghost_wire_set_remove(&witness->offers, subject->id);
+}
+
+void application_command(seat *witness, const entry *asked)
+{
+    if (asked->command.kind == JUDGE_DO_MOVE)
+        submit(witness, &asked->command);
+    else if (asked->command.kind == JUDGE_DO_TEAM && witness->subject->supports_teams)
+        offer(witness, &asked->command, asked->time);
+}
+
+void application_judge_move(seat *witness, const moment *now, const wire_move *move)
+{
+    const submitted_move *given = &witness->submitted[0];
+    witness->moved = now->own.frame;
+    if (now->play == WIRE_REVEAL)
+        judge_held(now->peer, REQ_LOCKSTEP_3);
+    if (witness->submitted_count && (!is_same_place(given->position, move->position) ||
+                                     given->data != hash_of_data(move->data.data, move->data.size)))
+        judge_violated(now->peer, REQ_STATE_4, now->packet,
+                       "the move for frame %u is not the one that the application submitted", now->own.frame);
+    else if (move->counter != witness->frames_played + 1)
+        judge_violated(now->peer, REQ_STATE_4, now->packet,
+                       "the move for frame %u has counter %u, expected %u", now->own.frame, move->counter,
+                       witness->frames_played + 1);
+    else if (witness->last_wait >= 0)
+        REQUIRE(now->peer, REQ_STATE_4, known(move->wait == lesser(witness->last_wait, UINT32_MAX)),
+                now->packet,
+                "the move for frame %u gives a wait of %u us for the frame before, which was %" PRId64 " us",
+                now->own.frame, move->wait, witness->last_wait);
+}
+
+void application_judge_change(seat *witness, const instant *at, const wire_grounds *change)
+{
+    bool drops = change->type == WIRE_DROP;
+    const char *name = ghost_wire_field_name(change->type);
+    const ghost_event *told = instant_match(at, drops ? GHOST_EVENT_DROP : GHOST_EVENT_RESPAWN, change->peer);
+    if (!told)
+        judge_violated(witness->subject, REQ_STATE_2, witness->run.packet,
+                       "the application was not told at once of the %s of peer %u at frame %u", name,
+                       change->peer, change->frame);
+    else if (!at->is_blind && change->reason <= GHOST_REASON_UNREADABLE)
+        REQUIRE(witness->subject, REQ_STATE_2,
+                known(told->frame == change->frame && (!drops || told->reason == change->reason)),
+                witness->run.packet,
+                "the %s of peer %u is for frame %u%s%s; the application was told frame %u%s%s", name,
+                change->peer, change->frame, drops ? " with reason " : "",
+                drops ? ghost_reason_name(change->reason) : "", told->frame, drops ? " with reason " : "",
+                drops ? ghost_reason_name(told->reason) : "");
+}
+
+void application_skip_advance(seat *witness, uint32_t frame)
+{
+    witness->advanced = frame;
+    witness->frames_played++;
+    witness->last_wait = -1;
+    if (witness->submitted_count)
+        memmove(witness->submitted, witness->submitted + 1,
+                --witness->submitted_count * sizeof witness->submitted[0]);
+}
+
+static void take_advance(seat *witness, const ghost_event *told, uint32_t frame)
+{
+    application_skip_advance(witness, frame);
+    witness->moved = (uint32_t)greater(witness->moved, frame);
+    for (size_t i = 0; i < told->move_count; i++) {
+        member *other = (member *)pairs_find(&witness->members, told->moves[i].peer);
+        if (other)
+            other->last_shared = frame;
+    }
+}
+
+bool application_pass_advance(seat *witness, const instant *at, uint32_t before)
+{
+    for (entry *told = at->entries; told; told = told->next) {
+        if (told->kind == ENTRY_EVENT && !told->is_matched && told->event.kind == GHOST_EVENT_ADVANCED &&
+            told->event.frame < before) {
+            told->is_matched = true;
+            take_advance(witness, &told->event, told->event.frame);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The advance of one frame, as it bears on one member. */
+typedef struct handover {
+    const ghost_move *given;
+    bool is_active;
+    fact awaited, is_right;
+    fact is_near, holds_back; /* TEAM-5 */
+    look view;
+    fact has_move;
+} handover;
+
+static fact is_what_it_holds(const sight *state, uint32_t frame, handover *with)
+{
+    const played_move *move = NULL;
+    with->has_move = with->is_active ? holds_move_for(state, frame, &move) : NO;
+    if (with->has_move != YES || !with->given)
+        return same(with->has_move, known(with->given));
+    return known(is_same_place(move->position, with->given->position) &&
+                 move->data == hash_of_data(with->given->data, with->given->data_size));
+}
+
+static void weigh_handover(const seat *witness, const member *other, bool is_offered, handover *with)
+{
+    const stance *own = &witness->run.playing;
+    with->awaited = with->is_near = with->holds_back = YES;
+    with->is_right = NO;
+    for (size_t i = other->cursor_at_move; i < other->count; i++) {
+        const sight *state = &other->states[i];
+        with->view = look_at(witness->game, state, own);
+        fact awaited = both(known(with->is_active), is_awaited(&with->view));
+        fact is_teammate = known(is_offered && state->banned == NO &&
+                                 sets_offer(state->evidence.sets, witness->subject->id));
+        with->awaited = both(with->awaited, awaited);
+        with->is_right =
+            either(with->is_right, both(opposite(awaited), is_what_it_holds(state, own->frame, with)));
+        with->is_near = all_of(with->is_near, both(known(with->is_active), opposite(is_teammate)),
+                               with->view.in_team_radius);
+        with->holds_back =
+            all_of(with->holds_back, is_teammate, holds_back(witness, state, own, &witness->run.before));
+    }
+}
+
+static void judge_handover(seat *witness, const member *other, const handover *with)
+{
+    uint32_t frame = witness->run.playing.frame;
+    unsigned id = other->pair.id;
+    if (with->awaited == YES) {
+        judge_violated(witness->subject, REQ_LOCKSTEP_4, witness->run.packet,
+                       "advanced frame %u while it awaited peer %u, which is active, %s", frame, id,
+                       words_for_distance(witness->game, &with->view).text);
+        return;
+    }
+    if (with->is_active && with->view.meets == YES)
+        judge_held(witness->subject, REQ_LOCKSTEP_4);
+    if (with->is_right != NO)
+        return;
+    const char *fault = "that is not the one it holds";
+    if (!with->is_active)
+        fault = "which is not active";
+    else if (with->has_move == NO)
+        fault = "though it holds none for that frame";
+    if (with->given)
+        judge_violated(witness->subject, REQ_LOCKSTEP_5, witness->run.packet,
+                       "gave the application, for frame %u, a move of peer %u %s", frame, id, fault);
+    else
+        judge_violated(witness->subject, REQ_LOCKSTEP_5, witness->run.packet,
+                       "did not give the application the move of active peer %u for frame %u", id, frame);
+}
+
+static void judge_moves_given(seat *witness, ghost_time time, const ghost_event *told,
+                              const wire_ghost_message *next)
+{
+    const course *run = &witness->run;
+    size_t accounted = 0;
+    fact opponent_near = NO;
+    ghost_peer_id behind = 0;
+    for (size_t i = 0; i < witness->members.count; i++) {
+        const member *other = member_at(witness, i);
+        ghost_peer_id id = other->pair.id;
+        const wire_grounds *change = next ? ghost_wire_grounds_for(next, id) : NULL;
+        handover with = {.is_active = ghost_wire_set_has(&run->sets.active, id)};
+        with.is_active &= !change || change->type != WIRE_DROP || change->frame > run->playing.frame;
+        for (size_t m = 0; m < told->move_count; m++)
+            with.given = told->moves[m].peer == id ? &told->moves[m] : with.given;
+        accounted += with.given != NULL;
+        if (is_blurred(other, time))
+            continue;
+        bool is_offered = ghost_wire_set_has(&run->sets.team, id);
+        weigh_handover(witness, other, is_offered, &with);
+        judge_handover(witness, other, &with);
+        opponent_near =
+            either(opponent_near,
+                   both(with.is_near, known(is_offered || !ghost_wire_set_has(&witness->offers, id))));
+        if (with.holds_back == YES && ghost_wire_set_has(&witness->offers, id))
+            behind = id;
+    }
+    if (accounted != told->move_count)
+        judge_violated(witness->subject, REQ_LOCKSTEP_5, run->packet,
+                       "gave the application a move for frame %u twice, or from a peer that is no member",
+                       run->playing.frame);
+    bool has_stalled = witness->game->mode != GHOST_MODE_PLAIN_AS &&
+                       time - run->playing.opened_at >= witness->game->stall_limit;
+    if (opponent_near == YES && run->sets.team.count && !has_stalled)
+        REQUIRE(witness->subject, REQ_TEAM_5, known(!behind), run->packet,
+                "advanced frame %u with an opponent inside the team radius, while teammate %u is inside it "
+                "with sets that are not current",
+                run->playing.frame, behind);
+}
+
+bool application_judge_advance(seat *witness, const instant *at, const wire_ghost_message *next)
+{
+    const stance *own = &witness->run.playing;
+    const ghost_event *told = instant_match(at, GHOST_EVENT_ADVANCED, 0);
+    if (!told)
+        return false;
+    ghost_time wait = own->opened_at == JUDGE_LONG_AGO ? -1 : at->time - own->opened_at;
+    if (witness->moved != own->frame && own->opened_at != JUDGE_LONG_AGO)
+        judge_violated(witness->subject, REQ_LOCKSTEP_4, witness->run.packet,
+                       "advanced frame %u before it had issued its own move", own->frame);
+    REQUIRE(witness->subject, REQ_LOCKSTEP_5,
+            known(told->frame == own->frame && (wait < 0 || told->wait == wait)), witness->run.packet,
+            "frame %u advanced after a wait of %s; the application was told frame %u and %s", own->frame,
+            words_for_time(wait).text, told->frame, words_for_time(told->wait).text);
+    judge_moves_given(witness, at->time, told, next);
+    take_advance(witness, told, own->frame);
+    witness->last_wait = wait;
+    return true;
+}
+
+static void judge_ban_told(seat *witness, const instant *at, member *other)
+{
+    const sight *live = &other->live;
+    unsigned id = other->pair.id;
+    bool is_new = live->banned == YES && other->states[0].banned == NO && !other->ban_told;
+    const ghost_event *told = instant_match(at, GHOST_EVENT_BAN, other->pair.id);
+    other->ban_told |= told != NULL;
+    if (is_blurred(other, at->time))
+        return;
+    if (is_new && !told)
+        judge_violated(
+            witness->subject, other->pair.ban_shown ? REQ_BAN_4 : ban_requirement(live->cause), live->packet,
+            "a message of peer %u fails the test `%s`, and the application was not told of a ban at once", id,
+            ghost_ban_cause_name(live->cause));
+    if (told && !is_new)
+        judge_violated(witness->subject, live->banned == YES ? REQ_BAN_4 : REQ_BAN_3, live->packet,
+                       "told the application of a ban of peer %u for `%s`, though %s", id,
+                       ghost_ban_cause_name(told->detail),
+                       live->banned == YES ? "that peer's ban came earlier"
+                                           : "none of its messages fails a test");
+    if (!told || !is_new)
+        return;
+    judge_held(witness->subject, ban_requirement(live->cause));
+    REQUIRE(
+        witness->subject, REQ_BAN_4, known(told->detail == (uint32_t)live->cause), live->packet,
+        "told the application that peer %u is banned for `%s`; the first test that its message fails is `%s`",
+        id, ghost_ban_cause_name(told->detail), ghost_ban_cause_name(live->cause));
+}
+
+static void judge_bond_told(seat *witness, const instant *at, member *other, bool is_clear)
+{
+    bool was_told = other->bond_told;
+    while (instant_match(at, other->bond_told ? GHOST_EVENT_UNBOND : GHOST_EVENT_BOND, other->pair.id))
+        other->bond_told = !other->bond_told;
+    bool is_offered = ghost_wire_set_has(&witness->run.sets.team, other->pair.id);
+    fact is_teammate =
+        is_offered ? member_as_mate(witness, other, other->count - 1, 0, at->time).is_teammate : NO;
+    if (!is_clear || is_teammate == MAYBE)
+        return;
+    if (is_teammate != known(other->bond_told))
+        OVERDUE(witness, other->stalled_at == at->time ? REQ_TEAM_6 : REQ_TEAM_1,
+                "peer %u is %s, and the application %s", other->pair.id,
+                is_teammate == YES ? "a teammate by the consent of both" : "not a teammate",
+                other->bond_told ? "believes that it is" : "has not been told");
+    else if (was_told != other->bond_told || is_offered ||
+             sets_offer(other->live.evidence.sets, witness->subject->id))
+        judge_held(witness->subject, REQ_TEAM_1);
+}
+
+static void judge_unmatched(seat *witness, const instant *at, const ghost_event *told)
+{
+    judge_peer *subject = witness->subject;
+    const member *other = (const member *)pairs_find(&witness->members, told->peer);
+    if (other && is_blurred(other, at->time))
+        return;
+    if (told->kind == GHOST_EVENT_ADVANCED)
+        judge_violated(subject, REQ_LOCKSTEP_4, 0,
+                       "told the application that frame %u advanced, though it had issued no move for it",
+                       told->frame);
+    else if (told->kind == GHOST_EVENT_DROP || told->kind == GHOST_EVENT_RESPAWN)
+        judge_violated(subject, REQ_STATE_2, 0,
+                       "told the application of a %s of peer %u at frame %u, and issued none at that time",
+                       told->kind == GHOST_EVENT_DROP ? "DROP" : "RESPAWN", told->peer, told->frame);
+    else if (told->kind == GHOST_EVENT_DROPPED_BY)
+        judge_violated(subject, other && other->live.banned == YES ? REQ_BAN_4 : REQ_BOOT_7, 0,
+                       "told the application that peer %u had dropped it, though it consumed no such DROP "
+                       "that takes effect",
+                       told->peer);
+    else if (told->kind == GHOST_EVENT_BAN)
+        judge_violated(subject, REQ_BAN_3, 0, "told the application of a ban of peer %u that nothing caused",
+                       told->peer);
+    else if (told->kind == GHOST_EVENT_BOND || told->kind == GHOST_EVENT_UNBOND)
+        judge_violated(subject, REQ_TEAM_1, 0, "told the application that a bond with peer %u %s", told->peer,
+                       told->kind == GHOST_EVENT_BOND ? "began, though it could not"
+                                                      : "ended, though there was none");
+}
+
+void application_judge_rest(seat *witness, const instant *at, bool is_clear, uint32_t moved_before)
+{
+    for (size_t i = 0; i < witness->members.count; i++) {
+        member *other = member_at(witness, i);
+        if (!other->count)
+            continue;
+        judge_ban_told(witness, at, other);
+        judge_bond_told(witness, at, other, is_clear);
+    }
+    for (const entry *item = at->entries; item && is_clear; item = item->next) {
+        const ghost_event *told = &item->event;
+        if (item->kind != ENTRY_EVENT)
+            continue;
+        if (!item->is_matched)
+            judge_unmatched(witness, at, told);
+        else if (told->kind == GHOST_EVENT_DROPPED_BY && witness->was_clear)
+            REQUIRE(witness->subject, REQ_BOOT_7,
+                    known(told->revealed == (moved_before >= told->frame) ||
+                          told->revealed == (witness->moved >= told->frame)),
+                    0,
+                    "told the application that it had %s its move when peer %u dropped it at frame %u; its "
+                    "newest move was for frame %u",
+                    told->revealed ? "issued" : "not issued", told->peer, told->frame, moved_before);
+    }
+}

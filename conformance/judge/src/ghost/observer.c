@@ -1,0 +1,489 @@
+#include "ghost/observer.h"
+
+#include "ghost/rules.h"
+#include "ghost/story.h"
+#include "ghost/tie.h"
+
+#include <string.h>
+
+enum {
+    MOST_HELD = 192,    /* messages of one peer that wait for its parameters */
+    MOST_DEFERRED = 32, /* claims about one peer that wait for its messages */
+    CROWD = 96,         /* with more players than this, histories are short */
+    RETIRED_AFTER = 30 * ONE_SECOND,
+    /* MEMBER-10: a peer that is told to leave owes nothing, and may go on sending for this long. */
+    LONGEST_LEAVING = 4 * ONE_SECOND
+};
+
+/* A message that waits for the row of its datagram, or for the parameters that it is judged by. */
+typedef struct held {
+    struct held *next;
+    judge_message message;
+    uint8_t bytes[];
+} held;
+
+typedef struct shared_moment {
+    size_t references;
+    moment now;
+} shared_moment;
+
+typedef struct deferred {
+    struct deferred *next;
+    shared_moment *shared;
+    claim said;
+    column row;
+    bool previewed;
+} deferred;
+
+typedef struct player {
+    struct player *next;
+    judge_peer *peer;
+    history past;
+    course run;
+    pair_table ties;
+    story told;
+    held *first_held, *last_held;
+    size_t held_count;
+    tie *waiting; /* the other peers' ties that wait for this one's messages */
+    uint32_t version, newest_timestamp;
+    ghost_time version_since;
+    bool has_version, silence_reported;
+} player;
+
+typedef struct arena {
+    player *players;
+    size_t player_count;
+    const held *decoded; /* whose fields `ghost` has */
+    wire_status status;
+    wire_ghost_message ghost;
+    claim claims[MOST_PAIRS];
+    mate mates[MOST_PAIRS];
+} arena;
+
+static const history *history_of(judge_peer *peer, ghost_peer_id id)
+{
+    const judge_peer *other = judge_find_peer(peer->game, id);
+    return other && other->layer ? &((const player *)other->layer)->past : NULL;
+}
+
+static player *other_of(const judge_peer *peer, tie *link)
+{
+    if (!link->other)
+        link->other = judge_find_peer(peer->game, link->pair.id);
+    return link->other ? link->other->layer : NULL;
+}
+
+static const history *past_of(const player *other)
+{
+    return other ? &other->past : NULL;
+}
+
+static void leave_moment(shared_moment *shared, bool concludes)
+{
+    if (--shared->references)
+        return;
+    if (concludes)
+        trial_conclude(&shared->now);
+    judge_release(shared->now.peer->game->engine, shared);
+}
+
+static void take_deferred(tie *link, const history *past, bool judges)
+{
+    deferred *oldest = link->first_deferred;
+    judge *engine = oldest->shared->now.peer->game->engine;
+    link->first_deferred = oldest->next;
+    link->deferred_count--;
+    if (judges)
+        tie_judge(link, past, &oldest->shared->now, &oldest->said, &oldest->row, oldest->previewed);
+    else
+        oldest->shared->now.is_surveyed = false;
+    leave_moment(oldest->shared, judges);
+    judge_release(engine, oldest);
+}
+
+static void wake(player *other)
+{
+    for (tie **at = &other->waiting; *at;) {
+        tie *link = *at;
+        for (const deferred *oldest;
+             (oldest = link->first_deferred) &&
+             tie_needs(&oldest->shared->now, &oldest->said, &oldest->row) <= other->past.newest;)
+            take_deferred(link, &other->past, true);
+        if (link->first_deferred)
+            at = &link->next_waiting;
+        else
+            *at = link->next_waiting;
+    }
+}
+
+static void stop_waiting(tie *link, bool judges)
+{
+    if (!link->first_deferred)
+        return;
+    player *other = link->other->layer;
+    while (link->first_deferred)
+        take_deferred(link, &other->past, judges);
+    tie **at = &other->waiting;
+    while (*at != link)
+        at = &(*at)->next_waiting;
+    *at = link->next_waiting;
+}
+
+static void remove_tie(pair_table *ties, const judge_peer *owner, size_t index, bool judges)
+{
+    tie *link = (tie *)ties->items[index];
+    stop_waiting(link, judges);
+    judge_release(owner->game->engine, link->owed);
+    pairs_remove(ties, owner, index);
+}
+
+static held *take_held(player *own)
+{
+    held *oldest = own->first_held;
+    own->first_held = oldest->next;
+    own->held_count--;
+    return oldest;
+}
+
+static void release_held(arena *all, held *message)
+{
+    if (all->decoded == message)
+        all->decoded = NULL;
+    judge_release(message->message.origin->game->engine, message);
+}
+
+void observer_release_peer(judge_peer *peer)
+{
+    player *own = peer->layer;
+    arena *all = peer->game->layer;
+    while (own->waiting)
+        stop_waiting(own->waiting, false);
+    while (own->ties.count)
+        remove_tie(&own->ties, peer, own->ties.count - 1, false);
+    while (own->first_held)
+        release_held(all, take_held(own));
+    history_release(&own->past);
+    player **at = &all->players;
+    while (*at != own)
+        at = &(*at)->next;
+    *at = own->next;
+    all->player_count--;
+    judge_release(peer->game->engine, own);
+    peer->layer = NULL;
+}
+
+void observer_release_game(judge_game *game)
+{
+    judge_release(game->engine, game->layer);
+}
+
+/* Memory follows the peers that are playing, not all that ever have. */
+static void retire_the_silent(arena *all, uint32_t timestamp)
+{
+    for (player *own = all->players, *next; own; own = next) {
+        next = own->next;
+        if ((int32_t)(timestamp - own->newest_timestamp) > RETIRED_AFTER)
+            observer_release_peer(own->peer);
+    }
+}
+
+static player *add_player(const judge_message *message)
+{
+    judge_peer *peer = message->origin;
+    judge_game *game = peer->game;
+    if (!game->layer)
+        game->layer = judge_allocate(game->engine, sizeof(arena));
+    arena *all = game->layer;
+    if (!all)
+        return NULL;
+    wire_reader reader = wire_reader_of(message->payload);
+    uint32_t timestamp = wire_read_u32(&reader, "timestamp");
+    retire_the_silent(all, timestamp);
+    player *own = judge_allocate(game->engine, sizeof *own);
+    if (!own || !history_init(&own->past, peer, all->player_count < CROWD ? 256 : 64)) {
+        judge_release(game->engine, own);
+        return NULL;
+    }
+    own->peer = peer;
+    own->newest_timestamp = timestamp;
+    own->ties.size_of_each = sizeof(tie);
+    course_init(&own->run, peer, &own->past);
+    own->next = all->players;
+    all->players = own;
+    all->player_count++;
+    return peer->layer = own;
+}
+
+/* NULL unless it is a readable Ghost message. */
+static const wire_ghost_message *decode(arena *all, const held *kept)
+{
+    if (kept->message.channel != WIRE_CHANNEL_GHOST)
+        return NULL;
+    if (all->decoded != kept)
+        all->status =
+            ghost_wire_read_ghost_message(kept->message.payload, kept->message.origin->id, &all->ghost);
+    all->decoded = kept;
+    return all->status == WIRE_OK ? &all->ghost : NULL;
+}
+
+static bool defer(tie *link, player *other, shared_moment **shared, const moment *now, const claim *said,
+                  const column *row)
+{
+    judge *engine = now->peer->game->engine;
+    if (!*shared && (*shared = judge_allocate_spare(engine, sizeof **shared)))
+        **shared = (shared_moment){1, *now};
+    deferred *waiting = *shared ? judge_allocate_spare(engine, sizeof *waiting) : NULL;
+    if (!waiting)
+        return false;
+    *waiting = (deferred){NULL, *shared, *said, *row, said->grounds.type && trial_preview(now, said)};
+    (*shared)->references++;
+    if (link->first_deferred) {
+        link->last_deferred->next = waiting;
+    } else {
+        link->first_deferred = waiting;
+        link->next_waiting = other->waiting;
+        other->waiting = link;
+    }
+    link->last_deferred = waiting;
+    if (++link->deferred_count > MOST_DEFERRED)
+        take_deferred(link, &other->past, true);
+    return true;
+}
+
+/* An own row of the origin, sent no earlier than the message. */
+typedef struct later_row {
+    const wire_row *row; /* NULL if there is none */
+    ghost_time time, unchanged_since;
+} later_row;
+
+static column column_for(const later_row *later, const moment *now, ghost_peer_id id, size_t *place)
+{
+    const wire_row *row = later->row;
+    column found = {.has_row = row != NULL, .time = later->time, .unchanged_since = later->unchanged_since};
+    while (row && *place < row->count && row->peers[*place] < id)
+        ++*place;
+    if (row && *place < row->count && row->peers[*place] == id) {
+        found.is_member = true;
+        found.entry = row->entries[*place];
+        found.follows = found.entry != WIRE_NO_ENTRY;
+        found.is_prompt = row->entries[row->own] == now->number;
+    }
+    return found;
+}
+
+static void plan_survey(arena *all, const pair_table *ties, moment *now, bool has_row)
+{
+    size_t mate_count = 0;
+    now->is_surveyed = now->has_team;
+    if (now->opens)
+        now->is_surveyed |=
+            now->first == YES || (now->before.frame && now->own.frame - now->before.frame > 1);
+    if (now->play == WIRE_REVEAL)
+        now->is_surveyed |= now->time - now->own.opened_at > JUDGE_SLACK;
+    for (size_t i = 0; i < ties->count && (now->has_team || (now->opens && !now->is_surveyed)); i++) {
+        tie *link = (tie *)ties->items[i];
+        const claim *said = &all->claims[i];
+        const history *past = past_of(other_of(now->peer, link));
+        now->is_surveyed |= tie_is_ahead(link, past, now, said);
+        if (said->offered || said->was_offered == YES)
+            all->mates[mate_count++] = tie_as_mate(link, past, now, said);
+    }
+    for (size_t i = 0; mate_count && i < ties->count; i++)
+        team_bar(&all->claims[i], all->mates, mate_count);
+    if (!has_row)
+        now->survey.reaches = now->survey.reaches_next = MAYBE;
+}
+
+static bool is_named(const claim *said)
+{
+    return said->active || said->offered || said->booted || said->aggrieved || said->banned ||
+           said->has_echo || said->grounds.type;
+}
+
+static void judge_claims(arena *all, pair_table *ties, moment *now, const later_row *later, bool may_defer)
+{
+    shared_moment *shared = NULL;
+    size_t place = 0;
+    size_t count = ties->count;
+    bool is_gone[MOST_PAIRS];
+    plan_survey(all, ties, now, later->row);
+    for (size_t i = 0; i < count; i++) {
+        tie *link = (tie *)ties->items[i];
+        const claim *said = &all->claims[i];
+        player *other = other_of(now->peer, link);
+        column row = column_for(later, now, link->pair.id, &place);
+        is_gone[i] = row.has_row && !row.is_member && !is_named(said);
+        bool must_wait =
+            may_defer && other && (link->first_deferred || tie_needs(now, said, &row) > other->past.newest);
+        if (must_wait && defer(link, other, &shared, now, said, &row))
+            continue;
+        stop_waiting(link, true);
+        tie_judge(link, past_of(other), shared ? &shared->now : now, said, &row, false);
+    }
+    if (shared)
+        leave_moment(shared, true);
+    else
+        trial_conclude(now);
+    while (count--)
+        if (is_gone[count] ||
+            (!later->row && ties->count > 2 * GHOST_MAX_MEMBERS && !is_named(&all->claims[count])))
+            remove_tie(ties, now->peer, count, true);
+}
+
+static void add_members(pair_table *ties, const judge_peer *peer, const wire_row *row)
+{
+    size_t place = 0;
+    for (size_t i = 0; i < row->count; i++) {
+        while (place < ties->count && ties->items[place]->id < row->peers[i])
+            place++;
+        if (i != row->own && (place == ties->count || ties->items[place]->id != row->peers[i]))
+            pairs_get(ties, peer, row->peers[i]);
+    }
+}
+
+/* One that comes after a later one is judged on its own. */
+static void judge_straggler(arena *all, player *own, const judge_message *message,
+                            const wire_ghost_message *ghost)
+{
+    course run;
+    course_init(&run, own->peer, &own->past);
+    course_reach(&run, message->number);
+    moment now = course_moment(&run, message, ghost, judge_unwrap(own->peer, ghost->timestamp));
+    rules_judge_message(&run, &now, ghost);
+    if (!ghost->grounds_count)
+        return;
+    pair_table ties = {.size_of_each = sizeof(tie)};
+    course_claims(&run, &now, ghost, &ties, all->claims);
+    judge_claims(all, &ties, &now, &(later_row){NULL, JUDGE_FAR_OFF, JUDGE_FAR_OFF}, false);
+    while (ties.count)
+        remove_tie(&ties, own->peer, ties.count - 1, false);
+}
+
+static void judge_held_message(arena *all, player *own, const held *kept, later_row later)
+{
+    const judge_message *message = &kept->message;
+    const wire_ghost_message *ghost = decode(all, kept);
+    if (message->number <= own->run.number) {
+        if (ghost)
+            judge_straggler(all, own, message, ghost);
+        return;
+    }
+    course_reach(&own->run, message->number);
+    if (!ghost) {
+        own->run.linked &= message->channel != WIRE_CHANNEL_GHOST;
+        return;
+    }
+    moment now = course_moment(&own->run, message, ghost, judge_unwrap(own->peer, ghost->timestamp));
+    if (!later.row || later.row->entries[later.row->own] < message->number)
+        later = (later_row){NULL, JUDGE_FAR_OFF, JUDGE_FAR_OFF};
+    else if (now.time > later.time + JUDGE_SLACK)
+        judge_violated(own->peer, REQ_STATE_1, now.packet,
+                       "message %u has a timestamp %s after that of a datagram whose row covers it",
+                       now.number, words_for_time(now.time - later.time).text);
+    if (later.row)
+        add_members(&own->ties, own->peer, later.row);
+    rules_judge_message(&own->run, &now, ghost);
+    course_claims(&own->run, &now, ghost, &own->ties, all->claims);
+    judge_claims(all, &own->ties, &now, &later, true);
+    course_advance(&own->run, &now, ghost);
+    own->silence_reported = false;
+}
+
+static void judge_all_held(player *own, later_row later)
+{
+    judge_peer *peer = own->peer;
+    arena *all = peer->game->layer;
+    bool has_parameters = peer->has_parameters && peer->game->has_parameters;
+    while (own->first_held && (has_parameters || own->held_count > MOST_HELD)) {
+        held *oldest = take_held(own);
+        if (has_parameters && peer->plays_ghost && peer->game->parameters.mode != GHOST_MODE_I3P)
+            judge_held_message(all, own, oldest, later);
+        release_held(all, oldest);
+    }
+}
+
+static held *hold(player *own, const judge_message *message)
+{
+    judge *engine = own->peer->game->engine;
+    size_t size = message->channel == WIRE_CHANNEL_GHOST ? message->payload.size : 0;
+    held *kept = own->held_count < 2 ? judge_allocate(engine, sizeof *kept + size)
+                                     : judge_allocate_spare(engine, sizeof *kept + size);
+    if (!kept)
+        return NULL;
+    kept->message = *message;
+    kept->message.payload = (wire_bytes){kept->bytes, size};
+    if (size)
+        memcpy(kept->bytes, message->payload.data, size);
+    *(own->first_held ? &own->last_held->next : &own->first_held) = kept;
+    own->last_held = kept;
+    own->held_count++;
+    return kept;
+}
+
+void observer_message(const judge_message *message)
+{
+    judge_peer *peer = message->origin;
+    player *own = peer->layer;
+    if (peer->game->has_parameters && peer->game->parameters.mode == GHOST_MODE_I3P)
+        return;
+    if (!own && (message->channel != WIRE_CHANNEL_GHOST || !(own = add_player(message))))
+        return;
+    arena *all = peer->game->layer;
+    const held *kept = hold(own, message);
+    if (!kept)
+        return;
+    const wire_ghost_message *ghost = decode(all, kept);
+    if (!ghost && message->channel == WIRE_CHANNEL_GHOST && peer->plays_ghost)
+        state_judge_unreadable(message, &all->ghost);
+    history_observe(&own->past, &kept->message, ghost);
+    if (ghost) {
+        own->newest_timestamp = ghost->timestamp;
+        story_tell(&own->told, &own->past, message, ghost, history_of);
+    }
+    wake(own);
+    if (message->sender != peer->id || own->held_count > MOST_HELD)
+        judge_all_held(own, (later_row){0});
+}
+
+/* STATE-5 for a peer that never issues another message. */
+static void judge_silence(player *own, ghost_time time, const wire_row *row)
+{
+    judge_peer *peer = own->peer;
+    const course *run = &own->run;
+    if (time - run->time <= LONGEST_LEAVING || !run->linked || run->time == JUDGE_LONG_AGO ||
+        own->silence_reported)
+        return;
+    ghost_time deadline = run->time + peer->game->parameters.ping_deadline;
+    if (row->entries[row->own] != run->number || peer->leaving_at != JUDGE_FAR_OFF ||
+        !judge_plainly_late(peer, deadline + LONGEST_LEAVING, time))
+        return;
+    own->silence_reported = true;
+    judge_violated(peer, REQ_STATE_5, run->packet, "has issued no Ghost message for %s; ping_deadline is %s",
+                   words_for_time(time - run->time).text,
+                   words_for_time(peer->game->parameters.ping_deadline).text);
+}
+
+void observer_row(judge_peer *peer, ghost_time time, const wire_row *row)
+{
+    player *own = peer->layer;
+    if (!own)
+        return;
+    if (!own->has_version || row->version > own->version) {
+        own->has_version = true;
+        own->version = row->version;
+        own->version_since = time;
+    }
+    if (own->first_held)
+        judge_all_held(own, (later_row){row, time, row->version == own->version ? own->version_since : time});
+    else
+        judge_silence(own, time, row);
+}
+
+void observer_change(const judge_change *change)
+{
+    player *own = change->peer->layer;
+    tie *link =
+        own && change->kind == JUDGE_CHANGE_GAP ? (tie *)pairs_find(&own->ties, change->other->id) : NULL;
+    if (link && change->last > link->gap_mark)
+        link->gap_mark = change->last;
+}
