@@ -8,4 +8,4 @@ add_custom_command(OUTPUT ${generated}/requirement_table.c BYPRODUCTS ${generate
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 add_library(ghost_judge STATIC ${sources} ${generated}/requirement_table.c)
 target_include_directories(ghost_judge PUBLIC include ${generated} PRIVATE src)
-target_link_libraries(ghost_judge PUBLIC ghost_wire ghost_support)
+target_link_libraries(ghost_judge PUBLIC ghost_wire ghost_support m)

@@ -48,7 +48,7 @@ bool ban_find_duty(const trial *t, duty *owed)
 {
     if (t->seen->banned != YES && !t->said->banned)
         return false;
-    owed->requirement = t->said->banned || t->seen->ban_told ? REQ_BAN_4 : ban_requirement(t->seen->cause);
+    owed->rule = t->said->banned || t->seen->ban_told ? REQ_BAN_4 : ban_requirement(t->seen->cause);
     owed->undone = t->seen->banned == YES
                        ? words_of("a message of peer %u fails the test `%s`, and that peer is still active",
                                   t->other, ghost_ban_cause_name(t->seen->cause))

@@ -171,7 +171,7 @@ bool boot_find_duty(const trial *t, duty *owed)
     for (unsigned reason = GHOST_REASON_LEAVE; t->seen->breaks && reason <= GHOST_REASON_UNREADABLE;
          reason++) {
         if (t->seen->breaks & REASON_BIT(reason)) {
-            owed->requirement = REQ_BOOT_6;
+            owed->rule = REQ_BOOT_6;
             owed->undone = words_of("peer %u is still active, though it had to be dropped with reason %s",
                                     t->other, ghost_reason_name(reason));
             return true;
@@ -183,7 +183,7 @@ bool boot_find_duty(const trial *t, duty *owed)
     ghost_time limit = is_stall ? now->game->stall_limit : now->peer->ghost.max_wait;
     if (has_waited(now, at, limit) != YES)
         return false;
-    owed->requirement = is_stall ? REQ_BOOT_5 : REQ_BOOT_3;
+    owed->rule = is_stall ? REQ_BOOT_5 : REQ_BOOT_3;
     /* A bond that has just ended leaves a wait that is already over the limit. */
     if (is_stall || !t->said->offered)
         owed->since = greater(at->opened_at + limit, t->said->pair->withdrawn_at);

@@ -114,7 +114,7 @@ void catchup_conclude(const moment *now)
 
 bool catchup_find_duty(const trial *t, duty *owed)
 {
-    owed->requirement = REQ_CATCHUP_4;
+    owed->rule = REQ_CATCHUP_4;
     if (t->racing == YES) {
         owed->undone =
             words_of("peer %u is racing and still active: %s", t->other, clock_against_time(t).text);

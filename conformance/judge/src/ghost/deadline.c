@@ -85,7 +85,7 @@ static frame_state judge_members(seat *witness, ghost_time time)
         duty owed;
         trial_begin(&t, &now, &said, member_sights(other, time, &count));
         if (trial_find_duty(&t, &owed))
-            OVERDUE(witness, owed.requirement, "%s", owed.undone.text);
+            OVERDUE(witness, owed.rule, "%s", owed.undone.text);
         if (is_open(witness))
             weigh_member(witness, &t, &state);
     }

@@ -85,11 +85,11 @@ seat *seat_create(judge_peer *subject);
 void seat_destroy(seat *witness);
 void seat_judge(seat *witness, const instant *at);
 /* Reports a missed deadline, unless one has been for that requirement. */
-#define OVERDUE(witness, requirement, ...)                                                                   \
-    ((witness)->is_overdue[requirement]                                                                      \
+#define OVERDUE(witness, rule, ...)                                                                   \
+    ((witness)->is_overdue[rule]                                                                      \
          ? (void)0                                                                                           \
-         : ((witness)->is_overdue[requirement] = true,                                                       \
-            judge_violated((witness)->subject, requirement, (witness)->run.packet, __VA_ARGS__)))
+         : ((witness)->is_overdue[rule] = true,                                                       \
+            judge_violated((witness)->subject, rule, (witness)->run.packet, __VA_ARGS__)))
 
 /* member.c */
 /* NULL if memory ran out, or there are too many. */

@@ -121,7 +121,7 @@ static fact has_right_frame(const moment *now, const wire_grounds *grounds)
     return known_if(now->before.frame, grounds->frame - now->before.frame <= 1);
 }
 
-static void judge_change(trial *t)
+static void judge_active_set(trial *t)
 {
     const claim *said = t->said;
     uint8_t type = said->grounds.type;
@@ -191,7 +191,7 @@ static void judge_grounds(trial *t)
 
 void state_judge_claim(trial *t)
 {
-    judge_change(t);
+    judge_active_set(t);
     if (t->said->grounds.type)
         judge_grounds(t);
     if (t->seen->extended)

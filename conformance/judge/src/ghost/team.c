@@ -119,7 +119,7 @@ bool team_find_duty(const trial *t, duty *owed)
 {
     if (both(t->said->barred, opposite(t->teammate)) != YES)
         return false;
-    owed->requirement = REQ_TEAM_2;
+    owed->rule = REQ_TEAM_2;
     owed->undone = words_of("teammate %u refuses peer %u, which is still active", t->said->refuser, t->other);
     return true;
 }

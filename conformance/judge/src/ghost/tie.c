@@ -300,7 +300,7 @@ static void settle_duty(tie *link, const moment *now, const claim *said)
     bool is_late =
         said->was_active == YES && judge_plainly_late(now->peer, owed->since, now->time - !said->active);
     if (is_late)
-        judge_violated(now->peer, owed->requirement, owed->packet, "%s; it was due %s before message %u",
+        judge_violated(now->peer, owed->rule, owed->packet, "%s; it was due %s before message %u",
                        owed->undone.text, words_for_time(now->time - owed->since).text, now->number);
     if (is_late || !said->active || said->was_active != YES) {
         judge_release(now->peer->game->engine, link->owed);

@@ -2,20 +2,20 @@
 
 _Static_assert(REQUIREMENT_COUNT <= UINT8_MAX, "a finding holds a requirement in a byte");
 
-static bool has_violated(const trial *t, requirement_id requirement)
+static bool has_violated(const trial *t, requirement_id rule)
 {
     for (size_t i = 0; t && i < t->count; i++)
-        if (t->findings[i].requirement == requirement && t->findings[i].holds == NO)
+        if (t->findings[i].rule == rule && t->findings[i].holds == NO)
             return true;
     return false;
 }
 
-bool trial_note(trial *t, requirement_id requirement, fact holds)
+bool trial_note(trial *t, requirement_id rule, fact holds)
 {
     bool is_new =
-        holds == NO && t->speaks && !has_violated(t, requirement) && !has_violated(t->reported, requirement);
+        holds == NO && t->speaks && !has_violated(t, rule) && !has_violated(t->reported, rule);
     if (t->count < MOST_FINDINGS)
-        t->findings[t->count++] = (finding){(uint8_t)requirement, holds};
+        t->findings[t->count++] = (finding){(uint8_t)rule, holds};
     t->violations += holds == NO;
     return is_new;
 }
@@ -30,12 +30,12 @@ uint64_t trial_evidence(const trial *t)
     return t->now->packet;
 }
 
-bool tally_fact(judge_peer *peer, requirement_id requirement, fact holds)
+bool tally_fact(judge_peer *peer, requirement_id rule, fact holds)
 {
     if (holds == YES)
-        judge_held(peer, requirement);
+        judge_held(peer, rule);
     else if (holds == MAYBE)
-        judge_undecidable(peer, requirement);
+        judge_undecidable(peer, rule);
     return holds != NO;
 }
 
@@ -102,7 +102,7 @@ static void try_quietly(trial *t, const moment *now, const claim *said, const si
 static void count_findings(const trial *t)
 {
     for (size_t i = 0; i < t->count; i++)
-        tally_fact(t->now->peer, (requirement_id)t->findings[i].requirement, t->findings[i].holds);
+        tally_fact(t->now->peer, (requirement_id)t->findings[i].rule, t->findings[i].holds);
 }
 
 bool trial_acquit(const moment *now, const claim *said, const sight *seen)

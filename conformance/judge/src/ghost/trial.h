@@ -10,13 +10,13 @@ enum {
 };
 
 typedef struct finding {
-    uint8_t requirement; /* a requirement_id */
+    uint8_t rule; /* a requirement_id */
     fact holds;
 } finding;
 
 /* Something that a peer had to do at once, and had not done. */
 typedef struct duty {
-    requirement_id requirement;
+    requirement_id rule;
     ghost_time since;
     uint64_t packet;
     words undone;
@@ -41,28 +41,28 @@ typedef struct trial {
 } trial;
 
 /* Notes the outcome. True if a violation is to be reported now. */
-bool trial_note(trial *t, requirement_id requirement, fact holds);
+bool trial_note(trial *t, requirement_id rule, fact holds);
 uint64_t trial_evidence(const trial *t);
 
-static inline bool trial_weigh(trial *t, requirement_id requirement, fact situation, fact holds)
+static inline bool trial_weigh(trial *t, requirement_id rule, fact situation, fact holds)
 {
     if (situation == NO || (situation == MAYBE && holds == YES))
         return false;
-    return trial_note(t, requirement, situation == YES ? holds : MAYBE);
+    return trial_note(t, rule, situation == YES ? holds : MAYBE);
 }
 
 /* Where `situation` has arisen, `holds` must be true. The rest is the explanation, evaluated only if needed.
  */
-#define EXPECT(t, requirement, situation, holds, ...)                                                        \
-    (trial_weigh(t, requirement, situation, holds)                                                           \
-         ? judge_violated((t)->now->peer, requirement, trial_evidence(t), __VA_ARGS__)                       \
+#define EXPECT(t, rule, situation, holds, ...)                                                        \
+    (trial_weigh(t, rule, situation, holds)                                                           \
+         ? judge_violated((t)->now->peer, rule, trial_evidence(t), __VA_ARGS__)                       \
          : (void)0)
 
 /* The same for a rule that needs no other peer's messages, and so has only one history. */
-bool tally_fact(judge_peer *peer, requirement_id requirement, fact holds);
-#define REQUIRE(peer, requirement, holds, evidence, ...)                                                     \
-    (tally_fact(peer, requirement, holds) ? (void)0                                                          \
-                                          : judge_violated(peer, requirement, evidence, __VA_ARGS__))
+bool tally_fact(judge_peer *peer, requirement_id rule, fact holds);
+#define REQUIRE(peer, rule, holds, evidence, ...)                                                     \
+    (tally_fact(peer, rule, holds) ? (void)0                                                          \
+                                          : judge_violated(peer, rule, evidence, __VA_ARGS__))
 
 /* Works out the terms, and applies no rule. */
 void trial_begin(trial *t, const moment *now, const claim *said, const sight *seen);
