@@ -9,7 +9,7 @@
 enum {
     STREAM = 0x72616e64,
     FAULTS_END_MS = 4000,
-    TAIL_MS = 2000,
+    TAIL_MS = 500,
     LONG_PARTITION_MS = 2600 /* past the shortest member_timeout */
 };
 
