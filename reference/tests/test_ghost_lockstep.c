@@ -108,9 +108,10 @@ START_TEST(an_idle_peer_pings_and_echoes_in_time)
     size_t before = stage.message_count;
     stage_run(_i ? 200 * MS : 100 * MS);
     ck_assert_uint_gt(stage.message_count, before);
-    const wire_echo *echo = ghost_wire_echo_for(issued(0), A->id);
+    const wire_ghost_message *answer = issued(stage.message_count - before - 1);
+    const wire_echo *echo = ghost_wire_echo_for(answer, A->id);
     ck_assert_uint_eq(echo->timestamp, sent_at);
-    ck_assert_uint_eq(echo->held, issued(0)->timestamp - sent_at);
+    ck_assert_uint_eq(echo->held, answer->timestamp - sent_at);
 }
 
 START_TEST(changes_that_do_not_fit_go_ahead_of_the_opening)
