@@ -13,3 +13,11 @@ add_library(ghost_capture STATIC
 target_include_directories(ghost_capture PUBLIC include)
 target_compile_definitions(ghost_capture PRIVATE ZLIB_CONST)
 target_link_libraries(ghost_capture PUBLIC ghost_support PRIVATE PkgConfig::PCAP PkgConfig::ZLIB)
+
+if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)
+  add_library(failing_malloc MODULE tests/failing_malloc.c)
+  ghost_add_python_test(capture_forms tests/test_forms.py)
+  ghost_add_python_test(check tests/test_check.py)
+  ghost_add_python_test(check_without_memory tests/test_no_memory.py)
+  set_tests_properties(check_without_memory PROPERTIES LABELS nosanitize)
+endif()

@@ -100,10 +100,10 @@ static json_t *peer_json(const judge_peer_report *peer)
         }
     }
     char address[ADDRESS_TEXT_SIZE];
-    return json_pack("{so si ss ss? sI so}", "game", game_json(peer->game), "peer", peer->peer, "trust",
+    return json_pack("{so si ss so sI so}", "game", game_json(peer->game), "peer", peer->peer, "trust",
                      modes[peer->trust], "address",
-                     peer->datagrams ? address_format(&peer->address, address) : NULL, "datagrams",
-                     (json_int_t)peer->datagrams, "outcomes", outcomes);
+                     peer->datagrams ? json_string(address_format(&peer->address, address)) : json_null(),
+                     "datagrams", (json_int_t)peer->datagrams, "outcomes", outcomes);
 }
 
 static void put_totals(json_stream *stream, const check_result *result)
@@ -159,6 +159,7 @@ static void put_outcomes(json_stream *stream, const check_result *result)
     for (size_t index = 0; judge_get_peer(result->input.engine, index, &peer); index++)
         if (check_judges_peer(result, peer.peer))
             put_item(stream, peer_json(&peer));
+    stream->out_of_memory |= stream->items != result->peer_count;
     end_list(stream);
 }
 

@@ -75,6 +75,10 @@ static void add_tallies(check_result *result)
 void check_conclude(check_result *result)
 {
     add_tallies(result);
+    if (!result->failed && judge_failure(result->input.engine)) {
+        result->failed = true;
+        error_set(&result->failure, "%s", judge_failure(result->input.engine));
+    }
     bool has_traffic = reading_found_traffic(&result->input);
     if (has_traffic && result->has_only_peer && !result->peer_count && !result->failed) {
         result->failed = true;

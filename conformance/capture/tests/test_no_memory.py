@@ -1,0 +1,42 @@
+"""Whichever allocation fails, `check` gives an error or its usual answer."""
+import gzip
+import itertools
+import json
+import os
+import unittest
+
+import frames
+from games import CheckTest, clean_game
+from programs import BUILD, run
+
+
+class NoMemory(CheckTest):
+    maxDiff = None
+
+    def test_each_failed_allocation_is_an_error_or_harmless(self):
+        source = frames.Pcapng().interface(frames.RAW_IP)
+        for index, datagram in enumerate(clean_game()[:400]):
+            for packet in frames.ipv4_fragments(datagram, index) if index < 9 else [frames.ipv4(datagram)]:
+                source.packet(0, datagram.us, packet)
+        capture, report = self.file(gzip.compress(source.data)), self.folder / "report"
+        usual = self.check(capture.read_bytes())
+        errors = 0
+        # Each of the first 250, and then a sample of the thousands that the JSON report makes.
+        for number in itertools.chain(range(1, 250), itertools.count(250, 61)):
+            result = run("ghost-conform", "check", capture, "--json", report, "--annotate", self.folder / "copy",
+                         env=os.environ | {"LD_PRELOAD": str(BUILD / "lib" / "libfailing_malloc.so"),
+                                           "GHOST_FAIL_ALLOCATION": str(number)})
+            if "[an allocation failed]" not in result.stderr:
+                break
+            with self.subTest(number):
+                if result.returncode == 0:
+                    self.assertEqual(usual | json.loads(report.read_text()), usual)
+                else:
+                    errors += 1
+                    self.assertEqual(result.returncode, 2, result.stdout + result.stderr)
+                    self.assertRegex(result.stderr, "ghost-conform check: .*memory")
+        self.assertGreater(errors, 50)
+
+
+if __name__ == "__main__":
+    unittest.main()
