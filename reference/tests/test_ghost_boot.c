@@ -222,6 +222,15 @@ START_TEST(a_peer_skips_only_while_every_sphere_is_outside_the_boot_radius)
     ck_assert_uint_eq(issued(0)->move.counter, 4);
 }
 
+START_TEST(plain_as_skips_no_frame)
+{
+    stage.game.mode = _i ? GHOST_MODE_PLAIN_AS : GHOST_MODE_FIXED;
+    stage_open_playing(1);
+    puppet_say(A, WIRE_MOVE, 10, FAR);
+    play(0);
+    ck_assert_uint_eq(ghost_frame(stage.subject), _i ? 2 : 10);
+}
+
 START_TEST(the_frame_limit_and_its_inverse_agree)
 {
     stage.game.clock_lead = 500 * MS;
@@ -294,6 +303,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_joiner_waits_one_second_for_a_silent_member);
     tests = stage_case(suite, "catchup");
     tcase_add_test(tests, a_peer_skips_only_while_every_sphere_is_outside_the_boot_radius);
+    tcase_add_loop_test(tests, plain_as_skips_no_frame, 0, 2);
     tcase_add_loop_test(tests, the_frame_limit_and_its_inverse_agree, 0, 2);
     tcase_add_test(tests, a_move_is_held_until_the_frame_limit_allows_it);
     tcase_add_test(tests, a_racing_clock_is_dropped_and_draws_nobody_after_it);

@@ -29,6 +29,7 @@ void sim_draw_hold_delays(FILE *out, const sim_batch *batch)
     name_figure(title, batch, "hold delays, a line for each peer");
     static double delays_ms[SHOWN_BINS], shares[SIM_PLOTTED_PEERS][SHOWN_BINS];
     plot_series series[SIM_PLOTTED_PEERS];
+    double lowest = 80; /* the same scale for most games, so that their figures compare */
     for (unsigned peer = 0; peer < plotted(batch); peer++) {
         uint64_t frames = 0;
         uint64_t shorter = 0;
@@ -39,11 +40,12 @@ void sim_draw_hold_delays(FILE *out, const sim_batch *batch)
             delays_ms[bin] = (double)bin * SIM_HOLD_BIN_US / 1e3;
             shares[peer][bin] = frames ? 100 * (double)shorter / (double)frames : NAN;
         }
+        lowest = fmin(lowest, 10 * floor(shares[peer][0] / 10));
         series[peer] = (plot_series){.x = delays_ms, .y = shares[peer], .count = SHOWN_BINS};
     }
     plot_panel panel = {.kind = PLOT_LINES,
                         .x = {.label = "Hold delay in a frame (ms)", .max = delays_ms[SHOWN_BINS - 1]},
-                        .y = {.label = "Frames with at most this delay (%)", .min = 50, .max = 100},
+                        .y = {.label = "Frames with at most this delay (%)", .min = lowest, .max = 100},
                         .series = series,
                         .series_count = plotted(batch)};
     plot_write(out, &(plot_figure){.title = title, .panels = &panel, .panel_count = 1});

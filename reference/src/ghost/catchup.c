@@ -38,6 +38,8 @@ bool ghost_catchup_must_drop(const ghost_peer *peer, const other_peer *other)
 
 static uint32_t find_target(const ghost_peer *peer)
 {
+    if (peer->game.mode == GHOST_MODE_PLAIN_AS)
+        return peer->frame + 1;
     uint32_t highest = 0;
     for (size_t i = 0; i < peer->player_count; i++) {
         const other_peer *other = peer->players[i];
