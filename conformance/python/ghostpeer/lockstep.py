@@ -99,6 +99,8 @@ class Ghost:
         """RESPAWN-3 and CATCHUP-1."""
         table = self.table
         first = table.frame + 1
+        if table.frame and self._game.mode == PLAIN_AS:
+            return first
         counted = [player for player in table.players.values()
                    if (player.id in table.active or table.candidate(player) if table.frame
                        else table.credible(player))]
