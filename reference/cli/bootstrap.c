@@ -29,6 +29,7 @@ typedef struct server_run {
     ghost_bootstrap *server;
     recording capture;
     narrator voice;
+    int listed;
     uint64_t drops_told;
     ghost_time next_drop_report;
     ghost_address told[WIRE_MAX_ID + 1]; /* by id; a port of 0 stands for not listed */
@@ -49,12 +50,13 @@ static void tell_changes(server_run *run)
         bool listed = ghost_bootstrap_is_listed(run->server, (ghost_peer_id)id, &address);
         if (address_equal(&address, &run->told[id]))
             continue;
+        run->listed += listed - (run->told[id].port != 0);
         if (listed)
-            narrate(&run->voice, "peer %" PRIu32 " %s %s (%" PRIu32 " listed)", id,
+            narrate(&run->voice, "peer %" PRIu32 " %s %s (%d in the game)", id,
                     run->told[id].port ? "moves to" : "joins from", address_format(&address, text),
-                    stats.listed);
+                    run->listed);
         else
-            narrate(&run->voice, "peer %" PRIu32 " is gone (%" PRIu32 " listed)", id, stats.listed);
+            narrate(&run->voice, "peer %" PRIu32 " is gone (%d in the game)", id, run->listed);
         run->told[id] = address;
     }
 

@@ -63,10 +63,11 @@ uint64_t describe_drops(const uint64_t received[GHOST_RECEPTION_SLOTS], char *te
     uint64_t total = 0;
     *text = '\0';
     for (int cause = GHOST_ACCEPTED + 1; cause < GHOST_RECEPTION_SLOTS; cause++) {
+        if (!received[cause] || cause == GHOST_DROPPED_REPLAYED || cause == GHOST_DROPPED_UNWANTED)
+            continue;
         size_t used = strlen(text);
-        if (received[cause])
-            snprintf(text + used, capacity - used, "%s%" PRIu64 " %s", total ? ", " : "", received[cause],
-                     ghost_reception_name((ghost_reception)cause));
+        snprintf(text + used, capacity - used, "%s%" PRIu64 " %s", total ? ", " : "", received[cause],
+                 ghost_reception_name((ghost_reception)cause));
         total += received[cause];
     }
     return total;

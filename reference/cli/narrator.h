@@ -23,7 +23,8 @@ bool narrator_is_heard(const narrator *voice, error_line *error);
 const char *reason_in_words(uint32_t reason);
 bool reason_is_boot(uint32_t reason);
 
-/* "3 malformed, 1 replayed", of the datagrams that were dropped. Returns their total. */
+/* "3 malformed, 1 misdirected", of the datagrams that were dropped. Returns their total. Late and repeated
+ * ones are left out, since every game has some. */
 uint64_t describe_drops(const uint64_t received[GHOST_RECEPTION_SLOTS], char *text, size_t capacity);
 
 #endif

@@ -177,9 +177,7 @@ static void sum_up(const session *self)
     ghost_i3p_get_stats(ghost_network(self->game.peer), &network);
     narrator voice = narrator_start(self->capture_path, false);
     voice.start = self->game.voice.start;
-    narrate(&voice,
-            "left after %" PRIu64 " frames, %" PRIu64
-            " of them with a commitment; longest wait %.1f ms; tags %d",
+    narrate(&voice, "left: %" PRIu64 " frames, %" PRIu64 " commitments, longest wait %.1f ms, %d tags",
             stats.frames_played, stats.commitments, (double)stats.longest_wait / 1e3, self->game.own.tags);
     if (describe_drops(network.received, causes, sizeof causes))
         narrate(&voice, "datagrams dropped: %s", causes);

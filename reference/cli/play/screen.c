@@ -125,9 +125,10 @@ static void draw_row(int y, int x, const arena_member *member)
     bool fails = player->profile == GHOST_PROFILE_SLOW || player->profile == GHOST_PROFILE_STALE;
     char delay[32];
     char relay[8] = "-";
+    int decimals = player->mean < 9950 && player->deviation < 9950;
     if (player->profile == GHOST_PROFILE_FAST || player->profile == GHOST_PROFILE_SLOW)
-        snprintf(delay, sizeof delay, "%" PRId64 "+%" PRId64 "%s", capped((player->mean + 500) / 1000, 999),
-                 capped((player->deviation + 500) / 1000, 999), fails ? "!" : " ");
+        snprintf(delay, sizeof delay, "%.*f+%.*f%s", decimals, (double)capped(player->mean, 999000) / 1e3,
+                 decimals, (double)capped(player->deviation, 999000) / 1e3, fails ? "!" : " ");
     else
         snprintf(delay, sizeof delay, "%s ", member->profile);
     if (member->link.relay)

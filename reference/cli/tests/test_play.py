@@ -1,0 +1,133 @@
+"""ghost key, ghost bootstrap, ghost play and the example game."""
+import os
+import pty
+import re
+import select
+import subprocess
+import termios
+import time
+import unittest
+
+from games import PATIENCE, GameTest
+from programs import SOURCE, program, run
+
+# High enough for a busy machine.
+PROFILE = ("--threshold", "150ms", "--window", 8)
+
+
+class Terminal:
+    """ghost play on a pseudo-terminal."""
+
+    def __init__(self, *arguments):
+        self.master, self.slave = pty.openpty()
+        self.child = subprocess.Popen([program("ghost"), "play", *map(str, arguments)], stdin=self.slave,
+                                      stdout=self.slave, stderr=self.slave,
+                                      env={**os.environ, "TERM": "vt100", "LINES": "40", "COLUMNS": "100"})
+
+    def press(self, keys):
+        os.write(self.master, keys.encode())
+
+    def expect(self, text, meanwhile=lambda: None):
+        seen = b""
+        end = time.monotonic() + PATIENCE
+        while text.encode() not in seen:
+            assert time.monotonic() < end, f"no {text!r} in {seen[-1000:]!r}"
+            if select.select([self.master], [], [], 0.2)[0]:
+                seen += os.read(self.master, 65536)
+            meanwhile()
+
+    def close(self):
+        self.child.kill()
+        self.child.wait()
+        os.close(self.master)
+        os.close(self.slave)
+
+
+class Play(GameTest):
+    def serve(self, *arguments):
+        server = self.ghost("bootstrap", "--listen", "127.0.0.1:0", *arguments)
+        return server, server.expect(r"game \w+ on (\S+)")[1]
+
+    def bot(self, address, *arguments):
+        bot = self.ghost("play", address, "--headless", *PROFILE, *arguments)
+        bot.expect("joined as")
+        return bot
+
+    def test_a_person_is_booted_for_lag_and_respawned_without_it(self):
+        _, address = self.serve()
+        bot = self.bot(address, "--name", "rival")
+        capture = self.folder / "alice.pcapng"
+        person = Terminal(address, "--name", "alice", "--bot", "--write", capture, *PROFILE)
+        self.addCleanup(person.close)
+        person.expect("active")
+        person.press("+" * 25)
+        person.expect("rival boots you")
+        person.press("0")
+        person.expect("respawn rival")
+        bot.expect("you boot alice")
+        person.press("q")
+        person.expect("commitments")
+        self.assertEqual(person.child.wait(PATIENCE), 0)
+        self.assertTrue(termios.tcgetattr(person.slave)[3] & termios.ICANON, "the terminal is as it was")
+        bot.expect("alice is gone: left the game")
+        self.assert_conforms(capture)
+
+    def test_a_signed_game_with_teams_and_cells(self):
+        players, secret = self.folder / "players.keys", self.folder / "server.keys"
+        self.assertEqual(run("ghost", "key", players, "--server", secret).returncode, 0)
+        self.assertNotIn("seed", players.read_text())
+        players.write_bytes(b"\xef\xbb\xbf" + players.read_bytes().replace(b"\n", b" \r\n\r\n"))
+        capture = self.folder / "server.pcapng"
+        server, address = self.serve("--key", secret, "--cell-size", 30000, "--game-id", "0xabc", "--write", capture)
+        server.expect("serving signed game 00000abc")
+        bots = [self.bot(address, "--key", players, "--team", 1, "--status", "100ms") for _ in range(2)]
+        bots[0].expect("member peer=2 state=team")
+        self.assertEqual([bot.stop() for bot in bots], [0, 0])
+        server.expect(r"peer 2 is gone")
+        self.assertEqual(server.stop(), 0)
+        self.assert_conforms(capture, "--keys", players, "--require", "KEYED-1")
+
+    def test_both_ends_say_why_a_join_fails(self):
+        keys = self.folder / "game.keys"
+        run("ghost", "key", keys)
+        server, address = self.serve("--key", keys, "--application", 7)
+        self.assert_refused("another application", "play", address, "--headless", "--key", keys)
+        self.assert_refused("no answer", "play", address, "--headless", "--seconds", 0.5)
+        server.expect("misdirected .*another key")
+        self.assert_refused("in use", "bootstrap", "--listen", address)
+        self.assert_refused("I3P alone", "play", self.serve("--mode", "i3p")[1], "--headless")
+
+    def test_wrong_calls_get_one_line_and_spare_the_keys(self):
+        keys, secret, bad = (self.folder / name for name in ("keys", "secret", "bad"))
+        run("ghost", "key", keys, "--server", secret)
+        before = keys.read_text()
+        self.assert_refused("exists", "key", keys, "--server", bad)
+        self.assertFalse(bad.exists())
+        for cause, *arguments in (("lacks the seed", "--key", keys), ("needs --key", "--trust", "keyed"),
+                                  ("holds the keys", "--key", keys, "--write", keys),
+                                  ("--boot-radius", "--boot-radius", 999), ("--frame-period", "--frame-period", "2s")):
+            self.assert_refused(cause, "bootstrap", "--listen", "127.0.0.1:0", *arguments)
+        self.assertEqual(keys.read_text(), before)
+        for cause, text in (("bad:2:", "ghost-keys 1\ngame * 12\n"), ("bad:1:", "ghost-keys 2\n"),
+                            ("no 'game' line", "ghost-keys 1\n"), ("bad:4:", f"{before}game * {'0' * 64}\n")):
+            bad.write_text(text)
+            self.assert_refused(cause, "play", "--headless", "--key", bad)
+        self.assert_refused("needs a terminal", "play")
+        self.assert_refused("--name", "play", "--headless", "--name", "\x1b[2J")
+        self.assert_refused("cannot find", "play", "--headless", "127.0.0.1:99999")
+
+    def test_the_example_game_is_short_and_plays(self):
+        self.assertLess(len((SOURCE / "examples" / "race.c").read_text().splitlines()), 100)
+        server, address = self.serve("--frame-period", "8ms")
+        rival = self.bot(address, "--status", "100ms")
+        runners = [self.start(program("race"), address) for _ in range(2)]
+        for runner in runners:
+            self.assertEqual(runner.wait(), 0, runner.tail())
+            self.assertGreaterEqual(int(runner.expect(r"finished in frame (\d+)")[1]), 150)
+            runner.expect("racing peer")
+        self.assertEqual(len(re.findall("is in the game", "".join(rival.lines))), 2)
+        server.expect(r"is gone \(1 in the game\)")
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
