@@ -29,6 +29,13 @@ foreach(library ghost ghost_static)
 endforeach()
 set_target_properties(ghost PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 add_library(Ghost::ghost ALIAS ghost)
+if(WIN32)
+  target_link_libraries(ghost PRIVATE ws2_32)
+  target_link_libraries(ghost_static PRIVATE ws2_32)
+elseif(NOT APPLE)
+  target_link_options(ghost PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/ghost.map)
+  set_target_properties(ghost PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/ghost.map)
+endif()
 
 # For this project's tests and tools, which may also include the headers under src.
 add_library(ghost_internal INTERFACE)

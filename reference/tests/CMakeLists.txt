@@ -16,3 +16,4 @@ endif()
 # The bootstrap server, the UDP driver and the programs
 ghost_add_test(bootstrap SOURCES test_bootstrap.c bootstrap_client.c LIBRARIES ghost_internal ghost_support)
 ghost_add_test(udp SOURCES test_udp.c LIBRARIES ghost_internal ghost_support)
+ghost_add_test(compatibility SOURCES test_compatibility.c LIBRARIES ghost)

@@ -1,0 +1,81 @@
+/* A whole Ghost game: runners race down a track, and bounce back when they run into each other.
+ * Start `ghost bootstrap`, then this program in two or more terminals: race [SERVER] */
+#include <ghost/ghost.h>
+#include <ghost/udp.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    FINISH = 30000,
+    STRIDE = 200,
+    REACH = 300
+};
+
+static void require(ghost_result result)
+{
+    if (result != GHOST_OK) {
+        fprintf(stderr, "race: %s\n", ghost_result_text(result));
+        exit(1);
+    }
+}
+
+/* Runners this close are in lockstep, so both see the same two moves. The one behind gives way. */
+static bool runs_into_someone(const ghost_event *frame, ghost_point self)
+{
+    for (size_t i = 0; i < frame->move_count; i++) {
+        ghost_point other = frame->moves[i].position;
+        if (other.x > self.x && other.x - self.x < REACH && abs(other.y - self.y) < REACH)
+            return true;
+    }
+    return false;
+}
+
+int main(int argc, char **argv)
+{
+    ghost_i3p_settings network;
+    ghost_i3p_settings_init(&network);
+    require(ghost_udp_resolve(argc > 1 ? argv[1] : "127.0.0.1", &network.bootstrap));
+    ghost_udp *udp;
+    ghost_peer *peer;
+    require(ghost_udp_open(NULL, &udp));
+    require(ghost_create(&network, NULL, ghost_udp_now(), &peer));
+
+    ghost_point self = {0, 0, 0};
+    ghost_time next_move = GHOST_NEVER;
+    ghost_time last_move = 0;
+    for (bool running = true; running;) {
+        require(ghost_udp_run(udp, ghost_peer_endpoint(peer), next_move)); /* until then, or an event */
+        ghost_time now = ghost_udp_now();
+        for (const ghost_event *event; (event = ghost_next_event(peer));) {
+            if (event->kind == GHOST_EVENT_READY) {
+                while (!ghost_place_is_free(peer, self))
+                    self.y += 1000;
+                next_move = now;
+            } else if (event->kind == GHOST_EVENT_ADVANCED && self.x < FINISH) {
+                self.x += runs_into_someone(event, self) ? -STRIDE : STRIDE;
+                self.y -= self.y > 0 ? 50 : 0; /* everyone makes for the inside lane */
+                next_move = last_move + ghost_i3p_game(ghost_network(peer))->frame_period;
+            } else if (event->kind == GHOST_EVENT_ADVANCED) {
+                printf("finished in frame %u\n", (unsigned)event->frame);
+                require(ghost_leave(peer, now));
+            } else if (event->kind == GHOST_EVENT_RESPAWN) {
+                printf("racing peer %d\n", event->peer);
+            } else if (event->kind == GHOST_EVENT_DROP) {
+                printf("peer %d is out: %s\n", event->peer, ghost_reason_name(event->reason));
+            } else if (event->kind == GHOST_EVENT_JOIN_FAILED || event->kind == GHOST_EVENT_DENIED) {
+                require(GHOST_ERROR_NOT_JOINED);
+            } else if (event->kind == GHOST_EVENT_LEFT) {
+                running = false;
+            }
+        }
+        if (now >= next_move) {
+            require(ghost_submit_move(peer, now, self, NULL, 0));
+            last_move = now;
+            next_move = GHOST_NEVER; /* until this frame advances */
+        }
+    }
+    ghost_destroy(peer);
+    ghost_udp_close(udp);
+    return 0;
+}
