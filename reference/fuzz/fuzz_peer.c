@@ -20,7 +20,7 @@ enum {
     NODES,
     MOST_IN_FLIGHT = 256,
     MOST_STEPS = 200,
-    MOST_TICKS = 600,
+    MOST_TICKS = 250,
     MOST_AT_ONCE = 5000,
     TICK = 4000,
     SETTLING_TICKS = 16

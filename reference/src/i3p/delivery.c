@@ -191,6 +191,7 @@ ghost_result ghost_delivery_broadcast(ghost_i3p *peer, uint8_t channel, wire_byt
     ghost_queue_put(queue, message.number, block);
     queue->entry = peer->row.entries[peer->row.own] = message.number; /* MATRIX-2 */
     enforce_queue_limit(peer, queue);
+    peer->broadcast_at = peer->now;
     peer->stats.messages_broadcast++;
     for (i3p_slots rest = peer->members; rest;)
         i3p_attend(peer, i3p_next(peer, &rest), peer->now); /* FORWARD-6 */

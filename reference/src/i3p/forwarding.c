@@ -5,6 +5,7 @@
 
 enum {
     CHECKS_PER_DEADLINE = 5,
+    DISCARD_EVERY = 200 * I3P_MILLISECOND,
     KEEP_AT_LEAST = I3P_SECOND
 };
 
@@ -77,7 +78,10 @@ static bool show_progress(ghost_i3p *peer, i3p_member *member)
     ghost_time sent_at = member->contact->link.sent_at;
     if (sent_at > peer->row_changed_at)
         return false;
-    if (peer->now - sent_at >= check_interval(peer))
+    /* Its patience, less one check here, the way there, and some to spare. */
+    ghost_time wait =
+        2 * check_interval(peer) + check_interval(peer) / 4 - ghost_quality_round_trip(member) / 2;
+    if (peer->now - sent_at >= i3p_later(wait, check_interval(peer)))
         i3p_owe(peer, member, &member->owed.ack_by, 0);
     return true;
 }
@@ -88,7 +92,9 @@ static bool check_member(ghost_i3p *peer, i3p_member *member)
     bool unsettled = show_progress(peer, member);
     for (i3p_slots rest = all_origins(peer); rest;) {
         uint8_t origin = i3p_pop(&rest);
-        if (i3p_lacks(peer, member, origin)) {
+        if (peer->now - member->view.stuck_since[origin] < check_interval(peer)) {
+            unsettled = true; /* it has just made progress, which is the usual case */
+        } else if (i3p_lacks(peer, member, origin)) {
             serve_if_stuck(peer, member, origin);
             unsettled = true;
         }
@@ -103,9 +109,12 @@ void ghost_forwarding_run(ghost_i3p *peer)
         if (i3p_is_reachable(peer, member->contact) && check_member(peer, member))
             ghost_forwarding_watch(peer);
     }
+    i3p_arm(peer, I3P_TIMER_RELAY, peer->now);
+    if (peer->now - peer->discarded_at < DISCARD_EVERY)
+        return;
+    peer->discarded_at = peer->now;
     for (i3p_slots rest = all_origins(peer) & ~peer->departed; rest;)
         discard_unneeded(peer, i3p_pop(&rest));
-    i3p_arm(peer, I3P_TIMER_RELAY, peer->now);
 }
 
 /* FORWARD-2 */

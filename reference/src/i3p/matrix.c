@@ -17,7 +17,9 @@ static size_t index_position(const ghost_i3p *peer, ghost_peer_id id)
 
 uint8_t ghost_matrix_slot(const ghost_i3p *peer, ghost_peer_id id)
 {
-    size_t at = index_position(peer, id);
+    size_t at = peer->index_hints[id % I3P_INDEX_HINTS];
+    if (peer->index_ids[at] != id || at >= peer->index_count)
+        at = index_position(peer, id);
     return at < peer->index_count && peer->index_ids[at] == id ? peer->index_slots[at] : I3P_NO_SLOT;
 }
 
@@ -37,8 +39,11 @@ static void recall_column(const ghost_i3p *peer, i3p_view *view, ghost_peer_id i
     view->losses[slot] = 0;
     if (column >= 0)
         *(view->values[slot] ? &view->follows : &view->asks) |= i3p_bit(slot);
-    if (ghost_wire_row_column(&view->datagram_row, id) >= 0)
+    column = ghost_wire_row_column(&view->datagram_row, id);
+    if (column >= 0) {
         view->columns |= i3p_bit(slot);
+        view->hears |= (view->heard_bits >> column & 1) << slot;
+    }
 }
 
 void ghost_matrix_add_slot(ghost_i3p *peer, ghost_peer_id id, uint8_t slot)
@@ -77,6 +82,7 @@ void ghost_matrix_new_version(ghost_i3p *peer)
     row->count = 0;
     for (size_t at = 0; at < peer->index_count; at++) {
         uint8_t slot = peer->index_slots[at];
+        peer->index_hints[peer->index_ids[at] % I3P_INDEX_HINTS] = (uint8_t)at;
         if (i3p_has(peer->departed, slot))
             continue;
         uint8_t column = row->count++;
@@ -127,12 +133,14 @@ static void map_row(const ghost_i3p *peer, const wire_row *row, mapped_row *mapp
 static void merge_entries(const ghost_i3p *peer, i3p_view *view, const mapped_row *mapped,
                           const uint32_t *entries)
 {
+    const uint8_t *slots = mapped->slots;
+    ghost_time now = peer->now;
     for (size_t column = 0, count = mapped->row->count; column < count; column++) {
-        uint8_t slot = mapped->slots[column];
+        uint8_t slot = slots[column];
         uint32_t value = entries[column] + 1; /* WIRE_NO_ENTRY wraps to 0 */
         if (slot != I3P_NO_SLOT && value > view->values[slot]) {
             view->values[slot] = value;
-            view->stuck_since[slot] = peer->now;
+            view->stuck_since[slot] = now;
         }
     }
 }
@@ -180,6 +188,9 @@ static void take_heard(ghost_i3p *peer, i3p_member *sender, const mapped_row *ma
 {
     i3p_view *view = &sender->view;
     const wire_row *row = mapped->row;
+    bool is_new_version = !view->datagram_row.count || view->datagram_row.version != row->version;
+    if (!is_new_version && heard == view->heard_bits)
+        return;
     i3p_slots columns = 0;
     i3p_slots hears = 0;
     for (size_t column = 0; column < row->count; column++) {
@@ -190,7 +201,8 @@ static void take_heard(ghost_i3p *peer, i3p_member *sender, const mapped_row *ma
     }
     view->columns = columns;
     view->hears = hears;
-    if (view->datagram_row.count && view->datagram_row.version == row->version)
+    view->heard_bits = heard;
+    if (!is_new_version)
         return;
     view->datagram_row = *row;
     for (i3p_slots rest = peer->members & ~hears; rest;)

@@ -72,7 +72,7 @@ static i3p_member *create_member(ghost_i3p *peer, i3p_contact *contact)
                               .extras_by = GHOST_NEVER,
                               .own_key = true,
                               .game = true};
-    member->quality.echoed_sent_at = I3P_LONG_AGO;
+    member->quality.echoed_sent_at = member->quality.congested_until = I3P_LONG_AGO;
     member->quality.heard_until = contact->link.accepted_at + I3P_SECOND; /* LINK-7 */
     member->unsent_statuses = peer->members;
     if (ghost_selection_open_stream(peer, member, I3P_SELF, GHOST_NEVER))
@@ -199,7 +199,7 @@ void ghost_membership_run_round(ghost_i3p *peer)
         i3p_owe(peer, member, &member->owed.extras_by, ROUND_SHARING_WAIT);
         ghost_introductions_run_round(peer, member);
         ghost_marks_run_round(peer, member);
-        ghost_quality_end_round(member, length);
+        ghost_quality_end_round(peer, member, length);
     }
     call_timed_out(peer);
     ghost_relay_find_detours(peer);

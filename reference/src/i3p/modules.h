@@ -56,7 +56,9 @@ void ghost_link_end(ghost_i3p *peer, i3p_link *link, wire_writer *writer, const 
 /* `before` is the link as it was until this datagram. */
 void ghost_quality_measure(ghost_i3p *peer, i3p_member *member, const i3p_link *before,
                            const wire_header *header);
-void ghost_quality_end_round(i3p_member *member, ghost_time length);
+void ghost_quality_end_round(const ghost_i3p *peer, i3p_member *member, ghost_time length);
+/* 0 if none has been measured. */
+ghost_time ghost_quality_shortest_round_trip(const i3p_member *member);
 /* A guess if none has been measured. */
 ghost_time ghost_quality_round_trip(const i3p_member *member);
 bool ghost_quality_write_links(const ghost_i3p *peer, wire_writer *writer);
@@ -113,6 +115,8 @@ uint32_t ghost_selection_floor(ghost_i3p *peer, const i3p_member *member, uint8_
 bool ghost_selection_is_urgent(const ghost_i3p *peer, const i3p_member *member);
 /* Whether the datagram that the member has just sent could make a message due. */
 bool ghost_selection_has_news(ghost_i3p *peer, const i3p_member *member);
+/* Whether the peer's own next message is likely to carry an acknowledgement soon. */
+bool ghost_selection_is_streaming(const ghost_i3p *peer);
 void ghost_selection_owe_ack(ghost_i3p *peer, i3p_member *member, bool prompt);
 /* False if there is no memory for it. */
 bool ghost_selection_open_stream(ghost_i3p *peer, i3p_member *member, uint8_t origin, ghost_time until);

@@ -10,12 +10,37 @@ enum {
     RECENT_LOSS_SAMPLES = 16,
     LONGEST_COUNTED_RUN = 6, /* a longer run of losses is an outage, which repeats do not cure */
     MOST_MISSED_WHILE_HEARD = 8,
-    LOSS_SCALE = 255
+    STANDING_QUEUE = 20 * I3P_MILLISECOND,
+    SLOW_SAMPLES_FOR_CONGESTION = 6,
+    CONGESTION_LASTS = 4 * I3P_SECOND,
+    ROUNDS_PER_SPAN = 8
 };
 
 static const double negligible_loss = 0.0005;
 static const double surprising_loss = 0.15;
 static const double unlikely_silence = 0.002;
+
+ghost_time ghost_quality_shortest_round_trip(const i3p_member *member)
+{
+    const i3p_quality *quality = &member->quality;
+    return quality->has_round_trip ? i3p_earlier(quality->shortest, quality->shortest_before) : 0;
+}
+
+/* Loss from a full queue must not be answered with more copies. Such a queue shows as a run of round trips
+ * that are all longer than the link's jitter explains. */
+static void watch_for_congestion(const ghost_i3p *peer, i3p_member *member, ghost_time sample)
+{
+    i3p_quality *quality = &member->quality;
+    quality->shortest = i3p_earlier(quality->shortest, sample);
+    ghost_time change = sample - quality->last_sample;
+    quality->last_sample = sample;
+    /* A growing queue only ever adds to the round trip, so the falls alone measure jitter. */
+    quality->jitter += (i3p_later(-change, 0) - quality->jitter) / 16;
+    if (sample <= ghost_quality_shortest_round_trip(member) + STANDING_QUEUE + 8 * quality->jitter)
+        quality->slow_samples = 0;
+    else if (++quality->slow_samples >= SLOW_SAMPLES_FOR_CONGESTION)
+        quality->congested_until = peer->now + CONGESTION_LASTS;
+}
 
 static void measure_round_trip(const ghost_i3p *peer, i3p_member *member, const wire_header *header)
 {
@@ -25,12 +50,15 @@ static void measure_round_trip(const ghost_i3p *peer, i3p_member *member, const 
     if (!header->echo_number || header->echo_number > member->contact->link.sent_number || sample < 0 ||
         age > LONGEST_ROUND_TRIP)
         return;
+    bool is_fresh = peer->now - age > quality->echoed_sent_at;
     quality->echoed_sent_at = i3p_later(quality->echoed_sent_at, peer->now - age);
     if (!quality->has_round_trip) {
         quality->has_round_trip = true;
-        quality->round_trip = sample;
+        quality->round_trip = quality->shortest = quality->shortest_before = sample;
         quality->deviation = sample / 4;
     }
+    if (is_fresh)
+        watch_for_congestion(peer, member, sample);
     ghost_time error = sample - quality->round_trip;
     quality->round_trip += error / 8;
     quality->deviation += ((error < 0 ? -error : error) - quality->deviation) / 8;
@@ -102,9 +130,13 @@ void ghost_quality_measure(ghost_i3p *peer, i3p_member *member, const i3p_link *
     i3p_arm(peer, I3P_TIMER_RELAY, quality->heard_until + 1);
 }
 
-void ghost_quality_end_round(i3p_member *member, ghost_time length)
+void ghost_quality_end_round(const ghost_i3p *peer, i3p_member *member, ghost_time length)
 {
     i3p_quality *quality = &member->quality;
+    if (peer->rounds % ROUNDS_PER_SPAN == 0) { /* the route may have changed */
+        quality->shortest_before = quality->shortest;
+        quality->shortest = quality->round_trip;
+    }
     quality->rate_out =
         (uint32_t)((quality->bytes_sent - quality->sent_before_round) * I3P_SECOND / (uint64_t)length);
     quality->rate_in = (uint32_t)((quality->bytes_received - quality->received_before_round) * I3P_SECOND /
@@ -122,10 +154,10 @@ ghost_time ghost_quality_round_trip(const i3p_member *member)
 static wire_link report(const ghost_i3p *peer, const i3p_member *member)
 {
     const i3p_quality *quality = &member->quality;
-    wire_link link = {.peer = member->contact->id, .loss = LOSS_SCALE};
+    wire_link link = {.peer = member->contact->id, .loss = I3P_LOSS_SCALE};
     if (!i3p_is_reachable(peer, member->contact))
         return link;
-    link.loss = (uint8_t)(quality->loss_in * LOSS_SCALE + 0.5);
+    link.loss = (uint8_t)(quality->loss_in * I3P_LOSS_SCALE + 0.5);
     if (!link.loss && quality->loss_in > 0)
         link.loss = 1; /* rare loss is still worth a repeat */
     if (quality->has_round_trip)
@@ -151,7 +183,7 @@ void ghost_quality_take_links(const ghost_i3p *peer, i3p_member *member, wire_by
     for (const wire_link *link = links.links; link < links.links + links.count; link++) {
         uint8_t slot = ghost_matrix_slot(peer, link->peer);
         /* Total loss says that the link is down, and nothing of what it is like when it is up. */
-        if (slot == I3P_NO_SLOT || link->loss == LOSS_SCALE)
+        if (slot == I3P_NO_SLOT || link->loss == I3P_LOSS_SCALE)
             continue;
         member->view.losses[slot] = link->loss;
         member->view.round_trips[slot] = link->round_trip;

@@ -54,7 +54,7 @@ ghost_result ghost_i3p_link_stats_sized(const ghost_i3p *peer, ghost_peer_id mem
         .relay = other->relay ? peer->slots[other->relay]->contact->id : 0,
         .round_trip = quality->round_trip,
         .loss_in = quality->loss_in,
-        .loss_out = other->view.losses[I3P_SELF] / 255.0,
+        .loss_out = other->view.losses[I3P_SELF] / (double)I3P_LOSS_SCALE,
         .bytes_sent = quality->bytes_sent,
         .bytes_received = quality->bytes_received,
         .bytes_per_second_out = quality->rate_out,

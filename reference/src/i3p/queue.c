@@ -50,6 +50,7 @@ i3p_message *ghost_pool_acquire(i3p_pool *pool, size_t size)
     if (!blocks->spares)
         return NULL;
     i3p_message *message = take_spare(blocks);
+    __builtin_prefetch(blocks->spares, 1); /* a spare has been idle for a second, and has left the cache */
     blocks->used_count++;
     message->holders = 1;
     return message;

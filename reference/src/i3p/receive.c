@@ -87,7 +87,9 @@ static i3p_member *take_signals(ghost_i3p *peer, i3p_arrival *arrival, const i3p
         member = as_member(peer, sender, member);
     }
     if (member && has_message) /* LINK-5 */
-        ghost_selection_owe_ack(peer, member, !made_progress || arrival->datagram.header.urgent);
+        ghost_selection_owe_ack(peer, member,
+                                arrival->datagram.header.urgent ||
+                                    (!made_progress && !ghost_selection_is_streaming(peer)));
     return member;
 }
 

@@ -20,7 +20,7 @@ static bool relays(const ghost_i3p *peer)
 static ghost_time direct_cost(const i3p_member *member)
 {
     return ghost_quality_round_trip(member) +
-           (ghost_time)(member->quality.loss_in * 255 * DELAY_PER_LOSS_STEP);
+           (ghost_time)(member->quality.loss_in * I3P_LOSS_SCALE * DELAY_PER_LOSS_STEP);
 }
 
 /* GHOST_NEVER if it cannot relay that origin. */

@@ -7,8 +7,13 @@
 
 enum {
     FIRST_CAPACITY = 16,
-    MOST_URGENT_COPIES = 8, /* after which a long backlog gives its later messages their turn */
-    LOSS_SCALE = 255
+    MOST_URGENT_COPIES = 8,   /* after which a long backlog gives its later messages their turn */
+    UNPROVEN_DATAGRAMS = 128, /* until then a link that reports no loss is taken to have a little */
+    REFERENCE_ROUND_TRIP = 100 * I3P_MILLISECOND,
+    /* A row shows only the first message that is missing. This many bytes from there are taken for lost too.
+     */
+    REPAIR_SPAN = 4096,
+    CONGESTED_REPAIR_SPAN = 300
 };
 
 /* One stream, as it stands now. */
@@ -16,6 +21,7 @@ typedef struct prospect {
     i3p_stream *stream;
     const i3p_queue *queue;
     uint32_t top; /* the last message that may go */
+    uint32_t last_repairable;
     uint8_t origin;
     double value; /* of a copy that is certain to be needed */
 } prospect;
@@ -25,21 +31,31 @@ typedef struct outlook {
     double loss;
     ghost_time lost_before; /* a copy sent earlier has been passed by an echo */
     ghost_time timeout;     /* after which an answer is overdue */
-    bool reachable, urgent, may_repeat;
+    bool reachable, congested, urgent, may_repeat;
 } outlook;
+
+static const double unproven_loss = 0.01;
+
+static double expected_loss(const i3p_member *member)
+{
+    if (!member->view.losses[I3P_SELF] && member->contact->link.sent_number < UNPROVEN_DATAGRAMS)
+        return unproven_loss;
+    return member->view.losses[I3P_SELF] * (1.0 / I3P_LOSS_SCALE);
+}
 
 static outlook look_at_link(const ghost_i3p *peer, const i3p_member *member)
 {
     const i3p_quality *quality = &member->quality;
     outlook link = {
-        .loss = member->view.losses[I3P_SELF] * (1.0 / LOSS_SCALE),
+        .loss = expected_loss(member),
         .lost_before = quality->echoed_sent_at - 2 * quality->deviation, /* allows for reordering */
         .timeout = ghost_quality_round_trip(member) + 4 * quality->deviation + peer->game.ack_deadline,
         .reachable = i3p_is_reachable(peer, member->contact),
+        .congested = peer->now <= quality->congested_until,
         .urgent = ghost_selection_is_urgent(peer, member)};
     /* Near the rate limit, a repeat would only take the place of something that is needed. */
-    link.may_repeat =
-        link.reachable && (link.loss > 0 || link.urgent) && !ghost_link_is_busy(peer, &member->contact->link);
+    link.may_repeat = link.reachable && !link.congested && (link.loss > 0 || link.urgent) &&
+                      !ghost_link_is_busy(peer, &member->contact->link);
     return link;
 }
 
@@ -68,6 +84,10 @@ static double value_of(const ghost_i3p *peer, const i3p_member *member, const ou
 {
     const ghost_i3p_settings *terms = &peer->settings;
     double value = terms->newness;
+    /* On a long link a loss holds up more messages, each for longer. */
+    double length = (double)ghost_quality_shortest_round_trip(member) * (1.0 / REFERENCE_ROUND_TRIP);
+    if (length > 1)
+        value *= length * length;
     ghost_time stuck_for =
         peer->now - i3p_queue_get(it->queue, it->stream->floor + 1)->stored_at - link->timeout;
     if (stuck_for > 0)
@@ -77,12 +97,24 @@ static double value_of(const ghost_i3p *peer, const i3p_member *member, const ou
     return value;
 }
 
+static uint32_t last_repairable(const outlook *link, const prospect *it)
+{
+    size_t span = link->congested ? CONGESTED_REPAIR_SPAN : REPAIR_SPAN;
+    uint32_t last = it->stream->floor;
+    if (it->stream->sent - last <= span / GHOST_MAX_DATAGRAM)
+        return it->stream->sent;
+    for (size_t bytes = 0; bytes < span && last < it->stream->sent;)
+        bytes += i3p_queue_get(it->queue, ++last)->size;
+    return last;
+}
+
 /* False if the stream has nothing that the member lacks. */
 static bool look_at_stream(ghost_i3p *peer, i3p_member *member, const outlook *link, uint8_t origin,
                            prospect *it)
 {
     i3p_stream *stream = member->streams[origin];
-    if (peer->now > stream->until) {
+    bool is_luxury = origin != I3P_SELF && i3p_has(member->view.hears, origin);
+    if (peer->now > stream->until || (link->congested && is_luxury)) {
         member->open_streams &= ~i3p_bit(origin);
         return false;
     }
@@ -95,9 +127,10 @@ static bool look_at_stream(ghost_i3p *peer, i3p_member *member, const outlook *l
     stream->floor = floor;
     if (queue->entry - floor > stream->capacity)
         widen(peer, stream, queue->entry - floor);
-    *it = (prospect){stream, queue, queue->entry, origin, 0};
+    *it = (prospect){.stream = stream, .queue = queue, .top = queue->entry, .origin = origin};
     if (it->top - floor > stream->capacity)
         it->top = floor + stream->capacity;
+    it->last_repairable = last_repairable(link, it);
     it->value = value_of(peer, member, link, it);
     return it->top > floor;
 }
@@ -118,7 +151,7 @@ static bool repeat_pays(const ghost_i3p *peer, const outlook *link, const prospe
 static ghost_time lost_at(const outlook *link, const prospect *it, uint32_t number)
 {
     ghost_time last_at = copies_of(it->stream, number)->last_at;
-    if (last_at < link->lost_before)
+    if (last_at < link->lost_before && number <= it->last_repairable)
         return last_at;
     return number == it->stream->floor + 1 && link->reachable ? last_at + link->timeout : GHOST_NEVER;
 }
@@ -129,7 +162,7 @@ static ghost_time stream_due(const ghost_i3p *peer, const i3p_member *member, co
     if (it->stream->sent < it->top)
         return peer->now; /* FORWARD-6 */
     ghost_time due = GHOST_NEVER;
-    if (link->urgent) /* FORWARD-7 */
+    if (link->urgent && link->may_repeat) /* FORWARD-7 */
         due = member->contact->link.sent_at + peer->settings.urgent_interval;
     for (uint32_t number = it->stream->floor + 1; number <= it->top; number++) {
         due = i3p_earlier(due, lost_at(link, it, number));

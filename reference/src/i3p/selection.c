@@ -22,6 +22,11 @@ bool ghost_selection_is_urgent(const ghost_i3p *peer, const i3p_member *member)
            i3p_is_reachable(peer, member->contact);
 }
 
+bool ghost_selection_is_streaming(const ghost_i3p *peer)
+{
+    return peer->now - peer->broadcast_at <= peer->settings.repeat_wait;
+}
+
 /* LINK-5, and the paper's responsiveness. */
 void ghost_selection_owe_ack(ghost_i3p *peer, i3p_member *member, bool prompt)
 {

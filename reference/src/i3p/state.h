@@ -13,12 +13,14 @@ enum {
     I3P_MILLISECOND = 1000,
     I3P_SECOND = 1000000,
     I3P_REACHABLE_FOR = 2 * I3P_SECOND,
+    I3P_LOSS_SCALE = 255, /* of LINKS */
     I3P_MAX_STATUS_SIGNAL = 3 + WIRE_MAX_STATUS + WIRE_SIGNATURE_SIZE,
     /* The peer and each member have a slot, which indexes the matrix and stays the same while others come and
      * go. */
     I3P_SLOTS = WIRE_MAX_COLUMNS,
     I3P_SELF = 0,
-    I3P_NO_SLOT = 0xff
+    I3P_NO_SLOT = 0xff,
+    I3P_INDEX_HINTS = 256
 };
 
 /* A bit for each slot. */
@@ -62,6 +64,10 @@ typedef struct i3p_quality {
     ghost_time echoed_sent_at;        /* when the newest datagram that it has echoed was sent */
     ghost_time spacing;               /* the longest usual pause between its datagrams */
     ghost_time heard_until;
+    ghost_time shortest, shortest_before; /* round trips, in this span of rounds and the last */
+    ghost_time last_sample, jitter;
+    ghost_time congested_until;
+    uint32_t slow_samples; /* in a row */
     double loss_in, recent_loss, reported_loss;
     uint32_t loss_samples;
     bool has_round_trip;
@@ -90,16 +96,16 @@ typedef struct i3p_mark {
 
 /* A member's part of the matrix, and its view of its links. Arrays and sets are by slot. */
 typedef struct i3p_view {
+    bool has_row;
+    i3p_slots follows, asks;  /* by its newest own row */
+    i3p_slots columns, hears; /* by its newest datagram */
+    uint64_t heard_bits;      /* the same, by column */
+    i3p_slots cannot_supply;
+    uint8_t losses[I3P_SLOTS];         /* from LINKS, as are the round trips */
     uint32_t values[I3P_SLOTS];        /* its entry + 1; 0 if none is known */
     ghost_time stuck_since[I3P_SLOTS]; /* when that entry rose, or FORWARD-1 was last served */
-    bool has_row;
-    wire_row row;             /* its newest own row, for peers that get a slot later */
-    i3p_slots follows, asks;  /* by that row */
-    wire_row datagram_row;    /* the columns alone, of its newest datagram */
-    i3p_slots columns, hears; /* by that datagram */
-    i3p_slots cannot_supply;
-    uint32_t round_trips[I3P_SLOTS]; /* from LINKS */
-    uint8_t losses[I3P_SLOTS];
+    uint32_t round_trips[I3P_SLOTS];
+    wire_row row, datagram_row; /* those two rows as they came, for peers that get a slot later */
 } i3p_view;
 
 /* What is to go to a member. It rides in any datagram, and gets one of its own at the time given. */
@@ -220,6 +226,7 @@ struct ghost_i3p {
     uint8_t index_count;          /* the index has those and the peer itself, by ascending id */
     ghost_peer_id index_ids[I3P_SLOTS];
     uint8_t index_slots[I3P_SLOTS];
+    uint8_t index_hints[I3P_INDEX_HINTS]; /* by the low bits of an id: where it probably is */
     uint8_t next_recipient;
 
     i3p_contact **contacts; /* by ascending id */
@@ -231,7 +238,8 @@ struct ghost_i3p {
     size_t early_count; /* messages held beyond an entry */
     i3p_events events;
     i3p_server server;
-    ghost_time round_at, drain_until;
+    ghost_time round_at, discarded_at, drain_until;
+    ghost_time broadcast_at; /* of the newest own message */
     uint32_t rounds, farewells;
     ghost_i3p_stats stats;
 

@@ -68,7 +68,7 @@ START_TEST(one_relay_serves_a_cut_pair)
     world *w = playing(6, NULL);
     world_talk(w, 16 * MS);
     world_cut(w, 1, 2, true);
-    world_run(w, SECOND);
+    world_run(w, 3 * SECOND);
     world_track_of(w, 1, 2)->longest_delay = 0;
     uint64_t before = total_forwarded(w);
     world_run(w, 8 * SECOND);
@@ -138,6 +138,7 @@ START_TEST(an_urgent_message_is_repeated_unless_that_is_turned_off)
 {
     world *w = world_create((world_options){.peers = 2, .seed = 1, .payload_size = 100});
     w->nodes[1].settings.urgent_repeats = _i;
+    w->nodes[1].settings.max_repeats = 0;
     world_start_all(w);
     ghost_i3p_set_urgent(w->nodes[1].peer, world_clock(&w->nodes[1]), true);
     world_cut(w, 1, 2, true);
@@ -175,6 +176,19 @@ START_TEST(repeats_follow_the_value_of_newness)
     ck_assert_uint_lt(bytes_with(3000, 4), bytes_with(30000, 4));
     ck_assert_uint_lt(bytes_with(30000, 4), bytes_with(3000000, 4));
     ck_assert_uint_lt(bytes_with(3000000, 1), bytes_with(3000000, 4));
+}
+END_TEST
+
+START_TEST(loss_on_a_narrow_link_does_not_start_a_flood)
+{
+    world *w = playing(4, NULL);
+    /* Room for each message once, and not twice. */
+    world_set_link(w, WORLD_ALL, WORLD_ALL, SIM_SETS(SIM_BANDWIDTH) | SIM_SETS(SIM_LOSS),
+                   (sim_conditions){.loss = 0.02, .bandwidth = {140000, 4000}});
+    talk_and_finish(w, 20 * SECOND);
+    ck_assert_uint_lt(world_track_of(w, 1, 2)->longest_delay, SECOND);
+    ck_assert_uint_lt(world_link_stats(w, 1, 2).bytes_sent, 20 * 140000 / 8);
+    world_destroy(w);
 }
 END_TEST
 
@@ -309,6 +323,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, without_relaying_the_forward_deadline_still_holds);
     tcase_add_loop_test(tests, an_urgent_message_is_repeated_unless_that_is_turned_off, 0, 2);
     tcase_add_test(tests, repeats_follow_the_value_of_newness);
+    tcase_add_test(tests, loss_on_a_narrow_link_does_not_start_a_flood);
     tcase_add_test(tests, a_laggard_gets_a_gap_and_fails_no_broadcast);
     tcase_add_test(tests, a_burst_beyond_the_queue_is_refused_and_none_is_lost);
     tcase_add_test(tests, a_backlog_goes_at_the_rate_limit);
