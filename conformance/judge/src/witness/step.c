@@ -1,6 +1,178 @@
-#include "engine.h"
+/* The witness's interface: collects a step, and hands it to the model of a peer or a server. */
+#include "witness/step.h"
+
+static void empty_step(witness *w)
+{
+    passage *lists[] = {w->arrived, w->sent};
+    for (size_t i = 0; i < 2; i++) {
+        for (passage *item = lists[i], *next; item; item = next) {
+            next = item->next;
+            judge_release(w->engine, item);
+        }
+    }
+    for (given_command *item = w->commands, *next; item; item = next) {
+        next = item->next;
+        judge_release(w->engine, item);
+    }
+    for (told_event *item = w->events, *next; item; item = next) {
+        next = item->next;
+        judge_release(w->engine, item);
+    }
+    w->arrived = w->sent = NULL;
+    w->commands = NULL;
+    w->events = NULL;
+    w->arrived_end = &w->arrived;
+    w->sent_end = &w->sent;
+    w->commands_end = &w->commands;
+    w->events_end = &w->events;
+}
 
 void witness_release(judge *engine)
 {
-    (void)engine;
+    witness *w = engine->witness;
+    if (!w)
+        return;
+    empty_step(w);
+    if (w->peer)
+        peer_release(w);
+    if (w->server)
+        server_release(w);
+    id_map_clear(engine, &w->sent_numbers, true);
+    judge_release(engine, w);
+    engine->witness = NULL;
+}
+
+bool judge_witness_begin(judge *engine, const judge_subject *subject)
+{
+    if (engine->witness || engine->game_count)
+        engine_fail(engine, "a witness needs a new judge");
+    witness *w = engine->failure[0] ? NULL : judge_allocate(engine, sizeof *w);
+    if (!w)
+        return false;
+    engine->witness = w;
+    w->engine = engine;
+    w->subject = *subject;
+    w->local = subject->now;
+    w->offset = -subject->now;
+    empty_step(w);
+    game_record *game = game_obtain(engine, subject->is_server ? subject->game_id : 0, subject->trust);
+    w->self = game ? peer_obtain(game, subject->is_server ? WIRE_SERVER : WIRE_NOBODY) : NULL;
+    if (!w->self)
+        return false;
+    w->self->base.is_subject = true;
+    w->self->address = subject->address;
+    return subject->is_server ? server_begin(w) : peer_begin(w);
+}
+
+static witness *usable(judge *engine)
+{
+    if (!engine->witness)
+        engine_fail(engine, "the witness has not begun");
+    return engine->failure[0] ? NULL : engine->witness;
+}
+
+bool judge_witness_step(judge *engine, ghost_time now)
+{
+    witness *w = usable(engine);
+    if (!w)
+        return false;
+    if (now < w->local || now > WIRE_MAX_GAME_TIME) {
+        engine_fail(engine, "a witness's clock must go forward, and stay under 2^53");
+        return false;
+    }
+    /* What fell due since the last step is late, whatever this one brings. */
+    if (w->peer && now > w->local) {
+        w->now = now - 1 + w->offset;
+        peer_review_pause(w);
+    }
+    w->local = now;
+    w->now = now + w->offset;
+    return usable(engine);
+}
+
+static bool keep_passage(judge *engine, const judge_packet *packet, bool sent)
+{
+    witness *w = usable(engine);
+    size_t size = packet->captured_size;
+    passage *item = w ? judge_allocate(engine, sizeof *item + size) : NULL;
+    if (!item)
+        return false;
+    if (size)
+        memcpy(item->bytes, packet->payload, size);
+    item->packet = *packet;
+    item->packet.payload = item->bytes;
+    item->status = ghost_wire_read_datagram((wire_bytes){item->bytes, size}, &item->datagram);
+    item->rule = NO_RULE;
+    passage ***end = sent ? &w->sent_end : &w->arrived_end;
+    **end = item;
+    *end = &item->next;
+    w->newest_packet = packet->number;
+    return true;
+}
+
+bool judge_witness_arrived(judge *engine, const judge_packet *packet)
+{
+    return keep_passage(engine, packet, false);
+}
+
+bool judge_witness_sent(judge *engine, const judge_packet *packet)
+{
+    return keep_passage(engine, packet, true);
+}
+
+bool judge_witness_command(judge *engine, const judge_command *command)
+{
+    witness *w = usable(engine);
+    given_command *item = w ? judge_allocate(engine, sizeof *item + command->data.size) : NULL;
+    if (!item)
+        return false;
+    item->command = *command;
+    item->command.data.data = item->bytes;
+    if (command->data.size)
+        memcpy(item->bytes, command->data.data, command->data.size);
+    *w->commands_end = item;
+    w->commands_end = &item->next;
+    return true;
+}
+
+bool judge_witness_event(judge *engine, const ghost_event *event)
+{
+    witness *w = usable(engine);
+    size_t moves_size = event->move_count * sizeof(ghost_move);
+    told_event *item = w ? judge_allocate(engine, sizeof *item + moves_size + event->data_size) : NULL;
+    if (!item)
+        return false;
+    uint8_t *data = (uint8_t *)item->moves + moves_size;
+    item->event = *event;
+    item->event.moves = item->moves;
+    item->event.data = data;
+    if (moves_size)
+        memcpy(item->moves, event->moves, moves_size);
+    if (event->data_size)
+        memcpy(data, event->data, event->data_size);
+    *w->events_end = item;
+    w->events_end = &item->next;
+    return true;
+}
+
+bool judge_witness_settle(judge *engine)
+{
+    witness *w = usable(engine);
+    if (!w)
+        return false;
+    if (w->peer)
+        peer_settle(w);
+    else
+        server_settle(w);
+    engine->packet = w->newest_packet;
+    empty_step(w);
+    return usable(engine);
+}
+
+told_event *told_peek(const witness *w, ghost_event_kind kind, ghost_peer_id peer)
+{
+    told_event *told = w->events;
+    while (told && (told->matched || told->event.kind != kind || told->event.peer != peer))
+        told = told->next;
+    return told;
 }
