@@ -21,6 +21,9 @@ include(shark/Shark.cmake)
 
 if(GHOST_BUILD_TESTS)
   ghost_add_python_test(shark tests/test_shark.py)
+  if(GHOST_BUILD_TOOLS AND GHOST_BUILD_CONFORMANCE)
+    ghost_add_python_test(dissection tests/test_dissection.py)
+  endif()
 
   get_directory_property(dissector_tests TESTS)
   set_property(TEST ${dissector_tests} APPEND PROPERTY LABELS dissector)

@@ -30,4 +30,8 @@ configure_file(shark/ghost-shark.in installed/ghost-shark @ONLY)
 
 install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/installed/ghost-shark TYPE BIN COMPONENT dissector)
 install(DIRECTORY profile extcap DESTINATION ${CMAKE_INSTALL_DATADIR}/ghost/wireshark
-  USE_SOURCE_PERMISSIONS OPTIONAL COMPONENT dissector)
+  USE_SOURCE_PERMISSIONS COMPONENT dissector)
+# With the prefix /usr, Wireshark finds these two by itself.
+install(DIRECTORY profile/ DESTINATION ${CMAKE_INSTALL_DATADIR}/wireshark/profiles/Ghost COMPONENT dissector)
+install(PROGRAMS extcap/ghost-demo DESTINATION ${CMAKE_INSTALL_LIBDIR}/wireshark/extcap COMPONENT dissector)
+install(FILES examples/my_game.lua DESTINATION ${CMAKE_INSTALL_DATADIR}/ghost/wireshark COMPONENT dissector)

@@ -14,6 +14,8 @@ static link_record *link_obtain(game_record *game, ghost_peer_id sender, ghost_p
 /* Merged captures can hold one datagram cut to two lengths. Then its header has to decide. */
 static bool is_same(const datagram_record *a, const datagram_record *b)
 {
+    if (a->length != b->length)
+        return false;
     if (a->captured == b->captured)
         return a->digest == b->digest;
     return a->timestamp == b->timestamp && a->echo_timestamp == b->echo_timestamp &&
@@ -52,6 +54,7 @@ void links_observe(const datagram *self)
 {
     const wire_header *header = &self->header;
     datagram_record *record = self->record;
+    record->length = header->length;
     record->captured = (uint16_t)self->bytes.size;
     record->digest = trust_digest(self->bytes);
     record->timestamp = header->timestamp;

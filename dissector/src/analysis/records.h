@@ -127,7 +127,7 @@ struct datagram_record {
     uint32_t packet, game_id, echoed_in, missing;
     uint32_t timestamp, echo_timestamp, echo_held;
     ghost_peer_id sender, recipient;
-    uint16_t captured;
+    uint16_t length, captured;
     uint8_t mac; /* a proof */
     bool has_echo, is_first_echo, fills_hole, is_well_formed;
 };

@@ -128,10 +128,10 @@ void fields_register(void)
     proto_i3p = proto_register_protocol("I3P Game Transport", "I3P", "i3p");
     proto_register_field_array(proto_i3p, i3p_fields, G_N_ELEMENTS(i3p_fields));
     register_cells();
-    expert_register_field_array(expert_register_protocol(proto_i3p), experts, E_G_UNREADABLE);
+    expert_register_field_array(expert_register_protocol(proto_i3p), experts, FIRST_GHOST_EXPERT);
 
     proto_ghost = proto_register_protocol("Ghost Game Protocol", "Ghost", "ghost");
     proto_register_field_array(proto_ghost, ghost_fields, G_N_ELEMENTS(ghost_fields));
-    expert_register_field_array(expert_register_protocol(proto_ghost), experts + E_G_UNREADABLE,
-                                EXPERT_COUNT - E_G_UNREADABLE);
+    expert_register_field_array(expert_register_protocol(proto_ghost), experts + FIRST_GHOST_EXPERT,
+                                EXPERT_COUNT - FIRST_GHOST_EXPERT);
 }

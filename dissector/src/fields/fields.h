@@ -20,7 +20,8 @@ typedef enum expert_id {
 #define EXPERT(id, ...) E_##id,
 #include "fields/experts.def"
 #undef EXPERT
-    EXPERT_COUNT
+    EXPERT_COUNT,
+    FIRST_GHOST_EXPERT = E_G_UNREADABLE
 } expert_id;
 
 /* The values of the derived fields. Filters hold these numbers, so they never change. */

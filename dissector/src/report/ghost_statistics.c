@@ -80,6 +80,5 @@ static tap_packet_status count_datagram(stats_tree *tree, packet_info *pinfo G_G
 
 void ghost_statistics_register(void)
 {
-    stats_tree_register_plugin("i3p", "ghost", "Ghost" COMPAT_MENU_SEPARATOR "Ghost Play", 0, count_datagram,
-                               tally_begin, NULL);
+    tally_register("ghost", "Play", count_datagram);
 }

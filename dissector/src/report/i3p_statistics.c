@@ -92,6 +92,10 @@ static tap_packet_status count_datagram(stats_tree *tree, packet_info *pinfo,
 {
     const datagram *self = data;
     const datagram_record *record = self->record;
+    if (!self->header.game && record->is_well_formed) {
+        tally_add((tally){tree, 0}, 1, "Joins that name no game");
+        return TAP_PACKET_REDRAW;
+    }
     tally game = tally_game(tree, self);
     tally datagrams = tally_add(game, 1, "Datagrams");
     if (record->original) {
@@ -111,6 +115,5 @@ static tap_packet_status count_datagram(stats_tree *tree, packet_info *pinfo,
 
 void i3p_statistics_register(void)
 {
-    stats_tree_register_plugin("i3p", "i3p", "Ghost" COMPAT_MENU_SEPARATOR "I3P Transport", 0, count_datagram,
-                               tally_begin, NULL);
+    tally_register("i3p", "Transport (I3P)", count_datagram);
 }

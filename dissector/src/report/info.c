@@ -193,7 +193,7 @@ void info_append(const datagram *self)
         add_party(&out, self->header.sender);
         add(&out, " → ");
         add_party(&out, self->header.recipient);
-        add(&out, " ");
+        add(&out, ": ");
     }
     add_warnings(&out, self->record);
     if (self->has_header)

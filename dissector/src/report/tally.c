@@ -5,8 +5,16 @@ enum {
     NAME_SIZE = 96
 };
 
-void tally_begin(stats_tree *tree G_GNUC_UNUSED)
+/* Every node is made on first use. */
+static void begin_empty(stats_tree *tree G_GNUC_UNUSED)
 {
+}
+
+void tally_register(const char *name, const char *title, stat_tree_packet_cb count)
+{
+    const char *path = wmem_strdup_printf(wmem_epan_scope(), "Ghost" COMPAT_MENU_SEPARATOR "%s", title);
+    stats_tree_register_plugin("i3p", name, path, ST_SORT_COL_NAME << ST_FLG_SRTCOL_SHIFT, count, begin_empty,
+                               NULL);
 }
 
 tally tally_game(stats_tree *tree, const datagram *self)

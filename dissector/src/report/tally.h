@@ -12,8 +12,8 @@ typedef struct tally {
     int node;
 } tally;
 
-/* Wireshark calls this for a new tree. Every node is made on first use, so it has nothing to do. */
-void tally_begin(stats_tree *tree);
+/* `count` gets each datagram. `name` goes in -z NAME,tree. */
+void tally_register(const char *name, const char *title, stat_tree_packet_cb count);
 /* The top of one game's figures. */
 tally tally_game(stats_tree *tree, const datagram *self);
 /* Adds to the count of a child, which is made on first use. */

@@ -3,9 +3,7 @@
 #include "tree/tree.h"
 
 enum {
-    LINE_LENGTH = 100,
-    /* Wireshark cuts an item at 240 bytes, and puts "Expert Info (Error/Protocol): " before this one. */
-    LONGEST_EXPERT_TEXT = 200
+    LINE_LENGTH = 96 /* Wireshark wraps no item, and cuts one at 240 bytes */
 };
 
 static size_t first_line_length(const char *text)
@@ -13,7 +11,8 @@ static size_t first_line_length(const char *text)
     size_t length = strlen(text);
     if (length <= LINE_LENGTH)
         return length;
-    const char *space = g_strrstr_len(text, LINE_LENGTH, " ");
+    const char *clause = g_strrstr_len(text, LINE_LENGTH, "; ");
+    const char *space = clause ? clause + 1 : g_strrstr_len(text, LINE_LENGTH, " ");
     return space && space != text ? (size_t)(space - text) : strcspn(text, " ");
 }
 
@@ -30,7 +29,7 @@ static void show_lines(cursor *at, field_id field, const char *text)
 static void show_details(cursor *at, const finding *found)
 {
     const wire_bytes nowhere = {0};
-    if (strlen(found->text) > LONGEST_EXPERT_TEXT)
+    if (strlen(found->text) > LINE_LENGTH)
         show_lines(at, F_FULL_TEXT, found->text);
     if (found->event != EVENT_NONE) {
         derive_number(at, F_EVENT, nowhere, found->event);
@@ -51,7 +50,10 @@ static void show_details(cursor *at, const finding *found)
 
 void show_findings(const datagram *self, proto_tree *tree)
 {
+    const char *protocol = self->pinfo->current_proto;
     for (const finding *found = self->record->findings; found; found = found->next) {
+        /* The Expert Information dialog lists an item under the protocol being dissected. */
+        self->pinfo->current_proto = found->expert >= FIRST_GHOST_EXPERT ? "Ghost" : protocol;
         proto_item *item =
             proto_tree_add_expert_format(tree, self->pinfo, &expert_handles[found->expert], self->tvb,
                                          (int)found->offset, (int)found->size, "%s", found->text);
@@ -60,4 +62,5 @@ void show_findings(const datagram *self, proto_tree *tree)
         if (tree)
             show_details(&at, found);
     }
+    self->pinfo->current_proto = protocol;
 }

@@ -11,7 +11,7 @@ static void show_change(cursor *at, wire_grounds *grounds)
     const uint8_t *start = at->reader.at;
     grounds->reason = (uint8_t)show_u8(at, F_G_REASON);
     if (at->item)
-        proto_item_append_text(at->tree, ", reason %s", ghost_reason_name(grounds->reason));
+        proto_item_append_text(at->tree, ", for %s", ghost_reason_name(grounds->reason));
     if (grounds_are_boot(grounds))
         derive_number(at, F_G_BOOT, cursor_since(at, start), grounds->peer);
     start = at->reader.at;
@@ -34,7 +34,7 @@ static void show_profile(cursor *at, const standing *facts, const wire_grounds *
 {
     wmem_allocator_t *scope = at->datagram->pinfo->pool;
     if (cursor_is_visible(at))
-        proto_item_append_text(at->tree, ", profile %s", grounds_profile_text(scope, facts, grounds));
+        proto_item_append_text(at->tree, "; profile %s", grounds_profile_text(scope, facts, grounds));
     if (cursor_wants(at, F_G_PAIR))
         proto_item_set_generated(
             put_text(at, F_G_PAIR, where, wmem_strdup_printf(scope, "%u:%u", origin, grounds->peer)));

@@ -21,6 +21,7 @@ typedef struct table {
     wire_bytes bytes[WIRE_MAX_COLUMNS];
     uint32_t entries[WIRE_MAX_COLUMNS][WIRE_MAX_COLUMNS];
     uint32_t highest[WIRE_MAX_COLUMNS]; /* of the rows carried */
+    uint32_t newest[WIRE_MAX_COLUMNS];  /* of all that are shown */
     wire_bytes heard;
     int width, id_width;
 } table;
@@ -69,6 +70,7 @@ static void complete_table(table *matrix, const datagram_record *now)
     const wire_row *own = &matrix->own;
     uint32_t widest = own->peers[own->count - 1];
     matrix->id_width = digits(widest);
+    memset(matrix->newest, 0, sizeof matrix->newest);
     for (size_t row = 0; row < own->count; row++)
         for (size_t column = 0; column < own->count; column++) {
             uint32_t *entry = &matrix->entries[row][column];
@@ -77,15 +79,11 @@ static void complete_table(table *matrix, const datagram_record *now)
             if (*entry == WIRE_NO_ENTRY)
                 continue;
             widest = MAX(widest, *entry);
+            matrix->newest[column] = MAX(matrix->newest[column], *entry);
             if (matrix->sources[row] == ROW_ABSENT)
                 matrix->sources[row] = ROW_REMEMBERED;
         }
     matrix->width = MAX(digits(widest), 3) + 2;
-}
-
-static bool lacks(const table *matrix, size_t row, size_t column)
-{
-    return matrix->entries[row][column] < matrix->highest[column];
 }
 
 static size_t block_end(const table *matrix, size_t first)
@@ -97,14 +95,14 @@ static void append_lacks(wmem_strbuf_t *line, const table *matrix, size_t row, s
 {
     const char *separator = "   lacks ";
     for (size_t column = first; column < block_end(matrix, first); column++) {
-        if (!lacks(matrix, row, column))
+        if (matrix->entries[row][column] >= matrix->newest[column])
             continue;
         if (wmem_strbuf_get_len(line) > LONGEST_LINE) {
             wmem_strbuf_append(line, ", ...");
             return;
         }
         wmem_strbuf_append_printf(line, "%s%u of %u's", separator,
-                                  matrix->highest[column] - matrix->entries[row][column],
+                                  matrix->newest[column] - matrix->entries[row][column],
                                   matrix->own.peers[column]);
         separator = ", ";
     }
@@ -158,7 +156,7 @@ static void put_cell(cursor *at, const table *matrix, size_t row, size_t column,
     if (cursor_wants(at, F_MATRIX_CELL))
         proto_item_set_generated(
             put_text(at, F_MATRIX_CELL, where, wmem_strdup_printf(scope, "%u:%u=%u", owner, origin, entry)));
-    if (lacks(matrix, row, column) && cursor_wants(at, F_MATRIX_LACKS)) {
+    if (entry < matrix->highest[column] && cursor_wants(at, F_MATRIX_LACKS)) {
         proto_item_set_generated(
             put_text(at, F_MATRIX_LACKS, where, wmem_strdup_printf(scope, "%u:%u", owner, origin)));
         proto_item_append_text(at->item, " (messages %u to %u)", entry + 1, matrix->highest[column]);
@@ -237,7 +235,7 @@ static void show_heard(cursor *at, const table *matrix)
 {
     if (!matrix->heard.data)
         return;
-    put_heading(at, F_MATRIX_HEARD_BITS, matrix->heard);
+    proto_item_set_text(put_heading(at, F_MATRIX_HEARD_BITS, matrix->heard), "Heard directly: all");
     proto_tree *parent = cursor_descend(at, F_MATRIX_HEARD_BITS);
     bool hears_all = true;
     for (size_t column = 0; column < matrix->own.count; column++) {
@@ -247,11 +245,9 @@ static void show_heard(cursor *at, const table *matrix)
             continue;
         put_number(at, heard ? F_MATRIX_HEARD : F_MATRIX_UNHEARD, where, matrix->own.peers[column]);
         if (!heard)
-            proto_item_append_text(at->tree, "%s%u", hears_all ? " (all but " : ", ",
-                                   matrix->own.peers[column]);
+            proto_item_append_text(at->tree, "%s%u", hears_all ? " but " : ", ", matrix->own.peers[column]);
         hears_all &= heard;
     }
-    proto_item_append_text(at->tree, hears_all ? " (all)" : ")");
     at->tree = parent;
 }
 
