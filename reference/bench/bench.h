@@ -23,6 +23,6 @@ typedef struct {
     json_t *(*run)(const bench_settings *settings, error_line *error);
 } bench_section;
 
-extern const bench_section bench_transport;
+extern const bench_section bench_transport, bench_overhead, bench_trust;
 
 #endif

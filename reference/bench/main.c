@@ -11,6 +11,8 @@
 
 static const bench_section *const sections[] = {
     &bench_transport,
+    &bench_overhead,
+    &bench_trust,
 };
 
 enum {
@@ -19,20 +21,21 @@ enum {
 
 static void describe_sections(char *text, size_t capacity)
 {
-    snprintf(text, capacity, "Sections (default: all):");
+    snprintf(text, capacity, "Sections (default: all, or transport with --scenario or --system):");
     for (size_t i = 0; i < SECTION_COUNT; i++) {
         size_t used = strlen(text);
         snprintf(text + used, capacity - used, "\n  %-12s %s", sections[i]->name, sections[i]->summary);
     }
 }
 
-static bool select_sections(const command_arguments *arguments, bool selected[SECTION_COUNT],
-                            error_line *error)
+static bool select_sections(const command_arguments *arguments, const bench_settings *settings,
+                            bool selected[SECTION_COUNT], error_line *error)
 {
     const char *names[SECTION_COUNT + 1] = {0};
     for (size_t i = 0; i < SECTION_COUNT; i++) {
         names[i] = sections[i]->name;
-        selected[i] = arguments->operand_count == 0;
+        bool narrowed = settings->scenarios.count || settings->systems.count;
+        selected[i] = arguments->operand_count == 0 && (!narrowed || sections[i] == &bench_transport);
     }
     for (int i = 0; i < arguments->operand_count; i++) {
         int index = 0;
@@ -49,9 +52,12 @@ static bool run_sections(const bench_settings *settings, const bool selected[SEC
     json_t *report = json_pack("{s:s, s:i, s:s}", "format", PROGRAM, "version", REPORT_VERSION,
                                "ghost_version", GHOST_VERSION_STRING);
     bool good = report || error_set(error, "out of memory");
+    bool is_first = true;
     for (size_t i = 0; good && i < SECTION_COUNT; i++) {
         if (!selected[i])
             continue;
+        fprintf(settings->table, "%s%s: %s\n", is_first ? "" : "\n", sections[i]->name, sections[i]->summary);
+        is_first = false;
         json_t *result = sections[i]->run(settings, error);
         good = result && (json_object_set_new(report, sections[i]->name, result) == 0 ||
                           error_set(error, "out of memory"));
@@ -87,7 +93,8 @@ int main(int argc, char **argv)
         {"json", 0, "FILE", "write the results as JSON (- for standard output)", .text = &json_path},
         {"plot", 0, "FILE", "draw transport latency against bytes, as SVG", .text = &settings.plot_path},
         {"scenario", 0, "NAME|FILE", "run on this network; may be repeated", .list = &settings.scenarios},
-        {"system", 0, "NAME", "run only this system; may be repeated", .list = &settings.systems},
+        {"system", 0, "NAME", "scored, naive, enet, repeat, keyed or signed; may be repeated",
+         .list = &settings.systems},
         {"duration", 0, "TIME", "virtual time to measure, such as 10s", .duration_us = &settings.duration_us,
          .min = 1e5, .max = 3600e6},
         {"seed", 0, "N", "replace each scenario's seed", .unsigned_integer = &settings.seed,
@@ -111,7 +118,7 @@ int main(int argc, char **argv)
         is_standard_output(json_path) || is_standard_output(settings.plot_path) ? stderr : stdout;
     bool selected[SECTION_COUNT];
     error_line error;
-    bool good = select_sections(&arguments, selected, &error) &&
+    bool good = select_sections(&arguments, &settings, selected, &error) &&
                 check_outputs(&settings, json_path, &error) &&
                 run_sections(&settings, selected, json_path, &error) && output_close(stdout, "-", &error);
     return good ? 0 : error_report(PROGRAM, &error);

@@ -1,5 +1,5 @@
 #include "system.h"
 
 const bench_system *const bench_systems[] = {
-    &bench_scored, &bench_naive, &bench_enet, &bench_repeat, NULL,
+    &bench_scored, &bench_naive, &bench_enet, &bench_repeat, &bench_keyed, &bench_signed, NULL,
 };

@@ -1,4 +1,4 @@
-/* The transport section: every system on every network, as a table, JSON and a plot. */
+/* The sections that run systems on networks, and give a table, JSON and a plot. */
 #include "bench.h"
 #include "trial.h"
 
@@ -13,7 +13,8 @@
 
 enum {
     MAX_SYSTEMS = 8,
-    LABEL_SIZE = 64
+    LABEL_SIZE = 64,
+    TRUST_DURATION_US = 20000000 /* signatures are slow to simulate */
 };
 
 typedef struct {
@@ -47,7 +48,7 @@ static bool select_systems(comparison *c, const option_list *wanted, error_line 
         selected[index] = true;
     }
     for (size_t i = 0; names[i]; i++)
-        if (selected[i] || wanted->count == 0)
+        if (selected[i])
             c->systems[c->system_count++] = bench_systems[i];
     return true;
 }
@@ -68,8 +69,7 @@ static bool load_row(network_row *row, const char *source, const bench_settings 
 
 static bool load_rows(comparison *c, const bench_settings *settings, error_line *error)
 {
-    static const option_list standard = {5, {"clean", "loss5", "loss20", "outages", "cut"}};
-    const option_list *sources = settings->scenarios.count ? &settings->scenarios : &standard;
+    const option_list *sources = &settings->scenarios;
     c->rows = calloc(sources->count, sizeof *c->rows);
     if (!c->rows)
         return error_set(error, "out of memory");
@@ -103,11 +103,8 @@ static plot_panel make_panel(const comparison *c, network_row *row, double max_r
 {
     for (size_t s = 0; s < c->system_count; s++) {
         const bench_result *result = &row->results[s];
-        snprintf(row->note_texts[s], LABEL_SIZE, "%.0f ms", result->p99_ms);
-        if (result->delivered < 1)
-            snprintf(row->note_texts[s], LABEL_SIZE, "%.0f ms, %.2g%% lost", result->p99_ms,
-                     100 * (1 - result->delivered));
-        row->notes[s] = row->note_texts[s];
+        snprintf(row->note_texts[s], LABEL_SIZE, "%.2g%% undelivered", 100 * (1 - result->delivered));
+        row->notes[s] = result->delivered < 1 ? row->note_texts[s] : NULL;
         row->series[s] =
             (plot_series){c->systems[s]->name, &result->bytes_ratio, &result->p99_ms, 1, &row->notes[s]};
     }
@@ -177,7 +174,7 @@ static json_t *make_json(const comparison *c, error_line *error)
     return list;
 }
 
-static json_t *run(const bench_settings *settings, error_line *error)
+static json_t *compare(const bench_settings *settings, error_line *error)
 {
     comparison c = {0};
     bool good = select_systems(&c, &settings->systems, error) && load_rows(&c, settings, error) &&
@@ -190,5 +187,44 @@ static json_t *run(const bench_settings *settings, error_line *error)
     return list;
 }
 
+/* What the command line leaves open is the section's choice. */
+static bench_settings complete(const bench_settings *given, option_list scenarios, option_list systems)
+{
+    bench_settings settings = *given;
+    if (!settings.scenarios.count)
+        settings.scenarios = scenarios;
+    if (!settings.systems.count)
+        settings.systems = systems;
+    return settings;
+}
+
+static json_t *run_transport(const bench_settings *given, error_line *error)
+{
+    bench_settings settings =
+        complete(given, (option_list){5, {"clean", "loss5", "loss20", "outages", "cut"}},
+                 (option_list){4, {"scored", "naive", "enet", "repeat"}});
+    return compare(&settings, error);
+}
+
+static json_t *run_overhead(const bench_settings *given, error_line *error)
+{
+    bench_settings settings =
+        complete(given, (option_list){1, {"overhead"}}, (option_list){2, {"scored", "naive"}});
+    settings.plot_path = NULL;
+    return compare(&settings, error);
+}
+
+static json_t *run_trust(const bench_settings *given, error_line *error)
+{
+    bench_settings settings =
+        complete(given, (option_list){1, {"clean"}}, (option_list){3, {"scored", "keyed", "signed"}});
+    settings.plot_path = NULL;
+    if (!settings.duration_us)
+        settings.duration_us = TRUST_DURATION_US;
+    return compare(&settings, error);
+}
+
 const bench_section bench_transport = {"transport", "latency, bytes and processor time on simulated networks",
-                                       run};
+                                       run_transport};
+const bench_section bench_overhead = {"overhead", "bytes at the I3P paper's setting", run_overhead};
+const bench_section bench_trust = {"trust", "what keyed and signed games cost", run_trust};

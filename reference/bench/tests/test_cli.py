@@ -44,6 +44,25 @@ class TransportTest(unittest.TestCase):
         self.assertGreater(rows["loss5", "enet"]["p99_ms"], 30 + 60)
         self.assertAlmostEqual(rows["loss5", "repeat"]["p99_ms"], 34 + 16, delta=1)
 
+    def test_the_default_policy_meets_its_targets_on_every_network(self):
+        targets = {"clean": (34, 2.5), "loss5": (55, 4.6), "loss20": (85, 6.7), "outages": (90, 3.7),
+                   "cut": (75, 3.7), "overhead": (34, 1.85)}
+        scenarios = [word for name in targets for word in ("--scenario", name)]
+        result = run("ghost-bench", "--json", "-", "--system", "scored", "--duration", "30s", *scenarios)
+        rows = json.loads(result.stdout)["transport"]
+        self.assertEqual([row["name"] for row in rows], list(targets))
+        for row in rows:
+            with self.subTest(row["name"]):
+                self.assertLessEqual(row["p99_ms"], targets[row["name"]][0])
+                self.assertLessEqual(row["bytes_ratio"], targets[row["name"]][1])
+                self.assertEqual(row["delivered"], 1)
+
+    def test_trust_costs_a_mac_and_then_a_signature(self):
+        result = run("ghost-bench", "trust", "--json", "-", "--duration", "200ms")
+        ratios = {row["system"]: row["bytes_ratio"] for row in json.loads(result.stdout)["trust"]}
+        self.assertAlmostEqual(ratios["keyed"] - ratios["scored"], 0.16, delta=0.04)
+        self.assertGreater(ratios["signed"] - ratios["keyed"], 0.64)
+
     def test_the_seed_decides_the_figures(self):
         arguments = ["--scenario", "loss20", "--duration", "1s", "--seed"]
         self.assertEqual(transport(*arguments, 5), transport(*arguments, 5))
