@@ -10,6 +10,11 @@ enum {
     CONFORM_NO_TRAFFIC = 3
 };
 
+/* argv[0], for commands that the user is to paste. */
+extern const char *conform_invocation;
+
+int run_command(int argc, char **argv);
+int compile_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int explain_command(int argc, char **argv);
 

@@ -1,13 +1,19 @@
 #include "commands.h"
 #include "support/options.h"
 
+const char *conform_invocation = "ghost-conform";
+
 int main(int argc, char **argv)
 {
     static const subcommand commands[] = {
         {"check", check_command, "judge a capture, or live traffic"},
+        {"run", run_command, "play the suite's cases to an implementation"},
+        {"compile", compile_command, "make a case from its script"},
         {"explain", explain_command, "show what a requirement says"},
         {0},
     };
+    if (argc > 0)
+        conform_invocation = argv[0];
     return subcommand_dispatch("ghost-conform", "Judges captures and implementations of Ghost/I3P.", commands,
                                argc, argv);
 }

@@ -1,0 +1,158 @@
+/* ghost-conform run: plays cases to an implementation. */
+#include "commands.h"
+#include "runner/suite.h"
+#include "session.h"
+#include "support/signals.h"
+#include "support/text_file.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum {
+    KNOWN_FAILURES_VERSION = 1,
+    MOST_BREAKDOWNS = 3, /* in a row; then the rest is not tried */
+    REAL_TIME_ATTEMPTS = 3
+};
+
+static const char program[] = "ghost-conform run";
+
+static bool mark_matches(const suite *cases, const char *selector, bool *marks)
+{
+    bool matched = false;
+    for (size_t i = 0; i < cases->entries.count; i++) {
+        if (!suite_name_matches(selector, cases->entries.items[i].name))
+            continue;
+        matched = true;
+        if (marks)
+            marks[i] = true;
+    }
+    return matched;
+}
+
+/* A name that fits no case is only a fault when every case is being run. */
+static bool read_known_failures(const char *path, const suite *cases, bool is_whole_suite, bool *marks,
+                                error_line *error)
+{
+    text_file *file = text_file_open(path, error);
+    if (!file)
+        return false;
+    text_file_read_version(file, "ghost-known-failures", KNOWN_FAILURES_VERSION, NULL);
+    for (text_line line; text_file_next(file, &line);) {
+        if (line.count > 1)
+            text_file_fail(file, "a line has one name or glob; a reason goes after #");
+        else if (!mark_matches(cases, line.words[0], marks) && is_whole_suite)
+            text_file_fail(file, "no case matches '%s'", line.words[0]);
+    }
+    return text_file_close(file);
+}
+
+/* All before the implementation starts, so that a slip in a file costs no time. */
+static bool load_cases(const suite *cases, test_case *tests, error_line *error)
+{
+    for (size_t i = 0; i < cases->entries.count; i++)
+        if (!case_load(&tests[i], cases->entries.items[i].stem, error))
+            return false;
+    return true;
+}
+
+static void play_case(session *run, const test_case *test, play_result *result)
+{
+    play_settings settings = {.udp = run->options->udp};
+    case_play(test, run->tested, &settings, result);
+    for (int attempt = 1; settings.udp && attempt < REAL_TIME_ATTEMPTS && result->verdict == PLAY_ERROR &&
+                          !implementation_is_broken(run->tested) && !signals_stop_requested();
+         attempt++) {
+        play_result_free(result);
+        case_play(test, run->tested, &settings, result);
+    }
+}
+
+static void play_cases(session *run, const suite *cases, const test_case *tests, const bool *known)
+{
+    unsigned breakdowns = 0;
+    for (size_t i = 0; i < cases->entries.count; i++) {
+        const suite_entry *entry = &cases->entries.items[i];
+        play_result result = {.verdict = PLAY_ERROR};
+        bool gives_up = breakdowns == MOST_BREAKDOWNS || signals_stop_requested();
+        if (gives_up) {
+            error_set(&result.reason, "not run, since %s",
+                      signals_stop_requested() ? "the run was interrupted"
+                                               : "the implementation broke down in three cases in a row");
+        } else {
+            play_case(run, &tests[i], &result);
+            if (result.verdict != PLAY_UNSUPPORTED)
+                breakdowns = implementation_is_broken(run->tested) ? breakdowns + 1 : 0;
+        }
+        if (gives_up && !run->muted)
+            fprintf(run->out, "%zu more: %s\n", cases->entries.count - i, result.reason.text);
+        run->muted = gives_up;
+
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s%s.case", *entry->stem == '-' ? "./" : "", entry->stem);
+        const char *rerun[] = {"run", entry->is_built_in ? entry->name : path, NULL};
+        session_add(run,
+                    &(session_case){
+                        .name = entry->name, .test = &tests[i], .rerun = rerun, .is_known_failure = known[i]},
+                    &result);
+    }
+}
+
+static int run_suite(const suite *cases, const session_options *options, const command_arguments *arguments)
+{
+    size_t count = cases->entries.count;
+    if (options->write && count != 1)
+        return error_reportf(program, "--write needs a single case, and %zu are selected", count);
+    test_case *tests = calloc(count, sizeof *tests);
+    bool *known = calloc(count, sizeof *known);
+    error_line error = {"out of memory"};
+    session run;
+    int status;
+    if (tests && known && load_cases(cases, tests, &error) &&
+        (!options->known_failures ||
+         read_known_failures(options->known_failures, cases, !arguments->operand_count, known, &error)) &&
+        session_open(&run, program, options, arguments, &error)) {
+        play_cases(&run, cases, tests, known);
+        status = session_close(&run);
+    } else {
+        status = error_report(program, &error);
+    }
+    for (size_t i = 0; tests && i < count; i++)
+        case_free(&tests[i]);
+    free(tests);
+    free(known);
+    return status;
+}
+
+int run_command(int argc, char **argv)
+{
+    session_options options = {0};
+    const option_spec table[] = {SESSION_OPTIONS(options),
+                                 {"known-failures", 0, "FILE",
+                                  "cases that are to fail; one that passes fails the run",
+                                  .text = &options.known_failures},
+                                 {0}};
+    const command_spec spec = {
+        .name = program,
+        .operands = "[CASE...]",
+        .summary = "Plays the suite's captures to an implementation, and judges what it does.",
+        .options = table,
+        .max_operands = OPERANDS_UNLIMITED,
+        .takes_command = true,
+        .epilogue = "A CASE is a name, a section, a glob such as 'boot/*wait*', a requirement such as "
+                    "BOOT-3, or the\n"
+                    "path of a case or of a folder of cases. The default is the whole suite.\n\n"
+                    "Exit status: 0 all passed, 1 a case failed or --require is unmet, 2 a wrong call or a "
+                    "case that\n"
+                    "could not be judged.\n\n"
+                    "Example: ghost-conform run boot -- ghost adapter"};
+    command_arguments arguments;
+    if (!options_parse(&spec, argc, argv, &arguments))
+        return arguments.exit_status;
+    suite cases = {0};
+    error_line error;
+    int status = suite_select(&cases, arguments.operands, (size_t)arguments.operand_count, &error)
+                     ? run_suite(&cases, &options, &arguments)
+                     : error_report(program, &error);
+    suite_free(&cases);
+    return status;
+}

@@ -1,0 +1,200 @@
+#define _GNU_SOURCE
+#include "adapter/channel.h"
+
+#include "support/clock.h"
+#include "support/parse.h"
+#include "support/safe_text.h"
+#include "support/signals.h"
+#include "support/socket_address.h"
+
+#include <errno.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    READ_SIZE = 65536,
+    EXIT_GRACE = 1000000,
+    STARTUP_TIMEOUTS = 12, /* a person may have to start the engine that connects */
+    EXCERPT_SIZE = 120
+};
+
+void channel_init(channel *link, const implementation_settings *settings)
+{
+    *link = (channel){.settings = *settings, .child = {0, -1, -1, -1, -1}, .listener = -1, .connection = -1};
+    if (!link->settings.timeout)
+        link->settings.timeout = IMPLEMENTATION_DEFAULT_TIMEOUT;
+}
+
+/* True if there may be more. */
+static bool read_log(channel *link)
+{
+    char chunk[READ_SIZE];
+    ssize_t got = link->child.log < 0 ? -1 : read(link->child.log, chunk, sizeof chunk);
+    if (got == 0)
+        close_descriptor(&link->child.log);
+    if (got <= 0)
+        return false;
+    size_t size = (size_t)got < sizeof link->log ? (size_t)got : sizeof link->log;
+    size_t kept = link->log_size + size > sizeof link->log ? sizeof link->log - size : link->log_size;
+    memmove(link->log, link->log + link->log_size - kept, kept);
+    memcpy(link->log + kept, chunk + got - size, size);
+    link->log_size = kept + size;
+    return true;
+}
+
+typedef enum wait_result {
+    WAIT_READY,
+    WAIT_ENDED, /* the process */
+    WAIT_TIMED_OUT,
+    WAIT_INTERRUPTED
+} wait_result;
+
+/* Meanwhile it keeps standard error flowing. */
+static wait_result wait_for(channel *link, int readable, int writable, int64_t deadline)
+{
+    for (int64_t now; (now = clock_monotonic_us()) < deadline && !signals_stop_requested();) {
+        struct pollfd waits[] = {{readable, POLLIN, 0},
+                                 {writable, POLLOUT, 0},
+                                 {link->child.log, POLLIN, 0},
+                                 {link->child.control, POLLIN, 0}};
+        int64_t left_ms = (deadline - now) / 1000 + 1;
+        if (poll(waits, 4, left_ms < 200 ? (int)left_ms : 200) <= 0)
+            continue;
+        if (waits[2].revents)
+            read_log(link);
+        if (waits[0].revents || waits[1].revents)
+            return WAIT_READY;
+        if (waits[3].revents)
+            return WAIT_ENDED;
+    }
+    return signals_stop_requested() ? WAIT_INTERRUPTED : WAIT_TIMED_OUT;
+}
+
+static bool wait_for_exit(channel *link)
+{
+    return link->child.keeper && wait_for(link, -1, -1, clock_monotonic_us() + EXIT_GRACE) == WAIT_ENDED;
+}
+
+static bool start_listening(channel *link, error_line *error)
+{
+    char text[ADDRESS_TEXT_SIZE];
+    struct sockaddr_storage address;
+    socklen_t size = socket_address_from(link->settings.listen, &address);
+    const int on = 1;
+    link->listener = socket(address.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (link->listener < 0 || setsockopt(link->listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
+        bind(link->listener, (struct sockaddr *)&address, size) != 0 || listen(link->listener, 1) != 0 ||
+        getsockname(link->listener, (struct sockaddr *)&address, &size) != 0)
+        return error_set_errno(error, "cannot listen on %s", address_format(link->settings.listen, text));
+    ghost_address bound = socket_address_to(&address);
+    address_format(&bound, text);
+    if (!link->settings.command)
+        fprintf(stderr, "Waiting for the adapter to connect to %s\n", text);
+    return setenv("GHOST_CONFORM_ADDRESS", text, 1) == 0 || error_set(error, "out of memory");
+}
+
+static bool accept_connection(channel *link, error_line *error)
+{
+    const int on = 1;
+    char text[DURATION_TEXT_SIZE];
+    ghost_time patience = link->settings.timeout * (link->settings.command ? 1 : STARTUP_TIMEOUTS);
+    wait_result result = wait_for(link, link->listener, -1, clock_monotonic_us() + patience);
+    if (result == WAIT_ENDED && process_has_ended(&link->child, error))
+        return error_set(error, "the implementation %s before it connected", error->text);
+    if (result == WAIT_INTERRUPTED)
+        return error_set(error, "interrupted");
+    if (result != WAIT_READY)
+        return error_set(error, "no adapter connected within %s", format_duration(patience, text));
+    link->connection = accept4(link->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (link->connection < 0)
+        return error_set_errno(error, "cannot accept the adapter's connection");
+    setsockopt(link->connection, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    return true;
+}
+
+bool channel_open(channel *link, error_line *error)
+{
+    const implementation_settings *settings = &link->settings;
+    link->log_size = 0;
+    signals_ignore_broken_output();
+    if (settings->listen && link->listener < 0 && !start_listening(link, error))
+        return false;
+    if (settings->command && !process_start(&link->child, settings->command, settings->listen != NULL, error))
+        return false;
+    return !settings->listen || accept_connection(link, error);
+}
+
+void channel_close(channel *link, bool gently)
+{
+    close_descriptor(&link->connection);
+    if (gently) {
+        close_descriptor(&link->child.input);
+        wait_for_exit(link);
+    }
+    /* A bounded number of reads, since it may be writing still. */
+    for (int reads = 0; reads < 4 && read_log(link); reads++)
+        continue;
+    process_stop(&link->child);
+}
+
+void channel_free(channel *link)
+{
+    close_descriptor(&link->listener);
+    free(link->line.items);
+}
+
+static bool explain_silence(channel *link, wait_result result, error_line *error)
+{
+    char text[EXCERPT_SIZE];
+    char time[DURATION_TEXT_SIZE];
+    format_duration(link->settings.timeout, time);
+    if (result == WAIT_INTERRUPTED)
+        return error_set(error, "interrupted");
+    if (result == WAIT_TIMED_OUT && link->line.count)
+        return error_set(error, "the implementation did not end its line within %s: %s", time,
+                         safe_text(text, sizeof text, link->line.items, link->line.count));
+    if (result == WAIT_TIMED_OUT)
+        return error_set(
+            error, "the implementation gave no reply within %s (it hangs, or does not flush its output)",
+            time);
+    if (wait_for_exit(link) && process_has_ended(&link->child, error))
+        return error_set(error, "the implementation %s", error->text);
+    return error_set(error, "the implementation closed its %s",
+                     link->connection < 0 ? "standard output" : "connection");
+}
+
+bool channel_exchange(channel *link, const char *request, size_t size, error_line *error)
+{
+    int from = link->connection >= 0 ? link->connection : link->child.output;
+    int to = link->connection >= 0 ? link->connection : link->child.input;
+    int64_t deadline = clock_monotonic_us() + link->settings.timeout;
+    link->line.count = 0;
+    for (;;) {
+        ssize_t written = size ? write(to, request, size) : 0;
+        /* If it no longer reads, its output or its exit says why. */
+        size_t done = written >= 0 ? (size_t)written : (errno != EAGAIN && errno != EINTR) * size;
+        request += done;
+        size -= done;
+        wait_result result = wait_for(link, from, size ? to : -1, deadline);
+        if (result != WAIT_READY)
+            return explain_silence(link, result, error);
+
+        if (!list_reserve(&link->line.items, &link->line.capacity, link->line.count + READ_SIZE, 1))
+            return error_set(error, "out of memory");
+        char *fresh = link->line.items + link->line.count;
+        ssize_t got = read(from, fresh, READ_SIZE);
+        if (got < 0 && (errno == EAGAIN || errno == EINTR))
+            continue;
+        if (got <= 0)
+            return explain_silence(link, WAIT_ENDED, error);
+        const char *end = memchr(fresh, '\n', (size_t)got);
+        link->line.count += end ? (size_t)(end - fresh) : (size_t)got;
+        link->surplus = end ? (size_t)(fresh + got - end - 1) : 0;
+        if (link->line.count > CHANNEL_MAX_LINE)
+            return error_set(error, "the implementation wrote a line of more than 4 MiB");
+        if (end)
+            return true;
+    }
+}

@@ -1,0 +1,32 @@
+/* Lines to and from an implementation, with a limit on every wait and size. */
+#ifndef RUNNER_ADAPTER_CHANNEL_H
+#define RUNNER_ADAPTER_CHANNEL_H
+
+#include "adapter/process.h"
+#include "runner/implementation.h"
+
+enum {
+    CHANNEL_MAX_LINE = 4 << 20,
+    CHANNEL_LOG_SIZE = 4096
+};
+
+typedef struct channel {
+    implementation_settings settings;
+    process child;
+    int listener, connection;
+    LIST(char) line;
+    size_t surplus; /* bytes that came after its newline, and follow it there */
+    size_t log_size;
+    char log[CHANNEL_LOG_SIZE]; /* the end of its standard error */
+} channel;
+
+void channel_init(channel *link, const implementation_settings *settings);
+bool channel_open(channel *link, error_line *error);
+/* `gently` lets it exit by itself first. The log stays, and the channel can be opened again. */
+void channel_close(channel *link, bool gently);
+void channel_free(channel *link);
+
+/* Sends one line, newline included. The reply is in `line`, without one. */
+bool channel_exchange(channel *link, const char *request, size_t size, error_line *error);
+
+#endif

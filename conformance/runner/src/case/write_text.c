@@ -1,0 +1,174 @@
+/* Writes the readable file of a case. */
+#include "case/lines.h"
+#include "support/address.h"
+#include "support/parse.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    TIME_COLUMN = 20,
+    SHORTEST_RUN = 12
+};
+
+static bool is_plain_word(wire_bytes bytes)
+{
+    for (size_t i = 0; i < bytes.size; i++)
+        if (!isalnum(bytes.data[i]) && bytes.data[i] != '-')
+            return false;
+    return bytes.size < 2 || memcmp(bytes.data, "0x", 2) != 0;
+}
+
+static void write_bytes(FILE *out, wire_bytes bytes)
+{
+    bool is_run = bytes.size >= SHORTEST_RUN && memcmp(bytes.data, bytes.data + 1, bytes.size - 1) == 0;
+    wire_bytes unit = {bytes.data, is_run ? 1 : bytes.size};
+    bool is_plain = is_plain_word(unit);
+    fputs(is_plain ? " " : " 0x", out);
+    for (size_t i = 0; i < unit.size; i++)
+        fprintf(out, is_plain ? "%c" : "%02x", unit.data[i]);
+    if (is_run)
+        fprintf(out, "*%zu", bytes.size);
+}
+
+static void write_command(FILE *out, const judge_command *command)
+{
+    char text[SET_TEXT_SIZE];
+    fputs(case_command_names[command->kind], out);
+    if (command->kind == JUDGE_DO_MOVE || command->kind == JUDGE_DO_CELL)
+        fprintf(out, " %s", format_point(command->point, text));
+    if (command->kind == JUDGE_DO_TEAM)
+        fprintf(out, " %s", format_ids(command->peers.ids, command->peers.count, text));
+    if (command->data.size)
+        write_bytes(out, command->data);
+}
+
+char *case_format_command(const judge_command *command)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    write_command(out, command);
+    if (fclose(out) == 0)
+        return text;
+    free(text);
+    return NULL;
+}
+
+/* In quotes if it would not come back as it is. */
+static void write_sentence(FILE *out, const char *keyword, const char *text)
+{
+    bool quoted = strpbrk(text, "\"#") != NULL;
+    fprintf(out, "%s %s", keyword, quoted ? "\"" : "");
+    for (; *text; text++) {
+        if (quoted && (*text == '"' || *text == '\\'))
+            fputc('\\', out);
+        fputc(iscntrl((unsigned char)*text) ? ' ' : *text, out);
+    }
+    fputs(quoted ? "\"\n" : "\n", out);
+}
+
+static void write_game(FILE *out, const ghost_game *game)
+{
+    fputs("game", out);
+    for (size_t i = 0; i < WIRE_GAME_FIELDS; i++) {
+        const wire_game_field *field = &ghost_wire_game_fields[i];
+        uint32_t value = ghost_wire_game_get(game, field);
+        uint32_t usual =
+            field->offset == offsetof(ghost_game, boot_radius) ? 2 * game->radius : field->standard;
+        if (value != usual || i == 0)
+            fprintf(out, " %s=%" PRIu32, field->name, value);
+    }
+    fputc('\n', out);
+}
+
+static void write_subject(FILE *out, const test_case *test)
+{
+    const judge_subject *subject = &test->subject;
+    char text[ADDRESS_TEXT_SIZE];
+    char other[DURATION_TEXT_SIZE];
+    if (subject->is_server)
+        fprintf(out, "as server %s\n", address_format(&subject->address, text));
+    else
+        fprintf(out, "as %u %s\n", test->id, address_format(&subject->address, text));
+    fprintf(out, "bootstrap %s\n", address_format(&subject->bootstrap, text));
+    fprintf(out, "trust %s\n", case_trust_names[subject->trust]);
+    if (subject->has_server_key)
+        fputs("server_key given\n", out);
+    fprintf(out, "game_id 0x%08" PRIx32 "\n", subject->game_id);
+    write_game(out, &subject->game);
+    if (subject->plays_ghost)
+        fprintf(out, "ghost threshold=%s max_wait=%s window=%u\n",
+                format_duration(subject->ghost.threshold, text),
+                format_duration(subject->ghost.max_wait, other), subject->ghost.window);
+    if (subject->has_cell)
+        fprintf(out, "cell %s\n", format_point(subject->cell, text));
+    fprintf(out, "elapsed %s%s\n", test->elapsed < 0 ? "-" : "", format_duration(llabs(test->elapsed), text));
+    if (test->seed != 1)
+        fprintf(out, "seed %" PRIu64 "\n", test->seed);
+    fprintf(out, "end %s\n", format_duration(test->end, text));
+}
+
+static void write_header(FILE *out, const test_case *test)
+{
+    fprintf(out, "ghost-case %d\n", CASE_VERSION);
+    write_sentence(out, "title", test->title ? test->title : "Untitled");
+    for (size_t i = 0; i < test->notes.count; i++)
+        write_sentence(out, "note", test->notes.items[i]);
+    fputs("tests", out);
+    for (size_t i = 0; i < test->tests.count; i++)
+        fprintf(out, " %s", requirements[test->tests.items[i]].id);
+    fputs("\nneeds", out);
+    for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
+        if (test->needs >> feature & 1)
+            fprintf(out, " %s", case_feature_names[feature]);
+    fputc('\n', out);
+    write_subject(out, test);
+}
+
+static void write_window(FILE *out, ghost_time from, ghost_time until)
+{
+    char text[DURATION_TEXT_SIZE];
+    int width = fprintf(out, "%s", format_duration(from, text));
+    if (until != from)
+        width += fprintf(out, "..%s", until == GHOST_NEVER ? "" : format_duration(until, text));
+    fprintf(out, "%*s", width < TIME_COLUMN ? TIME_COLUMN - width : 1, "");
+}
+
+static void write_condition(FILE *out, const case_condition *condition)
+{
+    static const char *const acks[] = {"received", "hold", "keep", "newest"};
+    char text[DURATION_TEXT_SIZE];
+    write_window(out, condition->time, condition->time);
+    fprintf(out, "%u set deaf=%s lag=%s ack=%s", condition->peer, condition->deaf ? "yes" : "no",
+            format_duration(condition->lag, text), acks[condition->ack]);
+    if (condition->below)
+        fprintf(out, "-%" PRIu32, condition->below);
+    fputc('\n', out);
+}
+
+void case_write_text(const test_case *test, FILE *out)
+{
+    write_header(out, test);
+    for (size_t i = 0; i < test->expectations.count; i++) {
+        const case_expectation *each = &test->expectations.items[i];
+        fputs(i ? "" : "\n", out);
+        write_window(out, each->from, each->until);
+        fprintf(out, "%s\n", each->text);
+    }
+    for (size_t i = 0; i < test->commands.count; i++) {
+        const case_command *each = &test->commands.items[i];
+        fputs(i ? "" : "\n", out);
+        write_window(out, each->time, each->time);
+        fputs("do ", out);
+        write_command(out, &each->command);
+        fputc('\n', out);
+    }
+    for (size_t i = 0; i < test->conditions.count; i++) {
+        fputs(i ? "" : "\n", out);
+        write_condition(out, &test->conditions.items[i]);
+    }
+}

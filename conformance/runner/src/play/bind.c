@@ -1,0 +1,226 @@
+/* Makes a recorded datagram fit what this implementation has sent. */
+#include "play/player.h"
+
+enum {
+    LENGTH_OFFSET = 4
+};
+
+typedef struct binder {
+    player *game;
+    const case_packet *packet;
+    wire_datagram recorded;
+    wire_writer out;
+} binder;
+
+static counterpart *caught_up(const binder *work, ghost_peer_id id)
+{
+    counterpart *peer = player_counterpart(work->game, id);
+    bool has_own_lag = id == work->recorded.header.sender && work->packet->binding.lag;
+    if (peer)
+        counterpart_catch_up(work->game, peer, has_own_lag ? work->packet->binding.lag : peer->condition.lag);
+    return peer;
+}
+
+static void bind_own_row(const binder *work, ghost_peer_id owner, wire_row *row)
+{
+    int column = ghost_wire_row_column(row, work->game->test->id);
+    counterpart *peer = owner == work->game->test->id ? NULL : caught_up(work, owner);
+    if (!peer)
+        return;
+    if (column >= 0)
+        row->entries[column] = counterpart_entry(work->game, peer, row->entries[column]);
+    /* It may go on asking for longer than was recorded, and its start needs a version of its own (MATRIX-3).
+     */
+    if (row->version <= WIRE_MAX_VERSION / 2)
+        row->version = 2 * row->version + (column >= 0 && row->entries[column] != WIRE_NO_ENTRY);
+}
+
+/* A peer that asks again, or drops the column, needs a new start. */
+static void note_following(const binder *work, counterpart *sender)
+{
+    const wire_row *row = &work->recorded.matrix.row;
+    int column = ghost_wire_row_column(row, work->game->test->id);
+    bool follows = column >= 0 && row->entries[column] != WIRE_NO_ENTRY;
+    if (row->version < sender->recorded_version)
+        return;
+    if (sender->recorded_follows && !follows)
+        sender->started = false;
+    sender->recorded_follows = follows;
+    sender->recorded_version = row->version;
+}
+
+static void write_matrix(binder *work, bool with_relayed_rows)
+{
+    const wire_matrix *matrix = &work->recorded.matrix;
+    wire_row own = matrix->row;
+    bind_own_row(work, work->recorded.header.sender, &own);
+    size_t start = ghost_wire_begin_matrix(&work->out, &own, matrix->heard);
+    int column = ghost_wire_row_column(&own, work->game->test->id);
+    wire_reader rows = wire_reader_of(matrix->relayed);
+    for (wire_relayed_row row; with_relayed_rows && ghost_wire_next_relayed_row(&rows, &matrix->row, &row);) {
+        if (column >= 0 && !work->packet->binding.keep_rows) {
+            counterpart *owner = row.owner == column ? NULL : caught_up(work, own.peers[row.owner]);
+            if (!owner)
+                continue;
+            row.entries[column] = counterpart_entry(work->game, owner, row.entries[column]);
+        }
+        ghost_wire_write_relayed_row(&work->out, &own, &row);
+    }
+    ghost_wire_end_item(&work->out, start);
+}
+
+static void write_handshake(binder *work)
+{
+    wire_handshake handshake = work->recorded.handshake;
+    handshake.known.count = 0;
+    for (size_t i = 0; handshake.type == WIRE_REFRESH && i < work->recorded.handshake.known.count; i++)
+        ghost_wire_set_add(&handshake.known,
+                           player_real_id(work->game, work->recorded.handshake.known.ids[i]));
+    ghost_wire_write_handshake(&work->out, &handshake);
+}
+
+static void write_bound_body(const binder *work, const wire_item *item, size_t signal, wire_writer *body)
+{
+    wire_reader reader = wire_reader_of(item->body);
+    if (item->type == WIRE_MESSAGE) {
+        uint8_t buffer[GHOST_MAX_DATAGRAM];
+        wire_message message;
+        ghost_wire_read_message(&reader, work->recorded.header.trust, &message);
+        message.payload = player_bind_echo(work->game, work->packet, signal, &message, buffer);
+        message.signature = NULL;
+        ghost_wire_write_message_body(body, &message);
+    } else {
+        wire_status_record status;
+        ghost_wire_read_status(&reader, work->recorded.header.trust, &status);
+        bind_own_row(work, status.owner, &status.row);
+        status.signature = NULL;
+        ghost_wire_write_status_body(body, &status);
+    }
+}
+
+/* A MESSAGE or STATUS is bound when it first arrives, and all its copies are the same. */
+static void write_once_bound(binder *work, const wire_item *item, size_t signal)
+{
+    player *game = work->game;
+    size_t signature_size = work->recorded.header.trust == GHOST_TRUST_SIGNED ? WIRE_SIGNATURE_SIZE : 0;
+    wire_bytes key = {item->whole.data, item->whole.size - signature_size};
+    const wire_bytes *known = memo_find(&game->bodies, key);
+    wire_bytes body = known ? *known : (wire_bytes){0};
+    if (!known) {
+        uint8_t buffer[CASE_MAX_DATAGRAM];
+        wire_writer writer = wire_writer_of(buffer, sizeof buffer);
+        write_bound_body(work, item, signal, &writer);
+        body = (wire_bytes){arena_copy(&game->memory, buffer, writer.size), writer.size};
+        if (!body.data || !memo_add(&game->bodies, key, body)) {
+            player_allocated(game, NULL);
+            return;
+        }
+    }
+    size_t start = ghost_wire_begin_item(&work->out, item->type);
+    wire_write_bytes(&work->out, body.data, body.size);
+    wire_write_bytes(&work->out, key.data + key.size, signature_size);
+    ghost_wire_end_item(&work->out, start);
+}
+
+static void write_member(binder *work, const wire_item *item)
+{
+    wire_reader reader = wire_reader_of(item->body);
+    wire_member member;
+    ghost_wire_read_member(&reader, work->recorded.header.trust, &member);
+    if (member.has_address)
+        member.address = player_real_address(work->game, &member.address);
+    ghost_wire_write_member(&work->out, &member);
+}
+
+static wire_header bound_header(const binder *work)
+{
+    wire_header header = work->recorded.header;
+    header.echo_number = header.echo_timestamp = header.echo_held = 0;
+    if (work->game->test->subject.is_server) {
+        header.sender = player_real_id(work->game, header.sender);
+        return header;
+    }
+    counterpart *sender = header.number ? caught_up(work, header.sender) : NULL;
+    if (sender && work->recorded.kind == WIRE_MATRIX)
+        note_following(work, sender);
+    if (sender && sender->echo_number) {
+        ghost_time held = work->game->now - sender->echo_arrival;
+        header.echo_number = sender->echo_number;
+        header.echo_timestamp = sender->echo_timestamp;
+        header.echo_held = (uint32_t)(held < INT32_MAX ? held : INT32_MAX);
+    }
+    return header;
+}
+
+/* Bound numbers can be longer than the recorded ones, so a full datagram may have to give something up. */
+typedef enum sacrifice {
+    KEEP_ALL,
+    DROP_RELAYED_ROWS,
+    DROP_ALL_BUT_MESSAGES
+} sacrifice;
+
+static size_t rebuild(binder *work, uint8_t bytes[CASE_MAX_DATAGRAM], sacrifice given_up)
+{
+    wire_header header = bound_header(work);
+    work->out = ghost_wire_begin_datagram(bytes, &header);
+    size_t mac_size = GHOST_MAX_DATAGRAM - work->out.capacity;
+    if (given_up != DROP_ALL_BUT_MESSAGES)
+        work->out.capacity = CASE_MAX_DATAGRAM - mac_size;
+    if (work->recorded.kind == WIRE_MATRIX)
+        write_matrix(work, given_up == KEEP_ALL);
+    else
+        write_handshake(work);
+    wire_reader signals = wire_reader_of(work->recorded.rest);
+    wire_item item;
+    for (size_t signal = 1; wire_next_item(&signals, &item); signal++) {
+        if (given_up == DROP_ALL_BUT_MESSAGES && item.type != WIRE_MESSAGE)
+            continue;
+        if (item.type == WIRE_MESSAGE || item.type == WIRE_STATUS)
+            write_once_bound(work, &item, signal);
+        else if (item.type == WIRE_MEMBER)
+            write_member(work, &item);
+        else
+            wire_write_bytes(&work->out, item.whole.data, item.whole.size);
+    }
+    wire_store_u16(bytes + LENGTH_OFFSET, (uint16_t)(work->out.size + mac_size));
+    return work->out.size + mac_size;
+}
+
+static size_t bind_contents(player *game, const case_packet *packet, uint8_t bytes[CASE_MAX_DATAGRAM])
+{
+    binder work = {.game = game, .packet = packet};
+    wire_status status = ghost_wire_read_datagram(packet->bytes, &work.recorded);
+    if (status != WIRE_OK && status != WIRE_UNKNOWN_CRITICAL) {
+        memcpy(bytes, packet->bytes.data, packet->bytes.size);
+        return packet->bytes.size;
+    }
+    if (work.recorded.kind == WIRE_CHALLENGE)
+        player_note_cookie(game, &packet->destination, &work.recorded.handshake);
+    size_t size = rebuild(&work, bytes, KEEP_ALL);
+    if (size > GHOST_MAX_DATAGRAM)
+        size = rebuild(&work, bytes, DROP_RELAYED_ROWS);
+    return size > GHOST_MAX_DATAGRAM ? rebuild(&work, bytes, DROP_ALL_BUT_MESSAGES) : size;
+}
+
+wire_bytes player_bind(player *game, const case_packet *packet)
+{
+    const case_binding *binding = &packet->binding;
+    if (binding->verbatim || !packet->bytes.size || packet->bytes.size > CASE_MAX_DATAGRAM)
+        return packet->bytes;
+    /* Requests that differ only in how their cookie is bound are no copies. */
+    const wire_bytes *copied = binding->cookie ? NULL : memo_find(&game->datagrams, packet->bytes);
+    if (copied)
+        return *copied;
+
+    uint8_t bytes[CASE_MAX_DATAGRAM];
+    size_t size = bind_contents(game, packet, bytes);
+    player_bind_nonce_and_cookie(game, packet, bytes, size);
+    bool sealed =
+        seal_signals(&game->seal, bytes, size, binding) && seal_mac(&game->seal, bytes, size, binding);
+    wire_bytes bound = {sealed ? arena_copy(&game->memory, bytes, size) : NULL, size};
+    if (!bound.data || (!binding->cookie && !memo_add(&game->datagrams, packet->bytes, bound))) {
+        player_allocated(game, NULL);
+        return packet->bytes;
+    }
+    return bound;
+}

@@ -1,0 +1,128 @@
+/* Moves a recorded Ghost echo to a message that the implementation has sent, and keeps its round trip. */
+#include "play/player.h"
+#include "support/parse.h"
+
+static bool was_issued_by(const player *game, size_t number, uint32_t timestamp)
+{
+    return number < game->issued.count && game->issued.items[number].is_ghost &&
+           wire_signed(timestamp - game->issued.items[number].timestamp) >= 0;
+}
+
+static uint32_t newest_between(const player *game, uint32_t above, uint32_t highest, uint32_t timestamp)
+{
+    for (size_t number = highest < game->issued.count ? highest : game->issued.count; number > above;
+         number--)
+        if (was_issued_by(game, number, timestamp))
+            return (uint32_t)number;
+    return 0;
+}
+
+/* A message that only the row has shown will do. */
+static uint32_t oldest_above(const player *game, uint32_t above)
+{
+    for (uint32_t number = above + 1; number <= game->newest; number++)
+        if (number >= game->issued.count || !game->issued.items[number].seen ||
+            game->issued.items[number].is_ghost)
+            return number;
+    return 0;
+}
+
+/* `latest` is the timestamp that would leave no time held. 0 if nothing can be echoed. */
+static uint32_t choose_message(const player *game, const counterpart *origin, const wire_echo *recorded,
+                               uint32_t latest)
+{
+    if (recorded->number == origin->recorded_echo)
+        return origin->echoed;
+    if (recorded->number < origin->recorded_echo)
+        return newest_between(game, 0, origin->echoed, latest - recorded->held);
+    uint32_t number = newest_between(game, origin->echoed, UINT32_MAX, latest - recorded->held);
+    uint32_t oldest = oldest_above(game, origin->echoed);
+    return number || !was_issued_by(game, oldest, latest) ? number : oldest;
+}
+
+/* False if it is to be left out. */
+static bool move_echo(player *game, const case_packet *packet, size_t signal, counterpart *origin,
+                      wire_echo *echo)
+{
+    uint32_t sample = (uint32_t)(game->test->elapsed + packet->time) - echo->timestamp - echo->held;
+    uint32_t latest = game->clock_offset + (uint32_t)game->now - sample;
+    /* Taking the oldest saves the later ones for later samples. */
+    bool must_sample = signal_is_in(packet->binding.sample, signal);
+    uint32_t number =
+        must_sample ? oldest_above(game, origin->echoed) : choose_message(game, origin, echo, latest);
+    char time[DURATION_TEXT_SIZE];
+    if (!number && must_sample)
+        player_stop(game,
+                    "the situation did not arise: at %s peer %u had no new message to take a sample from",
+                    format_duration(game->now, time), origin->id);
+    if (!number)
+        return false;
+    if (echo->number > origin->recorded_echo)
+        origin->recorded_echo = echo->number;
+    if (number > origin->echoed)
+        origin->echoed = number;
+    echo->number = number;
+    echo->timestamp = was_issued_by(game, number, latest) ? game->issued.items[number].timestamp : latest;
+    echo->held = latest - echo->timestamp;
+    return true;
+}
+
+static size_t rewrite(wire_bytes payload, const wire_ghost_message *message,
+                      uint8_t buffer[GHOST_MAX_DATAGRAM])
+{
+    wire_writer out = wire_writer_of(buffer, GHOST_MAX_DATAGRAM);
+    wire_write_bytes(&out, payload.data, (size_t)(message->fields.data - payload.data));
+    wire_reader fields = wire_reader_of(message->fields);
+    for (wire_item field; wire_next_item(&fields, &field);) {
+        if (field.type != WIRE_ECHO)
+            wire_write_bytes(&out, field.whole.data, field.whole.size);
+        else if (message->echo_count)
+            ghost_wire_write_echoes(&out, message->echoes, message->echo_count);
+    }
+    return out.size;
+}
+
+wire_bytes player_bind_echo(player *game, const case_packet *packet, size_t signal,
+                            const wire_message *message, uint8_t buffer[GHOST_MAX_DATAGRAM])
+{
+    wire_ghost_message ghost;
+    if (message->channel != WIRE_CHANNEL_GHOST || signal_is_in(packet->binding.keep_echo, signal) ||
+        ghost_wire_read_ghost_message(message->payload, message->origin, &ghost) != WIRE_OK)
+        return message->payload;
+    const wire_echo *recorded = ghost_wire_echo_for(&ghost, game->test->id);
+    counterpart *origin = recorded ? player_counterpart(game, message->origin) : NULL;
+    if (!origin)
+        return message->payload;
+
+    size_t at = (size_t)(recorded - ghost.echoes);
+    size_t size = move_echo(game, packet, signal, origin, &ghost.echoes[at])
+                      ? rewrite(message->payload, &ghost, buffer)
+                      : 0;
+    if (!size || size > GHOST_MAX_PAYLOAD) {
+        memmove(&ghost.echoes[at], &ghost.echoes[at + 1], (--ghost.echo_count - at) * sizeof *ghost.echoes);
+        size = rewrite(message->payload, &ghost, buffer);
+    }
+    return (wire_bytes){buffer, size};
+}
+
+uint32_t packet_reveals(const case_packet *packet)
+{
+    wire_datagram datagram;
+    if (packet->binding.verbatim || ghost_wire_read_datagram(packet->bytes, &datagram) != WIRE_OK)
+        return 0;
+    uint32_t frame = 0;
+    wire_reader signals = wire_reader_of(datagram.rest);
+    wire_item item;
+    for (size_t signal = 1; wire_next_item(&signals, &item); signal++) {
+        wire_reader body = wire_reader_of(item.body);
+        wire_message message;
+        wire_ghost_message ghost;
+        if (item.type == WIRE_MESSAGE && !signal_is_in(packet->binding.now, signal) &&
+            ghost_wire_read_message(&body, datagram.header.trust, &message) &&
+            message.channel == WIRE_CHANNEL_GHOST &&
+            ghost_wire_read_ghost_message(message.payload, message.origin, &ghost) == WIRE_OK &&
+            ghost.play == WIRE_REVEAL && ghost.frame > frame)
+            frame = ghost.frame;
+    }
+    return frame;
+}

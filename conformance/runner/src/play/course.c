@@ -1,0 +1,322 @@
+/* The course of a playing: what is due when, and who is told of it. */
+#include "case/lines.h"
+#include "play/player.h"
+#include "support/address.h"
+#include "support/clock.h"
+#include "support/parse.h"
+#include "support/signals.h"
+
+#include <stdlib.h>
+
+enum {
+    JOIN_PATIENCE = 2000000,
+    REVEAL_PATIENCE = 1000000,
+    REAL_TIME_STEP = 2000,
+    SHORTEST_MEAN_STEP = 100,
+    SPARE_STEPS = 20000
+};
+
+typedef struct held_packet {
+    const case_packet *packet;
+    counterpart *sender;
+    uint32_t frame; /* that the tested peer must have opened */
+} held_packet;
+
+typedef struct course {
+    player *game;
+    ghost_time origin; /* time 0 on the implementation's clock; in real time, on the system's */
+    ghost_time deadline, wake;
+    size_t next_packet, next_condition;
+    size_t next_move, next_other; /* commands: a move that has to wait holds up only later moves */
+    bool move_outstanding;
+    uint64_t steps, idle_steps;
+    LIST(held_packet) held;
+    LIST(adapter_datagram) arriving;
+} course;
+
+static ghost_time earlier(ghost_time a, ghost_time b)
+{
+    return a < b ? a : b;
+}
+
+static void check_engine(player *game, bool working)
+{
+    if (!working)
+        player_stop(game, "the rule engine stopped: %s", judge_failure(game->engine));
+}
+
+static void tell_engine(player *game, size_t index)
+{
+    const play_packet *packet = &game->result->exchange.items[index];
+    judge_packet told = {.number = index + 1,
+                         .time_ns = (CASE_EPOCH + packet->time) * 1000,
+                         .source = packet->source,
+                         .destination = packet->destination,
+                         .payload = packet->bytes.data,
+                         .captured_size = packet->bytes.size,
+                         .size = packet->bytes.size};
+    if (game->settings.udp)
+        check_engine(game, judge_observe(game->engine, &told));
+    else
+        check_engine(game,
+                     (packet->outbound ? judge_witness_sent : judge_witness_arrived)(game->engine, &told));
+}
+
+static void deliver(course *run, const case_packet *packet)
+{
+    player *game = run->game;
+    ghost_address source = player_real_address(game, &packet->source);
+    const play_packet *recorded = player_record(game, false, &source, player_bind(game, packet));
+    if (!recorded)
+        return;
+    tell_engine(game, game->result->exchange.count - 1);
+    adapter_datagram *arriving = game->settings.udp ? NULL : player_allocated(game, list_add(&run->arriving));
+    if (arriving)
+        *arriving = (adapter_datagram){source, recorded->bytes};
+    if (game->settings.udp)
+        loopback_send(game, &packet->source, recorded->bytes);
+}
+
+/* A reveal waits for the tested peer's commitment, and the rest of its link waits behind it. */
+static bool must_wait(course *run, const held_packet *held)
+{
+    ghost_time limit = held->packet->time + REVEAL_PATIENCE;
+    if (held->sender->blocked_in == run->steps)
+        return true;
+    if (held->frame <= run->game->frame || run->game->now >= limit)
+        return false;
+    held->sender->blocked_in = run->steps;
+    run->wake = earlier(limit, run->wake);
+    return true;
+}
+
+static void deliver_what_is_due(course *run)
+{
+    player *game = run->game;
+    const test_case *test = game->test;
+    while (run->next_condition < test->conditions.count &&
+           test->conditions.items[run->next_condition].time <= game->now)
+        player_set_condition(game, &test->conditions.items[run->next_condition++]);
+    size_t kept = 0;
+    for (size_t i = 0; i < run->held.count; i++) {
+        if (must_wait(run, &run->held.items[i]))
+            run->held.items[kept++] = run->held.items[i];
+        else
+            deliver(run, run->held.items[i].packet);
+    }
+    run->held.count = kept;
+
+    for (; run->next_packet < test->packets.count && !game->stopped; run->next_packet++) {
+        const case_packet *packet = &test->packets.items[run->next_packet];
+        if (packet->time > game->now)
+            break;
+        if (address_equal(&packet->source, &test->subject.address))
+            continue;
+        wire_header header = {0};
+        wire_fault unused;
+        ghost_wire_read_header(packet->bytes, &header, &unused);
+        held_packet due = {packet, player_counterpart(game, header.sender),
+                           test->subject.plays_ghost ? packet_reveals(packet) : 0};
+        held_packet *held =
+            due.sender && must_wait(run, &due) ? player_allocated(game, list_add(&run->held)) : NULL;
+        if (held)
+            *held = due;
+        else
+            deliver(run, packet);
+    }
+}
+
+/* Takes in the implementation's datagrams from this index of the exchange on. */
+static void take_datagrams(course *run, size_t first)
+{
+    player *game = run->game;
+    uint32_t frame = game->frame;
+    /* All are learned from before any is shown, since a server may introduce a peer before it welcomes it. */
+    for (size_t i = first; i < game->result->exchange.count && !game->stopped; i++)
+        player_learn(game, i);
+    for (size_t i = first; i < game->result->exchange.count && !game->stopped; i++) {
+        tell_engine(game, i);
+        player_show_datagram(game, i);
+    }
+    if (run->held.count && game->frame != frame)
+        run->wake = game->now + 1;
+}
+
+static void take_command(course *run, judge_command command, const adapter_reply *reply)
+{
+    player *game = run->game;
+    for (size_t i = 0; i < reply->events.count; i++)
+        command.rejected |= !reply->events.items[i].event.kind;
+    run->move_outstanding |= command.kind == JUDGE_DO_MOVE && !command.rejected;
+    if (!game->settings.udp)
+        check_engine(game, judge_witness_command(game->engine, &command));
+    char text[128];
+    char *spelt = player_allocated(game, case_format_command(&command));
+    snprintf(text, sizeof text, "do %s", spelt ? spelt : "");
+    player_note(game, text, NULL);
+    free(spelt);
+}
+
+static void take_reply(course *run, const adapter_reply *reply)
+{
+    player *game = run->game;
+    size_t first = game->result->exchange.count;
+    for (size_t i = 0; i < reply->datagrams.count && !game->stopped; i++)
+        player_record(game, true, &reply->datagrams.items[i].address, reply->datagrams.items[i].bytes);
+    take_datagrams(run, first);
+    for (size_t i = 0; i < reply->events.count && !game->stopped; i++) {
+        const ghost_event *event = &reply->events.items[i].event;
+        game->joined |= event->kind == GHOST_EVENT_JOINED;
+        run->move_outstanding &= event->kind != GHOST_EVENT_ADVANCED;
+        if (event->kind && !game->settings.udp)
+            check_engine(game, judge_witness_event(game->engine, event));
+        player_show_event(game, &reply->events.items[i]);
+    }
+    if (!game->settings.udp && !game->stopped)
+        check_engine(game, judge_witness_settle(game->engine));
+    run->deadline = reply->deadline;
+}
+
+/* The cursor of the next command that may be given, due or not. NULL if there is none. */
+static size_t *next_command(course *run)
+{
+    const case_command *commands = run->game->test->commands.items;
+    size_t count = run->game->joined ? run->game->test->commands.count : 0;
+    while (run->next_move < count && commands[run->next_move].command.kind != JUDGE_DO_MOVE)
+        run->next_move++;
+    while (run->next_other < count && commands[run->next_other].command.kind == JUDGE_DO_MOVE)
+        run->next_other++;
+    size_t *next =
+        !run->move_outstanding && run->next_move < run->next_other ? &run->next_move : &run->next_other;
+    return *next < count ? next : NULL;
+}
+
+/* It gives one command at most, so that it is plain which one a rejection is for. */
+static void step(course *run, ghost_time local_time)
+{
+    player *game = run->game;
+    const test_case *test = game->test;
+    run->steps++;
+    run->wake = GHOST_NEVER;
+    run->arriving.count = 0;
+    if (!game->settings.udp)
+        check_engine(game, judge_witness_step(game->engine, local_time));
+    if (game->has_nonce || test->subject.is_server)
+        deliver_what_is_due(run);
+    size_t *next = next_command(run);
+    const judge_command *command = next && test->commands.items[*next].time <= game->now
+                                       ? &test->commands.items[(*next)++].command
+                                       : NULL;
+    if (game->stopped)
+        return;
+
+    error_line error;
+    char time[DURATION_TEXT_SIZE];
+    const adapter_reply *reply = implementation_step(game->tested, local_time, run->arriving.items,
+                                                     run->arriving.count, command, &error);
+    if (!reply) {
+        player_stop(game, "at %s: %s", format_duration(game->now, time), error.text);
+        return;
+    }
+    run->idle_steps += !command && !run->arriving.count;
+    if (command)
+        take_command(run, *command, reply);
+    take_reply(run, reply);
+}
+
+/* When the case next has something for the implementation; this may be past. */
+static ghost_time next_due(course *run)
+{
+    const test_case *test = run->game->test;
+    const size_t *command = next_command(run);
+    ghost_time next = command ? test->commands.items[*command].time : GHOST_NEVER;
+    if (run->next_packet < test->packets.count)
+        next = earlier(next, test->packets.items[run->next_packet].time);
+    if (run->next_condition < test->conditions.count)
+        next = earlier(next, test->conditions.items[run->next_condition].time);
+    return earlier(next, run->wake);
+}
+
+bool player_is_over(player *game)
+{
+    if (signals_stop_requested())
+        player_stop(game, "interrupted");
+    return game->stopped || (game->settings.stop_at_violation && game->result->failures.count);
+}
+
+/* The case's time stands at 0 until the first JOIN. */
+static void wait_for_join(course *run)
+{
+    player *game = run->game;
+    ghost_time limit = run->origin + JOIN_PATIENCE;
+    while (!game->has_nonce && run->origin < limit && run->steps < SPARE_STEPS && !player_is_over(game)) {
+        if (game->settings.udp) {
+            size_t first = game->result->exchange.count;
+            loopback_receive(game, REAL_TIME_STEP, run->origin);
+            run->origin += game->now;
+            game->now = 0;
+            for (size_t i = first; i < game->result->exchange.count; i++)
+                game->result->exchange.items[i].time = 0;
+            take_datagrams(run, first);
+        } else {
+            run->origin = earlier(run->deadline, limit);
+        }
+        step(run, run->origin);
+    }
+    if (!game->has_nonce)
+        player_stop(game, "the implementation sent no well-formed JOIN within 2 s of 'reset'");
+}
+
+static void play_in_virtual_time(course *run)
+{
+    player *game = run->game;
+    while (!player_is_over(game)) {
+        ghost_time next = earlier(next_due(run), run->deadline - run->origin);
+        if (game->now >= game->test->end && next > game->now)
+            return;
+        game->now = next < game->now ? game->now : earlier(next, game->test->end);
+        step(run, run->origin + game->now);
+        if (run->idle_steps > SPARE_STEPS + (uint64_t)game->now / SHORTEST_MEAN_STEP)
+            player_stop(game,
+                        "the implementation spins: it has asked for over %d steps with nothing to take in",
+                        SPARE_STEPS);
+    }
+}
+
+static void play_in_real_time(course *run)
+{
+    player *game = run->game;
+    for (ghost_time last_step = 0; !player_is_over(game) && game->now < game->test->end;) {
+        ghost_time next = earlier(next_due(run), last_step + REAL_TIME_STEP);
+        ghost_time wait = next - (clock_monotonic_us() - run->origin);
+        size_t first = game->result->exchange.count;
+        loopback_receive(game, wait > 0 ? wait : 0, run->origin);
+        take_datagrams(run, first);
+        if (game->now >= next) {
+            last_step = game->now;
+            step(run, run->origin + game->now);
+        }
+    }
+}
+
+void player_run_course(player *game, const judge_subject *subject)
+{
+    bool udp = game->settings.udp;
+    if (!udp)
+        check_engine(game, judge_witness_begin(game->engine, subject) &&
+                               judge_witness_step(game->engine, subject->now));
+    error_line error;
+    const adapter_reply *reply = implementation_reset(game->tested, subject, game->test->seed, udp, &error);
+    if (!reply) {
+        player_stop(game, "at 'reset': %s", error.text);
+        return;
+    }
+    game->address = udp ? reply->address : subject->address;
+    course run = {.game = game, .origin = udp ? clock_monotonic_us() : subject->now, .wake = GHOST_NEVER};
+    take_reply(&run, reply);
+    if (!subject->is_server)
+        wait_for_join(&run);
+    (udp ? play_in_real_time : play_in_virtual_time)(&run);
+    free(run.held.items);
+    free(run.arriving.items);
+}

@@ -1,0 +1,147 @@
+/* Says what Ghost messages the implementation issued, and what it told its application (docs/cases.md). */
+#include "play/player.h"
+
+typedef struct issue {
+    player *game;
+    ghost_time time;
+    uint64_t packet;
+    wire_ghost_message ghost;
+} issue;
+
+static fact *begin_issued(const issue *shown, const char *kind)
+{
+    if (!player_wants(shown->game, kind))
+        return NULL;
+    fact_begin(&shown->game->seen, kind, shown->time, shown->packet);
+    return &shown->game->seen;
+}
+
+static void show_grounds(const issue *shown, const wire_grounds *grounds)
+{
+    const char *kind = grounds->type == WIRE_VIEW ? "issued view" : "issued respawn";
+    fact *seen = begin_issued(shown, grounds->type == WIRE_DROP ? "issued drop" : kind);
+    if (!seen)
+        return;
+    fact_number(seen, "peer", grounds->peer);
+    fact_number(seen, "frame", grounds->type == WIRE_VIEW ? shown->ghost.frame : grounds->frame);
+    fact_number(seen, "consumed", grounds->consumed);
+    fact_number(seen, "basis", grounds->basis);
+    fact_number(seen, "count", grounds->count);
+    fact_number(seen, "sum", (int64_t)grounds->sum);
+    fact_number(seen, "squares", (int64_t)grounds->squares);
+    fact_number(seen, "age", grounds->age);
+    if (grounds->type == WIRE_DROP) {
+        fact_text(seen, "reason", ghost_reason_name(grounds->reason));
+        fact_number(seen, "detail", grounds->detail);
+        fact_number(seen, "last_shared", grounds->last_shared);
+    }
+    player_match(shown->game);
+}
+
+static void add_subjects(fact *seen, const char *key, const wire_ghost_message *ghost, uint8_t type)
+{
+    wire_set set = {0};
+    for (size_t i = 0; i < ghost->grounds_count; i++)
+        if (ghost->grounds[i].type == type)
+            ghost_wire_set_add(&set, ghost->grounds[i].peer);
+    for (size_t i = 0; type == WIRE_ECHO && i < ghost->echo_count; i++)
+        ghost_wire_set_add(&set, ghost->echoes[i].peer);
+    fact_set(seen, key, &set);
+}
+
+static void add_ghost(fact *seen, const wire_message *message, const wire_ghost_message *ghost)
+{
+    static const char *const plays[] = {"move", "commit", "reveal"};
+    fact_number(seen, "number", message->number);
+    fact_number(seen, "size", (int64_t)message->payload.size);
+    fact_number(seen, "frame", ghost->frame);
+    fact_text(seen, "play", ghost->play ? plays[ghost->play - WIRE_MOVE] : "none");
+    if (ghost->play == WIRE_MOVE || ghost->play == WIRE_REVEAL) {
+        fact_point(seen, "position", ghost->move.position);
+        fact_number(seen, "counter", ghost->move.counter);
+        fact_number(seen, "wait", ghost->move.wait);
+    }
+    fact_set(seen, "active", &ghost->active);
+    fact_set(seen, "team", &ghost->team);
+    fact_set(seen, "booted", &ghost->booted);
+    fact_set(seen, "aggrieved", &ghost->aggrieved);
+    fact_set(seen, "banned", &ghost->banned);
+    add_subjects(seen, "echoes", ghost, WIRE_ECHO);
+    add_subjects(seen, "views", ghost, WIRE_VIEW);
+    add_subjects(seen, "drops", ghost, WIRE_DROP);
+    add_subjects(seen, "respawns", ghost, WIRE_RESPAWN);
+}
+
+void player_show_message(player *game, size_t index, const wire_header *header, const wire_item *item)
+{
+    wire_reader body = wire_reader_of(item->body);
+    wire_message message;
+    ghost_wire_read_message(&body, header->trust, &message);
+    if (message.origin != game->test->id || message.number >= game->issued.count ||
+        game->issued.items[message.number].seen)
+        return;
+    game->issued.items[message.number].seen = true;
+    issue shown = {.game = game, .packet = index + 1};
+    const wire_ghost_message *ghost = &shown.ghost;
+    if (message.channel != WIRE_CHANNEL_GHOST ||
+        ghost_wire_read_ghost_message(message.payload, message.origin, &shown.ghost) != WIRE_OK)
+        return;
+    shown.time = game->result->exchange.items[index].time - wire_signed(header->timestamp - ghost->timestamp);
+
+    fact *seen = begin_issued(&shown, "issued ghost");
+    if (seen) {
+        add_ghost(seen, &message, ghost);
+        player_match(game);
+    }
+    for (size_t i = 0; i < ghost->grounds_count; i++)
+        show_grounds(&shown, &ghost->grounds[i]);
+    for (size_t i = 0; i < ghost->echo_count && (seen = begin_issued(&shown, "issued echo")); i++) {
+        fact_number(seen, "peer", ghost->echoes[i].peer);
+        fact_number(seen, "number", ghost->echoes[i].number);
+        fact_number(seen, "held", ghost->echoes[i].held);
+        player_match(game);
+    }
+}
+
+static void add_moves(fact *seen, const ghost_event *event)
+{
+    wire_set movers = {0};
+    for (size_t i = 0; i < event->move_count; i++)
+        ghost_wire_set_add(&movers, event->moves[i].peer);
+    fact_set(seen, "moves", &movers);
+    for (size_t i = 0; i < event->move_count; i++) {
+        const ghost_move *move = &event->moves[i];
+        fact_point(seen, fact_key(seen, "position", move->peer), move->position);
+        if (move->data_size)
+            fact_bytes(seen, fact_key(seen, "data", move->peer), (wire_bytes){move->data, move->data_size});
+    }
+}
+
+void player_show_event(player *game, const adapter_event *event)
+{
+    static const char *const keys[] = {"peer",   "number", "first",       "last",     "frame", "wait",
+                                       "reason", "cause",  "last_shared", "revealed", "do",    NULL};
+    fact *seen = &game->seen;
+    fact_begin(seen, event->kind, game->now, 0);
+    for (const char *const *key = keys; *key; key++) {
+        const json_t *value = strstr(event->keys, *key) ? json_object_get(event->json, *key) : NULL;
+        if (json_is_integer(value))
+            fact_number(seen, *key, json_integer_value(value));
+        else if (json_is_boolean(value))
+            fact_flag(seen, *key, json_is_true(value));
+        else if (json_is_string(value))
+            fact_text(seen, *key, json_string_value(value));
+    }
+    if (event->event.kind == GHOST_EVENT_MESSAGE)
+        fact_bytes(seen, "data", (wire_bytes){event->event.data, event->event.data_size});
+    if (event->event.kind == GHOST_EVENT_ADVANCED)
+        add_moves(seen, &event->event);
+    if (!event->event.kind && json_is_string(json_object_get(event->json, "why")))
+        fact_text(seen, "why", json_string_value(json_object_get(event->json, "why")));
+    player_match(game);
+
+    static const pattern everything;
+    char text[256];
+    pattern_describe(&everything, seen, text, sizeof text);
+    player_note(game, text, &event->event);
+}

@@ -1,0 +1,163 @@
+/* The state of one playing of a case. */
+#ifndef RUNNER_PLAY_PLAYER_H
+#define RUNNER_PLAY_PLAYER_H
+
+#include "adapter/protocol.h"
+#include "case/pattern.h"
+#include "case/seal.h"
+#include "runner/play.h"
+#include "wire/ghost_message.h"
+
+enum {
+    PLAYER_MAX_NUMBER = 1 << 21, /* of the tested peer's messages that are followed */
+    REAL_TIME_SLACK = 20000
+};
+
+/* A recorded peer, as the implementation's traffic has left it. */
+typedef struct counterpart {
+    ghost_peer_id id;
+    case_condition condition;
+    LIST(size_t) inbox; /* what was sent to it and not lost, as indexes into the exchange */
+    size_t taken;
+    uint32_t echo_number, echo_timestamp;
+    ghost_time echo_arrival;
+
+    bool started;          /* it has a start mark */
+    bool recorded_follows; /* in its last recorded datagram */
+    uint32_t recorded_version;
+    LIST(bool) received; /* by message number */
+    uint32_t entry, held_entry, shown_entry;
+    uint32_t echoed, recorded_echo; /* the highest numbers in its Ghost echoes */
+    uint64_t blocked_in;            /* the last step in which a reveal of it had to wait */
+} counterpart;
+
+/* Of a tested server. */
+typedef struct client {
+    uint8_t nonce[WIRE_NONCE_SIZE];
+    ghost_peer_id recorded_id, id;
+} client;
+
+typedef struct given_cookie {
+    ghost_address address;
+    uint8_t nonce[WIRE_NONCE_SIZE], cookie[WIRE_COOKIE_SIZE];
+} given_cookie;
+
+typedef struct issued_message {
+    bool seen, is_ghost;
+    uint32_t timestamp;
+} issued_message;
+
+/* What recorded bytes were bound to, so that a copy stays a copy. */
+typedef struct memo {
+    struct memo_entry *entries;
+    size_t count, capacity;
+} memo;
+
+typedef struct expectation_state {
+    uint64_t matches;
+    ghost_time time; /* of what `seen` describes, as is `packet` */
+    uint64_t packet;
+    size_t score;
+    char seen[256]; /* the match that is one too many, or else the nearest miss */
+} expectation_state;
+
+typedef struct loopback_socket {
+    ghost_address recorded, real;
+    int descriptor;
+} loopback_socket;
+
+typedef struct player {
+    const test_case *test;
+    implementation *tested;
+    play_settings settings;
+    play_result *result;
+    bool stopped; /* result->reason says why */
+    arena memory;
+    judge *engine;
+    judge_keys *keys;
+    ghost_time now;
+
+    /* What is known of the implementation. */
+    ghost_address address;
+    bool has_nonce, joined;
+    uint8_t nonce[WIRE_NONCE_SIZE];
+    uint32_t clock_offset; /* its timestamp at time 0 */
+    uint32_t newest, frame;
+    size_t output_size;
+    LIST(issued_message) issued; /* by number */
+
+    LIST(counterpart *) counterparts;
+    LIST(client) clients;
+    LIST(given_cookie) cookies;
+    memo datagrams, bodies;
+    sealer seal;
+    LIST(loopback_socket) sockets;
+    expectation_state *expectations;
+    fact seen;
+} player;
+
+/* course.c. From the reset to the end of the case. */
+void player_run_course(player *game, const judge_subject *subject);
+bool player_is_over(player *game);
+
+/* result.c */
+/* Ends the playing with an error. The first reason stands. Returns false. */
+bool player_stop(player *game, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Stops the playing if `memory` is NULL, and returns it. */
+void *player_allocated(player *game, void *memory);
+/* Adds to the exchange. NULL if that failed. */
+const play_packet *player_record(player *game, bool outbound, const ghost_address *other, wire_bytes bytes);
+void player_note(player *game, const char *text, const ghost_event *event);
+void player_fail(player *game, const play_failure *failure);
+
+/* counterpart.c */
+counterpart *player_counterpart(player *game, ghost_peer_id id);
+void player_set_condition(player *game, const case_condition *condition);
+/* Lets it take in what has reached it by now. */
+void counterpart_catch_up(player *game, counterpart *peer, ghost_time lag);
+/* WIRE_NO_ENTRY while it has to ask. */
+uint32_t counterpart_entry(const player *game, counterpart *peer, uint32_t recorded);
+/* Learns from the implementation's datagram at this index of the exchange. */
+void player_learn(player *game, size_t index);
+void player_free_counterparts(player *game);
+
+/* clients.c. The first two learn from a handshake that the implementation sends, and one that it is sent. */
+void player_learn_handshake(player *game, const ghost_address *to, const wire_datagram *datagram);
+void player_note_cookie(player *game, const ghost_address *address, const wire_handshake *challenge);
+/* In place, also in a malformed datagram. */
+void player_bind_nonce_and_cookie(player *game, const case_packet *packet, uint8_t *bytes, size_t size);
+ghost_peer_id player_real_id(const player *game, ghost_peer_id recorded);
+ghost_peer_id player_recorded_id(const player *game, ghost_peer_id id);
+client *player_client(const player *game, const uint8_t nonce[WIRE_NONCE_SIZE]);
+
+/* bind.c. The bytes to send now, which live as long as the player. */
+wire_bytes player_bind(player *game, const case_packet *packet);
+/* bind_ghost.c */
+wire_bytes player_bind_echo(player *game, const case_packet *packet, size_t signal,
+                            const wire_message *message, uint8_t buffer[GHOST_MAX_DATAGRAM]);
+/* The highest frame of the reveals in it that have to wait for the tested peer, or 0. */
+uint32_t packet_reveals(const case_packet *packet);
+
+/* memo.c. The key's bytes must outlive the memo. */
+const wire_bytes *memo_find(const memo *table, wire_bytes key);
+bool memo_add(memo *table, wire_bytes key, wire_bytes value);
+
+/* facts.c and ghost_facts.c */
+void player_show_datagram(player *game, size_t index);
+void player_show_message(player *game, size_t index, const wire_header *header, const wire_item *item);
+void player_show_event(player *game, const adapter_event *event);
+/* expect.c */
+bool player_wants(const player *game, const char *kind);
+void player_match(player *game);
+void player_judge_expectations(player *game);
+
+/* loopback.c. In virtual time an address stands for itself. */
+ghost_address player_real_address(player *game, const ghost_address *recorded);
+ghost_address player_recorded_address(const player *game, const ghost_address *real);
+void loopback_send(player *game, const ghost_address *recorded_source, wire_bytes bytes);
+/* Waits this long at most, then adds what has come to the exchange. `origin` is time 0 on the system's clock.
+ */
+void loopback_receive(player *game, ghost_time wait, int64_t origin);
+void loopback_close(player *game);
+
+#endif

@@ -1,0 +1,125 @@
+#include "runner/report.h"
+#include "support/parse.h"
+
+#include <inttypes.h>
+
+enum {
+    LINE_WIDTH = 100,
+    LOG_LINES = 12
+};
+
+void report_print_wrapped(FILE *out, const char *indent, const char *text)
+{
+    size_t room = LINE_WIDTH - strlen(indent);
+    while (*text) {
+        size_t size = strcspn(text, "\n");
+        if (size > room) {
+            size_t space = room;
+            while (space && text[space] != ' ')
+                space--;
+            size = space ? space : strcspn(text, " \n");
+        }
+        fprintf(out, "%s%.*s\n", indent, (int)size, text);
+        text += size + (text[size] != '\0');
+    }
+}
+
+static void print_failure(FILE *out, const play_result *result, const play_failure *failure)
+{
+    char time[DURATION_TEXT_SIZE];
+    fprintf(out, "  %s violated at %s (%s %" PRIu64, requirements[failure->requirement].id,
+            format_duration(failure->time > 0 ? failure->time : 0, time),
+            failure->packets[0] ? "packet" : "after packet", play_failure_place(result, failure));
+    const char *before = "; see also ";
+    for (size_t i = 1; i < PLAY_FAILURE_PACKETS; i++) {
+        if (failure->packets[i]) {
+            fprintf(out, "%s%" PRIu64, before, failure->packets[i]);
+            before = ", ";
+        }
+    }
+    fputs("):\n", out);
+    report_print_wrapped(out, "    ", failure->message);
+}
+
+static void print_log(FILE *out, const char *log)
+{
+    const char *start = log + strlen(log) - 1;
+    for (int lines = 0; start > log && (start[-1] != '\n' || ++lines < LOG_LINES);)
+        start--;
+    fputs("  Its standard error ended with:\n", out);
+    for (size_t size; *start; start += size + (start[size] != '\0'))
+        fprintf(out, "    %.*s\n", (int)(size = strcspn(start, "\n")), start);
+}
+
+void report_print_details(FILE *out, const report_case *entry)
+{
+    const play_result *result = &entry->result;
+    bool quoted[REQUIREMENT_COUNT] = {false};
+    for (size_t first = 0; first < result->failures.count; first++) {
+        requirement_id id = result->failures.items[first].requirement;
+        if (quoted[id])
+            continue;
+        quoted[id] = true;
+        for (size_t i = first; i < result->failures.count; i++)
+            if (result->failures.items[i].requirement == id)
+                print_failure(out, result, &result->failures.items[i]);
+        fprintf(out, "  %s says (spec/%s):\n", requirements[id].id, requirements[id].page);
+        report_print_wrapped(out, "    ", requirements[id].text);
+    }
+    if (result->failures_left_out)
+        fprintf(out, "  There were %" PRIu64 " more violations of these.\n", result->failures_left_out);
+    if (*result->reason.text)
+        fprintf(out, "  %s\n", result->reason.text);
+    if (result->log && *result->log)
+        print_log(out, result->log);
+    if (entry->capture)
+        fprintf(out, "  Capture: %s\n", entry->capture);
+    if (entry->rerun)
+        fprintf(out, "  Rerun:   %s\n", entry->rerun);
+}
+
+void report_print_case(FILE *out, const report_case *entry, bool with_passes)
+{
+    static const char *const labels[] = {"pass",  "FAIL",          "unsupported",
+                                         "ERROR", "known failure", "UNEXPECTED PASS"};
+    report_standing standing = report_standing_of(entry);
+    bool is_bad = standing == STANDING_FAILED || standing == STANDING_ERROR;
+    if (!is_bad && standing != STANDING_UNEXPECTED_PASS && !with_passes)
+        return;
+    fprintf(out, "%-5s %s", labels[standing], entry->name);
+    if (is_bad)
+        fprintf(out, ": %s", entry->title);
+    else if (standing == STANDING_UNSUPPORTED)
+        fprintf(out, " (%s)", entry->result.reason.text);
+    else if (standing == STANDING_UNEXPECTED_PASS)
+        fputs(": take it out of the known failures", out);
+    fputc('\n', out);
+    if (entry->information)
+        report_print_wrapped(out, "  ", entry->information);
+    if (is_bad) {
+        report_print_details(out, entry);
+        fputc('\n', out);
+    }
+}
+
+void report_print_totals(FILE *out, const report *results)
+{
+    static const char *const words[] = {"passed",     "failed",          "unsupported",
+                                        "not judged", "failed as known", "passed unexpectedly"};
+    for (size_t i = 0; i < results->unmet.count; i++)
+        fprintf(out, "%s\n", results->unmet.items[i].text);
+    const char *before = "Violated: ";
+    for (requirement_id id = 0; id < REQUIREMENT_COUNT; id++) {
+        if (report_requirement(results, id) == PLAY_FAIL) {
+            fprintf(out, "%s%s", before, requirements[id].id);
+            before = " ";
+        }
+    }
+    fprintf(out, "%s%zu case%s: ", *before == ' ' ? "\n" : "", results->cases.count,
+            results->cases.count == 1 ? "" : "s");
+    for (report_standing standing = 0; standing < STANDING_COUNT; standing++)
+        if (standing <= STANDING_FAILED || report_count(results, standing))
+            fprintf(out, "%s%zu %s", standing ? ", " : "", report_count(results, standing), words[standing]);
+    fprintf(out, " (%s; Ghost/I3P version %d, suite %s, %s time)\n", results->implementation, WIRE_VERSION,
+            GHOST_VERSION_STRING, results->udp ? "real" : "virtual");
+}

@@ -1,0 +1,435 @@
+/* Turns a script into a case: the header, then its lines and the automatic datagrams in the order of time. */
+#include "script/expand.h"
+#include "script/stage.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum {
+    CHALLENGE_TIME = 1000,
+    WELCOME_TIME = 2000,
+    GREETING_TIME = 3000,
+    STATUS_PERIOD = 1000000,
+    DEFAULT_ELAPSED = 10000000,
+    DEFAULT_TAIL = 400000,
+    DEFAULT_GAME_ID = 0x7e57ca5e,
+    MOST_RELAYED_ROWS = 8,
+    MAX_PARTS = DRAFT_MAX_SIGNALS + 1
+};
+
+typedef struct timed_line {
+    ghost_time time;
+    size_t order;
+    script_line source;
+} timed_line;
+
+typedef struct compiler {
+    stage scene;
+    arena memory; /* for what the case does not keep */
+    words line;
+    script_lines lines;
+    LIST(timed_line) timeline;
+    ghost_time latest; /* the last time that is named */
+    bool mode_is_given;
+} compiler;
+
+static void take_up(compiler *state, const script_line *source)
+{
+    state->line.items = source->items;
+    state->line.count = source->count;
+}
+
+static bool put_down(compiler *state, const script_line *source)
+{
+    return words_finish(&state->line) ||
+           error_prefix(state->line.error, "%s:%lu", source->path, source->number);
+}
+
+static void read_header_line(compiler *state)
+{
+    static const char *const joinings[] = {"automatic", "manual", NULL};
+    static const char *const families[] = {"ipv4", "ipv6", NULL};
+    stage *scene = &state->scene;
+    words *line = &state->line;
+    const char *keyword = words_optional(line);
+    for (size_t i = 1; i < line->count && strcmp(keyword, "game") == 0; i++)
+        state->mode_is_given |= strncmp(line->items[i], "mode=", 5) == 0;
+    if (strcmp(keyword, "join") == 0)
+        scene->manual_join = words_choice(line, words_next(line, "'manual'"), joinings) == 1;
+    else if (strcmp(keyword, "family") == 0)
+        scene->ipv6 = words_choice(line, words_next(line, "the family"), families) == 1;
+    else if (!case_read_header(scene->test, keyword, line))
+        words_fail(line, "a script has no line '%s'", keyword);
+}
+
+static void settle_header(compiler *state)
+{
+    stage *scene = &state->scene;
+    test_case *test = scene->test;
+    judge_subject *subject = &test->subject;
+    if (!state->mode_is_given)
+        subject->game.mode = subject->plays_ghost ? GHOST_MODE_GHOST : GHOST_MODE_I3P;
+    if (!subject->address.port)
+        subject->address = stage_address(scene, test->id);
+    if (!subject->bootstrap.port)
+        subject->bootstrap = subject->is_server ? subject->address : stage_address(scene, WIRE_SERVER);
+    if (subject->is_server)
+        test->elapsed = 0;
+    scene->server.address = subject->bootstrap;
+    scene->seal = (sealer){.trust = subject->trust, .game = subject->game_id, .subject = test->id};
+    wire_key_pair pair;
+    seal_key_pair(test->id, false, &pair);
+    sealer_learn_subject(&scene->seal, pair.public_key);
+}
+
+static void declare_peers(compiler *state)
+{
+    words *line = &state->line;
+    words_optional(line);
+    id_list peers = words_ids(line, words_next(line, "the peer's id"));
+    const char **settings = line->items;
+    for (size_t i = 0; i < peers.count && (i == 0 || words_finish(line)); i++) {
+        line->items =
+            words_allocated(line, arena_copy(line->memory, settings, line->count * sizeof *settings));
+        if (!line->items) {
+            line->count = 0;
+            return;
+        }
+        actor *added = stage_add(&state->scene, peers.ids[i]);
+        const char *joins = words_option(line, "joins");
+        added->present = added->listed = !joins;
+        added->joins = GREETING_TIME;
+        if (joins)
+            added->joins =
+                strcmp(joins, "never") == 0 ? GHOST_NEVER : words_duration(line, joins, 0, CASE_MAX_TIME);
+        if (added->joins != GHOST_NEVER && added->joins > state->latest)
+            state->latest = added->joins;
+        words_yes_option(line, "greets", &added->greets);
+        words_yes_option(line, "listed", &added->listed);
+        actor_configure(&state->scene, added);
+    }
+}
+
+static void schedule(compiler *state, ghost_time time, script_line source)
+{
+    timed_line *added = words_allocated(&state->line, list_add(&state->timeline));
+    if (added)
+        *added = (timed_line){time, state->timeline.count, source};
+    if (time > state->latest)
+        state->latest = time;
+}
+
+/* A line that the compiler writes itself, blamed on `source`. */
+static void schedule_words(compiler *state, ghost_time time, script_line source, const char *const items[3])
+{
+    source.count = items[2] ? 3 : 2;
+    source.items = words_allocated(&state->line, arena_copy(&state->memory, items, 3 * sizeof *items));
+    if (source.items)
+        schedule(state, time, source);
+}
+
+static void read_timed_line(compiler *state, const script_line *source, ghost_time *previous)
+{
+    words *line = &state->line;
+    test_case *test = state->scene.test;
+    const char *when = words_optional(line);
+    const char *who = words_peek(line) ? words_peek(line) : "";
+    if (strcmp(who, "expect") == 0 || strcmp(who, "given") == 0) {
+        case_read_expectation(test, when, *previous, line);
+        if (line->failed)
+            return;
+        const case_expectation *added = &test->expectations.items[test->expectations.count - 1];
+        ghost_time last = added->until == GHOST_NEVER ? added->from : added->until;
+        state->latest = last > state->latest ? last : state->latest;
+        return;
+    }
+    *previous = case_read_time(line, when, *previous);
+    if (line->count == 3 && strcmp(line->items[2], "enter") == 0) {
+        schedule_words(state, *previous, *source, (const char *[]){who, "join", "cookie=none"});
+        schedule_words(state, *previous + CHALLENGE_TIME, *source, (const char *[]){who, "join", NULL});
+    } else {
+        schedule(state, *previous, *source);
+    }
+    line->count = 0;
+}
+
+static void schedule_joining(compiler *state, const char *path)
+{
+    stage *scene = &state->scene;
+    if (scene->test->subject.is_server)
+        return;
+    state->line.count = 0;
+    stage_subject_joins(scene);
+    if (scene->manual_join)
+        return;
+    id_list listed = {0};
+    for (size_t i = 0; i < scene->actor_count && listed.count < ID_LIST_MAX; i++)
+        if (scene->actors[i].listed)
+            listed.ids[listed.count++] = scene->actors[i].id;
+    char text[SET_TEXT_SIZE];
+    const char *set =
+        words_allocated(&state->line, arena_text(&state->memory, format_ids(listed.ids, listed.count, text)));
+    script_line source = {.path = path, .number = 1};
+    schedule_words(state, CHALLENGE_TIME, source, (const char *[]){"server", "challenge", NULL});
+    schedule_words(state, WELCOME_TIME, source, (const char *[]){"server", "welcome", set});
+}
+
+/* Cuts the line at each "+". The last part is what follows "with", and may be empty. */
+static size_t split_signals(words *line, words parts[MAX_PARTS])
+{
+    size_t count = 0;
+    size_t start = 0;
+    bool has_options = false;
+    for (size_t i = 0; i <= line->count && !has_options; i++) {
+        has_options = i < line->count && line->items[i] && strcmp(line->items[i], "with") == 0;
+        if (i < line->count && !has_options && !(line->items[i] && strcmp(line->items[i], "+") == 0))
+            continue;
+        if (count + 1 == MAX_PARTS) {
+            words_fail(line, "that is too much for one datagram");
+            break;
+        }
+        parts[count++] = (words){.items = line->items + start, .count = i - start};
+        start = i + (i < line->count);
+    }
+    parts[count++] = (words){.items = line->items + start, .count = line->count - start};
+    return count;
+}
+
+static void turn_to(words *line, const words *part)
+{
+    line->items = part->items;
+    line->count = part->count;
+}
+
+static void send_copy(stage *scene, const draft *options)
+{
+    const char *name = words_next(scene->line, "the datagram's name");
+    for (size_t i = scene->named.count; i--;) {
+        if (strcmp(scene->named.items[i].name, name) != 0)
+            continue;
+        case_packet copy = scene->named.items[i].packet;
+        copy.time = scene->now;
+        copy.source = options->packet.source;
+        stage_add_packet(scene, &copy);
+        return;
+    }
+    words_fail(scene->line, "no earlier datagram has name=%s", name);
+}
+
+static void send_scripted(stage *scene, actor *sender)
+{
+    words *line = scene->line;
+    words parts[MAX_PARTS];
+    size_t signals = split_signals(line, parts) - 1;
+    draft datagram;
+    draft_begin(scene, &datagram, sender);
+    turn_to(line, &parts[signals]);
+    draft_read_options(scene, &datagram);
+    words_finish(line);
+
+    turn_to(line, &parts[0]);
+    const char *verb = words_peek(line) ? words_peek(line) : "";
+    if (signals == 1 && strcmp(verb, "copy") == 0 && words_optional(line)) {
+        send_copy(scene, &datagram);
+        return;
+    }
+    if (signals == 1 && strcmp(verb, "raw") == 0 && words_optional(line)) {
+        datagram.packet.bytes = words_bytes(line, words_next(line, "the bytes"));
+        datagram.packet.binding.verbatim = true;
+        stage_add_packet(scene, &datagram.packet);
+        return;
+    }
+    for (size_t i = 0; i < signals && !line->failed; i++) {
+        turn_to(line, &parts[i]);
+        if (i || datagram.has_matrix)
+            add_signal(scene, &datagram);
+        else if (sender == &scene->server)
+            add_server_answer(scene, &datagram, parts + 1, signals - 1);
+        else
+            add_request(scene, &datagram);
+        words_finish(line);
+    }
+    if (!line->failed)
+        draft_send(scene, &datagram);
+    if (strcmp(verb, "challenge") == 0 && !scene->server.datagrams && !datagram.packet.binding.keep_nonce)
+        stage_subject_joins(scene);
+}
+
+static void perform(stage *scene)
+{
+    words *line = scene->line;
+    const char *who = words_next(line, "who acts");
+    if (strcmp(who, "do") == 0) {
+        if (scene->test->subject.is_server)
+            words_fail(line, "a server takes no commands");
+        case_read_command(scene->test, scene->now, line);
+        return;
+    }
+    bool is_server = strcmp(who, "server") == 0 && !scene->test->subject.is_server;
+    actor *self = is_server ? &scene->server : stage_actor(scene, who);
+    if (words_peek(line) && strcmp(words_peek(line), "set") == 0 && words_optional(line))
+        actor_configure(scene, self);
+    else if (!line->failed)
+        send_scripted(scene, self);
+}
+
+static void add_announcement(stage *scene, draft *datagram)
+{
+    actor *self = datagram->sender;
+    bool is_signed = scene->test->subject.trust == GHOST_TRUST_SIGNED;
+    add_game(scene, datagram);
+    if (is_signed)
+        add_member(scene, datagram, self->id);
+    add_status(scene, datagram);
+    self->last_status = scene->now;
+    for (size_t i = 0;
+         !is_signed && self->datagrams && self->row.count <= MOST_RELAYED_ROWS && i < self->row.count; i++) {
+        actor *owner = stage_find(scene, self->row.peers[i]);
+        if (owner && owner != self)
+            add_row(scene, datagram, owner);
+    }
+}
+
+static void send_automatic(stage *scene, actor *self)
+{
+    const judge_subject *subject = &scene->test->subject;
+    bool greets = scene->now == self->joins;
+    bool periodic = scene->now > self->joins && self->every && scene->now % self->every == 0;
+    if (greets ? !self->greets : !periodic || self->last_sent == scene->now)
+        return;
+    draft datagram;
+    draft_begin(scene, &datagram, self);
+    if (greets || (self->announces && scene->now + self->every - self->last_status > STATUS_PERIOD))
+        add_announcement(scene, &datagram);
+    if (self->pings && subject->plays_ghost && subject->game.mode != GHOST_MODE_I3P)
+        add_ghost_message(scene, &datagram, "ping");
+    draft_send(scene, &datagram);
+}
+
+static ghost_time next_automatic(const stage *scene)
+{
+    ghost_time next = GHOST_NEVER;
+    for (size_t i = 0; i < scene->actor_count && !scene->test->subject.is_server; i++) {
+        const actor *self = &scene->actors[i];
+        ghost_time due = self->joins;
+        if (due <= scene->now)
+            due = self->every ? (scene->now / self->every + 1) * self->every : GHOST_NEVER;
+        next = due < next ? due : next;
+    }
+    return next;
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+    const timed_line *left = a;
+    const timed_line *right = b;
+    if (left->time != right->time)
+        return left->time < right->time ? -1 : 1;
+    return left->order < right->order ? -1 : 1;
+}
+
+static bool play_timeline(compiler *state, const char *path)
+{
+    stage *scene = &state->scene;
+    const timed_line *lines = state->timeline.items;
+    size_t count = state->timeline.count;
+    if (count)
+        qsort(state->timeline.items, count, sizeof *lines, compare_lines);
+    if (count && lines[count - 1].time > scene->test->end)
+        return error_set(state->line.error, "%s:%lu: this comes after the end", lines[count - 1].source.path,
+                         lines[count - 1].source.number);
+    for (size_t next = 0; scene->now <= scene->test->end;) {
+        for (size_t i = 0; i < scene->actor_count; i++)
+            scene->actors[i].present |= scene->actors[i].joins == scene->now;
+        for (; next < count && lines[next].time == scene->now; next++) {
+            take_up(state, &lines[next].source);
+            perform(scene);
+            if (!put_down(state, &lines[next].source))
+                return false;
+        }
+        state->line.count = 0;
+        for (size_t i = 0; i < scene->actor_count && !scene->test->subject.is_server; i++)
+            send_automatic(scene, &scene->actors[i]);
+        if (state->line.failed)
+            return error_prefix(state->line.error, "%s", path);
+        ghost_time automatic = next_automatic(scene);
+        scene->now = next < count && lines[next].time < automatic ? lines[next].time : automatic;
+    }
+    return true;
+}
+
+typedef enum line_kind {
+    HEADER_LINE,
+    PEER_LINE,
+    TIMED_LINE
+} line_kind;
+
+static bool read_all(compiler *state, line_kind wanted)
+{
+    ghost_time previous = 0;
+    for (size_t i = 0; i < state->lines.count; i++) {
+        const script_line *source = &state->lines.items[i];
+        const char *first = source->items[0];
+        if (!first ||
+            (isalpha((unsigned char)*first) ? strcmp(first, "peer") == 0 : TIMED_LINE) != (int)wanted)
+            continue;
+        take_up(state, source);
+        if (wanted == HEADER_LINE)
+            read_header_line(state);
+        else if (wanted == PEER_LINE)
+            declare_peers(state);
+        else
+            read_timed_line(state, source, &previous);
+        if (!put_down(state, source))
+            return false;
+    }
+    return true;
+}
+
+static bool compile(compiler *state, const char *path)
+{
+    test_case *test = state->scene.test;
+    error_line *error = state->line.error;
+    if (!script_expand(path, &state->memory, &state->lines, error) || !read_all(state, HEADER_LINE))
+        return false;
+    settle_header(state);
+    if (!read_all(state, PEER_LINE))
+        return false;
+    schedule_joining(state, path);
+    if (state->line.failed || !read_all(state, TIMED_LINE))
+        return false;
+    if (!test->end)
+        test->end = state->latest + DEFAULT_TAIL;
+    if (!play_timeline(state, path))
+        return false;
+    case_derive_needs(test);
+    if (!test->tests.count)
+        return error_set(error, "%s: it has no line 'tests'", path);
+    return case_is_complete(test, error) || error_prefix(error, "%s", path);
+}
+
+bool case_compile(test_case *test, const char *script_path, error_line *error)
+{
+    case_init(test);
+    test->elapsed = DEFAULT_ELAPSED;
+    test->subject.game_id = DEFAULT_GAME_ID;
+    test->subject.game.application = 1;
+    compiler *state = calloc(1, sizeof *state);
+    if (!state)
+        return error_set(error, "out of memory");
+    state->scene.test = test;
+    state->scene.line = &state->line;
+    state->line = (words){.memory = &test->memory, .error = error};
+    bool compiled = compile(state, script_path);
+
+    for (size_t i = 0; i < state->scene.actor_count; i++)
+        actor_free(&state->scene.actors[i]);
+    actor_free(&state->scene.server);
+    sealer_free(&state->scene.seal);
+    free(state->scene.named.items);
+    free(state->lines.items);
+    free(state->timeline.items);
+    arena_free(&state->memory);
+    free(state);
+    return compiled;
+}

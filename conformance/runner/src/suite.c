@@ -1,0 +1,167 @@
+#include "runner/suite.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <fts.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void suite_free(suite *cases)
+{
+    free(cases->entries.items);
+    arena_free(&cases->memory);
+    *cases = (suite){0};
+}
+
+static size_t size_without(const char *path, const char *suffix)
+{
+    size_t size = strlen(path);
+    return size > strlen(suffix) && strcmp(path + size - strlen(suffix), suffix) == 0 ? size - strlen(suffix)
+                                                                                      : 0;
+}
+
+static bool add_entry(suite *cases, suite_entry entry, error_line *error)
+{
+    for (size_t i = 0; i < cases->entries.count; i++)
+        if (strcmp(cases->entries.items[i].stem, entry.stem) == 0)
+            return true;
+    entry.name = arena_text(&cases->memory, entry.name);
+    entry.stem = arena_text(&cases->memory, entry.stem);
+    suite_entry *added = entry.name && entry.stem ? list_add(&cases->entries) : NULL;
+    if (added)
+        *added = entry;
+    return added || error_set(error, "out of memory");
+}
+
+static bool add_file(suite *cases, const char *path, size_t stem_size, error_line *error)
+{
+    char stem[PATH_MAX];
+    char folder[PATH_MAX];
+    char resolved[PATH_MAX];
+    char name[2 * PATH_MAX];
+    snprintf(stem, sizeof stem, "%.*s", (int)stem_size, path);
+    const char *file = strrchr(stem, '/') ? strrchr(stem, '/') + 1 : stem;
+    snprintf(folder, sizeof folder, "%.*s.", (int)(file - stem), stem);
+    if (!realpath(folder, resolved))
+        return error_set_errno(error, "cannot open the folder of %s", path);
+    snprintf(name, sizeof name, "%s/%s", strrchr(resolved, '/') + 1, file);
+    return add_entry(cases, (suite_entry){name, stem, false}, error);
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static bool add_folder(suite *cases, const char *path, const char *suffix, error_line *error)
+{
+    char *roots[] = {arena_text(&cases->memory, path), NULL};
+    FTS *walk = roots[0] ? fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, by_name) : NULL;
+    if (!walk)
+        return error_set_errno(error, "cannot read %s", path);
+    bool added = true;
+    size_t found = 0;
+    for (FTSENT *entry; added && (entry = fts_read(walk));) {
+        size_t stem_size = size_without(entry->fts_path, suffix);
+        errno = entry->fts_errno;
+        if (entry->fts_level > 0 && entry->fts_name[0] == '.')
+            fts_set(walk, entry, FTS_SKIP);
+        else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
+            added = error_set_errno(error, "cannot read %s", entry->fts_path);
+        else if (entry->fts_info == FTS_F && stem_size && ++found)
+            added = add_file(cases, entry->fts_path, stem_size, error);
+    }
+    fts_close(walk);
+    return added && (found || error_set(error, "%s holds no %s file", path, suffix));
+}
+
+bool suite_add_path(suite *cases, const char *path, const char *suffix, error_line *error)
+{
+    static const char *const suffixes[] = {".case", ".pcapng", ".script"};
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return add_folder(cases, path, suffix, error);
+    size_t stem_size = strlen(path);
+    for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++)
+        if (size_without(path, suffixes[i]))
+            stem_size = size_without(path, suffixes[i]);
+    char wanted[PATH_MAX];
+    snprintf(wanted, sizeof wanted, "%.*s%s", (int)stem_size, path, suffix);
+    return stat(wanted, &status) == 0 ? add_file(cases, path, stem_size, error)
+                                      : error_set_errno(error, "cannot open %s", wanted);
+}
+
+static bool add_built_in(suite *cases, error_line *error)
+{
+    char program[PATH_MAX] = "";
+    char folder[2 * PATH_MAX];
+    if (readlink("/proc/self/exe", program, sizeof program - 1) <= 0)
+        return error_set_errno(error, "cannot find the program's own folder");
+    snprintf(folder, sizeof folder, "%.*s/../share/ghost/pcaps", (int)(strrchr(program, '/') - program),
+             program);
+    if (!realpath(folder, program))
+        return error_set_errno(error, "cannot find the suite's cases in %s", folder);
+    if (!add_folder(cases, program, ".case", error))
+        return false;
+    for (size_t i = 0; i < cases->entries.count; i++)
+        cases->entries.items[i].is_built_in = true;
+    return true;
+}
+
+bool suite_name_matches(const char *selector, const char *name)
+{
+    size_t size = strlen(selector);
+    size -= size && selector[size - 1] == '/';
+    return (strncmp(selector, name, size) == 0 && (!name[size] || name[size] == '/')) ||
+           fnmatch(selector, name, 0) == 0;
+}
+
+static bool tests_requirement(const suite_entry *entry, requirement_id id)
+{
+    test_case test;
+    /* One that cannot be read is selected, so that its fault is reported. */
+    bool tests = !case_load_summary(&test, entry->stem, NULL);
+    for (size_t i = 0; i < test.tests.count; i++)
+        tests |= test.tests.items[i] == id;
+    case_free(&test);
+    return tests;
+}
+
+static bool select_by(suite *cases, const suite *built_in, const char *selector, error_line *error)
+{
+    requirement_id id;
+    bool is_requirement = requirement_find(selector, &id);
+    bool matched = false;
+    for (size_t i = 0; i < built_in->entries.count && *selector; i++) {
+        const suite_entry *entry = &built_in->entries.items[i];
+        if (is_requirement ? !tests_requirement(entry, id) : !suite_name_matches(selector, entry->name))
+            continue;
+        matched = true;
+        if (!add_entry(cases, *entry, error))
+            return false;
+    }
+    if (matched || suite_add_path(cases, selector, ".case", error))
+        return true;
+    if (access(selector, F_OK) != 0)
+        error_set(error, "no case, section or file matches '%s'; 'ghost-conform list' shows the cases",
+                  selector);
+    return false;
+}
+
+bool suite_select(suite *cases, char *const *selectors, size_t count, error_line *error)
+{
+    if (!count)
+        return add_built_in(cases, error);
+    /* Users' own cases do not need it. */
+    suite built_in = {0};
+    error_line absence;
+    bool has_built_in = add_built_in(&built_in, &absence);
+    bool selected = true;
+    for (size_t i = 0; i < count && selected; i++)
+        selected = select_by(cases, &built_in, selectors[i], error);
+    suite_free(&built_in);
+    return selected || (!has_built_in && error_set(error, "%s (%s)", error->text, absence.text));
+}
