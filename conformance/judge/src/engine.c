@@ -82,10 +82,10 @@ void *memory_allocate(judge *engine, memory_pool pool, size_t size)
         engine->used[pool] += size + overhead;
         return header + 1;
     }
-    if (pool == POOL_SPARE || pool == POOL_HOLES)
-        return NULL;
     if (fits)
         engine_fail(engine, "out of memory");
+    else if (pool == POOL_SPARE || pool == POOL_HOLES)
+        engine->lacks.forgotten++;
     else
         engine_fail(engine, "judging %zu peers in %zu games needs more than the limit of %d MiB",
                     engine->peer_count, engine->game_count, JUDGE_MAX_MIB);

@@ -122,7 +122,7 @@ bool judge_missing_evidence(const judge *engine, size_t index, char line[JUDGE_M
          "anyone may have sent them, or the key is wrong, so they were held against nobody"},
         {engine->lacks.strays, "malformed datagrams from no known peer's address",
          "they were held against nobody"},
-        {engine->lacks.forgotten, "records of links and rows forgotten to stay within the memory limit",
+        {engine->lacks.forgotten, "records forgotten to stay within the memory limit",
          "what rested on them is undecided"},
     };
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {

@@ -116,9 +116,3 @@ void layer_release_game(judge_game *game)
 {
     observer_release_game(game);
 }
-
-__attribute__((weak)) ghost_time judge_cell_answered_at(judge_peer *subject)
-{
-    (void)subject;
-    return JUDGE_FAR_OFF;
-}

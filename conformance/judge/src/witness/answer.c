@@ -44,7 +44,7 @@ static void judge_roster(witness *w, const passage *request, const client *asker
     bool refreshes = handshake->type == WIRE_REFRESH;
     bool cells = w->subject.game.cell_size;
     const client *peer;
-    if (cells && (!refreshes || !handshake->has_cell || asker->reordered))
+    if (cells && (!refreshes || !handshake->has_cell || asker->overtaken))
         return;
     for (uint32_t at = 0; (peer = id_map_next(&w->server->clients, &at));) {
         if (peer == asker || !is_surely_listed(w, peer) || peer->listed_by > request->packet.number ||
@@ -201,7 +201,7 @@ static void judge_introduction(witness *w, const wire_member *member, const clie
     if (!peer || !may_be_listed(w, peer))
         FAULT(w, rule, peer ? peer->packet : 0, "it introduces %u, which is not listed", member->peer);
     else if (!member->has_address || (!same_address(&member->address, &peer->address) &&
-                                      !same_address(&member->address, &peer->other_address)))
+                                      !same_address(&member->address, &peer->address_before)))
         FAULT(w, rule, peer->packet, "it does not introduce %u at the address of its newest valid request",
               peer->id);
     else if (!cells || !request || peer->cell_in_doubt || !request->datagram.handshake.has_cell)
@@ -254,7 +254,7 @@ static void judge_welcome(witness *w, const passage *sent)
     /* BOOTSTRAP-6 lets it write to a peer unasked. */
     bool unasked = to &&
                    (same_address(&sent->packet.destination, &to->address) ||
-                    same_address(&sent->packet.destination, &to->other_address)) &&
+                    same_address(&sent->packet.destination, &to->address_before)) &&
                    (!find_culprit(w, sent) || any_request_is_valid(w));
     if (!to || (!request && !unasked)) {
         report_unasked(w, sent, REQ_BOOTSTRAP_2);
@@ -269,7 +269,7 @@ static void judge_welcome(witness *w, const passage *sent)
         REQUIRE(w, REQ_SIGNED_1, finds_member(w, sent, to->id, &member), request->packet.number,
                 "a WELCOME that answers a JOIN lacks the MEMBER of the joiner, %u", to->id);
     bool exact =
-        requests == 1 && request->datagram.kind == WIRE_REFRESH && !to->reordered && !w->arrived->next;
+        requests == 1 && request->datagram.kind == WIRE_REFRESH && !to->overtaken && !w->arrived->next;
     wire_reader signals = signals_of(sent);
     for (wire_reader body; next_signal(&signals, WIRE_MEMBER, &body);)
         if (ghost_wire_read_member(&body, w->subject.trust, &member))

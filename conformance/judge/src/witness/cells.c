@@ -109,13 +109,15 @@ static bool judge_cell(witness *w, const char *signal, ghost_time time, bool has
     return current;
 }
 
-void cells_judge_refresh(witness *w, const wire_handshake *refresh)
+void cells_judge_refresh(witness *w, const wire_datagram *datagram)
 {
+    const wire_handshake *refresh = &datagram->handshake;
     peer_model *model = w->peer;
     if (model->has_cell && !refresh->leaving &&
         judge_cell(w, "REFRESH", w->now, refresh->has_cell, refresh->cell.at)) {
         model->refresh_owed = false;
-        model->refreshed_with_cell = true;
+        if (!model->first_cell_refresh)
+            model->first_cell_refresh = datagram->header.number;
     }
     obligation_met(w, &model->request, NULL, NO_RULE);
 }

@@ -115,7 +115,8 @@ static void take_welcome(witness *w, passage *arrival)
     if (model->phase != JOINED)
         return;
     window_accept(&model->server_window, arrival->datagram.header.number);
-    if (model->refreshed_with_cell)
+    uint32_t echoed = arrival->datagram.header.echo_number;
+    if (model->first_cell_refresh && (!echoed || echoed >= model->first_cell_refresh))
         model->cell_answered_at = earlier_of(model->cell_answered_at, w->now);
     wire_reader signals = signals_of(arrival);
     wire_member member;
@@ -193,7 +194,7 @@ void join_judge_request(witness *w, const passage *sent)
     if (request->type == WIRE_JOIN)
         judge_join(w, sent);
     else if (model->phase == JOINED)
-        cells_judge_refresh(w, request);
+        cells_judge_refresh(w, &sent->datagram);
 }
 
 void join_review(witness *w, bool settling)

@@ -156,7 +156,8 @@ void matrix_judge_sent(witness *w, const passage *sent, other *to)
 {
     const wire_row *own = &sent->datagram.matrix.row;
     judge_own_row(w, own);
-    if (to->first_entry_sent == UNKNOWN && ghost_wire_row_column(own, to->id) >= 0)
+    if (to->first_entry_sent == UNKNOWN && to->now.member && !to->removed_now &&
+        ghost_wire_row_column(own, to->id) >= 0)
         to->first_entry_sent = own->entries[own->own];
     wire_reader rows = wire_reader_of(sent->datagram.matrix.relayed);
     for (wire_relayed_row row; ghost_wire_next_relayed_row(&rows, own, &row);) {

@@ -79,7 +79,8 @@ static void remove_member(witness *w, other *member, ghost_reason reason)
     member->removed_for = reason;
     member->ack = member->game = member->status = member->mark = member->own_member = member->new_cell =
         (obligation){0};
-    member->start_mark = UNKNOWN;
+    member->start_mark = member->first_entry_sent = UNKNOWN;
+    member->has_been_marked = false;
     deliver_forget(member);
     matrix_forget(w, member);
     layer_change(
@@ -183,13 +184,12 @@ static void take_status(witness *w, other *owner, wire_bytes body, const wire_st
         owner->last_message = status->row.entries[status->row.own];
     }
     const wire_mark *mark = mark_for(status, w->self->base.id);
-    /* It may remove a leaver, or one that is now far off, before it looks at the mark. */
-    bool going =
-        (owner->left || owner->far_since != JUDGE_FAR_OFF) && told_peek(w, GHOST_EVENT_REMOVED, owner->id);
+    /* It may remove one that is now far off before it looks at the mark. */
+    bool going = owner->far_since != JUDGE_FAR_OFF && told_peek(w, GHOST_EVENT_REMOVED, owner->id);
     if (mark && !owner->now.following && (!going || told_peek(w, GHOST_EVENT_STARTED, owner->id))) {
         deliver_start(w, owner, mark->number);
     } else if (mark && owner->now.following && mark->number > owner->now.entry &&
-               (!going || owner->left || told_peek(w, GHOST_EVENT_GAP, owner->id))) {
+               (!going || told_peek(w, GHOST_EVENT_GAP, owner->id))) {
         deliver_skip(w, owner, mark->number, REQ_DELIVER_4);
         deliver_advance(w, owner);
     }
@@ -201,15 +201,18 @@ static bool consider_owner(witness *w, other *owner, const wire_status_record *s
 {
     bool is_newer = status->serial > owner->now.status_serial;
     bool is_sender = status->owner == w->peer->arrival->datagram.header.sender;
+    if (status->leaving) {
+        owner->left |= owner->removed_for && is_newer;
+        return false;
+    }
     if (owner->removed_for && is_newer) {
-        membership_consider(w, owner, !status->leaving);
+        membership_consider(w, owner, true);
         return true;
     }
     if (owner->removed_for != GHOST_REASON_CELL && !is_sender)
         return true;
     membership_consider(w, owner, false);
-    return status->leaving || !mark_for(status, w->self->base.id) ||
-           told_peek(w, GHOST_EVENT_STARTED, owner->id);
+    return !mark_for(status, w->self->base.id) || told_peek(w, GHOST_EVENT_STARTED, owner->id);
 }
 
 void membership_take_status(witness *w, wire_bytes body, const wire_status_record *status)

@@ -53,7 +53,7 @@ typedef struct knowledge {
     bool lacked_column; /* before this step */
     int64_t wanted;
     obligation message, row, status, introduction;
-    uint32_t status_sent, introduced_at_serial;
+    uint32_t status_sent;
 } knowledge;
 
 typedef struct standing {
@@ -164,7 +164,8 @@ typedef struct peer_model {
     uint32_t status_serial;
     int64_t final_entry; /* after it was told to leave, or UNKNOWN */
 
-    bool has_cell, has_next_cell, cell_moving, refresh_owed, refreshed_with_cell;
+    bool has_cell, has_next_cell, cell_moving, refresh_owed;
+    uint32_t first_cell_refresh; /* a datagram number, or 0 */
     ghost_point cell, next_cell; /* the latter is that of a move that may not have been issued yet */
     ghost_time cell_since, cell_answered_at;
 } peer_model;
@@ -283,7 +284,7 @@ void cells_move(witness *w, ghost_point cell);
 void cells_take_command(witness *w, const judge_command *command);
 void cells_foresee_move(witness *w);
 void cells_finish_move(witness *w);
-void cells_judge_refresh(witness *w, const wire_handshake *refresh);
+void cells_judge_refresh(witness *w, const wire_datagram *datagram);
 void cells_judge_status(witness *w, other *to, const wire_status_record *status);
 void cells_review(witness *w, bool settling);
 

@@ -55,15 +55,14 @@ static void list(witness *w, client *peer, const passage *request)
         peer->listed_by = request->packet.number;
     peer->heard_at = w->now;
     peer->packet = request->packet.number;
-    peer->reordered = !in_order;
-    peer->other_address = in_order ? peer->address : request->packet.source;
+    peer->overtaken = !in_order;
     if (in_order)
         peer->address = request->packet.source;
     if (!number)
         return;
     window_accept(&peer->window, number);
     peer->has_refreshed = true;
-    if (handshake->has_cell && (!peer->has_cell || !same_point(peer->cell, handshake->cell.at))) {
+    if (in_order && handshake->has_cell && (!peer->has_cell || !same_point(peer->cell, handshake->cell.at))) {
         peer->has_cell = peer->cell_in_doubt = true;
         peer->cell = handshake->cell.at;
     }
@@ -172,10 +171,8 @@ void server_settle(witness *w)
 {
     client *peer;
     for (uint32_t at = 0; (w->arrived || w->sent) && (peer = id_map_next(&w->server->clients, &at));) {
-        if (!peer->reordered) {
-            peer->other_address = peer->address;
-            peer->cell_in_doubt = false;
-        }
+        peer->address_before = peer->address;
+        peer->cell_in_doubt = false;
     }
     for (passage *request = w->arrived; request; request = request->next) {
         w->engine->packet = request->packet.number;

@@ -12,10 +12,9 @@ typedef struct client {
     ghost_time heard_at, left_at;
     uint64_t listed_by, packet; /* the requests that listed it, and that came last */
     replay_window window;
-    /* A request that changed these in this step, or that came out of order, leaves two that may count as
-     * newest. */
-    ghost_address address, other_address;
-    bool has_cell, cell_in_doubt, reordered;
+    ghost_address address, address_before; /* the latter before this step */
+    bool overtaken;                        /* its last request was not its newest */
+    bool has_cell, cell_in_doubt;          /* it changed in this step */
     ghost_point cell;
 } client;
 

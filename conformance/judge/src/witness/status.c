@@ -9,8 +9,7 @@ static void judge_start_mark(witness *w, other *member, const wire_status_record
         REQUIRE(w, REQ_MEMBER_5, mark->number == member->start_mark, member->mark_packet,
                 "its start mark for %u moves from %" PRId64 " to %" PRIu32 " while %u is asking", member->id,
                 member->start_mark, mark->number, member->id);
-    if (!member->has_been_marked && !w->peer->game->cell_size && member->admissions == 1 &&
-        member->first_entry_sent != UNKNOWN)
+    if (!member->has_been_marked && !w->peer->game->cell_size && member->first_entry_sent != UNKNOWN)
         REQUIRE(w, REQ_MEMBER_5, mark->number <= member->first_entry_sent, 0,
                 "its first mark for %u is %" PRIu32
                 ", above its own entry in its first datagram to it, %" PRId64,
@@ -109,7 +108,6 @@ void status_judge_member(witness *w, other *to, const wire_member *member)
     if (!owed || (cells && !member->has_cell))
         return;
     obligation_met(w, &owed->introduction, to, cells ? REQ_CELL_4 : REQ_MEMBER_7);
-    owed->introduced_at_serial = peer->now.status_serial;
 }
 
 /* What `member` is owed about `peer`. */
@@ -129,9 +127,8 @@ static void review_news(witness *w, other *member, const other *peer)
               "%u %s %u, but for 1 s it has not forwarded the newest STATUS of %u", member->id,
               no_column ? "has no column for" : "does not hear", peer->id, peer->id);
 
-    bool due =
-        cells ? member->has_cell && peer->has_cell && cells_are_neighbours(member->cell.at, peer->cell.at)
-              : peer->has_status && peer->now.status_serial > owed->introduced_at_serial;
+    bool due = !cells ||
+               (member->has_cell && peer->has_cell && cells_are_neighbours(member->cell.at, peer->cell.at));
     bool had_news = peer->has_status || peer->now.echo_owed;
     ghost_time until = earlier_of(reachable_until(member), peer->surely_news_at + REACHABLE_SPAN);
     if (obligation_missed(w, &owed->introduction, member,
