@@ -38,9 +38,9 @@ void judge_destroy(judge *engine)
 {
     if (!engine)
         return;
-    witness_release(engine);
     cache_trim(engine, true);
     games_release(engine);
+    witness_release(engine);
     judge_release(engine, (void *)engine->listing);
     free(engine);
 }
