@@ -62,6 +62,7 @@ if(GHOST_BUILD_DISSECTOR)
     "run tshark or Wireshark with the Ghost/I3P plugin")
 endif()
 
+add_library(ghost_without_dbus OBJECT EXCLUDE_FROM_ALL without_dbus.c)
 if(GHOST_PORTABLE)
   include(Archive.cmake)
 else()

@@ -58,9 +58,10 @@ def man_page(program: str, summary: str, version: str) -> list[str]:
             ".SH SYNOPSIS", *synopsis(usage), ".SH DESCRIPTION", *body(blocks)]
     for command in (term for lines in blocks if lines[0] == "Commands:" for term, _ in entries(lines[1:])):
         command_usage, *command_blocks = paragraphs(program, command)
-        page += [f".SH {escaped(f'{name} {command}'.upper())}", *synopsis(command_usage), *body(command_blocks)]
+        page += [".SH " + escaped(f"{name} {command}".upper()), *synopsis(command_usage)]
+        page += body(command_blocks)
     others = ", ".join(rf"\fB{escaped(other)}\fP(1)" for other in PROGRAMS if other != name)
-    return [*page, ".SH SEE ALSO", others, ".PP", "The manual and the standard are installed in share/doc/ghost."]
+    return [*page, ".SH SEE ALSO", others, ".PP", "The manual and the standard are in share/doc/ghost."]
 
 
 if __name__ == "__main__":

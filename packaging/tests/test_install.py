@@ -1,4 +1,4 @@
-"""Installs this build, moves it, and uses it. scripts/try-install does the same from the packages on a fresh system."""
+"""Installs this build, moves it, and uses it. scripts/try-install is the long form."""
 import os
 import re
 import shutil
@@ -53,12 +53,12 @@ class Installed(unittest.TestCase):
         needed = re.findall(r"NEEDED +lib(\w+)", output_of("objdump", "--private-headers", library))
         self.assertEqual(set(needed), {"sodium", "c"})
         defined = output_of("nm", "--extern-only", "--defined-only", library.with_suffix(".a"))
-        self.assertEqual([name for name in re.findall(r" \w (\S+)", defined) if not name.startswith("ghost_")], [])
+        self.assertEqual(re.findall(r" \w (?!ghost_)(\S+)", defined), [])
 
     def test_each_header_compiles_alone(self):
         for header in self.prefix.glob("include/ghost/*.h"):
-            output_of("cc", "-std=c99", "-Wall", "-Wpedantic", "-Werror", "-fsyntax-only", "-I", self.prefix / "include",
-                      header)
+            output_of("cc", "-std=c99", "-Wall", "-Wpedantic", "-Werror", "-fsyntax-only",
+                      "-I", self.prefix / "include", header)
 
     def test_each_program_has_a_man_page_with_every_option(self):
         for program in (self.prefix / "bin").iterdir():

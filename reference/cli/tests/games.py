@@ -26,7 +26,7 @@ def packet_count(capture):
     at = count = 0
     while at < len(data):
         kind, length = struct.unpack_from(order + "II", data, at)
-        assert length >= 12 and data[at + length - 4:at + length] == data[at + 4:at + 8], f"a cut block at {at}"
+        assert length >= 12 and data[at + length - 4:at + length] == data[at + 4:at + 8], f"cut at {at}"
         count += kind == 6
         at += length
     return count
@@ -36,8 +36,9 @@ class Process:
     """A running program, with the lines that it has printed on either stream."""
 
     def __init__(self, *command, **options):
-        self.child = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                                      stderr=subprocess.STDOUT, text=True, start_new_session=True, **options)
+        self.child = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL,
+                                      stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                                      start_new_session=True, **options)
         self.lines = []
         self.reader = threading.Thread(target=self.read)
         self.reader.start()

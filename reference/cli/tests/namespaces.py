@@ -1,5 +1,5 @@
-"""Hosts, bridges and routers made of network namespaces. None has a name or a link to the machine's own network,
-and each vanishes with its processes."""
+"""Hosts, bridges and routers made of network namespaces. None has a name or a link to the machine's own
+network, and each vanishes with its processes."""
 import shutil
 import subprocess
 
@@ -21,7 +21,8 @@ def why_unavailable():
 
 class Host:
     def __init__(self):
-        self.holder = subprocess.Popen(HOLDER, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=ENVIRONMENT)
+        self.holder = subprocess.Popen(HOLDER, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                       env=ENVIRONMENT)
         assert self.holder.stdout.readline(), "could not make a network namespace"
         self.enter = ["nsenter", f"--net=/proc/{self.holder.pid}/ns/net"]
         self.shell("ip link set lo up")
@@ -34,8 +35,8 @@ class Host:
 
     def set_rules(self, rules):
         """Replaces all nftables rules in one step."""
-        subprocess.run([*self.enter, "nft", "-f", "-"], input=f"flush ruleset\n{rules}\n", text=True, check=True,
-                       env=ENVIRONMENT)
+        subprocess.run([*self.enter, "nft", "-f", "-"], input=f"flush ruleset\n{rules}\n", text=True,
+                       check=True, env=ENVIRONMENT)
 
     def drop_on_input(self, *matches):
         drops = "".join(f"{match} drop\n" for match in matches)
@@ -60,6 +61,9 @@ def make_nat(router, random_ports):
     """Like a home router: nothing comes in unasked. With random ports, each destination sees another port."""
     router.shell("echo 1 >/proc/sys/net/ipv4/ip_forward")
     router.set_rules(f"""table ip nat {{
-        chain out {{ type nat hook postrouting priority 100; oifname "wan" masquerade {"random" * random_ports}; }}
+        chain out {{
+            type nat hook postrouting priority 100
+            oifname "wan" masquerade {"random" if random_ports else ""}
+        }}
         chain in {{ type filter hook input priority 0; iifname "wan" drop; }}
     }}""")

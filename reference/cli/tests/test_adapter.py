@@ -1,4 +1,4 @@
-"""ghost adapter as a program: its lines, its errors, TCP and real sockets. The conformance suite tests the rest."""
+"""ghost adapter as a program: its lines, its errors, TCP and real sockets. The suite tests the rest."""
 import json
 import socket
 import subprocess
@@ -10,7 +10,7 @@ from programs import program, run
 
 SERVER, PEER = "192.0.2.1:27474", "192.0.2.2:4000"
 HELLO = {"op": "hello", "protocol": 1}
-RESET = {"op": "reset", "role": "peer", "now": 1000, "seed": 7, "trust": "open", "application": 0, "bootstrap": SERVER}
+RESET = {"op": "reset", "role": "peer", "now": 1000, "seed": 7, "trust": "open", "bootstrap": SERVER}
 STEP = {"op": "step", "now": 1000}
 
 
@@ -23,7 +23,8 @@ def replies(*requests):
 
 class Adapter(GameTest):
     def attach(self):
-        child = subprocess.Popen([program("ghost"), "adapter"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        child = subprocess.Popen([program("ghost"), "adapter"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                 text=True)
         self.addCleanup(child.communicate)
 
         def ask(request, **changes):
@@ -39,10 +40,12 @@ class Adapter(GameTest):
         self.assertGreater(first["deadline"], RESET["now"])
 
     def test_each_bad_line_gets_one_error_that_names_its_cause(self):
-        cases = [(STEP, "reset"), ("{", "not JSON"), ("", "not JSON"), ("[]", "object"), ({"op": "dance"}, "op"),
-                 ("x" * (9 << 20), "4 MiB"), ({**RESET, "trust": "keyed"}, "key"), ({**RESET, "cell": [1]}, "cell"),
+        cases = [(STEP, "reset"), ("{", "not JSON"), ("", "not JSON"), ("[]", "object"),
+                 ({"op": "dance"}, "op"), ("x" * (9 << 20), "4 MiB"),
+                 ({**RESET, "trust": "keyed"}, "key"), ({**RESET, "cell": [1]}, "cell"),
                  ({**RESET, "role": "bootstrap", "game": {"radius": 0}}, "radius"), (RESET, None),
-                 ({**STEP, "now": 999}, "now"), ({**STEP, "datagrams": [{"from": PEER, "data": "c"}]}, "datagram 1"),
+                 ({**STEP, "now": 999}, "now"),
+                 ({**STEP, "datagrams": [{"from": PEER, "data": "c"}]}, "datagram 1"),
                  ({**STEP, "commands": [{"do": "move"}]}, "position"), ({**STEP, "x": "y" * 4000000}, None)]
         answers = replies(*(request for request, _ in cases))
         self.assertEqual(len(answers), len(cases))

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import time
 import unittest
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from games import PATIENCE, GameTest, is_built, packet_count
@@ -41,7 +41,13 @@ def has_ipv6():
 
 
 def children_of(process):
-    return [int(pid) for pid in Path(f"/proc/{process.child.pid}/task/{process.child.pid}/children").read_text().split()]
+    """In the order in which they started."""
+    parents = {}
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields = path.read_text(errors="replace").rpartition(")")[2].split()
+            parents[int(fields[19]), int(path.parent.name)] = int(fields[1])
+    return [pid for (_, pid), parent in sorted(parents.items()) if parent == process.child.pid]
 
 
 class Demo(GameTest):
@@ -64,7 +70,8 @@ class Demo(GameTest):
         self.assertEqual(result.returncode, 0, result.stderr)
         rows = [dict(zip(fields, line.split("\t"))) for line in result.stdout.splitlines()]
         self.assertEqual([row for row in rows if row["_ws.malformed"] or not row["i3p.sender"]][:3], [])
-        return {event: {int(row["frame.number"]) for row in rows if set(row[field].split(",")) - {"", "0", "False"}}
+        absent = {"", "0", "False"}
+        return {event: {int(row["frame.number"]) for row in rows if set(row[field].split(",")) - absent}
                 for event, field in EVENTS.items()}
 
     def test_the_capture_holds_what_was_told(self):
@@ -86,12 +93,12 @@ class Demo(GameTest):
                              f"udp portrange {port}-{port + 3}")
         if "listening on" not in tcpdump.expect(r"listening on|[Pp]ermi.*|[Ff]ailed.*")[0]:
             self.skipTest("no right to capture: " + tcpdump.lines[-1].strip())
-        self.assert_whole_story(self.ghost("demo", "--peers", 3, "--seconds", 2, "--port", port, "-w", self.capture))
+        self.assert_whole_story(self.ghost("demo", "-n3", "-s2", "--port", port, "--write", self.capture))
         datagrams = self.assert_conforms(self.capture)["datagrams"]
         end = time.monotonic() + PATIENCE
         while time.monotonic() < end:  # the kernel hands packets over in blocks
-            listing = subprocess.run(["tcpdump", "-qnr", "-"], input=live.read_bytes(), capture_output=True).stdout
-            if listing.count(b"\n") >= datagrams:
+            listing = subprocess.run(["tcpdump", "-qnr", "-"], input=live.read_bytes(), capture_output=True)
+            if listing.stdout.count(b"\n") >= datagrams:
                 break
             time.sleep(0.5)
         tcpdump.stop(signal.SIGINT)
@@ -102,8 +109,8 @@ class Demo(GameTest):
     def test_a_signed_game_on_ipv6_verifies_with_its_key_log(self):
         keys = self.folder / "keys"
         family = ["--ipv6"] if has_ipv6() else []
-        self.assert_whole_story(self.ghost("demo", "-n3", "-s1", *family, "--trust", "signed", "--key-log", keys,
-                                           "--write", self.capture))
+        self.assert_whole_story(self.ghost("demo", "-n3", "-s1", *family, "--trust", "signed",
+                                           "--key-log", keys, "--write", self.capture))
         self.assertEqual(keys.stat().st_mode & 0o077, 0)
         self.assert_conforms(self.capture, "--keys", keys, "--require", "KEYED-1")
 
@@ -169,8 +176,8 @@ class Demo(GameTest):
 
     def test_standard_output_carries_the_capture_alone(self):
         for name in ("-", "/dev/stdout"):
-            result = subprocess.run([program("ghost"), "demo", "-n3", "-s1", "--write", name], capture_output=True,
-                                    timeout=PATIENCE, check=True)
+            result = subprocess.run([program("ghost"), "demo", "-n3", "-s1", "--write", name],
+                                    capture_output=True, timeout=PATIENCE, check=True)
             self.capture.write_bytes(result.stdout)
             self.assertIn(f" {packet_count(self.capture)} packets written".encode(), result.stderr)
 
@@ -178,9 +185,10 @@ class Demo(GameTest):
         self.capture.write_text("precious")
         with socket.socket(type=socket.SOCK_DGRAM) as taken:
             taken.bind(("127.0.0.1", 0))
-            for cause, *arguments in (("--peers", "--peers", 2), ("--peers", "--peers", 65), ("--seconds", "-s", "x"),
-                                      ("--port", "--port", 65534), ("in use", "--port", taken.getsockname()[1]),
-                                      ("open game", "--key-log", self.folder / "keys"), ("unknown", "--bogus")):
+            calls = [("--peers", "--peers", 2), ("--peers", "--peers", 65), ("--seconds", "-s", "x"),
+                     ("--port", "--port", 65534), ("in use", "--port", taken.getsockname()[1]),
+                     ("open game", "--key-log", self.folder / "keys"), ("unknown", "--bogus")]
+            for cause, *arguments in calls:
                 self.assert_refused(cause, "demo", "--write", self.capture, *arguments)
         self.assertEqual(self.capture.read_text(), "precious")
         self.assert_refused("No such file", "demo", "--write", self.folder / "none" / "game.pcapng")

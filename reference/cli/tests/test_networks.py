@@ -1,4 +1,4 @@
-"""Bots on hosts of their own, through the faults of real networks. Every host's capture must pass the judge."""
+"""Bots on hosts of their own, through the faults of real networks. Each host's capture is judged."""
 import re
 import signal
 import sys
@@ -26,7 +26,8 @@ class Player:
         if not blocks:
             return 0, {}
         members = [dict(re.findall(r"(\w+)=(\S+)", line)) for line in re.findall(" member (.*)", blocks[-1])]
-        return int(re.match(r"frame=(\d+)", blocks[-1])[1]), {int(member["peer"]): member for member in members}
+        frame = int(re.match(r"frame=(\d+)", blocks[-1])[1])
+        return frame, {int(member["peer"]): member for member in members}
 
     def plays_with_exactly(self, players):
         members = self.view()[1]
@@ -58,8 +59,8 @@ class Networks(GameTest):
 
     def capture_on(self, host):
         path = self.folder / f"host{len(self.captures)}.pcap"
-        tcpdump = self.start(*host.enter, "sh", "-c", 'exec tcpdump -i any -s 2000 -B 8192 -U -w - udp >"$0"', path,
-                             env=ENVIRONMENT)
+        script = 'exec tcpdump -i any -s 2000 -B 8192 -U -w - udp >"$0"'
+        tcpdump = self.start(*host.enter, "sh", "-c", script, path, env=ENVIRONMENT)
         tcpdump.expect("listening on")
         self.captures.append((path, tcpdump))
 
@@ -69,15 +70,17 @@ class Networks(GameTest):
         return server
 
     def join(self, host, server, *options):
-        self.players.append(Player(self.start(*host.enter, program("ghost"), "play", server, "--headless", "--port",
-                                              PORT, "--status", "100ms", *PROFILE, *options)))
+        process = self.start(*host.enter, program("ghost"), "play", server, "--headless", "--port", PORT,
+                             "--status", "100ms", *PROFILE, *options)
+        self.players.append(Player(process))
         return self.players[-1]
 
     def wait_until(self, what, condition):
         end = time.monotonic() + PATIENCE
         while not condition():
             if time.monotonic() > end:
-                self.fail(f"not so after {PATIENCE} s: {what}\n" + "\n".join(p.process.tail() for p in self.players))
+                tails = "\n".join(player.process.tail() for player in self.players)
+                self.fail(f"not so after {PATIENCE} s: {what}\n{tails}")
             time.sleep(0.1)
 
     def assert_play_goes_on(self, *groups):
@@ -86,7 +89,8 @@ class Networks(GameTest):
             return all(player.plays_with_exactly(group) for group in groups for player in group)
         self.wait_until("everyone plays with everyone", together)
         goals = [(player, player.view()[0] + 30) for group in groups for player in group]
-        self.wait_until("frames advance", lambda: all(player.view()[0] >= goal for player, goal in goals) and together())
+        self.wait_until("frames advance",
+                        lambda: all(player.view()[0] >= goal for player, goal in goals) and together())
 
     def finish(self, players, *options):
         for player in players:
@@ -109,7 +113,8 @@ class Networks(GameTest):
         self.assert_play_goes_on(players)
 
         def from_hosts(*numbers):
-            return f"meta l4proto udp {family} saddr {{ {', '.join(f'{prefix}{number}' for number in numbers)} }}"
+            addresses = ", ".join(f"{prefix}{number}" for number in numbers)
+            return f"meta l4proto udp {family} saddr {{ {addresses} }}"
 
         for host in hosts:
             host.drop_on_input("meta l4proto udp numgen random mod 100 < 10")
@@ -194,7 +199,7 @@ class Networks(GameTest):
         for host in hosts:
             self.capture_on(host)
         self.serve(hosts[0])
-        players = [self.join(host, server) for host, server in zip(hosts, ("192.0.2.1", "192.0.2.1", "2001:db8::1"))]
+        players = list(map(self.join, hosts, ("192.0.2.1", "192.0.2.1", "2001:db8::1")))
         self.assert_play_goes_on(players)
         self.assertFalse(players[1].hears(players[2]))
         self.finish(players)

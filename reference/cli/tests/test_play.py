@@ -78,7 +78,8 @@ class Play(GameTest):
         self.assertNotIn("seed", players.read_text())
         players.write_bytes(b"\xef\xbb\xbf" + players.read_bytes().replace(b"\n", b" \r\n\r\n"))
         capture = self.folder / "server.pcapng"
-        server, address = self.serve("--key", secret, "--cell-size", 30000, "--game-id", "0xabc", "--write", capture)
+        server, address = self.serve("--key", secret, "--cell-size", 30000, "--game-id", "0xabc",
+                                     "--write", capture)
         server.expect("serving signed game 00000abc")
         bots = [self.bot(address, "--key", players, "--team", 1, "--status", "100ms") for _ in range(2)]
         bots[0].expect("member peer=2 state=team")
@@ -105,7 +106,8 @@ class Play(GameTest):
         self.assertFalse(bad.exists())
         for cause, *arguments in (("lacks the seed", "--key", keys), ("needs --key", "--trust", "keyed"),
                                   ("holds the keys", "--key", keys, "--write", keys),
-                                  ("--boot-radius", "--boot-radius", 999), ("--frame-period", "--frame-period", "2s")):
+                                  ("--boot-radius", "--boot-radius", 999),
+                                  ("--frame-period", "--frame-period", "2s")):
             self.assert_refused(cause, "bootstrap", "--listen", "127.0.0.1:0", *arguments)
         self.assertEqual(keys.read_text(), before)
         for cause, text in (("bad:2:", "ghost-keys 1\ngame * 12\n"), ("bad:1:", "ghost-keys 2\n"),
