@@ -147,6 +147,8 @@ void membership_take_member(witness *w, const wire_member *member, bool from_mem
         (!peer->noted_serial ||
          (!peer->now.member && (!peer->has_cell || member->cell.frame > peer->cell.frame))))
         cells_note(w, peer, &member->cell);
+    else if (member->has_cell && peer->now.member && w->peer->game->cell_size)
+        held(w, REQ_CELL_3);
     if (!peer->removed_for)
         membership_consider(w, peer, true);
     else if (peer->removed_for == GHOST_REASON_CELL)
