@@ -182,7 +182,7 @@ START_TEST(a_stalled_teammate_is_dropped_and_the_bond_ends)
 START_TEST(an_idle_peer_answers_its_teammates_opening)
 {
     open_with_teammate();
-    stage_run(20 * MS);
+    stage_run(24 * MS);
     size_t before = stage.message_count;
     puppet_say(B, WIRE_MOVE, 2, FAR);
     ck_assert_uint_eq(stage.message_count, before);

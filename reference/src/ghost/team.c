@@ -28,12 +28,12 @@ void ghost_team_set_aggrieved(ghost_peer *peer, other_peer *other, bool aggrieve
     other->aggrieved = aggrieved;
 }
 
-/* TEAM-7. A peer that is about to open a frame lets that opening answer. */
+/* TEAM-7. A peer that is about to open a frame lets that opening answer, even if it is a little late. */
 static void answer_opening(ghost_peer *peer)
 {
     bool opens_frames = peer->frame && peer->phase == PHASE_IDLE;
     peer->ping_at =
-        earlier(peer->ping_at, opens_frames ? peer->opened_at + peer->game.frame_period : peer->now);
+        earlier(peer->ping_at, opens_frames ? peer->opened_at + peer->game.frame_period * 3 / 2 : peer->now);
     peer->wake_at = earlier(peer->wake_at, peer->ping_at);
 }
 
