@@ -68,6 +68,24 @@ static bool can_write(const char *path, error_line *error)
            error_set_errno(error, "cannot write %s", path);
 }
 
+/* Neither need exist yet. */
+static bool is_same_output(const char *a, const char *b)
+{
+    const char *paths[] = {a, b};
+    char folders[2][PATH_MAX];
+    const char *names[2];
+    struct stat status[2];
+    for (size_t i = 0; i < 2; i++) {
+        snprintf(folders[i], PATH_MAX, "%s", paths[i]);
+        names[i] = strrchr(paths[i], '/') ? strrchr(paths[i], '/') + 1 : paths[i];
+        if (stat(dirname(folders[i]), &status[i]) != 0)
+            return false;
+    }
+    return output_is_same_file(a, b) ||
+           (status[0].st_dev == status[1].st_dev && status[0].st_ino == status[1].st_ino &&
+            strcmp(names[0], names[1]) == 0);
+}
+
 /* `out` gets the stream for the text, which gives way to an output that takes standard output. */
 static bool check_outputs(const request *asked, FILE **out, error_line *error)
 {
@@ -84,7 +102,7 @@ static bool check_outputs(const request *asked, FILE **out, error_line *error)
         if (output_is_same_file(paths[i], asked->batch.source))
             return error_set(error, "%s is the scenario, and would be overwritten", paths[i]);
         for (size_t j = 0; j < i; j++)
-            if (paths[j] && (strcmp(paths[i], paths[j]) == 0 || output_is_same_file(paths[i], paths[j])))
+            if (paths[j] && is_same_output(paths[i], paths[j]))
                 return error_set(error, "two outputs would both go to %s", paths[i]);
     }
     return !asked->has_host || run->capture || error_set(error, "--host needs --write");

@@ -113,7 +113,8 @@ bool sim_read_decimal(sim_line *line, double min, double max, double *value)
 /* Reads a number and its unit into one word. */
 static bool read_quantity(sim_line *line, const char *what, const unit *units, char text[QUANTITY_SIZE])
 {
-    const char *number, *unit_word = "";
+    const char *number;
+    const char *unit_word = "";
     text[0] = '\0';
     if (!sim_read_word(line, what, &number))
         return false;
@@ -193,7 +194,8 @@ static bool add_range(sim_line *line, char *item, sim_node_set *set)
     char *dash = strchr(item, '-');
     if (dash)
         *dash = '\0';
-    uint64_t first = 0, last = 0;
+    uint64_t first = 0;
+    uint64_t last = 0;
     error_line error;
     if (!parse_unsigned(item, 1, line->scenario->peers, &first, &error) ||
         !parse_unsigned(dash ? dash + 1 : item, first, line->scenario->peers, &last, &error))

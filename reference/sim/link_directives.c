@@ -156,7 +156,9 @@ static bool read_ends(sim_line *line, sim_rule *rule)
 
 static bool covers_a_link(const sim_rule *rule, unsigned peers)
 {
-    unsigned senders = 0, receivers = 0, either = 0;
+    unsigned senders = 0;
+    unsigned receivers = 0;
+    unsigned either = 0;
     for (unsigned node = 0; node <= peers; node++) {
         senders += sim_set_has(&rule->from, node);
         receivers += sim_set_has(&rule->to, node);

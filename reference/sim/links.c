@@ -128,7 +128,8 @@ static double lasting_mean(const sim_links *links, const sim_delay *delay, unsig
 static void resolve_rules(const sim_links *links, link_state *link, unsigned from, unsigned to,
                           uint64_t now_us)
 {
-    const uint16_t old_outages = link->rule[SIM_OUTAGES], old_bursts = link->rule[SIM_BURSTS];
+    const uint16_t old_outages = link->rule[SIM_OUTAGES];
+    const uint16_t old_bursts = link->rule[SIM_BURSTS];
     memset(link->rule, 0, sizeof link->rule);
     for (size_t i = 1; i < links->rule_count; i++) {
         const sim_rule *rule = &links->rules[i];
@@ -172,7 +173,8 @@ static bool happens(link_state *link, double chance)
 
 static bool in_outage(link_state *link, const sim_conditions *conditions, uint64_t now_us)
 {
-    const uint64_t length_us = conditions->outages.length_us, every_us = conditions->outages.every_us;
+    const uint64_t length_us = conditions->outages.length_us;
+    const uint64_t every_us = conditions->outages.every_us;
     if (length_us == 0)
         return false;
     if (every_us <= length_us)

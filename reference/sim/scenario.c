@@ -223,7 +223,8 @@ const char *sim_scenario_builtin_text(const char *name)
 bool sim_scenario_load(sim_scenario *scenario, const char *source, const sim_extension *extensions,
                        error_line *error)
 {
-    char name[SIM_NAME_SIZE], names[ERROR_LINE_SIZE / 2] = "";
+    char name[SIM_NAME_SIZE];
+    char names[ERROR_LINE_SIZE / 2] = "";
     for (size_t i = 0; sim_scenario_builtin(i, name); i++) {
         const ghost_embedded_file *file = &sim_builtin_scenarios[i];
         if (strcmp(name, source) == 0)

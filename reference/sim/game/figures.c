@@ -27,7 +27,8 @@ void sim_draw_hold_delays(FILE *out, const sim_batch *batch)
     const sim_figures *figures = &batch->figures;
     char title[TITLE_SIZE];
     name_figure(title, batch, "hold delays, a line for each peer");
-    static double delays_ms[SHOWN_BINS], shares[SIM_PLOTTED_PEERS][SHOWN_BINS];
+    static double delays_ms[SHOWN_BINS];
+    static double shares[SIM_PLOTTED_PEERS][SHOWN_BINS];
     plot_series series[SIM_PLOTTED_PEERS];
     double lowest = 80; /* the same scale for most games, so that their figures compare */
     for (unsigned peer = 0; peer < plotted(batch); peer++) {

@@ -95,7 +95,7 @@ sim_game *sim_game_create(const sim_plan *plan, uint64_t seed, const sim_game_op
                        .secrets = prng_stream(seed, STREAM_SERVER),
                        .failures = prng_stream(seed, STREAM_FAILURES),
                        .hosts = calloc(scenario.peers + 1, sizeof *game->hosts),
-                       .players = calloc(sim_plan_max_players(plan), sizeof *game->players)};
+                       .players = calloc(sim_plan_max_players(plan) + 1, sizeof *game->players)};
     if (game->network && game->hosts && game->players && start_server(game))
         return game;
     sim_game_destroy(game);

@@ -201,7 +201,8 @@ void ghost_profile_append(ghost_peer *peer, wire_writer *writer, uint32_t frame,
 {
     if (wire_room(writer) <= ECHO_FIELD_OVERHEAD)
         return;
-    appendix rest = {writer, echoed};
+    appendix rest = {.writer = writer};
+    rest.echoed = echoed;
     size_t capacity = writer->capacity;
     writer->capacity -= ECHO_FIELD_OVERHEAD;
     for (size_t i = 0; i < peer->player_count; i++)

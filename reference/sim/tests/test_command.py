@@ -1,0 +1,127 @@
+"""ghost sim, as a user calls it."""
+import json
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+import xml.etree.ElementTree as tree
+from pathlib import Path
+
+from programs import program, run
+
+HEADING = "ghost-scenario 1\npeers 3\nduration 1s\n"
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def sim(self, *arguments, **options):
+        return run("ghost", "sim", *arguments, cwd=self.folder, **options)
+
+    def figures(self, *arguments, **options):
+        result = self.sim(*arguments, "--json", "-", **options)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return json.loads(result.stdout)
+
+    def assert_refused(self, result, words):
+        self.assertEqual(result.returncode, 2, result.stderr)
+        self.assertEqual(len(result.stderr.splitlines()), 1, result.stderr)
+        self.assertIn(words, result.stderr)
+
+
+class Command(Case):
+    def test_each_listed_scenario_prints_as_a_file_that_plays_the_same(self):
+        names = [line.split()[0] for line in self.sim("--list").stdout.splitlines()]
+        self.assertLessEqual({"paper-as", "heal", "cells-512", "tour", "random"}, set(names))
+        for name in set(names) - {"cells-512"}:
+            text = self.sim(name, "--print", "--seed", 7).stdout
+            short = ("--seed", 7, "--duration", "200ms")
+            self.assertEqual(self.figures(name, *short) | {"scenario": "-"}, self.figures("-", *short, input=text))
+
+    def test_a_seed_gives_the_same_capture_and_another_seed_does_not(self):
+        captures = []
+        for seed in (3, 3, 4):
+            self.sim("-", "--seed", seed, "--write", "game.pcapng", input=HEADING + "trust keyed\nlink all loss 5%\n")
+            captures.append((self.folder / "game.pcapng").read_bytes())
+        self.assertEqual(captures[0], captures[1])
+        self.assertNotEqual(captures[0], captures[2])
+
+    def test_a_host_sees_only_its_own_traffic(self):
+        self.sim("-", "--write", "all", input=HEADING)
+        self.sim("-", "--write", "one", "--host", 3, input=HEADING)
+        one_to_two = bytes([198, 18, 0, 1, 198, 18, 0, 2])
+        self.assertIn(one_to_two, (self.folder / "all").read_bytes())
+        self.assertNotIn(one_to_two, (self.folder / "one").read_bytes())
+        self.assertIn(bytes([198, 18, 0, 1, 198, 18, 0, 3]), (self.folder / "one").read_bytes())
+
+    def test_the_key_log_has_each_key_once(self):
+        self.sim("-", "--key-log", "keys", "--duration", "100ms", input=HEADING + "trust signed\n")
+        kinds = [line.split()[0] for line in (self.folder / "keys").read_text().splitlines()]
+        self.assertEqual(kinds[1:], ["game", "link", "link", "link"])
+
+    def test_the_tour_shows_what_it_says(self):
+        story = self.sim("tour", "--events", "--check")
+        for words in ("bonds with", "respawns peer 5", ": wait", ": leave", "all kept"):
+            self.assertIn(words, story.stdout)
+
+    def test_i3p_alone_delivers_broadcasts_and_has_no_frames(self):
+        figures = self.figures("-", input=HEADING + "game mode i3p\nbroadcast 10 bytes every 100ms\n")
+        self.assertEqual((figures["messages_delivered"], figures["frames_played"]), (60, 0))
+        self.assertIsNone(figures["hold_share"])
+
+    def test_a_breach_names_its_seed_and_writes_its_capture(self):
+        never_heals = "ghost-scenario 1\npeers 2\nworld 8\nduration 2s\nsettle 1s\nat 500ms link all delay 90ms\n"
+        result = self.sim("-", "--check", "--seed", 9, input=never_heals)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("seed 9: refusals end", result.stderr)
+        self.assertGreater((self.folder / "seed-9.pcapng").stat().st_size, 10000)
+
+    def test_plots_are_well_formed_whatever_the_scenario_is_called(self):
+        (self.folder / "<é&.txt").write_text(HEADING)
+        self.sim("<é&.txt", "--plot-holds", "holds.svg", "--plot-pairs", "pairs.svg")
+        for name in ("holds.svg", "pairs.svg"):
+            self.assertIn("<é&.txt", "".join(tree.parse(self.folder / name).getroot().itertext()))
+
+    def test_a_bad_line_is_named(self):
+        for line, words in [("game frame_period 2s", "at most 1 s"), ("game boot_radius 10", "at least the radius"),
+                            ("game mode chess", "chess"), ("set 4 window 3", "bad peer number"),
+                            ("set 1 window 0", "set:"), ("set 1 colour red", "expected threshold"),
+                            ("team 1", "2 to 33"), ("cheat 1 fly", "fly"), ("leave server", "not the server"),
+                            ("at 2s crash 1", "past the scenario's duration"), ("world 9999999", "at most")]:
+            result = self.sim("-", input=HEADING + line + "\n")
+            self.assert_refused(result, words)
+            self.assertIn(":4:", result.stderr)
+
+    def test_a_bad_call_loses_nothing(self):
+        mine = self.folder / "mine"
+        mine.write_text(HEADING)
+        self.assert_refused(self.sim(), "--list")
+        self.assert_refused(self.sim("nonesuch"), "neither a file nor a built-in")
+        self.assert_refused(self.sim("mine", "--json", "./mine"), "overwritten")
+        self.assert_refused(self.sim("mine", "--json", "a", "--write", "a"), "two outputs")
+        self.assert_refused(self.sim("mine", "--json", "a", "--write", "./a"), "two outputs")
+        self.assert_refused(self.sim("heal", "--json", "no/such/folder"), "cannot write")
+        self.assert_refused(self.sim("mine", "--host", 1), "--write")
+        self.assert_refused(self.sim("mine", "--host", 4, "--write", "a"), "hosts 0 to 3")
+        self.assert_refused(self.sim("mine", "--write", "/dev/full"), "/dev/full")
+        self.assertEqual(mine.read_text(), HEADING)
+
+    def test_ctrl_c_leaves_a_whole_capture(self):
+        capture = self.folder / "game.pcapng"
+        with subprocess.Popen([program("ghost"), "sim", "heal", "-j1", "--write", capture], text=True,
+                              stderr=subprocess.PIPE) as game:
+            while game.poll() is None and not (capture.exists() and capture.stat().st_size):
+                time.sleep(0.02)
+            game.send_signal(signal.SIGINT)
+            self.assertIn("stopped", game.communicate()[1])
+        data = capture.read_bytes()
+        last_block = int.from_bytes(data[-4:], "little")
+        self.assertEqual(data[-last_block + 4:][:4], data[-4:])
+
+
+if __name__ == "__main__":
+    unittest.main()
