@@ -56,11 +56,14 @@ static void find_free_place(sim_player *player)
     player->placed = true;
 }
 
+/* A true reflection. Turning before the wall would round each lap to whole steps, and lock bots in step. */
 static void bounce(int32_t *coordinate, int32_t *velocity, int32_t side)
 {
-    if (*coordinate + *velocity < 0 || *coordinate + *velocity > side)
-        *velocity = -*velocity;
     *coordinate += *velocity;
+    if (*coordinate < 0 || *coordinate > side) {
+        *coordinate = (*coordinate < 0 ? 0 : 2 * side) - *coordinate;
+        *velocity = -*velocity;
+    }
 }
 
 static void step(sim_player *player)

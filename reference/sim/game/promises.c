@@ -207,13 +207,23 @@ void sim_watch_sample(sim_watch *watch)
     }
 }
 
+/* A cheat may refuse for ever, and its teammates must follow until they leave it. */
+static bool is_bound_to_a_cheat(const sim_watch *watch, const sim_player *player)
+{
+    for (size_t i = 0; i < watch->game->player_count; i++)
+        if (watch->game->players[i].cheat.frame &&
+            watch_pair(watch, player, &watch->game->players[i])->teammate)
+            return true;
+    return false;
+}
+
 static bool pair_has_settled(sim_watch *watch, const sim_player *player, const sim_player *other,
                              bool last_call)
 {
     watched_pair *pair = watch_pair(watch, player, other);
     ghost_player seen;
     bool refuses = ghost_get_player(player->peer, sim_player_clock(player), other->id, &seen) == GHOST_OK &&
-                   seen.refused;
+                   seen.refused && !is_bound_to_a_cheat(watch, player);
     pair->refusal_stands |= refuses && !watch->settling;
     if (pair->refusal_stands && (!refuses || last_call)) {
         sim_watch_expect(watch, SIM_REFUSALS_END, !refuses,
