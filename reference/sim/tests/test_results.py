@@ -29,10 +29,12 @@ class Results(unittest.TestCase):
         self.assertLess(figures("-", "20s", input=text + ", relaying off")["cut_pair_share"], 0.1)
 
     def test_groups_far_apart_in_frames_merge_when_the_network_heals(self):
-        text = run("ghost", "sim", "heal", "--print").stdout.replace("at 80s", "at 22s")
-        healed = figures("-", "42s", input=text)
-        self.assertGreater(healed["frames_apart_midway"], 550)
-        self.assertGreater(healed["cross_group_share"], 0.9)
+        text = ("ghost-scenario 1\npeers 6\nworld 30\ngroup a is 1-3\ngroup b is 4-6\nmeasure last 25%\n"
+                "game member_timeout 30s\nlink all delay 3ms\nlink a and b delay 30ms\nat 5s for 6s cut a and b\n"
+                "at 6s for 3200ms pause b\nat 20s link all delay 3ms\n")
+        healed = figures("-", "40s", input=text)
+        self.assertGreater(healed["frames_apart_midway"], 190)
+        self.assertGreaterEqual(healed["cross_group_share"], 0.95)
 
     def test_cells_miss_no_encounter(self):
         cells = figures("cells-64", "4s")
