@@ -179,7 +179,7 @@ ghost_result ghost_delivery_broadcast(ghost_i3p *peer, uint8_t channel, wire_byt
         return GHOST_ERROR_NOT_JOINED;
     if (payload.size > GHOST_MAX_PAYLOAD) /* DELIVER-5 */
         return GHOST_ERROR_TOO_LONG;
-    if (queue_is_full(peer))
+    if (channel == WIRE_CHANNEL_APPLICATION && queue_is_full(peer))
         return GHOST_ERROR_QUEUE_FULL;
     i3p_queue *queue = &peer->queue;
     wire_message message = {.origin = peer->id, .channel = channel, .payload = payload};

@@ -47,7 +47,10 @@ static void discard_unneeded(ghost_i3p *peer, uint8_t origin)
     i3p_queue *queue = i3p_queue_of(peer, origin);
     uint32_t last = queue->base;
     uint32_t unneeded = last < queue->entry ? ghost_forwarding_unneeded(peer, origin) : 0;
-    while (last < unneeded && peer->now - i3p_queue_get(queue, last + 1)->stored_at > KEEP_AT_LEAST)
+    /* A member that has a mark from the origin may need a relay once it starts. */
+    bool awaited = origin != I3P_SELF && peer->slots[origin]->marked;
+    ghost_time keep_for = awaited ? peer->game.member_timeout : KEEP_AT_LEAST;
+    while (last < unneeded && peer->now - i3p_queue_get(queue, last + 1)->stored_at > keep_for)
         last++;
     ghost_queue_discard(queue, &peer->pool, last);
 }

@@ -2,7 +2,6 @@
 #include "i3p/modules.h"
 
 enum {
-    REPLAY_WINDOW = 64,
     BURST_BYTES = 16384
 };
 
@@ -17,7 +16,7 @@ bool ghost_link_is_replay(const i3p_link *link, uint32_t number)
     if (number > link->highest_number)
         return false;
     uint32_t behind = link->highest_number - number;
-    return behind >= REPLAY_WINDOW || link->accepted >> behind & 1;
+    return behind >= I3P_REPLAY_WINDOW || link->accepted >> behind & 1;
 }
 
 bool ghost_link_accept(ghost_i3p *peer, i3p_link *link, const wire_header *header)
@@ -28,7 +27,7 @@ bool ghost_link_accept(ghost_i3p *peer, i3p_link *link, const wire_header *heade
         return false;
     }
     uint32_t ahead = header->number - link->highest_number;
-    link->accepted = (ahead < REPLAY_WINDOW ? link->accepted << ahead : 0) | 1;
+    link->accepted = (ahead < I3P_REPLAY_WINDOW ? link->accepted << ahead : 0) | 1;
     link->highest_number = header->number;
     link->highest_timestamp = header->timestamp;
     link->highest_at = peer->now;

@@ -3,7 +3,8 @@
 
 enum {
     SHARING_WAIT = 20 * I3P_MILLISECOND,
-    EAGER_FOR = 2 * I3P_SECOND
+    EAGER_FOR = 2 * I3P_SECOND,
+    LONGEST_LOOK_BACK = I3P_SECOND
 };
 
 /* MEMBER-14. The other members get the mark too, in case they have to forward it. */
@@ -14,10 +15,30 @@ static void set_mark(ghost_i3p *peer, i3p_member *member, bool gap, uint32_t num
     i3p_owe(peer, member, &member->owed.status_by, 0);
 }
 
+/* The new member may be the only path to one that has a start mark and is out of reach. It can relay only
+ * what comes after its own mark, so it starts no later, unless that was long ago. */
+static uint32_t usual_start(const ghost_i3p *peer)
+{
+    uint32_t start = peer->queue.entry;
+    for (i3p_slots rest = peer->members; rest;) {
+        const i3p_member *other = i3p_next(peer, &rest);
+        if (!other->mark.stands || other->mark.number >= start || i3p_is_reachable(peer, other->contact))
+            continue;
+        const i3p_message *first = i3p_queue_get(&peer->queue, other->mark.number + 1);
+        if (first && peer->now - first->stored_at <= LONGEST_LOOK_BACK)
+            start = other->mark.number;
+    }
+    return start;
+}
+
 /* MEMBER-5 */
 void ghost_marks_give_start(ghost_i3p *peer, i3p_member *member)
 {
-    set_mark(peer, member, false, peer->queue.entry);
+    /* One that was removed a moment ago may still be following, and a later mark would be a gap to it. */
+    uint32_t acknowledged = member->contact->acknowledged;
+    bool resumes = acknowledged > peer->queue.base && acknowledged <= peer->queue.entry;
+    member->contact->acknowledged = 0;
+    set_mark(peer, member, false, resumes ? acknowledged - 1 : usual_start(peer));
 }
 
 void ghost_marks_give_gap(ghost_i3p *peer, i3p_member *member, uint32_t number)

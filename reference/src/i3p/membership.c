@@ -126,6 +126,7 @@ void ghost_membership_remove(ghost_i3p *peer, i3p_member *member, ghost_reason r
     contact->removed_at = peer->now;
     if (member->followed)
         contact->entry = member->queue.entry; /* MATRIX-3 */
+    contact->acknowledged = i3p_has(member->view.follows, I3P_SELF) ? member->view.values[I3P_SELF] : 0;
     ghost_delivery_drop_early(peer, member);
     peer->members &= ~i3p_bit(member->slot);
     stop_relying_on(peer, member);
@@ -184,10 +185,12 @@ static void call_timed_out(ghost_i3p *peer)
 void ghost_membership_run_round(ghost_i3p *peer)
 {
     ghost_time length = i3p_later(peer->now - peer->round_at, 1);
+    /* A round that is late, because the process was held up, has used up its time to wait. */
+    ghost_time wait = i3p_later(ROUND_SHARING_WAIT - i3p_later(length - ROUND_EVERY, 0), 0);
     peer->round_at = peer->now;
     peer->rounds++;
     i3p_arm(peer, I3P_TIMER_ROUND, peer->now + ROUND_EVERY);
-    ghost_status_announce(peer, ROUND_SHARING_WAIT); /* MEMBER-4 */
+    ghost_status_announce(peer, wait); /* MEMBER-4 */
     for (i3p_slots rest = peer->members; rest;) {
         i3p_member *member = i3p_next(peer, &rest);
         member->owed.game = true;    /* MEMBER-4 */
@@ -196,7 +199,7 @@ void ghost_membership_run_round(ghost_i3p *peer)
         if (peer->rounds % 2)
             member->owed.rows = peer->members & ~i3p_bit(member->slot); /* MATRIX-6 */
         member->view.cannot_supply = 0;
-        i3p_owe(peer, member, &member->owed.extras_by, ROUND_SHARING_WAIT);
+        i3p_owe(peer, member, &member->owed.extras_by, wait);
         ghost_introductions_run_round(peer, member);
         ghost_marks_run_round(peer, member);
         ghost_quality_end_round(peer, member, length);

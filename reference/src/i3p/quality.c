@@ -9,6 +9,8 @@ enum {
     MOST_LOSS_SAMPLES = 256,
     RECENT_LOSS_SAMPLES = 16,
     LONGEST_COUNTED_RUN = 6, /* a longer run of losses is an outage, which repeats do not cure */
+    MOST_REORDERING = 48,
+    MOST_ROUND_TRIP_SAMPLES = 64,
     MOST_MISSED_WHILE_HEARD = 8,
     STANDING_QUEUE = 20 * I3P_MILLISECOND,
     SLOW_SAMPLES_FOR_CONGESTION = 6,
@@ -61,6 +63,9 @@ static void measure_round_trip(const ghost_i3p *peer, i3p_member *member, const 
         watch_for_congestion(peer, member, sample);
     ghost_time error = sample - quality->round_trip;
     quality->round_trip += error / 8;
+    if (quality->round_trip_samples < MOST_ROUND_TRIP_SAMPLES)
+        quality->round_trip_samples++;
+    quality->usual_round_trip += (sample - quality->usual_round_trip) / quality->round_trip_samples;
     quality->deviation += ((error < 0 ? -error : error) - quality->deviation) / 8;
 }
 
@@ -78,19 +83,36 @@ static void count_datagram(i3p_quality *quality, bool lost)
         quality->loss_in = quality->recent_loss = 0;
 }
 
-/* A datagram that was counted as lost has only been overtaken. */
-static void count_latecomer(i3p_quality *quality)
+/* A datagram that was counted as lost has only been overtaken. From now on the count waits longer. */
+static void count_latecomer(i3p_quality *quality, uint32_t behind)
 {
     double share = quality->loss_samples ? 1.0 / quality->loss_samples : 0;
     quality->loss_in = quality->loss_in > share ? quality->loss_in - share : 0;
     quality->recent_loss = 0;
+    quality->reordering = (uint32_t)i3p_earlier(2 * (ghost_time)behind, MOST_REORDERING);
 }
 
-/* Rises at once and falls slowly, so that a burst of datagrams does not make the next pause look overdue. */
-static void measure_spacing(i3p_quality *quality, ghost_time pause)
+/* Counts the datagrams that have had their time to arrive. */
+static void measure_loss(i3p_member *member)
 {
-    pause = i3p_earlier(pause, I3P_REACHABLE_FOR);
-    quality->spacing = pause > quality->spacing ? pause : quality->spacing - (quality->spacing - pause) / 8;
+    i3p_quality *quality = &member->quality;
+    const i3p_link *link = &member->contact->link;
+    if (link->highest_number - quality->counted_number > I3P_REPLAY_WINDOW)
+        quality->counted_number = link->highest_number - I3P_REPLAY_WINDOW;
+    while (link->highest_number - quality->counted_number > quality->reordering) {
+        if (!(link->accepted >> (link->highest_number - ++quality->counted_number) & 1)) {
+            quality->missing_run++;
+            continue;
+        }
+        for (uint32_t i = quality->missing_run > LONGEST_COUNTED_RUN ? 1 : quality->missing_run; i; i--)
+            count_datagram(quality, true);
+        count_datagram(quality, false);
+        quality->missing_run = 0;
+    }
+    if (quality->loss_in > quality->reported_loss * 5 / 4) {
+        member->owed.links = true; /* so that its repeats start without waiting for the round */
+        quality->reported_loss = quality->loss_in;
+    }
 }
 
 /* LINK-7, LINK-8: traffic is overdue when more is missing than the link's usual loss explains. */
@@ -100,7 +122,8 @@ static ghost_time time_until_overdue(const i3p_quality *quality)
     double chance = quality->loss_in * quality->loss_in;
     for (; chance > unlikely_silence && missed < MOST_MISSED_WHILE_HEARD; missed++)
         chance *= quality->loss_in;
-    ghost_time wait = quality->spacing * missed + quality->spacing / 4;
+    ghost_time spacing = i3p_later(quality->spacing, quality->spacing_before);
+    ghost_time wait = spacing * missed + 4 * quality->jitter;
     return i3p_earlier(i3p_later(wait, SHORTEST_HEARD), I3P_REACHABLE_FOR - 1);
 }
 
@@ -111,18 +134,13 @@ void ghost_quality_measure(ghost_i3p *peer, i3p_member *member, const i3p_link *
     quality->bytes_received += header->length;
     measure_round_trip(peer, member, header);
     if (header->number > before->highest_number) {
-        uint32_t missing = before->highest_number ? header->number - before->highest_number - 1 : 0;
-        for (uint32_t i = missing > LONGEST_COUNTED_RUN ? 1 : missing; i; i--)
-            count_datagram(quality, true);
-        count_datagram(quality, false);
-        if (missing && quality->loss_in > quality->reported_loss * 5 / 4) {
-            member->owed.links = true; /* so that its repeats start without waiting for the round */
-            quality->reported_loss = quality->loss_in;
-        }
-        ghost_time pause = peer->now - before->highest_at;
-        measure_spacing(quality, missing ? pause / ((ghost_time)missing + 1) : pause);
-    } else {
-        count_latecomer(quality);
+        if (!quality->counted_number) /* what it sent before it was a member is no loss */
+            quality->counted_number = header->number - 1;
+        measure_loss(member);
+        ghost_time pause = (peer->now - before->highest_at) / (header->number - before->highest_number);
+        quality->spacing = i3p_later(quality->spacing, i3p_earlier(pause, I3P_REACHABLE_FOR));
+    } else if (header->number <= quality->counted_number) {
+        count_latecomer(quality, before->highest_number - header->number);
     }
     if (member->relay && !i3p_is_heard(peer, member))
         i3p_arm(peer, I3P_TIMER_RELAY, peer->now);
@@ -136,11 +154,16 @@ void ghost_quality_end_round(const ghost_i3p *peer, i3p_member *member, ghost_ti
     if (peer->rounds % ROUNDS_PER_SPAN == 0) { /* the route may have changed */
         quality->shortest_before = quality->shortest;
         quality->shortest = quality->round_trip;
+        quality->reordering /= 2;
     }
     quality->rate_out =
         (uint32_t)((quality->bytes_sent - quality->sent_before_round) * I3P_SECOND / (uint64_t)length);
     quality->rate_in = (uint32_t)((quality->bytes_received - quality->received_before_round) * I3P_SECOND /
                                   (uint64_t)length);
+    quality->spacing_before = quality->spacing;
+    quality->spacing = 0;
+    /* A quiet link has few samples in a round, and must still follow a change. */
+    quality->round_trip_samples -= quality->round_trip_samples / 4;
     quality->reported_loss = quality->loss_in;
     quality->sent_before_round = quality->bytes_sent;
     quality->received_before_round = quality->bytes_received;
@@ -161,7 +184,7 @@ static wire_link report(const ghost_i3p *peer, const i3p_member *member)
     if (!link.loss && quality->loss_in > 0)
         link.loss = 1; /* rare loss is still worth a repeat */
     if (quality->has_round_trip)
-        link.round_trip = (uint32_t)i3p_later(quality->round_trip, 1);
+        link.round_trip = (uint32_t)i3p_later(quality->usual_round_trip, 1);
     return link;
 }
 

@@ -19,8 +19,9 @@ static bool relays(const ghost_i3p *peer)
 
 static ghost_time direct_cost(const i3p_member *member)
 {
-    return ghost_quality_round_trip(member) +
-           (ghost_time)(member->quality.loss_in * I3P_LOSS_SCALE * DELAY_PER_LOSS_STEP);
+    const i3p_quality *quality = &member->quality;
+    return (quality->has_round_trip ? quality->usual_round_trip : UNREPORTED_ROUND_TRIP) +
+           (ghost_time)(quality->loss_in * I3P_LOSS_SCALE * DELAY_PER_LOSS_STEP);
 }
 
 /* GHOST_NEVER if it cannot relay that origin. */
@@ -68,7 +69,8 @@ void ghost_relay_find_detours(ghost_i3p *peer)
         ghost_time direct = direct_cost(origin);
         ghost_time cost;
         uint8_t relay = best_relay(peer, origin, &cost);
-        bool better = relay && origin->quality.has_round_trip && cost + SMALLEST_SAVING <= direct &&
+        bool better = relay && origin->quality.has_round_trip &&
+                      cost + SMALLEST_SAVING + origin->quality.jitter <= direct &&
                       cost * 100 < direct * (100 - (ghost_time)peer->settings.detour_advantage);
         origin->detour = better ? relay : I3P_SELF;
     }
@@ -87,7 +89,8 @@ static bool others_are_ahead(const ghost_i3p *peer, const i3p_member *origin)
 static void doubt_silent_link(const ghost_i3p *peer, i3p_member *origin)
 {
     if (origin->followed && i3p_is_heard(peer, origin) &&
-        peer->now - origin->contact->link.accepted_at > SUSPICIOUS_SILENCE && others_are_ahead(peer, origin))
+        peer->now - origin->contact->link.accepted_at > SUSPICIOUS_SILENCE + 4 * origin->quality.jitter &&
+        others_are_ahead(peer, origin))
         origin->quality.heard_until = peer->now - 1;
 }
 

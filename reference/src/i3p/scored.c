@@ -162,10 +162,13 @@ static ghost_time stream_due(const ghost_i3p *peer, const i3p_member *member, co
     if (it->stream->sent < it->top)
         return peer->now; /* FORWARD-6 */
     ghost_time due = GHOST_NEVER;
+    /* While messages keep coming, a repair can ride with the next. */
+    bool can_share = !link->urgent && ghost_selection_is_streaming(peer);
+    ghost_time repairs_from = can_share ? peer->broadcast_at + peer->settings.repeat_wait + 1 : I3P_LONG_AGO;
     if (link->urgent && link->may_repeat) /* FORWARD-7 */
         due = member->contact->link.sent_at + peer->settings.urgent_interval;
     for (uint32_t number = it->stream->floor + 1; number <= it->top; number++) {
-        due = i3p_earlier(due, lost_at(link, it, number));
+        due = i3p_earlier(due, i3p_later(lost_at(link, it, number), repairs_from));
         ghost_time repeat_at = copies_of(it->stream, number)->last_at + peer->settings.repeat_wait;
         if (link->may_repeat && repeat_at < due &&
             repeat_pays(peer, link, it, number, peer->settings.header_cost))

@@ -13,6 +13,7 @@ enum {
     I3P_MILLISECOND = 1000,
     I3P_SECOND = 1000000,
     I3P_REACHABLE_FOR = 2 * I3P_SECOND,
+    I3P_REPLAY_WINDOW = 64,
     I3P_LOSS_SCALE = 255, /* of LINKS */
     I3P_MAX_STATUS_SIGNAL = 3 + WIRE_MAX_STATUS + WIRE_SIGNATURE_SIZE,
     /* The peer and each member have a slot, which indexes the matrix and stays the same while others come and
@@ -50,6 +51,7 @@ typedef struct i3p_contact {
     ghost_address introduced; /* with `has_introduced` */
     wire_cell cell;           /* its known cell, with `has_cell` */
     uint32_t entry;           /* the peer's own, when it was removed */
+    uint32_t acknowledged;    /* its entry for the peer then, + 1; 0 if it was not following */
     uint32_t taken_serial, noted_serial;
     ghost_peer_id id;
     uint8_t removed_for; /* a ghost_reason; 0 for a member, and for one that never was */
@@ -61,15 +63,19 @@ typedef struct i3p_contact {
 /* What has been measured of the link with a member. */
 typedef struct i3p_quality {
     ghost_time round_trip, deviation; /* with `has_round_trip` */
+    ghost_time usual_round_trip;      /* a longer mean, for comparing paths */
     ghost_time echoed_sent_at;        /* when the newest datagram that it has echoed was sent */
-    ghost_time spacing;               /* the longest usual pause between its datagrams */
+    ghost_time spacing,
+        spacing_before; /* the longest pause between its datagrams, in this round and the last */
     ghost_time heard_until;
     ghost_time shortest, shortest_before; /* round trips, in this span of rounds and the last */
     ghost_time last_sample, jitter;
     ghost_time congested_until;
     uint32_t slow_samples; /* in a row */
     double loss_in, recent_loss, reported_loss;
-    uint32_t loss_samples;
+    uint32_t loss_samples, round_trip_samples;
+    uint32_t counted_number, missing_run; /* how far the loss has been counted */
+    uint32_t reordering;                  /* how many datagrams the count stays behind */
     bool has_round_trip;
     uint64_t bytes_sent, bytes_received;
     uint64_t sent_before_round, received_before_round;

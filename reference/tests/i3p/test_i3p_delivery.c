@@ -63,6 +63,22 @@ START_TEST(a_lone_message_is_not_forwarded_by_its_listeners)
 }
 END_TEST
 
+START_TEST(slow_talkers_and_jitter_call_for_no_relay)
+{
+    world *w = playing(6, NULL);
+    if (_i)
+        world_set_link(w, WORLD_ALL, WORLD_ALL, SIM_SETS(SIM_DELAY),
+                       (sim_conditions){
+                           .delay = {.shape = SIM_DELAY_EXPONENTIAL, .low_us = 25 * MS, .high_us = 25 * MS}});
+    world_talk(w, _i ? 16 * MS : 400 * MS);
+    world_run(w, 5 * SECOND);
+    uint64_t before = total_forwarded(w);
+    world_run(w, 5 * SECOND);
+    ck_assert_uint_le(total_forwarded(w) - before, _i ? 30 : 0);
+    world_destroy(w);
+}
+END_TEST
+
 START_TEST(one_relay_serves_a_cut_pair)
 {
     world *w = playing(6, NULL);
@@ -317,6 +333,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, every_policy_delivers_through_loss_in_every_trust_mode, 0, 6);
     tcase_add_test(tests, a_clean_network_needs_no_forwarding);
     tcase_add_test(tests, a_lone_message_is_not_forwarded_by_its_listeners);
+    tcase_add_loop_test(tests, slow_talkers_and_jitter_call_for_no_relay, 0, 2);
     tcase_add_test(tests, one_relay_serves_a_cut_pair);
     tcase_add_loop_test(tests, messages_cross_a_chain_of_relays, 0, 3);
     tcase_add_loop_test(tests, a_slow_link_gets_a_detour_unless_that_is_turned_off, 0, 2);

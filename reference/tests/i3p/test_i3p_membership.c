@@ -92,6 +92,21 @@ START_TEST(a_late_joiner_starts_where_the_origins_are)
 }
 END_TEST
 
+START_TEST(a_relay_that_joins_later_can_serve_a_cut_pair_from_its_start)
+{
+    world *w = world_create((world_options){.peers = 3, .seed = 1, .payload_size = 100});
+    world_cut(w, 1, 2, true);
+    world_start(w, 1);
+    world_start(w, 2);
+    world_talk(w, 20 * MS);
+    world_run(w, 500 * MS);
+    world_start(w, 3);
+    world_run(w, 500 * MS);
+    ck_assert_uint_gt(world_track_of(w, 1, 2)->delivered, 40);
+    finish(w);
+}
+END_TEST
+
 START_TEST(peers_introduce_each_other_without_the_server)
 {
     world *w = world_create((world_options){.peers = 3, .seed = 1, .trust = (ghost_trust)_i});
@@ -158,6 +173,20 @@ START_TEST(a_crashed_peer_times_out)
     ck_assert_int_eq(world_track_of(w, 2, 1)->removed_for, GHOST_REASON_TIMEOUT);
     ck_assert_uint_eq(world_track_of(w, 2, 1)->removed_at, SECOND + 10 * MS + 5 * SECOND);
     finish(w);
+}
+END_TEST
+
+START_TEST(a_peer_that_was_held_up_sends_its_overdue_status_at_once)
+{
+    world *w = playing(3, GHOST_TRUST_OPEN);
+    world_node *node = &w->nodes[1];
+    ghost_datagram out;
+    ghost_time late = world_clock(node) + 1100 * MS;
+    while (node->endpoint.transmit(node->peer, late, &out))
+        continue;
+    for (unsigned other = 2; other <= 3; other++)
+        ck_assert_int_eq(ghost_matrix_member(node->peer, w->nodes[other].id)->status_sent_at, late);
+    world_destroy(w);
 }
 END_TEST
 
@@ -319,6 +348,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_leave_and_the_last_messages_go_round_a_cut, 0, 3);
     tcase_add_test(tests, what_a_leaver_never_got_across_is_a_gap);
     tcase_add_test(tests, a_crashed_peer_times_out);
+    tcase_add_test(tests, a_relay_that_joins_later_can_serve_a_cut_pair_from_its_start);
+    tcase_add_test(tests, a_peer_that_was_held_up_sends_its_overdue_status_at_once);
     tcase_add_loop_test(tests, a_long_partition_heals_without_the_server, 0, 3);
     tcase_add_test(tests, a_peer_whose_address_changes_plays_on);
     tcase_add_test(tests, sixty_four_play_and_one_more_is_denied);
