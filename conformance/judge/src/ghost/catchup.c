@@ -3,19 +3,22 @@
 
 #include <inttypes.h>
 
+static bool skips(const moment *now)
+{
+    return now->opens && now->before.frame && now->own.frame - now->before.frame > 1;
+}
+
 void catchup_judge_message(const moment *now)
 {
     if (!now->opens)
         return;
+    if (now->game->mode == GHOST_MODE_PLAIN_AS && now->before.frame)
+        REQUIRE(now->peer, REQ_CATCHUP_2, known(!skips(now)), now->packet,
+                "skipped from frame %u to %u; plain AS has no catching up", now->before.frame, now->own.frame);
     int64_t limit = frame_limit(now->game, now->game_time);
     REQUIRE(now->peer, REQ_CATCHUP_3, known_if(now->game_time >= 0, now->own.frame <= limit), now->packet,
             "opened frame %u at game time %s, when its frame limit is %" PRId64, now->own.frame,
             words_for_time(now->game_time).text, limit);
-}
-
-static bool skips(const moment *now)
-{
-    return now->opens && now->before.frame && now->own.frame - now->before.frame > 1;
 }
 
 /* The frame is chosen before the opening's respawns and boots. */
@@ -98,7 +101,7 @@ void catchup_conclude(const moment *now)
                 "its first frame is %u; %s", frame, highest(all).text);
         return;
     }
-    if (!now->before.frame)
+    if (!now->before.frame || now->game->mode == GHOST_MODE_PLAIN_AS)
         return;
     if (skips(now))
         REQUIRE(now->peer, REQ_CATCHUP_2, all->reaches, now->packet,

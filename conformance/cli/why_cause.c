@@ -1,0 +1,401 @@
+/* A DROP gives the rule that applied. This finds what made it apply. */
+#include "why.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+enum {
+    SLACK = 20000,
+    LOOK_BACK = 6000000,
+    STANDARD_WAIT = 25000
+};
+
+typedef struct inquiry {
+    const why_story *story;
+    const judge_event *drop;
+    const wire_grounds *grounds;
+    why_path path;
+    why_diagnosis *found;
+} inquiry;
+
+bool why_conclude(why_diagnosis *found, why_cause cause, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(found->text, sizeof found->text, format, arguments);
+    va_end(arguments);
+    found->cause = cause;
+    return true;
+}
+
+static double in_ms(int64_t microseconds)
+{
+    return (double)microseconds / 1e3;
+}
+
+static int64_t after(const inquiry *ask, uint32_t timestamp)
+{
+    return wire_signed(timestamp - ask->path.time);
+}
+
+static bool cites(const judge_violation *violation, uint64_t packet)
+{
+    bool found = violation->packet == packet;
+    for (size_t i = 0; i < JUDGE_MAX_EVIDENCE; i++)
+        found |= violation->evidence[i] == packet;
+    return found;
+}
+
+static bool dropper_broke_a_rule(const inquiry *ask)
+{
+    static const requirement_id permissions[] = {REQ_BOOT_2, REQ_BOOT_4, REQ_BOOT_5,    REQ_BOOT_6,
+                                                 REQ_BAN_3,  REQ_TEAM_2, REQ_CATCHUP_4, REQ_PROFILE_4};
+    for (size_t i = 0; i < ask->story->count; i++) {
+        const judge_violation *violation = &ask->story->entries[i]->violation;
+        if (!ask->story->entries[i]->is_violation || violation->game != ask->drop->game ||
+            violation->peer != ask->drop->peer || !cites(violation, ask->drop->packet))
+            continue;
+        for (size_t k = 0; k < sizeof permissions / sizeof *permissions; k++)
+            if (violation->requirement == permissions[k])
+                return why_conclude(ask->found, WHY_DROPPER_FAULT, "Peer %u broke %s: %s.", ask->drop->peer,
+                                    requirements[violation->requirement].id, violation->message);
+    }
+    return false;
+}
+
+/* The peer's readable messages on either side of the path's time. `is_whole`: none is missing between them.
+ */
+typedef struct surroundings {
+    const why_message *before, *next;
+    bool is_whole;
+} surroundings;
+
+static surroundings around(const inquiry *ask)
+{
+    const why_game *game = ask->path.game;
+    surroundings found = {.is_whole = true};
+    for (uint32_t number = game->newest; number && game->newest - number < WHY_MESSAGES && !found.before;
+         number--) {
+        const why_message *message = why_message_at(game, number);
+        if (!message)
+            found.is_whole = false;
+        else if (message->is_readable && after(ask, message->timestamp) <= 0)
+            found.before = message;
+        else if (message->is_readable)
+            found = (surroundings){NULL, message, true};
+    }
+    return found;
+}
+
+/* STATE-5 has a running peer issue a message in every ping_deadline, and I3P delivers each in the end. */
+static bool was_silent(const inquiry *ask)
+{
+    const why_game *game = ask->path.game;
+    surroundings near = around(ask);
+    int64_t longest = game->parameters.ping_deadline + SLACK;
+    unsigned peer = ask->path.peer;
+    if (near.before && near.next) {
+        int64_t pause = wire_signed(near.next->timestamp - near.before->timestamp);
+        return near.is_whole && pause > longest &&
+               why_conclude(ask->found, WHY_SILENT_PEER,
+                            "Peer %u issued nothing for %.0f ms after its message %u, and then went on with "
+                            "the next number: its process was not running.",
+                            peer, in_ms(pause), near.before->number);
+    }
+    if (near.next || !game->has_spoken || after(ask, game->spoke_at) > longest ||
+        wire_signed(game->now - game->spoke_at) < 2 * longest ||
+        why_is_heard_after(&ask->path, game->spoke_at + (uint32_t)longest))
+        return false;
+    return why_conclude(ask->found, WHY_SILENT_PEER,
+                        "Nobody in the capture heard from peer %u in the %.1f s after its message %u: it "
+                        "crashed or hung, or lost its whole connection.",
+                        peer, in_ms(wire_signed(game->now - game->spoke_at)) / 1e3, game->newest);
+}
+
+static const why_message *next_with_move(const why_game *game, uint32_t from)
+{
+    for (uint32_t number = from; number <= game->newest; number++) {
+        const why_message *message = why_message_at(game, number);
+        if (message && (message->play == WIRE_MOVE || message->play == WIRE_REVEAL))
+            return message;
+    }
+    return NULL;
+}
+
+static const why_message *opening_before(const why_game *game, const why_message *from)
+{
+    const why_message *message = from;
+    for (uint32_t number = from->number; number && from->number - number < WHY_MESSAGES; number--) {
+        message = why_message_at(game, number);
+        if (message && message->is_readable && message->frame != from->frame)
+            break;
+        if (message && (message->play == WIRE_MOVE || message->play == WIRE_COMMIT))
+            return message;
+    }
+    return NULL;
+}
+
+static bool withheld_its_reveal(const inquiry *ask, const why_message *opening, const why_message *move)
+{
+    const why_game *game = ask->path.game;
+    int64_t allowed = game->has_settings ? game->settings.max_wait : STANDARD_WAIT;
+    int64_t unrevealed = wire_signed((move ? move->timestamp : game->spoke_at) - opening->timestamp);
+    if (opening->play != WIRE_COMMIT || unrevealed <= allowed + 2 * SLACK ||
+        game->parameters.mode != GHOST_MODE_GHOST)
+        return false;
+    return why_conclude(ask->found, WHY_WITHHELD_REVEAL,
+                        "Peer %u committed for frame %u and kept running, with a sound link, but did not "
+                        "reveal for %.0f ms; its own max_wait is %.0f ms.",
+                        ask->path.peer, opening->frame, in_ms(unrevealed), in_ms(allowed));
+}
+
+static ghost_peer_id next_timed_out(const inquiry *ask, const why_message *opening)
+{
+    for (uint32_t number = opening->number + 1; number <= ask->path.game->newest; number++) {
+        const why_message *message = why_message_at(ask->path.game, number);
+        if (message && message->is_readable && message->frame > opening->frame)
+            break;
+        if (message && message->timed_out && message->timed_out != ask->path.dropper)
+            return message->timed_out;
+    }
+    return 0;
+}
+
+/* How long the peer waited in a frame shows in its move for the next one. */
+static bool was_held_up(const inquiry *ask, const why_message *opening, const why_message *move)
+{
+    const why_game *game = ask->path.game;
+    const why_message *following = move ? next_with_move(game, move->number + 1) : NULL;
+    if (!following || following->wait <= game->parameters.frame_period / 2 ||
+        after(ask, opening->timestamp) + following->wait < -(int64_t)game->parameters.frame_period)
+        return false;
+    char third[48] = "another peer";
+    if (next_timed_out(ask, opening))
+        snprintf(third, sizeof third, "peer %u, which it then dropped", next_timed_out(ask, opening));
+    return why_conclude(ask->found, WHY_HELD_UP,
+                        "The link was sound, but peer %u itself waited %.1f ms in frame %u, for %s.",
+                        ask->path.peer, in_ms(following->wait), opening->frame, third);
+}
+
+/* With a sound link, a missing move is one that was not made. */
+static bool was_late_by_itself(const inquiry *ask)
+{
+    const why_game *game = ask->path.game;
+    surroundings near = around(ask);
+    const why_message *opening = near.before ? opening_before(game, near.before) : NULL;
+    if (!opening)
+        return false;
+    const why_message *move = next_with_move(game, opening->number);
+    if (withheld_its_reveal(ask, opening, move) || was_held_up(ask, opening, move))
+        return true;
+    const why_message *earlier = why_message_at(game, opening->number - 1);
+    earlier = earlier && earlier->is_readable ? opening_before(game, earlier) : NULL;
+    if (opening->frame >= ask->grounds->frame && earlier &&
+        was_held_up(ask, earlier, next_with_move(game, earlier->number)))
+        return true;
+    if (opening->frame > ask->grounds->frame ||
+        (opening->frame == ask->grounds->frame && after(ask, opening->timestamp) < -SLACK))
+        return false;
+    return why_conclude(ask->found, WHY_SLOW_APPLICATION,
+                        "Peer %u was running, with a sound link, but its application was behind: it had "
+                        "opened frame %u %.1f ms before the drop at frame %u.",
+                        ask->path.peer, opening->frame, in_ms(-after(ask, opening->timestamp)),
+                        ask->grounds->frame);
+}
+
+static int64_t patience_of_dropper(const inquiry *ask)
+{
+    const why_link *link = why_link_of(ask->path.game, ask->path.dropper, ask->path.peer);
+    if (ask->drop->reason == GHOST_REASON_STALL)
+        return ask->path.game->parameters.stall_limit;
+    if (!link || !link->settings.max_wait)
+        return STANDARD_WAIT;
+    return ask->drop->reason == GHOST_REASON_PROFILE ? link->settings.threshold : link->settings.max_wait;
+}
+
+static bool explain_wait(const inquiry *ask)
+{
+    int64_t limit = patience_of_dropper(ask);
+    if (was_silent(ask) || why_link_is_dead(&ask->path, ask->found) ||
+        why_link_is_slow(&ask->path, limit, ask->found) || was_late_by_itself(ask))
+        return true;
+    /* Both had opened the frame, so the commitment and the reveal together took too long. */
+    return why_link_is_slow(&ask->path, limit / 2, ask->found);
+}
+
+/* A profile remembers: what made it fail may be over by the time of the drop. */
+static bool explain_profile(inquiry *ask)
+{
+    const wire_grounds *grounds = ask->grounds;
+    int64_t limit = patience_of_dropper(ask);
+    if (was_silent(ask) || why_link_is_dead(&ask->path, ask->found))
+        return true;
+    if (grounds->age > ask->path.game->parameters.stale_limit)
+        return why_link_is_slow(&ask->path, ask->path.game->parameters.stale_limit / 2, ask->found) ||
+               why_conclude(
+                   ask->found, WHY_NO_ECHOES,
+                   "Peer %u was running and was heard, but had echoed no new message of peer %u for %.0f ms.",
+                   ask->path.peer, ask->path.dropper, in_ms(grounds->age));
+    ask->path.time = why_last_slow_time(&ask->path, limit, LOOK_BACK);
+    if (was_silent(ask) || why_link_is_dead(&ask->path, ask->found) ||
+        why_link_is_slow(&ask->path, limit, ask->found))
+        return true;
+    return why_conclude(ask->found, WHY_SLOW_LINK,
+                        "The last %u round trips between peers %u and %u averaged %.1f ms by the dropper's "
+                        "account; the slow ones are not in the last seconds of the capture.",
+                        grounds->count, ask->path.peer, ask->path.dropper,
+                        grounds->count ? in_ms((int64_t)grounds->sum) / grounds->count : 0);
+}
+
+static bool explain_absence(inquiry *ask)
+{
+    /* The trouble began well before its end, when a peer is removed or a gap is given. */
+    uint32_t drop_time = ask->path.time;
+    for (uint32_t ago = 4 * WHY_SLOT; ago < LOOK_BACK; ago *= 2) {
+        ask->path.time = drop_time - ago;
+        if (was_silent(ask) || why_link_is_dead(&ask->path, ask->found))
+            return true;
+    }
+    ask->path.time = drop_time;
+    return why_link_is_slow(&ask->path, ask->path.game->parameters.forward_deadline, ask->found);
+}
+
+static bool explain_ban(const inquiry *ask)
+{
+    static const char *const cheats[] = {
+        [GHOST_BAN_NONE] = "failed a test that this version does not define",
+        [GHOST_BAN_MISMATCH] = "revealed a move that it had not committed to",
+        [GHOST_BAN_ABANDONED] = "walked away from a commitment",
+        [GHOST_BAN_ORDER] = "played a frame twice, or turned its clock back",
+        [GHOST_BAN_COUNTER] = "miscounted its moves",
+        [GHOST_BAN_SPEED] = "moved further than l in one move",
+    };
+    const char *cheat =
+        cheats[ask->grounds->detail <= GHOST_BAN_SPEED ? ask->grounds->detail : GHOST_BAN_NONE];
+    for (size_t i = 0; i < ask->story->count; i++) {
+        const judge_violation *proof = &ask->story->entries[i]->violation;
+        bool is_own = ask->story->entries[i]->is_violation && proof->game == ask->drop->game &&
+                      proof->peer == ask->path.peer;
+        if (is_own && (proof->requirement == REQ_LOCKSTEP_6 || proof->requirement == REQ_STATE_4 ||
+                       proof->requirement == REQ_STATE_1))
+            return why_conclude(ask->found, WHY_CHEAT, "Peer %u %s. Packet %llu shows it: %s.",
+                                ask->path.peer, cheat, (unsigned long long)proof->packet, proof->message);
+    }
+    return why_conclude(ask->found, WHY_CHEAT,
+                        "Peer %u says that peer %u %s. The capture lacks the messages that would confirm it.",
+                        ask->path.dropper, ask->path.peer, cheat);
+}
+
+static bool explain_clock(const inquiry *ask)
+{
+    const ghost_game *game = &ask->path.game->parameters;
+    const why_message *newest = why_message_at(ask->path.game, ask->grounds->consumed);
+    if (!newest || !newest->is_readable)
+        return false;
+    int64_t lead = (int64_t)newest->frame * game->frame_period - ask->drop->game_time;
+    if (lead > 2 * (int64_t)game->clock_lead)
+        return why_conclude(
+            ask->found, WHY_RACING_CLOCK,
+            "Peer %u was at frame %u, %.1f s ahead of the game's time: it cheats, or its clock runs fast.",
+            ask->path.peer, newest->frame, in_ms(lead) / 1e3);
+    return why_conclude(
+        ask->found, WHY_FAR_AHEAD,
+        "Peer %u was at frame %u, on time, and peer %u had fallen more than 256 moves behind, at frame %u.",
+        ask->path.peer, newest->frame, ask->path.dropper, ask->grounds->frame);
+}
+
+static bool explain_unreadable(const inquiry *ask)
+{
+    for (uint32_t number = ask->grounds->consumed; number && ask->grounds->consumed - number < WHY_MESSAGES;
+         number--) {
+        const why_message *message = why_message_at(ask->path.game, number);
+        if (message && message->is_ghost && !message->is_readable && message->fault.field)
+            return why_conclude(
+                ask->found, WHY_UNREADABLE_MESSAGE,
+                "Message %u of peer %u cannot be read: %s %s. It has a fault, or speaks a later version.",
+                number, ask->path.peer, message->fault.field, message->fault.problem);
+    }
+    return why_conclude(ask->found, WHY_UNREADABLE_MESSAGE,
+                        "Peer %u could not read a message of peer %u, which is not in the capture.",
+                        ask->path.dropper, ask->path.peer);
+}
+
+/* The refusal goes back to a drop between the teammate and the peer, made by either. */
+static bool explain_refusal(const inquiry *ask)
+{
+    uint32_t mate = ask->grounds->detail;
+    const why_entry *origin = NULL;
+    for (size_t i = 0; i < ask->story->count; i++) {
+        const why_entry *entry = ask->story->entries[i];
+        const judge_event *event = &entry->event;
+        if (entry->is_violation || event->kind != JUDGE_DROP || event->game != ask->drop->game ||
+            event->game_time > ask->drop->game_time + 5 * SLACK)
+            continue;
+        bool is_boot = event->reason == GHOST_REASON_PROFILE || event->reason == GHOST_REASON_WAIT ||
+                       event->reason == GHOST_REASON_STALL;
+        if ((event->peer == mate && is_boot) ||
+            (event->subject == mate && event->reason == GHOST_REASON_WAIT &&
+             !(origin && origin->event.peer == mate &&
+               event->game_time - origin->event.game_time < LOOK_BACK)))
+            origin = entry;
+    }
+    if (!origin)
+        return why_conclude(
+            ask->found, WHY_REFUSAL,
+            "Peer %u followed its teammate %u, whose own quarrel with peer %u is not in the capture.",
+            ask->path.dropper, mate, ask->path.peer);
+    if (origin->event.peer != mate)
+        return why_conclude(
+            ask->found, WHY_REFUSAL,
+            "Peer %u followed its teammate %u, which peer %u had dropped in lockstep in packet %llu.",
+            ask->path.dropper, mate, ask->path.peer, (unsigned long long)origin->event.packet);
+    return why_conclude(ask->found, WHY_REFUSAL,
+                        "Peer %u followed its teammate %u, which had booted peer %u in packet %llu.",
+                        ask->path.dropper, mate, ask->path.peer, (unsigned long long)origin->event.packet);
+}
+
+static bool explain(inquiry *ask)
+{
+    switch (ask->drop->reason) {
+    case GHOST_REASON_PROFILE:
+        return explain_profile(ask);
+    case GHOST_REASON_WAIT:
+    case GHOST_REASON_STALL:
+        return explain_wait(ask);
+    case GHOST_REASON_TIMEOUT:
+    case GHOST_REASON_GAP:
+        return explain_absence(ask);
+    case GHOST_REASON_BAN:
+        return explain_ban(ask);
+    case GHOST_REASON_CLOCK:
+        return explain_clock(ask);
+    case GHOST_REASON_UNREADABLE:
+        return explain_unreadable(ask);
+    case GHOST_REASON_REFUSAL:
+        return explain_refusal(ask);
+    case GHOST_REASON_LEAVE:
+        return why_conclude(ask->found, WHY_LEFT, "Peer %u said that it was leaving.", ask->path.peer);
+    case GHOST_REASON_CELL:
+        return why_conclude(ask->found, WHY_MOVED_AWAY,
+                            "Peers %u and %u moved into cells that are not neighbours.", ask->path.peer,
+                            ask->path.dropper);
+    default:
+        return false;
+    }
+}
+
+void why_diagnose(const why_story *story, why_entry *entry)
+{
+    const judge_event *drop = &entry->event;
+    inquiry ask = {
+        story,
+        drop,
+        &entry->grounds,
+        {why_traffic_game(&story->traffic, drop->game), story->peer, drop->peer, (uint32_t)drop->game_time},
+        &entry->diagnosis};
+    entry->is_diagnosed = true;
+    if (!dropper_broke_a_rule(&ask) && !(ask.path.game && entry->has_grounds && explain(&ask)))
+        why_conclude(ask.found, WHY_UNKNOWN,
+                     "The capture shows too little of peers %u and %u around that time.", story->peer,
+                     drop->peer);
+}
