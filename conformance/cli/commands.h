@@ -17,5 +17,6 @@ int run_command(int argc, char **argv);
 int compile_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int explain_command(int argc, char **argv);
+int why_command(int argc, char **argv);
 
 #endif

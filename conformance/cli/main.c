@@ -9,6 +9,7 @@ int main(int argc, char **argv)
         {"check", check_command, "judge a capture, or live traffic"},
         {"run", run_command, "play the suite's cases to an implementation"},
         {"compile", compile_command, "make a case from its script"},
+        {"why", why_command, "tell who dropped a peer in a capture, and why"},
         {"explain", explain_command, "show what a requirement says"},
         {0},
     };
