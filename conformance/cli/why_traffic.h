@@ -7,6 +7,7 @@
 
 #include "capture/capture.h"
 #include "judge/keys.h"
+#include "wire/datagram.h"
 #include "wire/ghost_message.h"
 
 enum {
