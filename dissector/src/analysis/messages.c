@@ -27,10 +27,10 @@ static message_record *obtain(const datagram *self, const wire_message *message)
     uint64_t digest = trust_digest(message->payload);
     peer_record *origin = peer_obtain(self->record->game, message->origin);
     void **slot = sparse_slot(&origin->messages, message->number);
-    if (!*slot)
+    message_record *first = *slot;
+    if (!first)
         return *slot = create(self, message, digest, true);
 
-    message_record *first = *slot;
     size_t variants = 0;
     for (message_record *known = first; known; known = known->variant, variants++)
         if (known->digest == digest && known->channel == message->channel)
