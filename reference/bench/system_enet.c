@@ -29,7 +29,8 @@ REPLACES_ENET enet_uint32 enet_time_get(void)
     return (enet_uint32)(CLOCK_START_MS + running->now_us / 1000);
 }
 
-enet_uint32 enet_host_random_seed(void);
+/* Only some versions of ENet declare it. */
+enet_uint32 enet_host_random_seed(void); // NOLINT(readability-redundant-declaration)
 REPLACES_ENET enet_uint32 enet_host_random_seed(void)
 {
     return (enet_uint32)running->host->seed;

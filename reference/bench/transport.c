@@ -62,7 +62,9 @@ static bool load_row(network_row *row, const char *source, const bench_settings 
         row->scenario.duration_us = (uint64_t)settings->duration_us;
     if (settings->seed_given)
         row->scenario.seed = settings->seed;
-    const char *slash = strrchr(source, '/'), *name = slash ? slash + 1 : source, *dot = strrchr(name, '.');
+    const char *slash = strrchr(source, '/');
+    const char *name = slash ? slash + 1 : source;
+    const char *dot = strrchr(name, '.');
     safe_text(row->name, sizeof row->name, name, dot && dot != name ? (size_t)(dot - name) : strlen(name));
     return true;
 }
@@ -125,7 +127,8 @@ static bool write_plot(const comparison *c, const char *path, error_line *error)
             max_ratio = fmax(max_ratio, c->rows[r].results[s].bytes_ratio);
     for (size_t r = 0; r < c->row_count; r++) {
         panels[r] = make_panel(c, &c->rows[r], ceil(max_ratio + 0.5));
-        double low_ms = INFINITY, high_ms = 0;
+        double low_ms = INFINITY;
+        double high_ms = 0;
         for (size_t s = 0; s < c->system_count; s++) {
             low_ms = fmin(low_ms, c->rows[r].results[s].p99_ms);
             high_ms = fmax(high_ms, c->rows[r].results[s].p99_ms);

@@ -139,7 +139,8 @@ static uint64_t node_deadline(void *context)
 static bool add_rules(sim_network *network, const sim_scenario *scenario)
 {
     for (size_t i = 0; i < scenario->rule_count; i++) {
-        sim_rule rule = scenario->rules[i], warm_up = rule;
+        sim_rule rule = scenario->rules[i];
+        sim_rule warm_up = rule;
         warm_up.aspects &= SIM_SETS(SIM_DELAY);
         warm_up.end_us = WARM_UP_US;
         if (rule.start_us == 0 && warm_up.aspects && !sim_network_add_rule(network, &warm_up))
@@ -194,7 +195,8 @@ static double bytes_sent(const trial *t)
 
 static int compare_latencies(const void *left, const void *right)
 {
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
     return (a > b) - (a < b);
 }
 

@@ -69,7 +69,8 @@ class TransportTest(unittest.TestCase):
         self.assertNotEqual(transport(*arguments, 5), transport(*arguments, 6))
 
     def test_a_dead_network_with_an_odd_name(self):
-        path, plot = self.scenario("<é & b>", "broadcast 50 bytes every 20ms\ncut all"), self.folder / "plot.svg"
+        path = self.scenario("<é & b>", "broadcast 50 bytes every 20ms\ncut all")
+        plot = self.folder / "plot.svg"
         row = transport("--scenario", path, "--plot", plot)["<é & b>", "enet"]
         self.assertEqual((row["delivered"], row["p99_ms"]), (0, None))
         self.assertLessEqual({"<é & b>", "enet", "repeat"}, set(ElementTree.parse(plot).getroot().itertext()))

@@ -60,13 +60,17 @@ void ghost_matrix_add_slot(ghost_i3p *peer, ghost_peer_id id, uint8_t slot)
 
 void ghost_matrix_remove_slot(ghost_i3p *peer, uint8_t slot)
 {
-    size_t at = index_position(peer, peer->slots[slot]->contact->id);
+    ghost_peer_id id = peer->slots[slot]->contact->id;
+    size_t at = index_position(peer, id);
     size_t later = --peer->index_count - at;
     memmove(peer->index_ids + at, peer->index_ids + at + 1, later * sizeof *peer->index_ids);
     memmove(peer->index_slots + at, peer->index_slots + at + 1, later);
     i3p_slots others = ~i3p_bit(slot);
     for (i3p_slots rest = peer->members; rest;) {
         i3p_view *view = &i3p_next(peer, &rest)->view;
+        int column = i3p_has(view->follows, slot) ? ghost_wire_row_column(&view->row, id) : -1;
+        if (column >= 0) /* FORWARD-3 still holds if that peer comes back */
+            view->row.entries[column] = view->values[slot] - 1;
         view->follows &= others;
         view->asks &= others;
         view->columns &= others;
@@ -119,13 +123,13 @@ static void map_row(const ghost_i3p *peer, const wire_row *row, mapped_row *mapp
     mapped->slots = peer->index_slots;
     if (same_columns(row, peer->index_ids, peer->index_count))
         return;
-    mapped->slots = mapped->storage;
+    mapped->slots = memset(mapped->storage, I3P_NO_SLOT, sizeof mapped->storage);
     size_t at = 0;
     for (size_t column = 0; column < row->count; column++) {
         while (at < peer->index_count && peer->index_ids[at] < row->peers[column])
             at++;
-        bool known = at < peer->index_count && peer->index_ids[at] == row->peers[column];
-        mapped->storage[column] = known ? peer->index_slots[at] : I3P_NO_SLOT;
+        if (at < peer->index_count && peer->index_ids[at] == row->peers[column])
+            mapped->storage[column] = peer->index_slots[at];
     }
 }
 
