@@ -7,8 +7,6 @@ set(CPACK_PACKAGE_DESCRIPTION
   "The C library and its headers, the ghost program, the conformance suite with\nits cases, the Wireshark plugin, and the standard.")
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_BINARY_DIR}/triggers)
-file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/triggers "activate-noawait ldconfig\n")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libsodium-dev, wireshark")
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/DebianStaging.cmake)
 if(GHOST_BUILD_DISSECTOR)

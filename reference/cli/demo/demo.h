@@ -69,11 +69,12 @@ typedef struct demo_story {
     demo_scene scene;
     bool scene_done; /* the capture holds what this scene is for */
     int joined;
-    int cycle, cycles;
+    int cycle, cycles, retakes;
     ghost_time began, scene_began;
     uint64_t packets, reveals, forwards, boots, respawns;
     struct origin_story {
         uint32_t newest;
+        bool duels;      /* of the hero and the rival: it plays with the other */
         uint64_t seen;   /* bit i: message `newest` - i */
         uint64_t booted; /* bit i: peer i + 1 */
     } origins[DEMO_MAX_PEERS + 1];

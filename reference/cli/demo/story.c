@@ -10,6 +10,7 @@
 enum {
     CYCLE_LENGTH = 10000000, /* a longer game goes through the scenes again and again */
     PATIENCE = 60000000,
+    MAX_RETAKES = 10, /* in one cycle */
     SEEN_WINDOW = 64
 };
 
@@ -88,12 +89,13 @@ static void read_ghost_message(demo_story *story, const wire_message *message)
         return;
     for (size_t i = 0; i < ghost.grounds_count; i++)
         read_change(story, message->origin, &ghost.grounds[i]);
+    struct origin_story *origin = &story->origins[message->origin];
+    if (message->origin <= RIVAL && message->number == origin->newest)
+        origin->duels = ghost_wire_set_has(&ghost.active, message->origin == HERO ? RIVAL : HERO);
     if (ghost.play != WIRE_REVEAL)
         return;
     story->reveals++;
-    ghost_peer_id other = message->origin == HERO ? RIVAL : HERO;
-    if (story->scene == SCENE_LOCKSTEP && !story->scene_done && are_the_pair(message->origin, other) &&
-        ghost_wire_set_has(&ghost.active, other)) {
+    if (story->scene == SCENE_LOCKSTEP && !story->scene_done && origin->duels) {
         story->scene_done = true;
         narrate(&story->voice,
                 "lockstep: peers %d and %d are close, so they commit to moves before revealing them (packet "
@@ -144,6 +146,7 @@ void demo_story_read(demo_story *story, const uint8_t *datagram, size_t size)
 static void enter(demo_story *story, demo_scene scene)
 {
     story->scene = scene;
+    story->scene_began = ghost_udp_now();
     story->scene_done = false;
     atomic_store(story->plan->scene, (int)scene);
     if (scene == SCENE_CUT)
@@ -171,6 +174,14 @@ static bool scene_is_done(const demo_story *story)
     }
 }
 
+/* After a long stall the two have timed each other out. Neither can then boot the other, or respawn it while
+ * slow. */
+static bool needs_retake(const demo_story *story)
+{
+    return story->scene == SCENE_LAG && !story->scene_done && !story->origins[HERO].duels &&
+           !story->origins[RIVAL].duels && story->retakes < MAX_RETAKES;
+}
+
 bool demo_story_direct(demo_story *story, error_line *error)
 {
     if (story->scene == SCENE_LEAVE)
@@ -179,6 +190,13 @@ bool demo_story_direct(demo_story *story, error_line *error)
     int percent = 100 * story->cycle + scenes[story->scene].ends_at_percent;
     ghost_time end = story->began + story->plan->duration * percent / story->cycles / 100;
     story->scene_done = scene_is_done(story);
+    if (needs_retake(story)) {
+        narrate(&story->voice,
+                "* peers %d and %d lost each other without a boot, so all links are fast again", HERO, RIVAL);
+        story->retakes++;
+        enter(story, SCENE_LOCKSTEP);
+        return true;
+    }
     if (!story->scene_done)
         return now < (end > story->scene_began ? end : story->scene_began) + PATIENCE ||
                error_set(error, "gave up after %d s: %s. Is this machine too busy for %d bots?",
@@ -186,7 +204,7 @@ bool demo_story_direct(demo_story *story, error_line *error)
     if (now < end)
         return true;
     bool repeats = story->scene == SCENE_HEAL && ++story->cycle < story->cycles;
-    story->scene_began = now;
+    story->retakes = repeats ? 0 : story->retakes;
     enter(story, repeats ? SCENE_LOCKSTEP : story->scene + 1);
     return true;
 }

@@ -127,6 +127,15 @@ class Demo(GameTest):
         self.assert_whole_story(demo)
         self.assert_conforms(self.capture)
 
+    def test_the_story_is_whole_though_every_peer_times_out(self):
+        demo = self.ghost("demo", "--peers", 3, "--seconds", 3, "--write", self.capture)
+        demo.expect("lockstep")
+        os.killpg(demo.child.pid, signal.SIGSTOP)
+        time.sleep(5.5)
+        os.killpg(demo.child.pid, signal.SIGCONT)
+        self.assert_whole_story(demo)
+        self.assert_conforms(self.capture)
+
     def test_stray_datagrams_change_nothing(self):
         demo = self.ghost("demo", "--peers", 3, "--seconds", 1, "--write", self.capture)
         demo.expect("peer 3 joins")
