@@ -1,0 +1,5 @@
+if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)
+  set(run Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run)
+  add_test(NAME mutants COMMAND ${run} table --build ${PROJECT_BINARY_DIR})
+  set_tests_properties(mutants PROPERTIES TIMEOUT 1800 LABELS nosanitize)
+endif()

@@ -1,0 +1,1 @@
+"""Builds copies of the reference with one fault each, to prove that the suite catches them."""

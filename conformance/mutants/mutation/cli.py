@@ -1,0 +1,88 @@
+"""The command line of conformance/mutants/run."""
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import sys
+from pathlib import Path
+
+from .building import PROGRAM, Build, default_build, execute
+from .patches import PATCHES, SOURCE, VERSION_LINE, MutantError, read_mutant, select
+from .table import musts, print_table
+
+
+def positive(text: str) -> int:
+    if not text.isdigit() or not int(text):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
+    return int(text)
+
+
+def parser() -> argparse.ArgumentParser:
+    common = argparse.ArgumentParser(add_help=False)
+    common.add_argument("--build", type=Path, default=default_build(), metavar="FOLDER", help="default: build")
+    common.add_argument("-j", "--jobs", type=positive, default=os.cpu_count() or 1, metavar="N")
+    top = argparse.ArgumentParser(prog="conformance/mutants/run", description="Proves the conformance suite.")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    selection = "a name, section, glob or requirement; default: all"
+
+    table = commands.add_parser("table", parents=[common], help="run the suite against each mutant")
+    table.add_argument("mutants", nargs="*", metavar="MUTANT", help=selection)
+    table.add_argument("-v", "--verbose", action="store_true", help="also print each fault and finding")
+
+    build = commands.add_parser("build", parents=[common], help="build a whole ghost program with one fault")
+    build.add_argument("mutant", metavar="MUTANT")
+    build.add_argument("output", type=Path, metavar="FILE")
+
+    save = commands.add_parser("save", help="keep the uncommitted changes to reference/ as a mutant")
+    save.add_argument("name", metavar="SECTION/NAME")
+    save.add_argument("breaks", metavar="ID", help="the requirement that it breaks")
+    save.add_argument("fault", metavar="TEXT", help="what it does wrong")
+    return top
+
+
+def save_mutant(name: str, breaks: str, fault: str) -> None:
+    file = PATCHES / f"{name}.patch"
+    if not re.fullmatch(r"[a-z0-9-]+/[a-z0-9-]+", name) or file.exists():
+        raise MutantError(f"'{name}' is not a new SECTION/NAME of small letters, digits and hyphens")
+    if breaks not in musts():
+        raise MutantError(f"{breaks} is not a MUST of the standard")
+    diff = execute(["git", "diff", "--no-color", "--no-ext-diff", "--src-prefix=a/", "--dst-prefix=b/", "-U2",
+                    "HEAD", "--", "reference"], SOURCE, "git diff")
+    if not diff:
+        raise MutantError("reference/ has no uncommitted change")
+    kept = [line for line in diff.splitlines() if not line.startswith(("diff ", "index "))]
+    file.parent.mkdir(exist_ok=True)
+    header = [VERSION_LINE, f"Breaks: {breaks}", f"Fault: {' '.join(fault.split())}", ""]
+    file.write_text("\n".join(header + kept) + "\n", encoding="utf-8")
+    try:
+        read_mutant(file)
+    except MutantError:
+        file.unlink()
+        raise
+    print(f"Wrote {file}. Undo the fault with: git checkout reference")
+
+
+def perform(arguments: argparse.Namespace) -> bool:
+    if arguments.command == "save":
+        save_mutant(arguments.name, arguments.breaks, arguments.fault)
+        return True
+    build = Build(arguments.build)
+    if arguments.command == "table":
+        return print_table(build, select(arguments.mutants), not arguments.mutants, arguments.jobs,
+                           arguments.verbose)
+    mutants = select([arguments.mutant])
+    if len(mutants) > 1:
+        raise MutantError(f"'{arguments.mutant}' matches {len(mutants)} mutants")
+    build.make(mutants[0], PROGRAM, arguments.output)
+    return True
+
+
+def main() -> int:
+    try:
+        return 0 if perform(parser().parse_args()) else 1
+    except (MutantError, OSError) as error:
+        print(f"conformance/mutants/run: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
