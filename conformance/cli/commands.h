@@ -14,6 +14,7 @@ enum {
 extern const char *conform_invocation;
 
 int run_command(int argc, char **argv);
+int list_command(int argc, char **argv);
 int compile_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int explain_command(int argc, char **argv);

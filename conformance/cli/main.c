@@ -10,7 +10,8 @@ int main(int argc, char **argv)
         {"run", run_command, "play the suite's cases to an implementation"},
         {"compile", compile_command, "make a case from its script"},
         {"why", why_command, "tell who dropped a peer in a capture, and why"},
-        {"explain", explain_command, "show what a requirement says"},
+        {"list", list_command, "list the cases or the requirements"},
+        {"explain", explain_command, "show what a requirement says, and its cases"},
         {0},
     };
     if (argc > 0)

@@ -205,7 +205,9 @@ int session_close(session *run)
     const struct {
         const char *path;
         bool (*write)(const report *results, const char *path, error_line *error);
-    } outputs[] = {{options->json, report_write_json}, {options->junit, report_write_junit}};
+    } outputs[] = {{options->json, report_write_json},
+                   {options->junit, report_write_junit},
+                   {options->html, report_write_html}};
     for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
         error_line error;
         if (outputs[i].path && !outputs[i].write(results, outputs[i].path, &error))

@@ -23,6 +23,7 @@ typedef struct session_options {
     {"write", 'w', "FILE", "write the exchange of a single case, whatever its verdict", .text = &(o).write}, \
     {"json", 0, "FILE", "write a report as JSON (- for standard output)", .text = &(o).json}, \
     {"junit", 0, "FILE", "write a report as JUnit XML", .text = &(o).junit}, \
+    {"html", 0, "FILE", "write a report as one HTML page", .text = &(o).html}, \
     {"quiet", 'q', NULL, "print only what went wrong, and the totals", .flag = &(o).quiet}
 /* clang-format on */
 

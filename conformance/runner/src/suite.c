@@ -122,10 +122,9 @@ bool suite_name_matches(const char *selector, const char *name)
 static bool tests_requirement(const suite_entry *entry, requirement_id id)
 {
     test_case test;
+    error_line error;
     /* One that cannot be read is selected, so that its fault is reported. */
-    bool tests = !case_load_summary(&test, entry->stem, NULL);
-    for (size_t i = 0; i < test.tests.count; i++)
-        tests |= test.tests.items[i] == id;
+    bool tests = !case_load_summary(&test, entry->stem, &error) || case_tests(&test, id);
     case_free(&test);
     return tests;
 }

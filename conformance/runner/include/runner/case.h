@@ -143,6 +143,9 @@ bool case_add_command(test_case *test, const case_command *command);
 bool case_add_note(test_case *test, const char *text);
 /* `line` is as in a case file: "1s..2s expect event drop peer=2". */
 bool case_add_expectation(test_case *test, const char *line, error_line *error);
+/* The inverse. Returns `out`. */
+char *case_format_expectation(const case_expectation *expectation, char *out, size_t capacity);
+bool case_tests(const test_case *test, requirement_id id);
 /* Adds to `needs` all that follows from the subject, the commands and the requirements under test. */
 void case_derive_needs(test_case *test);
 

@@ -57,6 +57,14 @@ bool case_add_note(test_case *test, const char *text)
     return added != NULL;
 }
 
+bool case_tests(const test_case *test, requirement_id id)
+{
+    for (size_t i = 0; i < test->tests.count; i++)
+        if (test->tests.items[i] == id)
+            return true;
+    return false;
+}
+
 void case_derive_needs(test_case *test)
 {
     const judge_subject *subject = &test->subject;

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 enum {
-    TIME_COLUMN = 20,
+    TIME_COLUMN = 19,
+    WINDOW_TEXT_SIZE = 2 * DURATION_TEXT_SIZE + 2,
     SHORTEST_RUN = 12
 };
 
@@ -129,13 +130,27 @@ static void write_header(FILE *out, const test_case *test)
     write_subject(out, test);
 }
 
+static char *format_window(ghost_time from, ghost_time until, char out[WINDOW_TEXT_SIZE])
+{
+    char first[DURATION_TEXT_SIZE];
+    char last[DURATION_TEXT_SIZE];
+    snprintf(out, WINDOW_TEXT_SIZE, "%s%s%s", format_duration(from, first), until == from ? "" : "..",
+             until == from || until == GHOST_NEVER ? "" : format_duration(until, last));
+    return out;
+}
+
 static void write_window(FILE *out, ghost_time from, ghost_time until)
 {
-    char text[DURATION_TEXT_SIZE];
-    int width = fprintf(out, "%s", format_duration(from, text));
-    if (until != from)
-        width += fprintf(out, "..%s", until == GHOST_NEVER ? "" : format_duration(until, text));
-    fprintf(out, "%*s", width < TIME_COLUMN ? TIME_COLUMN - width : 1, "");
+    char text[WINDOW_TEXT_SIZE];
+    fprintf(out, "%-*s ", TIME_COLUMN, format_window(from, until, text));
+}
+
+char *case_format_expectation(const case_expectation *expectation, char *out, size_t capacity)
+{
+    char text[WINDOW_TEXT_SIZE];
+    snprintf(out, capacity, "%-*s %s", TIME_COLUMN,
+             format_window(expectation->from, expectation->until, text), expectation->text);
+    return out;
 }
 
 static void write_condition(FILE *out, const case_condition *condition)
