@@ -10,7 +10,7 @@ enum {
 
 void journal_init(journal *log, judge_peer *subject)
 {
-    *log = (journal){.subject = subject, .row_time = JUDGE_LONG_AGO};
+    *log = (journal){.subject = subject, .row_time = JUDGE_LONG_AGO, .judged_at = JUDGE_LONG_AGO};
 }
 
 void instant_release(judge *engine, instant *taken)
@@ -104,6 +104,8 @@ void journal_add_issue(journal *log, const judge_message *message)
         return;
     }
     take_timestamp(log, seen);
+    /* Its instant was judged without it. */
+    seen->is_seen = seen->latest > log->judged_at;
     for (issue *before = log->issues; before != seen; before = before->next)
         before->latest = before->is_seen ? before->latest : lesser(before->latest, seen->latest);
 }
@@ -127,7 +129,9 @@ static bool find_blindness(const journal *log, instant *taken)
     for (const issue *awaited = log->issues; awaited; awaited = awaited->next) {
         if (awaited->is_seen || awaited->earliest > taken->time)
             continue;
-        if (log->now - awaited->latest <= patience && !any_is_seen(awaited))
+        /* The first messages may lie before every member's start, and then are never sent. */
+        bool is_passed_over = !log->has_seen_any && any_is_seen(awaited);
+        if (log->now - awaited->latest <= patience && !is_passed_over)
             return false;
         taken->is_blind = true;
     }
@@ -151,6 +155,8 @@ bool journal_take(journal *log, instant *taken)
         issues_end = &(*issues_end)->next;
     log->issues = *issues_end;
     *issues_end = NULL;
+    log->has_seen_any |= any_is_seen(taken->issues);
+    log->judged_at = taken->time;
     return true;
 }
 

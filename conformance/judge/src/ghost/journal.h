@@ -42,7 +42,8 @@ typedef struct issue {
 
 typedef struct journal {
     judge_peer *subject;
-    ghost_time now, row_time;
+    ghost_time now, row_time, judged_at;
+    bool has_seen_any; /* of the messages already taken */
     uint32_t newest_issued;
     entry *first, *last;
     issue *issues; /* ascending */
