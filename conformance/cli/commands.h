@@ -15,6 +15,8 @@ extern const char *conform_invocation;
 
 int run_command(int argc, char **argv);
 int list_command(int argc, char **argv);
+int replay_command(int argc, char **argv);
+int reference_command(int argc, char **argv);
 int compile_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int explain_command(int argc, char **argv);

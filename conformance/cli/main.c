@@ -8,10 +8,13 @@ int main(int argc, char **argv)
     static const subcommand commands[] = {
         {"check", check_command, "judge a capture, or live traffic"},
         {"run", run_command, "play the suite's cases to an implementation"},
+        {"replay", replay_command, "play any capture to an implementation, in one peer's place"},
         {"compile", compile_command, "make a case from its script"},
         {"why", why_command, "tell who dropped a peer in a capture, and why"},
         {"list", list_command, "list the cases or the requirements"},
         {"explain", explain_command, "show what a requirement says, and its cases"},
+        {"explain", explain_command, "show what a requirement says"},
+        {"reference", reference_command, "be the reference, as the COMMAND of another of these"},
         {0},
     };
     if (argc > 0)

@@ -81,6 +81,8 @@ void judge_destroy(judge *engine);
 /* False once a limit is passed or memory has run out; judge_failure says which. */
 bool judge_observe(judge *engine, const judge_packet *packet);
 const char *judge_failure(const judge *engine);
+/* The size of the first of the datagrams that offload may have glued into one payload. */
+size_t judge_first_datagram_size(const uint8_t *data, size_t captured, size_t size);
 
 typedef enum judge_outcome {
     JUDGE_NOT_EXERCISED,

@@ -218,7 +218,7 @@ static void observe_cut(judge *engine, const judge_packet *packet, wire_bytes by
 }
 
 /* Offload glues a flow's datagrams together. The first ends at its length if another begins there. */
-static size_t first_datagram_size(const uint8_t *data, size_t captured, size_t size)
+size_t judge_first_datagram_size(const uint8_t *data, size_t captured, size_t size)
 {
     size_t length = captured >= 6 ? wire_load_u16(data + 4) : 0;
     if (length <= WIRE_HEADER_SIZE || length + WIRE_HEADER_SIZE >= size)
@@ -236,7 +236,7 @@ bool judge_observe(judge *engine, const judge_packet *packet)
     engine->packet = packet->number;
     while (captured >= 3 && wire_load_u16(data) == WIRE_MAGIC && !engine->failure[0]) {
         cache_trim(engine, false);
-        size_t length = first_datagram_size(data, captured, size);
+        size_t length = judge_first_datagram_size(data, captured, size);
         if (length > captured) {
             observe_cut(engine, packet, (wire_bytes){data, captured});
             break;

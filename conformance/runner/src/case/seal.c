@@ -171,3 +171,20 @@ bool seal_mac(sealer *seal, uint8_t *bytes, size_t size, const case_binding *bin
     bytes[size - 1] ^= binding->mac == CASE_MAC_BAD;
     return true;
 }
+
+bool case_seal(test_case *test)
+{
+    sealer seal = {.trust = test->subject.trust, .game = test->subject.game_id, .subject = test->id};
+    wire_key_pair subject;
+    seal_key_pair(test->id, false, &subject);
+    sealer_learn_subject(&seal, subject.public_key);
+    bool sealed = true;
+    for (size_t i = 0; sealed && i < test->packets.count; i++) {
+        case_packet *packet = &test->packets.items[i];
+        uint8_t *bytes = (uint8_t *)packet->bytes.data; /* the case's own memory */
+        sealed = packet->binding.verbatim || (seal_signals(&seal, bytes, packet->bytes.size, &packet->binding) &&
+                                              seal_mac(&seal, bytes, packet->bytes.size, &packet->binding));
+    }
+    sealer_free(&seal);
+    return sealed;
+}

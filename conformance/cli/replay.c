@@ -1,0 +1,331 @@
+/* ghost-conform replay: plays any capture to an implementation, in one peer's place. */
+#include "commands.h"
+#include "keeping.h"
+#include "reading.h"
+#include "support/output.h"
+#include "support/parse.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static const char program[] = "ghost-conform replay";
+
+typedef struct replay_run {
+    session_options options;
+    reading_settings reading;
+    int64_t peer, first_packet, last_packet, chosen_packet;
+    const char *game, *save;
+    bool keeps_data;
+
+    char stem[PATH_MAX];
+    recorder gathered;
+    /* The recorded peer's first in each game. */
+    size_t violation_count;
+    judge_violation violations[RECORDING_MAX_GAMES];
+    information lines;
+} replay_run;
+
+static bool is_selected(const replay_run *run, uint64_t packet)
+{
+    return packet >= (uint64_t)run->first_packet &&
+           (!run->last_packet || packet <= (uint64_t)run->last_packet);
+}
+
+static const judge_violation *recorded_violation(const replay_run *run, uint32_t game)
+{
+    for (size_t i = 0; i < run->violation_count; i++)
+        if (run->violations[i].game == game)
+            return &run->violations[i];
+    return NULL;
+}
+
+static void on_violation(void *context, const judge_violation *violation)
+{
+    replay_run *run = context;
+    if (violation->peer == run->peer && is_selected(run, violation->packet) &&
+        run->violation_count < RECORDING_MAX_GAMES && !recorded_violation(run, violation->game))
+        run->violations[run->violation_count++] = *violation;
+}
+
+static bool after_frame(void *context, const capture_frame *frame, error_line *error)
+{
+    replay_run *run = context;
+    judge_packet packet = reading_packet(frame);
+    return frame->content != CAPTURE_UDP || !is_selected(run, frame->number) ||
+           recorder_add(&run->gathered, &packet, error);
+}
+
+static int report_absence(const replay_run *run, const char *name)
+{
+    const recorder *gathered = &run->gathered;
+    if (!gathered->datagrams && !gathered->cut_datagrams) {
+        error_reportf(program, "%s: no Ghost/I3P traffic was found", name);
+        return CONFORM_NO_TRAFFIC;
+    }
+    if (gathered->cut_datagrams > gathered->datagrams)
+        return error_reportf(program, "%s: its datagrams are cut short; capture whole packets", name);
+    error_line others = {""};
+    for (size_t i = 0; i < gathered->senders.count; i++)
+        error_set(&others, "%s%s%u", others.text, i ? ", " : "; it has ", gathered->senders.ids[i]);
+    return error_reportf(program, "%s: peer %u is not in %s%s%s", name, gathered->peer,
+                         run->game ? "game " : "this capture", run->game ? run->game : "", others.text);
+}
+
+/* Returns an exit status, which is CONFORM_CLEAN if there is something to play. */
+static int read_capture(replay_run *run)
+{
+    run->gathered.peer = (ghost_peer_id)run->peer;
+    run->reading.after_frame = after_frame;
+    run->reading.callbacks = (judge_settings){.context = run, .on_violation = on_violation};
+    reading input;
+    error_line error;
+    int status = CONFORM_CLEAN;
+    if (!reading_open(&input, &run->reading, &error) || !reading_run(&input, &error))
+        status = error_report(program, &error);
+    else if (!run->gathered.game_count)
+        status = report_absence(run, reading_name(&input));
+    reading_close(&input);
+    return status;
+}
+
+static void describe_comparison(replay_run *run, const replayer *stage, const trial *whole, json_t *extra)
+{
+    comparison compared;
+    if (whole->broke_down || whole->result.verdict == PLAY_UNSUPPORTED ||
+        !trial_compare(stage, whole, &compared))
+        return;
+    json_object_set_new(extra, "decisions",
+                        json_pack("{sIsI}", "recorded", (json_int_t)compared.recorded, "repeated",
+                                  (json_int_t)compared.repeated));
+    if (!compared.differs) {
+        inform(&run->lines, "It made the recorded peer's %zu drops, respawns and bans, and its deliveries.",
+               compared.recorded);
+        json_object_set_new(extra, "difference", json_null());
+        return;
+    }
+    uint64_t packet = recording_packet_at(stage->game, compared.time);
+    inform(&run->lines, "It made %zu of the recorded peer's %zu drops, respawns and bans.", compared.repeated,
+           compared.recorded);
+    inform(&run->lines,
+           "First difference, which is no violation by itself, near packet %" PRIu64 " of the capture: %s.",
+           packet, compared.text);
+    json_object_set_new(extra, "difference",
+                        json_pack("{sIsIss}", "packet", (json_int_t)packet, "game_time",
+                                  (json_int_t)compared.time, "message", compared.text));
+}
+
+static void describe(replay_run *run, const replayer *stage, const trial *whole, json_t *extra)
+{
+    recording_outline outline = recording_get_outline(stage->game);
+    const test_case *test = &whole->test;
+    inform(&run->lines, "Played %zu datagrams and %zu commands, from game time %.3f s to %.3f s.",
+           test->packets.count, test->commands.count, (double)whole->begin / 1e6, (double)outline.end / 1e6);
+    json_t *assumed = json_array();
+    for (size_t i = 0; i < test->notes.count; i++) {
+        inform(&run->lines, "Assumed: %s", test->notes.items[i]);
+        json_array_append_new(assumed, json_string(test->notes.items[i]));
+    }
+    json_object_set_new(extra, "assumed", assumed);
+    const judge_violation *violation = recorded_violation(run, outline.game);
+    if (violation)
+        inform(&run->lines, "The recorded peer broke %s at packet %" PRIu64 " of the capture.",
+               requirements[violation->requirement].id, violation->packet);
+    describe_comparison(run, stage, whole, extra);
+    const play_failure *failure = whole->result.failures.items;
+    if (whole->result.failures.count && test->elapsed + failure->time < whole->begin)
+        inform(&run->lines,
+               "The first violation is in the made-up part. The packet numbers below are the replay's.");
+    else if (whole->result.failures.count)
+        inform(&run->lines,
+               "The first violation is near packet %" PRIu64
+               " of the capture. The packet numbers below are the replay's.",
+               recording_packet_at(stage->game, test->elapsed + failure->time));
+}
+
+static bool save(replay_run *run, const replayer *stage, const trial *whole, json_t *extra, error_line *error)
+{
+    const judge_violation *violation = recorded_violation(run, recording_get_outline(stage->game).game);
+    incident wanted = {.is_chosen = run->chosen_packet, .keeps_data = run->keeps_data};
+    if (run->chosen_packet) {
+        wanted.time = recording_time_of_packet(stage->game, (uint64_t)run->chosen_packet);
+    } else if (violation) {
+        wanted.is_suspected = wanted.has_requirement = true;
+        wanted.requirement = violation->requirement;
+        wanted.time = recording_time_of_packet(stage->game, violation->packet);
+    }
+    if (whole->result.verdict == PLAY_UNSUPPORTED)
+        return error_set(error, "no case is saved: %s", whole->result.reason.text);
+    trial kept;
+    bool saved = keep_incident(stage, whole, wanted, run->stem, &kept, error);
+    if (saved)
+        keeping_describe(&kept, run->stem, &run->lines, extra);
+    trial_free(&kept);
+    return saved;
+}
+
+/* With no case to say what is under test, that is whatever the game exercised. */
+static void list_exercised(trial *whole)
+{
+    for (requirement_id id = 0; id < REQUIREMENT_COUNT; id++) {
+        const judge_tally *tally = &whole->result.tallies[id];
+        requirement_id *tested = tally->held || tally->violated ? list_add(&whole->test.tests) : NULL;
+        if (tested)
+            *tested = id;
+    }
+}
+
+static void add_to_report(replay_run *run, session *sitting, const recording *game, trial *whole,
+                          json_t *extra)
+{
+    char name[64], title[64], peer[16], id[16], first[24], last[24];
+    snprintf(id, sizeof id, "%08" PRIx32, recording_get_outline(game).game);
+    snprintf(peer, sizeof peer, "%" PRId64, run->peer);
+    snprintf(first, sizeof first, "%" PRId64, run->first_packet);
+    snprintf(last, sizeof last, "%" PRId64, run->last_packet);
+    snprintf(name, sizeof name, "replay/%s-as-%s", id, peer);
+    snprintf(title, sizeof title, "Peer %s of game %s", peer, id);
+    whole->test.title = title;
+    const char *rerun[12] = {"replay", run->reading.path, "--as", peer};
+    const char *const more[][2] = {{"--game", run->game || run->gathered.game_count > 1 ? id : NULL},
+                                   {"--from", run->first_packet ? first : NULL},
+                                   {"--to", run->last_packet ? last : NULL}};
+    for (size_t i = 0, count = 4; i < sizeof more / sizeof *more; i++) {
+        if (more[i][1]) {
+            rerun[count++] = more[i][0];
+            rerun[count++] = more[i][1];
+        }
+    }
+    list_exercised(whole);
+    session_add(sitting,
+                &(session_case){.name = name,
+                                .test = &whole->test,
+                                .rerun = rerun,
+                                .information = *run->lines.text ? run->lines.text : NULL,
+                                .extra = extra},
+                &whole->result);
+    whole->test.title = NULL;
+}
+
+/* `refusal` is empty if the game can be played. */
+static void replay_game(replay_run *run, session *sitting, const recording *game, error_line refusal)
+{
+    replayer stage = {.game = game, .tested = sitting->tested};
+    trial whole = {0};
+    json_t *extra = json_object();
+    error_line error;
+    run->lines.text[0] = '\0';
+    if (!*refusal.text &&
+        trial_play(&stage, &(excerpt){0}, &(play_settings){.udp = run->options.udp}, &whole, &refusal)) {
+        describe(run, &stage, &whole, extra);
+        if (run->save && !save(run, &stage, &whole, extra, &error))
+            sitting->failed_output = error_report(program, &error);
+    } else {
+        whole.result.verdict = PLAY_ERROR;
+        whole.result.reason = refusal;
+    }
+    add_to_report(run, sitting, game, &whole, extra);
+    trial_free(&whole);
+}
+
+static int replay_games(replay_run *run, const command_arguments *arguments)
+{
+    const recorder *gathered = &run->gathered;
+    error_line refusals[RECORDING_MAX_GAMES];
+    error_line error = {""};
+    size_t playable = 0;
+    for (size_t i = 0; i < gathered->game_count; i++) {
+        refusals[i].text[0] = '\0';
+        playable += recording_study(gathered->games[i], &refusals[i]);
+        error_set(&error, "%s %08" PRIx32, error.text, recording_get_outline(gathered->games[i]).game);
+    }
+    if (!playable)
+        return error_reportf(program, "%s: %s", run->reading.path, refusals[0].text);
+    if (gathered->game_count > 1 && (run->save || run->options.write))
+        return error_reportf(program, "%s needs one game; choose it with --game from%s",
+                             run->save ? "--save" : "--write", error.text);
+    session sitting;
+    if (!session_open(&sitting, program, &run->options, arguments, &error))
+        return error_report(program, &error);
+    for (size_t i = 0; i < gathered->game_count; i++)
+        replay_game(run, &sitting, gathered->games[i], refusals[i]);
+    return session_close(&sitting);
+}
+
+static bool call_makes_sense(replay_run *run, const command_arguments *arguments, error_line *error)
+{
+    const session_options *options = &run->options;
+    const char *input = strcmp(run->reading.path, "-") == 0 ? "/dev/stdin" : run->reading.path;
+    const char *const outputs[] = {options->json, options->junit, options->html, options->write};
+    for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++)
+        if (outputs[i] && output_is_same_file(outputs[i], input))
+            return error_set(error, "%s is the input, and would be overwritten", outputs[i]);
+    if (!run->peer)
+        return error_set(error, "say whose place the implementation takes, with --as PEER");
+    if (!arguments->command_count && !options->listen)
+        return error_set(error, "name the implementation after '--', as in: %s FILE --as 2 -- ghost adapter",
+                         program);
+    if (run->last_packet && run->last_packet < run->first_packet)
+        return error_set(error, "--to is before --from");
+    if (!run->save && (run->chosen_packet || run->keeps_data))
+        return error_set(error, "%s needs --save", run->keeps_data ? "--keep-data" : "--at");
+    if (run->save && options->udp)
+        return error_set(error, "--save needs virtual time, and not --udp");
+    uint8_t id[sizeof(uint32_t)] = {0};
+    if (run->game &&
+        !parse_hex(run->game + (strncmp(run->game, "0x", 2) == 0 ? 2 : 0), id, sizeof id, NULL, error))
+        return error_prefix(error, "--game");
+    run->gathered.only_game = wire_load_u32(id);
+    return !run->save || keeping_find_stem(run->save, input, run->stem, error);
+}
+
+static int parse_and_run(replay_run *run, int argc, char **argv)
+{
+    const option_spec table[] = {
+        {"as", 0, "PEER", "the id of the peer whose place is taken", .integer = &run->peer, .min = 1,
+         .max = WIRE_MAX_ID},
+        {"game", 0, "ID", "only this game, in 8 hex digits (default: each that has the peer)",
+         .text = &run->game},
+        {"from", 0, "PACKET", "ignore the packets before this one", .integer = &run->first_packet},
+        {"to", 0, "PACKET", "ignore the packets after this one", .integer = &run->last_packet},
+        {"save", 0, "CASE", "keep the incident as CASE.case and CASE.pcapng, with nothing private",
+         .text = &run->save},
+        {"at", 0, "PACKET", "with --save: the incident is here", .integer = &run->chosen_packet},
+        {"keep-data", 0, NULL, "with --save: do not blank chat and the data of moves",
+         .flag = &run->keeps_data},
+        SESSION_OPTIONS(run->options),
+        {0},
+    };
+    const command_spec spec = {
+        .name = program,
+        .operands = "FILE|-",
+        .summary = "Plays a capture to an implementation in one peer's place, and judges what it does.",
+        .options = table,
+        .min_operands = 1,
+        .max_operands = 1,
+        .takes_command = true,
+        .epilogue =
+            "Exit status: 0 no violation, 1 a violation or an unmet --require, 2 a wrong call or a peer that "
+            "cannot\n"
+            "be replayed, 3 no Ghost/I3P traffic.\n\n"
+            "Example: ghost-conform replay game.pcapng --as 2 --save cases/lost-boot -- ghost adapter"};
+    command_arguments arguments;
+    error_line error;
+    if (!options_parse(&spec, argc, argv, &arguments))
+        return arguments.exit_status;
+    run->reading.path = arguments.operands[0];
+    if (!call_makes_sense(run, &arguments, &error))
+        return error_report(program, &error);
+    int status = read_capture(run);
+    return status == CONFORM_CLEAN ? replay_games(run, &arguments) : status;
+}
+
+int replay_command(int argc, char **argv)
+{
+    replay_run *run = calloc(1, sizeof *run);
+    if (!run)
+        return error_reportf(program, "out of memory");
+    int status = parse_and_run(run, argc, argv);
+    recorder_free(&run->gathered);
+    free(run);
+    return status;
+}

@@ -1,0 +1,31 @@
+/* The steps from a trial to a case that is kept. */
+#ifndef REPLAY_INCIDENT_H
+#define REPLAY_INCIDENT_H
+
+#include "model.h"
+#include "replay/trial.h"
+
+/* What an implementation did wrong. */
+typedef struct fault {
+    bool is_breakdown;
+    requirement_id requirement;
+    ghost_time time; /* in game time */
+} fault;
+
+/* trial.c */
+void trial_play_again(const replayer *stage, trial *played);
+/* In game time. False if memory ran out. */
+bool list_decisions(const test_case *test, const play_result *result, decision_list *made);
+/* The first; with `like`, the first of that kind. */
+bool find_fault(const trial *played, const fault *like, fault *found);
+
+/* shrink.c. Both leave in `kept` a trial that shows the fault, and update its time. */
+bool shrink_recording(const replayer *stage, const incident *wanted, fault *shown, trial *kept,
+                      error_line *error);
+void shrink_case(const replayer *stage, fault *shown, trial *kept);
+
+/* expectations.c. They add lines that `lawful` meets, and return false if memory ran out. */
+bool expect_unlike_fault(trial *kept, const fault *shown, const play_result *lawful);
+bool expect_as_played(trial *kept, const comparison *compared);
+
+#endif

@@ -1,0 +1,282 @@
+#include "warm_up.h"
+
+#include "support/parse.h"
+
+#include <inttypes.h>
+
+enum {
+    GREETING_TIME = 1000,
+    /* RESPAWN-4 may hold the first frame of a game with cells for this long. */
+    CELL_WAIT = 1001000,
+    MAX_STEPS = 1024,
+    /* A longer pause than this between two openings is no frame in play. */
+    IDLE = 3000000,
+    /* How far back an origin's messages are played, for members that lack them. */
+    MAX_BACKLOG = 256
+};
+
+static int64_t approach_steps(const recording *game)
+{
+    return least((game->parameters.boot_radius + game->parameters.radius - 1) / game->parameters.radius + 2,
+                 MAX_STEPS / 2);
+}
+
+static ghost_time lead_time(const recording *game)
+{
+    return 2 * GREETING_TIME + (game->parameters.cell_size && game->plays_ghost ? CELL_WAIT : 0);
+}
+
+/* A case begins at an opening, so that no frame is half played, and not at the first, which shows where the
+ * peer is. */
+ghost_time warm_up_find_begin(const recording *game, ghost_time from)
+{
+    ghost_time walk = game->plays_ghost ? (approach_steps(game) + 2) * game->parameters.frame_period : 0;
+    ghost_time earliest = most(game->begin + 1, lead_time(game) + walk);
+    ghost_time before = LONG_AGO;
+    ghost_time after = FAR_AHEAD;
+    ghost_time first = FAR_AHEAD;
+    list_each(case_command, each, &game->commands) {
+        if (each->command.kind == JUDGE_DO_LEAVE)
+            from = least(from, each->time);
+        if (each->command.kind != JUDGE_DO_MOVE)
+            continue;
+        if (each->time > first && each->time >= earliest && each->time <= from)
+            before = each->time;
+        if (each->time > first && each->time >= earliest && each->time > from)
+            after = least(after, each->time);
+        first = least(first, each->time);
+    }
+    if (before >= from - IDLE)
+        return before;
+    from = most(from, earliest);
+    return after <= from + IDLE && first <= from + game->parameters.stall_limit ? after : from;
+}
+
+int64_t consumed_before(const builder *build, const recorded_peer *origin)
+{
+    int64_t entry = entry_at(origin, build->begin - 1);
+    size_t rank = list_rank(&origin->spans, first, build->begin - 1);
+    const entry_span *next = rank < origin->spans.count ? &origin->spans.items[rank] : NULL;
+    const recorded_message *newest = next && entry < 0 ? find_message(origin, next->entry) : NULL;
+    /* Its rows lag behind: it may have started, and consumed more, since the last. */
+    if (newest && newest->needed && newest->started > LONG_AGO && newest->started < build->begin)
+        for (entry = newest->number; (newest = find_message(origin, entry)) && newest->needed;)
+            entry--;
+    for (size_t i = list_rank(&origin->messages, number, entry); entry >= 0 && i < origin->messages.count;
+         i++) {
+        const recorded_message *each = &origin->messages.items[i];
+        if (!each->needed || each->consumed >= build->begin || each->number != entry + 1)
+            break;
+        entry++;
+    }
+    return entry;
+}
+
+static bool is_member(const builder *build, const recorded_peer *peer)
+{
+    return is_other(build->game, peer) && !is_absent(build, peer->id) &&
+           entry_at(peer, build->begin - 1) != ENTRY_ABSENT;
+}
+
+static bool is_followed(const builder *build, const recorded_peer *peer)
+{
+    return is_member(build, peer) && consumed_before(build, peer) >= 0;
+}
+
+int64_t warm_up_serial(const warm_up *past, const recorded_peer *member, int64_t later)
+{
+    /* One that was made before the case begins may arrive after. */
+    size_t rank = list_rank(&member->statuses, time, past->build->begin);
+    int64_t next = member->statuses.count ? member->statuses.items[rank ? rank - 1 : 0].serial : 1;
+    return most(next - 1 - later, 2 - later);
+}
+
+void warm_up_greet(warm_up *past, const recorded_peer *member, int64_t start)
+{
+    parcel greeting;
+    parcel_begin(&greeting, past->build, member, past->greeting, start);
+    parcel_add_mark(&greeting, member, warm_up_serial(past, member, 1),
+                    (wire_mark){past->build->game->subject->id, false, (uint32_t)start}, false);
+    parcel_end(&greeting);
+}
+
+static void find_own_state(warm_up *past)
+{
+    const recording *game = past->build->game;
+    list_each(recorded_message, each, &game->subject->messages) {
+        wire_ghost_message ghost;
+        if (!read_ghost(game->subject, each, &ghost))
+            continue;
+        if (unwrap(ghost.timestamp, each->seen) >= past->build->begin)
+            break;
+        past->own = ghost;
+    }
+    bool has_place = false;
+    list_each(case_command, each, &game->commands) {
+        if (each->command.kind == JUDGE_DO_MOVE && (!has_place || each->time < past->build->begin)) {
+            past->place = each->command.point;
+            has_place = true;
+        }
+    }
+    if (!has_place && past->own.frame) {
+        add_note(past->build,
+                 "The peer makes no move in the capture, so its place is unknown: it plays no frame.");
+        past->own.frame = 0;
+    }
+}
+
+static void choose_length(warm_up *past)
+{
+    builder *build = past->build;
+    const recording *game = build->game;
+    past->period = game->parameters.frame_period;
+    past->approach = approach_steps(game);
+    /* The slow samples need messages that are older than the threshold. */
+    past->boot_steps =
+        game->ghost.threshold / past->period + least(game->parameters.min_samples, game->ghost.window) + 3;
+    list_each(peer_slot, slot, &game->peers)
+        if (game->plays_ghost && is_followed(build, slot->peer))
+            past->steps = most(past->steps, understudy_steps_needed(past, slot->peer));
+    past->steps = most(past->steps, past->own.frame > 0);
+    past->steps = least(past->steps, least(MAX_STEPS, (build->begin - lead_time(game)) / past->period));
+    /* Frames before the first would be no time to be respawned in. */
+    if (past->own.frame)
+        past->steps = least(past->steps, past->own.frame);
+    past->greeting = step_time(past, 0) - GREETING_TIME;
+    build->welcomed = step_time(past, 0) - lead_time(game);
+}
+
+static void plan_introductions(builder *build, ghost_time time, bool followed)
+{
+    parcel welcome;
+    parcel_begin(&welcome, build, build->game->server, time, -1);
+    size_t bare = welcome.signal_count;
+    list_each(peer_slot, slot, &build->game->peers)
+        if (is_member(build, slot->peer) && is_followed(build, slot->peer) == followed)
+            parcel_add_member(&welcome, slot->peer);
+    if (followed || welcome.signal_count != bare)
+        parcel_end(&welcome);
+}
+
+/* The oldest of an origin's messages that some member still lacks, less one. */
+static int64_t lowest_entry(const builder *build, const recorded_peer *origin, int64_t entry)
+{
+    list_each(peer_slot, slot, &build->game->peers) {
+        const datagram_list *link = &slot->peer->incoming;
+        size_t rank = list_rank(link, arrival, build->begin);
+        wire_matrix matrix;
+        if (!link->count || !matrix_of(build->game, &link->items[rank ? rank - 1 : 0], &matrix))
+            continue;
+        int column = ghost_wire_row_column(&matrix.row, origin->id);
+        if (column >= 0)
+            entry = least(entry, matrix.row.entries[column]);
+    }
+    return entry;
+}
+
+static void plan_backlog(warm_up *past, const recorded_peer *origin)
+{
+    static const uint8_t nothing[1];
+    builder *build = past->build;
+    int64_t entry = *replaced_of(build, origin->id) = consumed_before(build, origin);
+    int64_t start = most(lowest_entry(build, origin, entry),
+                         entry - least(MAX_BACKLOG, build->game->parameters.queue_limit));
+    warm_up_greet(past, origin, start);
+    parcel datagram;
+    parcel_begin(&datagram, build, origin, build->begin - 1, entry);
+    for (int64_t number = start + 1; number <= entry; number++) {
+        const recorded_message *known = find_message(origin, number);
+        parcel_add_message(&datagram, origin,
+                           known ? known : &(recorded_message){.number = number, .payload = {nothing, 0}});
+    }
+    parcel_end(&datagram);
+}
+
+/* Those that came before the case begins, and waited for one that comes after. */
+static void plan_early_messages(builder *build, const recorded_peer *origin)
+{
+    parcel datagram;
+    bool any = false;
+    list_each(recorded_message, each, &origin->messages) {
+        if (!each->needed || each->number <= *replaced_of(build, origin->id) ||
+            each->supplied >= build->begin)
+            continue;
+        if (!any)
+            parcel_begin(&datagram, build, origin, build->begin - 1, -1);
+        any = true;
+        parcel_add_message(&datagram, origin, each);
+    }
+    if (any)
+        parcel_end(&datagram);
+}
+
+/* A subject that is ahead of all its members would start at their clock (RESPAWN-3). So one more peer shows
+ * it the frame, and leaves. */
+static void plan_pacer(warm_up *past)
+{
+    builder *build = past->build;
+    const recording *game = build->game;
+    recorded_peer pacer = {.id = WIRE_MAX_ID};
+    while (find_peer(game, pacer.id))
+        pacer.id--;
+    parcel datagram;
+    parcel_begin(&datagram, build, game->server, past->greeting, -1);
+    parcel_add_member(&datagram, &pacer);
+    parcel_end(&datagram);
+    warm_up_greet(past, &pacer, 0);
+    parcel_begin(&datagram, build, &pacer, past->greeting, 1);
+    understudy_add_ghost(
+        &datagram, 1,
+        &(wire_ghost_message){.timestamp = (uint32_t)past->greeting, .frame = (uint32_t)step_frame(past, 0)});
+    parcel_end(&datagram);
+    parcel_begin(&datagram, build, &pacer, step_time(past, 0) + past->period / 2, 1);
+    parcel_add_mark(&datagram, &pacer, 2, (wire_mark){game->subject->id, false, 0}, true);
+    parcel_end(&datagram);
+    add_note(build, "Peer %u is made up, to bring the implementation to the peer's frame.", pacer.id);
+}
+
+static void plan_own_part(warm_up *past)
+{
+    builder *build = past->build;
+    if (past->own.team.count)
+        add_command(build, past->greeting, (judge_command){.kind = JUDGE_DO_TEAM, .peers = past->own.team});
+    for (int64_t step = 0; past->own.frame && step < past->steps; step++)
+        add_command(build, step_time(past, step),
+                    (judge_command){.kind = JUDGE_DO_MOVE, .point = past->place});
+    if (past->own.frame && !past->has_pace && step_frame(past, 0) > 1)
+        plan_pacer(past);
+}
+
+static void describe(const warm_up *past)
+{
+    builder *build = past->build;
+    char length[DURATION_TEXT_SIZE];
+    format_duration(build->begin - build->welcomed + JOIN_TIME, length);
+    if (!past->own.frame)
+        add_note(build, "The first %s are made up: a join, and a start from each member.", length);
+    else
+        add_note(build,
+                 "The first %s are made up: a join, and frames %" PRId64 " to %" PRIu32 " played at %" PRId32
+                 ",%" PRId32 ",%" PRId32 ".",
+                 length, step_frame(past, 0), past->own.frame, past->place.x, past->place.y, past->place.z);
+}
+
+void warm_up_plan(builder *build)
+{
+    const recording *game = build->game;
+    warm_up past = {.build = build};
+    if (game->plays_ghost)
+        find_own_state(&past);
+    choose_length(&past);
+    describe(&past);
+    plan_introductions(build, build->welcomed, true);
+    list_each(peer_slot, slot, &game->peers) {
+        if (!is_followed(build, slot->peer))
+            continue;
+        (game->plays_ghost ? understudy_plan : plan_backlog)(&past, slot->peer);
+        plan_early_messages(build, slot->peer);
+    }
+    plan_own_part(&past);
+    /* Last, or the first frame would wait for them (RESPAWN-4). */
+    plan_introductions(build, build->begin - 1, false);
+}

@@ -1,0 +1,66 @@
+"""Simulated games as users would capture them, and ways to run the commands on them."""
+import json
+import random
+import struct
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from programs import SOURCE, program, run
+
+sys.path.append(str(SOURCE / "conformance/capture/tests"))
+import forms  # noqa: E402
+import frames  # noqa: E402
+
+REFERENCE = [program("ghost"), "adapter"]
+PYTHON_PEER = [sys.executable, str(SOURCE / "conformance/python/ghost-peer")]
+
+
+def simulate(scenario, *options, ghost=None):
+    """The datagrams of a built-in scenario, or of the text of one."""
+    with tempfile.TemporaryDirectory() as folder:
+        capture = Path(folder, "game.pcapng")
+        is_text = "\n" in scenario
+        played = run(ghost or "ghost", "sim", "-" if is_text else scenario, "--write", capture, *options,
+                     input=scenario if is_text else None)
+        assert played.returncode == 0, played.stderr
+        return frames.datagrams_of(capture)
+
+
+def sender(datagram):
+    return struct.unpack_from("!H", datagram.payload, 10)[0]
+
+
+def peer_on(game, host):
+    return next(sender(d) for d in game if d.source == bytes([198, 18, 0, host]) and sender(d) != 65535)
+
+
+def from_mid_game(game, us):
+    return [d for d in game if d.us >= game[0].us + us]
+
+
+def thinned(game, percent, seed=1):
+    rng = random.Random(seed)
+    return [d for d in game if rng.randrange(100) >= percent]
+
+
+def conform(*arguments, command=REFERENCE, folder=None, **options):
+    """The JSON report, with the exit status and the terminal's text added."""
+    result = run("ghost-conform", *arguments, "--json", "-", "--", *command, cwd=folder, **options)
+    return json.loads(result.stdout or "{}") | {"status": result.returncode, "text": result.stderr}
+
+
+class FolderTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="gäme files ")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def conform(self, *arguments, **options):
+        return conform(*arguments, folder=self.folder, **options)
+
+    def replay(self, capture, peer, *options, **more):
+        """`capture` is a file's bytes, or datagrams."""
+        (self.folder / "capture").write_bytes(capture if isinstance(capture, bytes) else forms.plain(capture))
+        return self.conform("replay", "capture", "--as", peer, *options, **more)
