@@ -7,7 +7,8 @@
 #include <string.h>
 
 #define MAX_LOG_BYTES ((size_t)128 << 20)
-#define REPEATS 5
+#define REPEATS 9
+#define SLICES 16
 
 void bench_call_make(const bench_system *system, void *instance, const bench_call *call, const uint8_t *data)
 {
@@ -55,23 +56,32 @@ static void count_delivered(void *context, unsigned origin, const uint8_t *data,
     ((bench_call_log *)context)->delivered++;
 }
 
-static int64_t time_calls(const bench_call_log *log, const bench_system *system, void *instance)
+/* Each slice of the log keeps its own best time, since other work on the machine seldom spares a whole
+ * repeat. */
+static void time_calls(const bench_call_log *log, const bench_system *system, void *instance,
+                       double fastest_us[SLICES])
 {
-    int64_t start_us = clock_processor_us();
-    for (size_t at = 0; at < log->size;) {
-        bench_call call;
-        memcpy(&call, log->bytes + at, sizeof call);
-        bench_call_make(system, instance, &call, log->bytes + at + sizeof call);
-        system->deadline(instance);
-        at += sizeof call + call.size;
+    size_t at = 0;
+    for (size_t slice = 0; slice < SLICES; slice++) {
+        size_t end = slice + 1 == SLICES ? log->size : log->size / SLICES * (slice + 1);
+        int64_t start_us = clock_processor_us();
+        while (at < end) {
+            bench_call call;
+            memcpy(&call, log->bytes + at, sizeof call);
+            bench_call_make(system, instance, &call, log->bytes + at + sizeof call);
+            system->deadline(instance);
+            at += sizeof call + call.size;
+        }
+        fastest_us[slice] = fmin(fastest_us[slice], (double)(clock_processor_us() - start_us));
     }
-    return clock_processor_us() - start_us;
 }
 
 bool bench_call_log_time(const bench_call_log *log, const bench_system *system, const bench_host *host,
                          double *ns_per_message, error_line *error)
 {
-    double fastest_us = INFINITY;
+    double fastest_us[SLICES];
+    for (size_t slice = 0; slice < SLICES; slice++)
+        fastest_us[slice] = INFINITY;
     for (int i = 0; i < REPEATS; i++) {
         bench_call_log totals = {0};
         const bench_host quiet = {host->self, host->peers, host->seed, &totals, count_sent, count_delivered};
@@ -79,12 +89,15 @@ bool bench_call_log_time(const bench_call_log *log, const bench_system *system, 
         if (!instance)
             return error_set(error, "peer %u could not start", host->self);
         system->deadline(instance);
-        fastest_us = fmin(fastest_us, (double)time_calls(log, system, instance));
+        time_calls(log, system, instance, fastest_us);
         bool same = totals.sent_bytes == log->sent_bytes && totals.delivered == log->delivered;
         system->destroy(instance);
         if (!same)
             return error_set(error, "peer %u acted differently when given the same calls again", host->self);
     }
-    *ns_per_message = log->delivered ? fastest_us * 1000 / (double)log->delivered : NAN;
+    double total_us = 0;
+    for (size_t slice = 0; slice < SLICES; slice++)
+        total_us += fastest_us[slice];
+    *ns_per_message = log->delivered ? total_us * 1000 / (double)log->delivered : NAN;
     return true;
 }

@@ -187,6 +187,10 @@ void ghost_membership_run_round(ghost_i3p *peer)
     ghost_time length = i3p_later(peer->now - peer->round_at, 1);
     /* A round that is late, because the process was held up, has used up its time to wait. */
     ghost_time wait = i3p_later(ROUND_SHARING_WAIT - i3p_later(length - ROUND_EVERY, 0), 0);
+    /* Every other round, or sooner if the next might be too late. */
+    bool rows_due = peer->now - peer->rows_round_at >= I3P_SECOND;
+    if (rows_due)
+        peer->rows_round_at = peer->now;
     peer->round_at = peer->now;
     peer->rounds++;
     i3p_arm(peer, I3P_TIMER_ROUND, peer->now + ROUND_EVERY);
@@ -196,7 +200,7 @@ void ghost_membership_run_round(ghost_i3p *peer)
         member->owed.game = true;    /* MEMBER-4 */
         member->owed.own_key = true; /* SIGNED-4 */
         member->owed.links = true;   /* LINK-8 */
-        if (peer->rounds % 2)
+        if (rows_due)
             member->owed.rows = peer->members & ~i3p_bit(member->slot); /* MATRIX-6 */
         member->view.cannot_supply = 0;
         i3p_owe(peer, member, &member->owed.extras_by, wait);

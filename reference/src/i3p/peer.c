@@ -48,7 +48,7 @@ static void initialize(ghost_i3p *peer, const ghost_i3p_settings *settings, ghos
     peer->timers_at = peer->send_at = GHOST_NEVER;
     for (size_t timer = 0; timer < I3P_TIMERS; timer++)
         peer->timers[timer] = GHOST_NEVER;
-    peer->status.made_at = peer->discarded_at = peer->broadcast_at = I3P_LONG_AGO;
+    peer->status.made_at = peer->rows_round_at = peer->discarded_at = peer->broadcast_at = I3P_LONG_AGO;
     peer->game_id = settings->game_id;
     ghost_game_init(&peer->game);
     peer->has_cell = settings->has_cell;

@@ -101,8 +101,8 @@ static uint32_t last_repairable(const outlook *link, const prospect *it)
 {
     size_t span = link->congested ? CONGESTED_REPAIR_SPAN : REPAIR_SPAN;
     uint32_t last = it->stream->floor;
-    if (it->stream->sent - last <= span / GHOST_MAX_DATAGRAM)
-        return it->stream->sent;
+    if (i3p_queue_get(it->queue, last + 1)->stored_at >= link->lost_before)
+        return last; /* the usual case: no echo has passed any of them */
     for (size_t bytes = 0; bytes < span && last < it->stream->sent;)
         bytes += i3p_queue_get(it->queue, ++last)->size;
     return last;

@@ -73,7 +73,7 @@ static void start_peer(world *w, world_node *node, prng *random)
 
 static void disturb_peer(world *w, world_node *node, prng *random)
 {
-    switch (prng_below(random, 8)) {
+    switch (prng_below(random, 10)) {
     case 0:
         ghost_i3p_leave(node->peer, world_clock(node));
         break;
@@ -89,6 +89,12 @@ static void disturb_peer(world *w, world_node *node, prng *random)
     case 4:
         ghost_i3p_set_urgent(node->peer, world_clock(node), prng_chance(random, 0.5));
         break;
+    case 5:
+    case 6:
+        node->stalled_until =
+            sim_network_now(w->network) + prng_below(random, prng_chance(random, 0.2) ? 8 * SECOND : SECOND);
+        sim_network_reschedule(w->network, node->number);
+        return;
     default:
         for (uint64_t count = prng_below(random, 40); count; count--)
             world_broadcast(node);
@@ -103,7 +109,7 @@ static void disturb(world *w, prng *random)
     uint64_t kind = prng_below(random, 10);
     if (!node->peer && !node->heap.calls)
         start_peer(w, node, random);
-    else if (kind < 4 && node->peer)
+    else if (kind < 4 && node->peer && node->stalled_until <= sim_network_now(w->network))
         disturb_peer(w, node, random);
     else if (kind == 4)
         add_partition(w, random);
@@ -149,7 +155,7 @@ START_TEST(every_message_is_delivered_in_order_or_reported_missing)
         disturb(w, &random);
     }
     heal(w);
-    world_run(w, 3 * SECOND);
+    world_run(w, 8 * SECOND);
     world_talk(w, 0);
     world_run(w, 2 * game.member_timeout + 3 * SECOND);
     world_require_complete(w);

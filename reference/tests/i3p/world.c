@@ -184,9 +184,10 @@ ghost_result world_broadcast(world_node *node)
 
 static void on_receive(void *context, const sim_datagram *datagram, uint64_t now)
 {
-    (void)now;
     world_node *node = context;
     world *w = node->world;
+    if (now < node->stalled_until)
+        return;
     if (w->meddle && node->peer)
         w->meddle(node, datagram);
     ghost_address from = world_address(w, datagram->from);
@@ -211,7 +212,9 @@ static uint64_t next_wake(void *context)
     const world_node *node = context;
     ghost_time deadline = node->endpoint.deadline(node->endpoint.object);
     uint64_t wake = deadline == GHOST_NEVER ? SIM_NEVER : (uint64_t)(deadline - node->clock_offset);
-    return wake < node->talk_at ? wake : node->talk_at;
+    if (node->talk_at < wake)
+        wake = node->talk_at;
+    return wake > node->stalled_until ? wake : node->stalled_until;
 }
 
 static void attach(world_node *node)

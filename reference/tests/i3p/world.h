@@ -52,6 +52,7 @@ typedef struct world_node {
     prng random;
     world_heap heap;
     uint64_t talk_every, talk_at;
+    uint64_t stalled_until; /* it neither runs nor receives before then */
     uint32_t broadcasts, refusals;
     world_track tracks[WORLD_MAX_IDS];
     char key_log[WORLD_KEY_LOG_SIZE];
