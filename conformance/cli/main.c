@@ -13,7 +13,6 @@ int main(int argc, char **argv)
         {"why", why_command, "tell who dropped a peer in a capture, and why"},
         {"list", list_command, "list the cases or the requirements"},
         {"explain", explain_command, "show what a requirement says, and its cases"},
-        {"explain", explain_command, "show what a requirement says"},
         {"reference", reference_command, "be the reference, as the COMMAND of another of these"},
         {0},
     };
