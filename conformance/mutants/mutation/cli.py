@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from .building import PROGRAM, Build, default_build, execute
+from .captures import print_catches, print_false_alarms
 from .patches import PATCHES, SOURCE, VERSION_LINE, MutantError, read_mutant, select
 from .table import musts, print_table
 
@@ -29,6 +30,16 @@ def parser() -> argparse.ArgumentParser:
     table = commands.add_parser("table", parents=[common], help="run the suite against each mutant")
     table.add_argument("mutants", nargs="*", metavar="MUTANT", help=selection)
     table.add_argument("-v", "--verbose", action="store_true", help="also print each fault and finding")
+
+    captures = commands.add_parser("captures", parents=[common],
+                                   help="catch mutants with check, from poor captures")
+    captures.add_argument("mutants", nargs="*", metavar="MUTANT", help=selection)
+
+    lawful = commands.add_parser("lawful", parents=[common], help="look for false alarms in random games")
+    lawful.add_argument("--games", type=positive, default=1000, metavar="N", help="default: 1000")
+    lawful.add_argument("--seed", type=positive, default=1, metavar="N", help="of the first game; default: 1")
+    lawful.add_argument("--keep", type=Path, default=Path("ghost-failures"), metavar="FOLDER",
+                        help="for the captures with a false alarm; default: ghost-failures")
 
     build = commands.add_parser("build", parents=[common], help="build a whole ghost program with one fault")
     build.add_argument("mutant", metavar="MUTANT")
@@ -71,6 +82,11 @@ def perform(arguments: argparse.Namespace) -> bool:
     if arguments.command == "table":
         return print_table(build, select(arguments.mutants), not arguments.mutants, arguments.jobs,
                            arguments.verbose)
+    if arguments.command == "captures":
+        return print_catches(build, select(arguments.mutants), arguments.jobs)
+    if arguments.command == "lawful":
+        seeds = range(arguments.seed, arguments.seed + arguments.games)
+        return print_false_alarms(build, seeds, arguments.keep, arguments.jobs)
     mutants = select([arguments.mutant])
     if len(mutants) > 1:
         raise MutantError(f"'{arguments.mutant}' matches {len(mutants)} mutants")

@@ -96,8 +96,8 @@ static void follow_duty(const sighting *s, stall *stalled, bool helps)
     uint32_t own = wire_row_entry(s->row, stalled->origin);
     bool able = s->column >= 0 && s->header->echo_number >= stalled->shown_in &&
                 (asking || (own != WIRE_NO_ENTRY && own > stalled->entry));
-    if (!able || !stalled->armed || !s->unbroken || s->time - s->previous.arrival >= REACHABLE_SPAN) {
-        if (able && stalled->armed)
+    if (s->is_newest && (!able || !stalled->armed || s->time - s->previous.arrival >= REACHABLE_SPAN)) {
+        if (able)
             judge_undecidable(&s->sender->base, requirement_for(stalled));
         stalled->armed = able;
         duty_restart(&stalled->duty, s);
@@ -107,12 +107,13 @@ static void follow_duty(const sighting *s, stall *stalled, bool helps)
     ghost_time span = s->game->base.parameters.forward_deadline;
     if (asking && s->row->count > WIRE_MAX_MARKS + 1)
         span *= 2;
-    duty before = stalled->duty;
+    duty missed;
     bool done = asking ? marked : helps || (marked && s->contents.mark > stalled->entry);
-    if (duty_missed(s, &stalled->duty, span, done, requirement_for(stalled)) && !stalled->missed_packet) {
-        stalled->missed_from = before.since;
+    if (duty_missed(s, &stalled->duty, span, done, requirement_for(stalled), &missed) &&
+        !stalled->missed_packet) {
+        stalled->missed_from = missed.since;
         stalled->missed_until = s->time;
-        stalled->missed_packet = before.packet;
+        stalled->missed_packet = missed.packet;
     }
 }
 
@@ -195,12 +196,12 @@ static void find_stalls(const sighting *s)
 
 void forward_infer(const sighting *s)
 {
-    if (!s->is_newest || !s->game->base.has_parameters)
+    if (!s->game->base.has_parameters)
         return;
     for (size_t i = 0; s->link->stall_count && i < LINK_STALLS; i++)
         if (s->link->stalls[i].origin)
             follow_duty(s, &s->link->stalls[i], s->contents.helps[i]);
-    if (!s->back)
+    if (!s->back || !s->is_newest)
         return;
     for (size_t i = 0; s->back->stall_count && i < LINK_STALLS; i++)
         if (s->back->stalls[i].origin)

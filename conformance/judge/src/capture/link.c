@@ -71,6 +71,36 @@ static void judge_timestamp(sighting *s)
     }
 }
 
+static void note_hole(const sighting *s)
+{
+    link_record *link = s->link;
+    if (!s->steady) {
+        link->hole_count = 0;
+        duty_restart(&link->steady_from, s);
+        return;
+    }
+    if (link->hole_count == LINK_HOLES) {
+        link->steady_from = link->holes[0].after;
+        memmove(link->holes, link->holes + 1, --link->hole_count * sizeof *link->holes);
+    }
+    hole *newest = &link->holes[link->hole_count++];
+    newest->first = s->previous.number + 1;
+    newest->end = s->header->number;
+    newest->lacking = newest->end - newest->first;
+    duty_restart(&newest->after, s);
+}
+
+static void fill_hole(link_record *link, uint32_t number)
+{
+    for (hole *open = link->holes; open < link->holes + link->hole_count; open++) {
+        if (number >= open->first && number < open->end && !--open->lacking) {
+            link->hole_count--;
+            memmove(open, open + 1, (size_t)(link->holes + link->hole_count - open) * sizeof *open);
+            return;
+        }
+    }
+}
+
 static void become_newest(sighting *s)
 {
     const wire_header *header = s->header;
@@ -85,6 +115,8 @@ static void become_newest(sighting *s)
     s->steady = head->to_member && s->previous.to_member && head->version == s->previous.version &&
                 s->time >= s->previous.time && s->time - s->previous.time < LONG_SILENCE;
     s->unbroken = s->steady && header->number == s->previous.number + 1;
+    if (!s->unbroken)
+        note_hole(s);
     if (!s->engine->witness)
         (header->number == s->previous.number + 1 ? judge_held : judge_undecidable)(&s->sender->base,
                                                                                     REQ_LINK_1);
@@ -100,6 +132,7 @@ bool link_judge_order(sighting *s)
         return false;
     }
     s->engine->totals.missing += link->numbers.missing - missing;
+    link->bytes += header->length;
     s->previous = link->newest;
     s->is_newest = header->number > s->previous.number;
     s->time = judge_unwrap(&s->sender->base, header->timestamp);
@@ -110,6 +143,8 @@ bool link_judge_order(sighting *s)
         s->engine->lacks.late_links += header->number > 1;
     if (!s->is_newest) {
         s->engine->lacks.late_links -= header->number == 1;
+        if (s->row)
+            fill_hole(link, header->number);
         if (!s->engine->witness)
             judge_undecidable(&s->recipient->base, REQ_LINK_4);
     } else {
@@ -134,7 +169,7 @@ void link_judge_rate(const sighting *s)
     const int64_t burst = (int64_t)RATE_BURST * SECOND;
     const int64_t full = (int64_t)GHOST_MAX_DATAGRAM * SECOND;
     rate_bucket *bucket = &s->link->rate;
-    s->link->bytes += s->header->length;
+
     if (!s->is_newest || !s->row)
         return;
     if (!s->game->base.has_parameters) {
@@ -164,19 +199,27 @@ bool link_is_excused(const link_record *link, ghost_time since, uint64_t bytes, 
     return link->rate.full_until >= since || link->bytes - bytes >= rate * (uint64_t)span / 2 / SECOND;
 }
 
-bool duty_missed(const sighting *s, duty *owed, ghost_time span, bool done, requirement_id rule)
+bool duty_missed(const sighting *s, duty *owed, ghost_time span, bool done, requirement_id rule, duty *missed)
 {
-    bool in_time = s->time - owed->since <= span;
-    if (in_time && !done)
+    const link_record *link = s->link;
+    judge_peer *sender = &s->sender->base;
+    if (!s->steady || !s->game->base.has_parameters) {
+        if (done && s->time >= owed->since)
+            duty_restart(owed, s);
+        if (done)
+            judge_undecidable(sender, rule);
         return false;
-    bool excused = !in_time && link_is_excused(s->link, owed->since, owed->bytes, span);
-    bool missed =
-        !in_time && !excused && judge_plainly_late(&s->sender->base, owed->since + span, s->time - done);
-    if (!missed && done)
-        (in_time ? judge_held : judge_undecidable)(&s->sender->base, rule);
-    if (missed || done || excused)
+    }
+    const duty *whole = link->hole_count ? &link->holes[link->hole_count - 1].after : &link->steady_from;
+    *missed = whole->since > owed->since || !owed->packet ? *whole : *owed;
+    bool late = s->time - missed->since > span;
+    bool excused = late && link_is_excused(link, missed->since, missed->bytes, span);
+    bool plainly = late && !excused && judge_plainly_late(sender, missed->since + span, s->time - done);
+    if (done && !plainly)
+        (owed->packet && s->time - owed->since <= span ? judge_held : judge_undecidable)(sender, rule);
+    if (done || plainly || excused)
         duty_restart(owed, s);
-    return missed;
+    return plainly;
 }
 
 static void infer_echo_order(const sighting *s)

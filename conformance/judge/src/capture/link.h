@@ -5,7 +5,8 @@
 #include "capture/history.h"
 
 enum {
-    LINK_STALLS = 3
+    LINK_STALLS = 3,
+    LINK_HOLES = 3
 };
 
 /* Enough of a datagram to know a copy, and what an echo of it proves. */
@@ -33,6 +34,12 @@ typedef struct duty {
     uint64_t bytes, packet; /* the link's, at that time */
 } duty;
 
+/* Numbers that the capture lacks so far. Links reorder, so it may yet be filled. */
+typedef struct hole {
+    uint32_t first, end, lacking;
+    duty after; /* as of the datagram numbered `end` */
+} hole;
+
 /* The recipient's entry for an origin stands still, or it is asking the sender for a start. */
 typedef struct stall {
     ghost_peer_id origin; /* 0 for a free slot */
@@ -56,6 +63,10 @@ typedef struct link_record {
     number_set numbers;
     link_head newest;
     uint64_t bytes;
+    /* The newest holes. No span of a duty reaches back past one of them, or past `steady_from`. */
+    hole holes[LINK_HOLES];
+    uint8_t hole_count;
+    duty steady_from;
     rate_bucket rate;
     ghost_time lead; /* a time of `to` plus this is, on the clock of `from`, no earlier; or JUDGE_FAR_OFF */
     ghost_time lead_at;
@@ -131,7 +142,9 @@ static inline void duty_restart(duty *owed, const sighting *s)
 
 /* Whether LINK-6 outranks a deadline of `span` after `since`, when the link had carried `bytes`. */
 bool link_is_excused(const link_record *link, ghost_time since, uint64_t bytes, ghost_time span);
-/* For an unbroken sighting: whether the duty was plainly missed by now. If so, or if `done`, it restarts. */
-bool duty_missed(const sighting *s, duty *owed, ghost_time span, bool done, requirement_id rule);
+/* Whether the duty was plainly missed by now, in a span that began at `missed`. If so, or if `done`, it
+ * restarts. */
+bool duty_missed(const sighting *s, duty *owed, ghost_time span, bool done, requirement_id rule,
+                 duty *missed);
 
 #endif

@@ -207,34 +207,28 @@ static void infer_relayed_row(const sighting *s, const wire_relayed_row *relayed
 static void infer_row_deadline(const sighting *s)
 {
     link_record *link = s->link;
-    if (!s->is_newest || s->header->trust == GHOST_TRUST_SIGNED)
-        return;
-    uint64_t sent = link->rows_sent;
     link->rows_sent |= s->contents.rows;
-    if (s->unbroken && s->time - link->rows.since <= ROW_SPAN)
+    if (!s->is_newest || s->header->trust == GHOST_TRUST_SIGNED ||
+        (s->steady && !s->contents.rows && s->time - link->rows.since <= ROW_SPAN))
         return;
     uint64_t owed = 0;
     for (size_t column = 0; column < s->row->count; column++)
         if (column != s->row->own && (int)column != s->column && s->row->entries[column] != WIRE_NO_ENTRY)
             owed |= UINT64_C(1) << column;
     uint64_t lacking = owed & ~link->rows_sent;
-    duty since = link->rows;
-    if (owed && (!s->unbroken || !s->game->base.has_parameters)) {
-        judge_undecidable(&s->sender->base, REQ_MATRIX_6);
-    } else if (owed && !lacking) {
-        (owed & ~sent ? judge_undecidable : judge_held)(&s->sender->base, REQ_MATRIX_6);
-    } else if (owed) {
-        if (!duty_missed(s, &link->rows, ROW_SPAN, false, REQ_MATRIX_6))
-            return;
+    duty missed;
+    if (owed && duty_missed(s, &link->rows, ROW_SPAN, !lacking, REQ_MATRIX_6, &missed) && lacking) {
         size_t column = 0;
         while (!(lacking >> column & 1))
             column++;
-        report_if_staying(s->sender, s->time, s->sender, REQ_MATRIX_6, since.packet,
+        report_if_staying(s->sender, s->time, s->sender, REQ_MATRIX_6, missed.packet,
                           "it has not sent %u the row of %u for %.3f ms; the limit is 2 s",
-                          s->header->recipient, s->row->peers[column], in_ms(s->time - since.since));
+                          s->header->recipient, s->row->peers[column], in_ms(s->time - missed.since));
+    } else if (lacking && s->steady) {
+        return;
     }
     duty_restart(&link->rows, s);
-    link->rows_sent = s->contents.rows;
+    link->rows_sent = 0;
 }
 
 void matrix_infer(sighting *s)

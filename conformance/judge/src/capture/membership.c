@@ -140,23 +140,16 @@ void membership_infer_changes(const sighting *s)
 static void infer_every_second(const sighting *s, duty *owed, bool done, requirement_id rule,
                                const char *what)
 {
-    duty before = *owed;
-    if (!s->unbroken || !s->game->base.has_parameters) {
-        duty_restart(owed, s);
-        if (done)
-            judge_undecidable(&s->sender->base, rule);
-    } else if (duty_missed(s, owed, SECOND, done, rule)) {
-        report_if_staying(s->sender, s->time, s->sender, rule, before.packet,
+    duty missed;
+    if (duty_missed(s, owed, SECOND, done, rule, &missed))
+        report_if_staying(s->sender, s->time, s->sender, rule, missed.packet,
                           "it has not sent %u %s for %.3f ms; the limit is 1 s", s->header->recipient, what,
-                          in_ms(s->time - before.since));
-    }
+                          in_ms(s->time - missed.since));
 }
 
 void membership_infer(const sighting *s)
 {
     link_record *link = s->link;
-    if (!s->is_newest)
-        return;
     infer_every_second(s, &link->game, s->contents.game, REQ_MEMBER_4, "a GAME");
     infer_every_second(s, &link->status, s->contents.newer_status, REQ_MEMBER_4, "a newer STATUS");
     if (s->header->trust == GHOST_TRUST_SIGNED)

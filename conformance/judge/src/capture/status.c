@@ -141,7 +141,7 @@ static void infer_status(peer_record *owner, ghost_time time, const wire_status_
 
 static void note_contents(sighting *s, const wire_status_record *status)
 {
-    if (s->is_newest && status->serial > s->link->status_serial) {
+    if (status->serial > s->link->status_serial) {
         s->link->status_serial = status->serial;
         s->contents.newer_status = true;
     }

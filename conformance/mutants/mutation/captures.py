@@ -1,0 +1,113 @@
+"""Proves `check` on simulated games: no false alarm on lawful ones, and no giving up on faulty ones."""
+from __future__ import annotations
+
+import json
+import random
+import re
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from .building import PROGRAM, Build, execute
+from .patches import PATCHES, Mutant, MutantError
+from .pcapng import Capture
+
+SCENARIOS = PATCHES.parent / "scenarios"
+NO_TRAFFIC = 3
+
+
+def simulate(ghost: Path, scenario: str, seed: int, host: int | None, scratch: Path) -> Capture:
+    file = scratch / "simulated.pcapng"
+    where = ["--key-log", str(scratch / "keys")] if host is None else ["--host", str(host)]
+    execute([str(ghost), "sim", scenario, "--seed", str(seed), "--write", str(file), *where], scratch,
+            f"ghost sim {scenario} --seed {seed}")
+    return Capture.read(file)
+
+
+def count_hosts(build: Build, scenario: str, seed: int) -> int:
+    text = (Path(scenario).read_text(encoding="utf-8") if Path(scenario).is_file() else
+            execute([str(build.ghost), "sim", scenario, "--seed", str(seed), "--print"], build.folder, scenario))
+    peers = re.search(r"^peers (\d+)", text, re.MULTILINE)
+    if not peers:
+        raise MutantError(f"the scenario {scenario} has no 'peers' line")
+    return int(peers[1])
+
+
+def check(build: Build, capture: Capture, scratch: Path, keys: bool = False) -> dict[str, Any]:
+    file, report, log = capture.write(scratch / "judged.pcapng"), scratch / "report.json", scratch / "keys"
+    options = ["--keys", str(log)] if keys and log.is_file() and log.stat().st_size else []
+    result = subprocess.run([str(build.conform), "check", str(file), "--json", str(report), *options],
+                            capture_output=True, text=True, errors="replace")
+    if result.returncode not in (0, 1, NO_TRAFFIC):
+        raise MutantError(result.stderr.strip() or f"ghost-conform ended with status {result.returncode}")
+    return dict(json.loads(report.read_text(encoding="utf-8")))
+
+
+def judge_lawful_game(build: Build, seed: int, keep: Path) -> tuple[int, list[str]]:
+    """How many datagrams were judged, and each false alarm."""
+    chance = random.Random(seed)
+    first, second = chance.sample(range(1, count_hosts(build, "random", seed) + 1), 2)
+    datagrams, alarms = 0, []
+    with tempfile.TemporaryDirectory(prefix="ghost-captures-") as folder:
+        scratch = Path(folder)
+        whole, one, other = (simulate(build.ghost, "random", seed, host, scratch) for host in (None, first, second))
+        skew = int(whole.span() * chance.choice([0.001, 0.02, 0.2, 2]))
+        for form, capture in {"whole": whole, "one-host": one, "late-and-lossy": other.late_and_lossy(chance),
+                              "merged": one.merged(other, skew)}.items():
+            report = check(build, capture, scratch, keys=form == "one-host")
+            datagrams += report["datagrams"]
+            if report["violations"] or report["unauthentic"]:
+                keep.mkdir(parents=True, exist_ok=True)
+                file = capture.write(keep / f"seed-{seed}-{form}.pcapng")
+                found = [f"{violation['requirement']} by peer {violation['peer']} at packet "
+                         f"{violation['packet']}: {violation['message']}" for violation in report["violations"]]
+                alarms.append(f"{file}: {found[0] if found else 'a correct MAC is taken for wrong'}")
+    return datagrams, alarms
+
+
+def print_false_alarms(build: Build, seeds: range, keep: Path, jobs: int) -> bool:
+    datagrams = alarms = 0
+    with ThreadPoolExecutor(jobs) as pool:
+        for count, found in pool.map(lambda seed: judge_lawful_game(build, seed, keep), seeds):
+            datagrams += count
+            alarms += len(found)
+            for alarm in found:
+                print(f"FALSE ALARM {alarm}", flush=True)
+    print(f"{alarms} false alarms in {len(seeds)} lawful games, each judged from 4 captures "
+          f"({datagrams} datagrams)")
+    return not alarms
+
+
+def hunt(build: Build, mutant: Mutant) -> tuple[bool, str]:
+    """Each host's capture is judged alone. A fault of one peer towards another need not show at a third."""
+    file = SCENARIOS / f"{mutant.capture}.scenario"
+    scenario = str(file if file.is_file() else mutant.capture)
+    with tempfile.TemporaryDirectory(prefix="ghost-captures-") as folder:
+        scratch = Path(folder)
+        try:
+            build.make(mutant, PROGRAM, scratch / "ghost")
+        except MutantError as error:
+            return False, str(error)
+        hosts = range(1, count_hosts(build, scenario, 1) + 1)
+        catchers = []
+        for host in hosts:
+            capture = simulate(scratch / "ghost", scenario, 1, host, scratch).late_and_lossy(random.Random(host))
+            if any(found["requirement"] == mutant.breaks for found in check(build, capture, scratch)["violations"]):
+                catchers.append(host)
+    return bool(catchers), f"at {len(catchers)} of {len(hosts)} hosts in {mutant.capture}"
+
+
+def print_catches(build: Build, mutants: list[Mutant], jobs: int) -> bool:
+    mutants = [mutant for mutant in mutants if mutant.capture]
+    if not mutants:
+        raise MutantError("no such mutant has a Capture line")
+    width = max(len(mutant.name) for mutant in mutants)
+    caught = 0
+    with ThreadPoolExecutor(jobs) as pool:
+        for mutant, (found, detail) in zip(mutants, pool.map(lambda mutant: hunt(build, mutant), mutants)):
+            caught += found
+            print(f"{mutant.breaks:12} {mutant.name:{width}} {'caught' if found else 'MISSED'} {detail}", flush=True)
+    print(f"{caught} of {len(mutants)} mutants caught from one-host, mid-game captures that lack 5% of their packets")
+    return caught == len(mutants)
