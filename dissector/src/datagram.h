@@ -21,6 +21,7 @@ typedef struct datagram {
     wire_fault fault;
     uint8_t faulty_signal;
     wire_bytes signals; /* those captured; the last may be cut */
+    uint64_t digest;    /* of `bytes` */
     datagram_record *record;
 } datagram;
 

@@ -34,6 +34,7 @@ static datagram *split(tvbuff_t *tvb, packet_info *pinfo)
     do {
         datagram *self = *end = wmem_new(pinfo->pool, datagram);
         datagram_read(self, pinfo, tvb, (int)offset);
+        self->digest = trust_digest(self->bytes);
         offset += self->size;
         end = &self->next;
     } while (offset < tvb_captured_length(tvb));
@@ -63,7 +64,9 @@ datagram_record *packet_record(packet_info *pinfo)
 /* Tunnels can put several UDP payloads in one packet. Their bytes tell them apart in every pass. */
 static void attach_records(datagram *first, tvbuff_t *tvb, packet_info *pinfo)
 {
-    uint64_t key = trust_digest((wire_bytes){first->bytes.data, tvb_captured_length(tvb)}) + first->size;
+    uint64_t key = 0;
+    for (const datagram *self = first; self; self = self->next)
+        key = key * 31 + self->digest + self->size;
     datagram_record *record = packet_record(pinfo);
     while (record && record->payload_key != key)
         record = record->next_payload;

@@ -59,12 +59,13 @@ static void call_ghost(const ghost_payload *payload, proto_tree *root)
 
 void payloads_dissect(const datagram *self, const ghost_payload *cut, proto_tree *root)
 {
+    bool wants_ghost = root || (self->record->copies && dissector_in(move_table, self));
     for (const copy_record *copy = self->record->copies; copy; copy = copy->next) {
         const message_record *message = copy->message;
         wire_bytes bytes = {self->bytes.data + copy->payload_offset, copy->payload_size};
         if (!bytes.size)
             continue;
-        if (message->channel == WIRE_CHANNEL_GHOST) {
+        if (message->channel == WIRE_CHANNEL_GHOST && wants_ghost) {
             call_ghost(&(ghost_payload){self, copy, message->origin, message->number, bytes, 0}, root);
         } else if (message->channel == WIRE_CHANNEL_APPLICATION) {
             dissector_handle_t handle = dissector_in(message_table, self);

@@ -56,7 +56,7 @@ void links_observe(const datagram *self)
     datagram_record *record = self->record;
     record->length = header->length;
     record->captured = (uint16_t)self->bytes.size;
-    record->digest = trust_digest(self->bytes);
+    record->digest = self->digest;
     record->timestamp = header->timestamp;
     record->has_echo = header->echo_number;
     record->echo_timestamp = header->echo_timestamp;
