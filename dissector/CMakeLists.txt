@@ -23,6 +23,8 @@ if(GHOST_BUILD_TESTS)
   ghost_add_python_test(shark tests/test_shark.py)
   if(GHOST_BUILD_TOOLS AND GHOST_BUILD_CONFORMANCE)
     ghost_add_python_test(dissection tests/test_dissection.py)
+    ghost_add_python_test(dissection_of_mutants tests/test_mutants.py)
+    set_tests_properties(dissection_of_mutants PROPERTIES LABELS nosanitize)
   endif()
 
   get_directory_property(dissector_tests TESTS)
