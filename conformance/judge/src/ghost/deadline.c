@@ -146,7 +146,7 @@ void deadlines_judge(seat *witness, ghost_time time)
 {
     if (time - witness->issued_at >= witness->game->ping_deadline)
         OVERDUE(witness, REQ_STATE_5,
-                "has issued no Ghost message within ping_deadline %s of %s, at game time %s",
+                "has issued no Ghost message within ping_deadline %s of %s, which was at game time %s",
                 words_for_time(witness->game->ping_deadline).text,
                 witness->run.number ? "the one before" : "its WELCOME",
                 words_for_time(witness->issued_at).text);

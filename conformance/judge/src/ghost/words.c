@@ -46,7 +46,7 @@ words words_for_profile(const judge_peer *peer, const standing *kind)
         return words_of("profile stale: no sample for %s > stale_limit %s", words_for_time(kind->age).text,
                         words_for_time(game->stale_limit).text);
     if (kind->young == YES || !kind->count)
-        return words_of("profile young: %u samples", kind->count);
+        return words_of("profile young: %u sample%s", kind->count, kind->count == 1 ? "" : "s");
     double mean = (double)kind->sum / kind->count / 1000;
     double deviation = sqrt(fmax((double)kind->squares / kind->count / 1e6 - mean * mean, 0));
     double margin = kind->slow == MAYBE ? 1 : mean + deviation - peer->ghost.threshold / 1000.0;
@@ -67,6 +67,8 @@ words words_for_sphere(const ghost_game *game, const look *view, uint32_t frame)
     if (!view->is_measured)
         return words_of("sphere at frame %u not shown", frame);
     double depth = ((double)(view->radius + game->boot_radius) - sqrt((double)view->squared)) / game->radius;
+    if (depth == 0)
+        return words_of("sphere touching the boot radius at frame %u", frame);
     return words_of("sphere %s l %s the boot radius at frame %u", telling(fabs(depth), depth).text,
                     view->in_boot_radius == YES ? "inside" : "outside", frame);
 }
