@@ -47,11 +47,19 @@ static bool read_known_failures(const char *path, const suite *cases, bool is_wh
 }
 
 /* All before the implementation starts, so that a slip in a file costs no time. */
-static bool load_cases(const suite *cases, test_case *tests, error_line *error)
+static bool load_cases(const suite *cases, const session_options *options, test_case *tests,
+                       error_line *error)
 {
-    for (size_t i = 0; i < cases->entries.count; i++)
-        if (!case_load(&tests[i], cases->entries.items[i].stem, error))
+    for (size_t i = 0; i < cases->entries.count; i++) {
+        const char *stem = cases->entries.items[i].stem;
+        char text[PATH_MAX];
+        char capture[PATH_MAX];
+        snprintf(text, sizeof text, "%s.case", stem);
+        snprintf(capture, sizeof capture, "%s.pcapng", stem);
+        if (!case_load(&tests[i], stem, error) || !session_spares(options, text, error) ||
+            !session_spares(options, capture, error))
             return false;
+    }
     return true;
 }
 
@@ -107,7 +115,7 @@ static int run_suite(const suite *cases, const session_options *options, const c
     error_line error = {"out of memory"};
     session run;
     int status;
-    if (tests && known && load_cases(cases, tests, &error) &&
+    if (tests && known && load_cases(cases, options, tests, &error) &&
         (!options->known_failures ||
          read_known_failures(options->known_failures, cases, !arguments->operand_count, known, &error)) &&
         session_open(&run, program, options, arguments, &error)) {

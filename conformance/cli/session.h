@@ -40,6 +40,8 @@ typedef struct session {
     bool failed_output;
 } session;
 
+/* False if one of the outputs would overwrite this input. */
+bool session_spares(const session_options *options, const char *path, error_line *error);
 /* Checks the options, catches Ctrl-C and starts the implementation. Call session_close only after a success.
  */
 bool session_open(session *run, const char *program, const session_options *options,

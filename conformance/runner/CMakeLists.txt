@@ -8,3 +8,20 @@ ghost_embed_files(ghost_runner NAME report_files BASE_DIR src/report FILES src/r
 # The program looks for its cases in ../share/ghost/pcaps, in the build tree as when installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/ghost)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/pcaps ${PROJECT_BINARY_DIR}/share/ghost/pcaps SYMBOLIC)
+
+if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)
+  foreach(part script run implementations suite)
+    ghost_add_python_test(conform_${part} tests/test_${part}.py)
+  endforeach()
+  set(run_suite $<TARGET_FILE:ghost-conform> run --quiet --timeout 2min)
+  foreach(policy scored naive)
+    add_test(NAME suite_${policy} COMMAND ${run_suite} --require teams --require bootstrap --require signed --require cells
+      --failures failures-${policy} -- $<TARGET_FILE:ghost_program> adapter --policy ${policy})
+  endforeach()
+  foreach(pace normal eager lazy)
+    add_test(NAME suite_python_${pace} COMMAND ${run_suite} --require teams --require bootstrap --require keyed --require cells
+      --failures failures-${pace} -- $<TARGET_FILE:Python3::Interpreter> -B ${PROJECT_SOURCE_DIR}/conformance/python/ghost-peer
+      --pace ${pace})
+    set_tests_properties(suite_python_${pace} PROPERTIES LABELS nosanitize)
+  endforeach()
+endif()

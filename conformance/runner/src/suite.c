@@ -84,6 +84,10 @@ bool suite_add_path(suite *cases, const char *path, const char *suffix, error_li
     struct stat status;
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         return add_folder(cases, path, suffix, error);
+    /* Playing its files instead would hide that they are out of date. */
+    if (size_without(path, ".script") && strcmp(suffix, ".script") != 0)
+        return error_set(
+            error, "%s is a script: give it to 'ghost-conform compile', and name the .case file here", path);
     size_t stem_size = strlen(path);
     for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++)
         if (size_without(path, suffixes[i]))

@@ -52,8 +52,7 @@ static bool move_echo(player *game, const case_packet *packet, size_t signal, co
         must_sample ? oldest_above(game, origin->echoed) : choose_message(game, origin, echo, latest);
     char time[DURATION_TEXT_SIZE];
     if (!number && must_sample)
-        player_stop(game,
-                    "the situation did not arise: at %s peer %u had no new message to take a sample from",
+        player_miss(game, "at %s peer %u had no new message to take a sample from",
                     format_duration(game->now, time), origin->id);
     if (!number)
         return false;

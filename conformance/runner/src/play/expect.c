@@ -100,13 +100,10 @@ static void report_miss(player *game, size_t index)
     const expectation_state *state = &game->expectations[index];
     error_line text;
     describe_miss(wanted, state, &text);
-    if (wanted->pattern->is_precondition) {
-        player_stop(game, "the situation did not arise: %s", text.text);
-        return;
-    }
-    /* The machine may be to blame. The rule engine allows for that, so it alone can fail a case. */
-    if (game->settings.udp) {
-        player_stop(game, "not reproduced in real time: %s", text.text);
+    /* In real time the machine may be to blame. The rule engine allows for that, so it alone can fail a case.
+     */
+    if (wanted->pattern->is_precondition || game->settings.udp) {
+        player_miss(game, "%s", text.text);
         return;
     }
     bool too_many = state->matches > wanted->pattern->most;
@@ -136,9 +133,8 @@ void player_judge_expectations(player *game)
     if (expects_something || game->result->failures.count)
         return;
     if (!test->tests.count && !game->joined && !test->subject.is_server)
-        player_stop(game, "the situation did not arise: the implementation never joined");
+        player_miss(game, "the implementation never joined");
     for (size_t i = 0; i < test->tests.count; i++)
         if (!game->result->tallies[test->tests.items[i]].held)
-            player_stop(game, "the situation did not arise: %s was not exercised",
-                        requirements[test->tests.items[i]].id);
+            player_miss(game, "%s was not exercised", requirements[test->tests.items[i]].id);
 }

@@ -62,7 +62,7 @@ static void play(player *game)
     player_run_course(game, &subject);
     collect_tallies(game);
     if (!player_is_over(game) && test->commands.count && !game->joined)
-        player_stop(game, "the situation did not arise: the implementation never reported 'joined'");
+        player_miss(game, "the implementation never reported 'joined'");
     if (!player_is_over(game))
         player_judge_expectations(game);
 }

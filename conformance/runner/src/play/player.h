@@ -103,6 +103,8 @@ bool player_is_over(player *game);
 /* result.c */
 /* Ends the playing with an error. The first reason stands. Returns false. */
 bool player_stop(player *game, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The same, for a case whose situation did not arise. */
+void player_miss(player *game, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Stops the playing if `memory` is NULL, and returns it. */
 void *player_allocated(player *game, void *memory);
 /* Adds to the exchange. NULL if that failed. */

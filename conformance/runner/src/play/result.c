@@ -18,6 +18,18 @@ bool player_stop(player *game, const char *format, ...)
     return false;
 }
 
+void player_miss(player *game, const char *format, ...)
+{
+    error_line cause;
+    va_list arguments;
+    va_start(arguments, format);
+    error_set_list(&cause, format, arguments);
+    va_end(arguments);
+    game->result->situation_missed |= !game->stopped;
+    player_stop(game, "the situation did not arise%s: %s", game->settings.udp ? " in real time" : "",
+                cause.text);
+}
+
 void *player_allocated(player *game, void *memory)
 {
     if (!memory)

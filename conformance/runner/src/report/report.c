@@ -20,8 +20,9 @@ report_standing report_standing_of(const report_case *entry)
                                             STANDING_ERROR};
     if (entry->is_known_failure && entry->result.verdict == PLAY_PASS)
         return STANDING_UNEXPECTED_PASS;
-    return entry->is_known_failure && entry->result.verdict == PLAY_FAIL ? STANDING_KNOWN_FAILURE
-                                                                         : usual[entry->result.verdict];
+    /* One fault often keeps other cases from their situation. A crash or a hang is never excused. */
+    bool is_excusable = entry->result.verdict == PLAY_FAIL || entry->result.situation_missed;
+    return entry->is_known_failure && is_excusable ? STANDING_KNOWN_FAILURE : usual[entry->result.verdict];
 }
 
 const char *report_standing_name(report_standing standing)

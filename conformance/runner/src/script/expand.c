@@ -145,9 +145,13 @@ static int64_t evaluate(expander *state, const char **at)
             ++*at;
             continue;
         }
-        int64_t operand = **at == '-' && top->product == 1 && top->operation == '*' && top->sign == '+'
-                              ? 0
-                              : read_operand(state, at);
+        if (**at == '-') {
+            /* The sign of a divisor does not change a remainder. */
+            top->product = apply(state, '*', top->product, top->operation == '%' ? 1 : -1);
+            ++*at;
+            continue;
+        }
+        int64_t operand = read_operand(state, at);
         for (;; top--, ++*at) {
             top->product = apply(state, top->operation, top->product, operand);
             operand = apply(state, top->sign, top->sum, top->product);

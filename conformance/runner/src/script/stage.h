@@ -149,6 +149,10 @@ void add_signal(stage *scene, draft *datagram);
 /* ghost.c. False if `verb` is not that of a Ghost message. */
 bool add_ghost_message(stage *scene, draft *datagram, const char *verb);
 
+/* perform.c. The first takes the line at hand, from after its time. */
+void stage_perform(stage *scene);
+void stage_send_automatic(stage *scene, actor *self);
+
 /* handshake.c */
 void stage_subject_joins(stage *scene);
 /* `more` are the signals that the line gives after this one. */
