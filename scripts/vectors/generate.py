@@ -24,7 +24,7 @@ EXAMPLES = {
     "status": "Peer 1 tells peer 3 to start after message 180. Peer 2 can forward this STATUS unchanged.",
     "keyed-message": "A keyed game's datagram ends with a MAC. The key is the bytes 00 to 1f.",
     "commit-and-boot": "A Ghost message: peer 1 opens frame 212. Its four round trips to peer 3 have a mean of 30 ms\n"
-                       "and a σ of 5 ms, over its threshold of 25 ms, so it boots peer 3. It commits, as peer 2 is near.",
+                       "and a σ of 5 ms, over its threshold of 25 ms, so it boots peer 3. It commits: peer 2 is near.",
     "reveal": "Peer 2 has answered, so peer 1 reveals. `hashes.json` has the bytes that hash to the commitment above.",
 }
 

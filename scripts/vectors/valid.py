@@ -56,9 +56,9 @@ MATRIX = item("MATRIX", row=ROW, heard=[2, 3], relayed=[])
 MESSAGE = item("MESSAGE", origin=1, number=200, channel=0, payload=b"hello".hex())
 I3P_GAME = item("GAME", application=1, ack_deadline=50_000, forward_deadline=250_000, member_timeout=5_000_000,
                 queue_limit=1024, rate_limit=500_000, cell_size=0, mode=0, extension="")
-GAME = {**I3P_GAME, "mode": 1, "frame_period": 16_000, "radius": 1000, "boot_radius": 2000, "stall_limit": 2_000_000,
-        "stale_limit": 1_000_000, "ping_deadline": 100_000, "echo_deadline": 250_000, "clock_lead": 500_000,
-        "min_samples": 4}
+GAME = I3P_GAME | {"mode": 1, "frame_period": 16_000, "radius": 1000, "boot_radius": 2000, "stall_limit": 2_000_000,
+                   "stale_limit": 1_000_000, "ping_deadline": 100_000, "echo_deadline": 250_000,
+                   "clock_lead": 500_000, "min_samples": 4}
 GAME_RANGES = {"ack_deadline": (1000, 10**6), "forward_deadline": (10_000, 10**6), "queue_limit": (16, 65_536),
                "member_timeout": (2 * 10**6, 6 * 10**8), "rate_limit": (50_000, 10**9), "cell_size": (0, 2**29),
                "frame_period": (1000, 10**6), "radius": (1, 2**20), "boot_radius": (1, 2**22),

@@ -127,7 +127,8 @@ def same_datagrams(game):
         "ipv4-fragments-in-any-order": pcap(each(game, lambda i, d: shuffled(ipv4_fragments(d, i)))),
         "ipv4-fragments-with-one-id": pcap(each(game, lambda i, d: ipv4_fragments(d, 7))),
         "ipv6-fragments-seen-twice": pcap(each(game, lambda i, d: ipv6_fragments(d, i) * 2)),
-        "seen-on-three-interfaces": pcap(each(game, lambda i, d: [cooked_v2(ipv4(d), n) for n in (2, 3, 4)]), COOKED_V2),
+        "seen-on-three-interfaces": pcap(each(game, lambda i, d: [cooked_v2(ipv4(d), n) for n in (2, 3, 4)]),
+                                         COOKED_V2),
         "seen-on-both-sides-of-a-nat": plain([copy for d in game
                                               for copy in (d, d._replace(source=b"\xc6\x33\x64" + d.source[3:]))]),
         "other-traffic-and-icmp-quotes": pcap(each(game, lambda i, d: noise(d) * (i % 5 == 0) + [ipv4(d)])),
@@ -149,7 +150,8 @@ def partial(game):
         "gzip-cut-short": gzip.compress(plain(game), 1)[:-2000],
         "starts-mid-game": plain(game[third:]),
         "a-hole": plain(game[:third] + game[2 * third:]),
-        **{f"loses-{percent}-percent": plain([d for d in game if rng.randrange(100) >= percent]) for percent in (5, 60)},
+        **{f"loses-{percent}-percent": plain([d for d in game if rng.randrange(100) >= percent])
+           for percent in (5, 60)},
         "one-host": plain([d for d in game if host in (d.source, d.destination)]),
         "outbound-only": plain([d for d in game if d.source == host]),
         "inbound-only": plain([d for d in game if d.destination == host]),

@@ -138,7 +138,8 @@ static inline uint32_t wire_read_u32(wire_reader *reader, const char *field)
     return bytes ? wire_load_u32(bytes) : 0;
 }
 
-static inline uint64_t wire_read_var(wire_reader *reader, uint64_t min, uint64_t max, const char *field)
+__attribute__((noinline, unused)) static uint64_t wire_read_any_var(wire_reader *reader, uint64_t min,
+                                                                    uint64_t max, const char *field)
 {
     const uint8_t *at = reader->at;
     const char *problem = "is cut short";
@@ -156,6 +157,31 @@ static inline uint64_t wire_read_var(wire_reader *reader, uint64_t min, uint64_t
     }
     wire_fail(reader, field, problem);
     return 0;
+}
+
+/* Nearly every value is valid and has at most three bytes. */
+__attribute__((always_inline)) static inline uint64_t wire_read_var(wire_reader *reader, uint64_t min,
+                                                                    uint64_t max, const char *field)
+{
+    const uint8_t *at = reader->at;
+    size_t left = wire_left(reader);
+    uint32_t value;
+    if (left >= 1 && at[0] < 0x80) {
+        value = at[0];
+        at += 1;
+    } else if (left >= 2 && at[0] > 0x80 && at[1] < 0x80) {
+        value = (at[0] & 0x7fU) << 7 | at[1];
+        at += 2;
+    } else if (left >= 3 && at[0] > 0x80 && at[2] < 0x80) {
+        value = (at[0] & 0x7fU) << 14 | (at[1] & 0x7fU) << 7 | at[2];
+        at += 3;
+    } else {
+        return wire_read_any_var(reader, min, max, field);
+    }
+    if (value < min || value > max)
+        return wire_read_any_var(reader, min, max, field);
+    reader->at = at;
+    return value;
 }
 
 static inline uint32_t wire_read_var32(wire_reader *reader, uint32_t min, uint32_t max, const char *field)
@@ -250,6 +276,23 @@ static inline void wire_store_var(uint8_t *bytes, size_t size, uint64_t value)
         value >>= 7;
         bytes[--size] = (uint8_t)(0x80 | (value & 0x7f));
     }
+}
+
+/* For a caller that has made sure of the room. Returns the end. */
+static inline uint8_t *wire_put_var(uint8_t *at, uint64_t value)
+{
+    if (value < 0x80) {
+        at[0] = (uint8_t)value;
+        return at + 1;
+    }
+    if (value < 0x4000) {
+        at[0] = (uint8_t)(0x80 | value >> 7);
+        at[1] = value & 0x7f;
+        return at + 2;
+    }
+    size_t size = wire_var_size(value);
+    wire_store_var(at, size, value);
+    return at + size;
 }
 
 static inline void wire_write_var(wire_writer *writer, uint64_t value)

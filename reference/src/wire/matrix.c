@@ -5,6 +5,7 @@
 enum {
     MOST_BELOW = 10,
     MOST_ABOVE = 3,
+    LONGEST_COLUMN = 3 + 5,
     CODE_NONE = 14,
     CODE_ESCAPE = 15
 };
@@ -36,12 +37,15 @@ void ghost_wire_write_row(wire_writer *writer, const wire_row *row)
 {
     wire_write_var(writer, row->version);
     wire_write_u8(writer, row->count);
+    uint8_t columns[UINT8_MAX * LONGEST_COLUMN];
+    uint8_t *at = columns;
     ghost_peer_id previous = 0;
     for (size_t column = 0; column < row->count; column++) {
-        wire_write_var(writer, (ghost_peer_id)(row->peers[column] - previous));
-        wire_write_var(writer, (uint32_t)(row->entries[column] + 1));
+        at = wire_put_var(at, (ghost_peer_id)(row->peers[column] - previous));
+        at = wire_put_var(at, (uint32_t)(row->entries[column] + 1));
         previous = row->peers[column];
     }
+    wire_write_bytes(writer, columns, (size_t)(at - columns));
 }
 
 int ghost_wire_row_column(const wire_row *row, ghost_peer_id peer)

@@ -24,7 +24,7 @@ static inline bool wire_next_item(wire_reader *reader, wire_item *item)
     if (!wire_left(reader))
         return false;
     const uint8_t *start = reader->at;
-    item->type = *reader->at++;
+    item->type = wire_read_u8(reader, "type");
     item->body.size = wire_read_var32(reader, 0, UINT32_MAX, "length");
     item->body.data = wire_take(reader, item->body.size, "body");
     item->whole = (wire_bytes){start, (size_t)(reader->at - start)};
