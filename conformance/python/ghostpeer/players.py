@@ -1,6 +1,5 @@
 """ghost.md: the other players, as their messages show them, and the peer's own place among them."""
 
-from bisect import bisect_right
 from typing import Dict, FrozenSet, List, NamedTuple, Optional, Set
 
 from . import ghost_wire
@@ -72,7 +71,7 @@ class Table:
         self.frame = 0
         self.before: Optional[Point] = None
         self.after: Optional[Point] = None
-        self._moved: List[int] = []  # Runs of frames with a move: the first of each, then the one after it.
+        self._moved = 0  # The last frame with a move.
 
     def started(self, peer: int) -> None:
         self.players[peer] = Player(peer, self.roster, self.tolerance)
@@ -123,10 +122,7 @@ class Table:
             self.roster.tell("bond" if bonded else "unbond", peer=peer)
 
     def note_own_move(self) -> None:
-        if self._moved and self._moved[-1] == self.frame:
-            self._moved[-1] += 1
-        else:
-            self._moved += [self.frame, self.frame + 1]
+        self._moved = self.frame
 
     def active_players(self) -> List[Player]:
         return [self.players[peer] for peer in sorted(self.active)]
@@ -178,7 +174,7 @@ class Table:
         """BOOT-7 and TEAM-3."""
         drop = message.drops.get(self.roster.id)
         if drop:
-            revealed = bisect_right(self._moved, drop.frame) % 2 == 1
+            revealed = self._moved >= drop.frame
             self.roster.tell("dropped_by", peer=player.id, reason=drop.reason, frame=drop.frame,
                              last_shared=drop.last_shared, revealed=revealed)
             if drop.reason == "wait":
