@@ -189,6 +189,8 @@ class Oddities(unittest.TestCase):
         for number in self.cuts:
             self.assert_experts(number, "i3p.truncated")
         self.assertEqual(self.packets[self.cuts[-30]]["ghost.frame"], [5])
+        self.assertEqual(info_column(self.capture, *NO_RULES)[self.cuts[-30]],
+                         "1 → 2: [Truncated] Status, Game, Message 1")
 
     def test_a_filter_sees_each_field_as_the_full_tree_does(self):
         names = sorted({name for packet in self.packets.values() for name, _ in packet.fields()

@@ -99,15 +99,35 @@ static void add_events(line *out, const datagram_record *record)
     }
 }
 
+static void begin_message(line *out, ghost_peer_id origin, ghost_peer_id sender)
+{
+    begin_part(out, "");
+    if (origin != sender) {
+        add(out, "forwards ");
+        add_number(out, origin);
+        add(out, "'s ");
+    }
+}
+
+/* A short snapshot length cuts nearly every message, but mostly leaves its origin and number. */
+static void add_cut_message(line *out, const datagram *self, const uint8_t *start)
+{
+    wire_reader rest = {.at = start, .end = self->signals.data + self->signals.size};
+    uint8_t type = wire_read_u8(&rest, "");
+    wire_read_var32(&rest, 0, UINT32_MAX, "");
+    ghost_peer_id origin = wire_read_id(&rest, "");
+    uint32_t number = wire_read_var32(&rest, 1, WIRE_MAX_NUMBER, "");
+    if (type != WIRE_MESSAGE || !wire_ok(&rest))
+        return;
+    begin_message(out, origin, self->header.sender);
+    add(out, "Message ");
+    add_number(out, number);
+}
+
 static void add_message(line *out, const copy_record *copy)
 {
     const message_record *message = copy->message;
-    begin_part(out, "");
-    if (message->origin != copy->sent_in->sender) {
-        add(out, "forwards ");
-        add_number(out, message->origin);
-        add(out, "'s ");
-    }
+    begin_message(out, message->origin, copy->sent_in->sender);
     if (message->play)
         add(out, play_kind_name(message->play));
     else
@@ -175,9 +195,12 @@ static void add_contents(line *out, const datagram *self)
     add_messages(out, self->record);
     wire_reader signals = wire_reader_of(self->signals);
     uint8_t previous = 0;
-    for (wire_item signal; wire_next_item(&signals, &signal); previous = signal.type)
+    const uint8_t *unread = signals.at;
+    for (wire_item signal; wire_next_item(&signals, &signal); previous = signal.type, unread = signals.at)
         if (signal.type != WIRE_MATRIX && signal.type != WIRE_MESSAGE)
             add_signal(out, self, &signal, previous);
+    if (self->is_truncated && !wire_ok(&signals))
+        add_cut_message(out, self, unread);
     if (!out->has_part && previous == WIRE_MATRIX && wire_ok(&signals) && !self->is_truncated)
         begin_part(out, "Ack");
     if (self->header.urgent)

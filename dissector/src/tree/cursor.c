@@ -142,6 +142,20 @@ void show_cell(cursor *at)
     show_var(at, F_CELL_FRAME);
 }
 
+uint32_t show_entry(cursor *at, ghost_peer_id origin, field_id entry_field, field_id asking_field)
+{
+    const uint8_t *start = at->reader.at;
+    uint32_t entry = wire_read_var32(&at->reader, 0, UINT32_MAX, "") - 1;
+    if (entry != WIRE_NO_ENTRY) {
+        proto_item_append_text(at->tree, ", entry %u", entry);
+        put_number(at, entry_field, cursor_since(at, start), entry);
+    } else if (wire_ok(&at->reader)) {
+        proto_item_append_text(at->tree, ", asking");
+        put_number(at, asking_field, cursor_since(at, start), origin);
+    }
+    return entry;
+}
+
 void show_signature(cursor *at, field_id field)
 {
     if (at->datagram->header.trust != GHOST_TRUST_SIGNED)

@@ -58,6 +58,8 @@ uint32_t show_flags(cursor *at, field_id field, int bits);
 /* To the end. Returns the ids as "1, 2, 5", or "nobody". */
 const char *show_set(cursor *at, field_id field);
 void show_cell(cursor *at);
+/* The value of a column in an own row, below its origin's item. Returns the entry, or WIRE_NO_ENTRY. */
+uint32_t show_entry(cursor *at, ghost_peer_id origin, field_id entry_field, field_id asking_field);
 /* The 64 bytes that end a signed body, and the verdict on them. Nothing unless the game is signed. */
 void show_signature(cursor *at, field_id field);
 

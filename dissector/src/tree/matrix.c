@@ -173,17 +173,10 @@ static void show_own_row(cursor *at, const table *matrix)
         origin = show_step(at, F_MATRIX_ORIGIN, origin);
         proto_tree *parent = cursor_descend(at, F_MATRIX_ORIGIN);
         const uint8_t *start = at->reader.at;
-        uint32_t value = wire_read_var32(&at->reader, 0, UINT32_MAX, "");
-        if (value) {
-            proto_item_append_text(at->tree, ", entry %u", value - 1);
-            put_number(at, F_MATRIX_ENTRY, cursor_since(at, start), value - 1);
-            if (origin != at->datagram->header.sender && cursor_wants(at, F_MATRIX_ACKNOWLEDGES))
-                derive_message_link(at, F_MATRIX_ACKNOWLEDGES,
-                                    messages_find(at->datagram->record, origin, value - 1));
-        } else if (wire_ok(&at->reader)) {
-            proto_item_append_text(at->tree, ", asking");
-            put_number(at, F_MATRIX_ASKING, cursor_since(at, start), origin);
-        }
+        uint32_t entry = show_entry(at, origin, F_MATRIX_ENTRY, F_MATRIX_ASKING);
+        if (origin != at->datagram->header.sender && cursor_wants(at, F_MATRIX_ACKNOWLEDGES))
+            derive_message_link(at, F_MATRIX_ACKNOWLEDGES,
+                                messages_find(at->datagram->record, origin, entry));
         if (matrix)
             put_cell(at, matrix, matrix->own.own, column, cursor_since(at, start));
         cursor_ascend(at, parent);

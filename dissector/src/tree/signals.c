@@ -36,15 +36,7 @@ static void show_status_row(cursor *at)
     for (size_t column = 0; column < count && cursor_has_more(at); column++) {
         origin = show_step(at, F_STATUS_ORIGIN, origin);
         proto_tree *row = cursor_descend(at, F_STATUS_ORIGIN);
-        const uint8_t *start = at->reader.at;
-        uint32_t value = wire_read_var32(&at->reader, 0, UINT32_MAX, "");
-        if (value) {
-            proto_item_append_text(at->tree, ", entry %u", value - 1);
-            put_number(at, F_STATUS_ENTRY, cursor_since(at, start), value - 1);
-        } else if (wire_ok(&at->reader)) {
-            proto_item_append_text(at->tree, ", asking");
-            put_number(at, F_STATUS_ASKING, cursor_since(at, start), origin);
-        }
+        show_entry(at, origin, F_STATUS_ENTRY, F_STATUS_ASKING);
         cursor_ascend(at, row);
     }
     at->tree = parent;
