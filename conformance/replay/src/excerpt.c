@@ -184,6 +184,12 @@ static void plan_recording(builder *build)
     list_each(case_command, each, &game->commands)
         if (is_within(build, each->time))
             add_command(build, each->time, each->command);
+    size_t own = 0;
+    list_each(recorded_message, each, &game->subject->messages)
+        own += each->made_up && is_within(build, each->had_by);
+    if (own)
+        add_note(build, "The capture lacks %zu of the peer's own messages: the moves in them are made up.",
+                 own);
     if (build->made_up_messages)
         add_note(build,
                  "The capture lacks %zu of the messages that the peer had: they are made up to fit their "

@@ -15,6 +15,7 @@ typedef struct outlook {
 typedef struct mender {
     recording *game;
     recorded_peer *origin;
+    bool is_from_start; /* of the queue, so that no move is unaccounted for */
     bool has_last, has_move;
     wire_ghost_message last;
     wire_move move;
@@ -81,11 +82,11 @@ static wire_move next_move(const mender *state, const outlook *ahead)
     const wire_move *later = &ahead->move.move;
     if (!state->has_move && !ahead->has_move)
         return (wire_move){.counter = 1};
-    if (!state->has_move)
-        return (wire_move){(uint32_t)most(1, (int64_t)later->counter - 1 - (int64_t)ahead->commitments),
-                           0,
-                           later->position,
-                           {0}};
+    if (!state->has_move) {
+        int64_t counter =
+            state->is_from_start ? 1 : (int64_t)later->counter - 1 - (int64_t)ahead->commitments;
+        return (wire_move){.counter = (uint32_t)most(counter, 1), .position = later->position};
+    }
     wire_move move = {.counter = state->move.counter + 1, .position = state->move.position};
     if (ahead->has_move && later->counter > move.counter)
         move.position = step_between(move.position, later->position, later->counter - state->move.counter,
@@ -134,7 +135,7 @@ static void choose_play(const mender *state, const outlook *ahead, int64_t left,
         reveal_follows && ahead->move.frame == ahead->next.frame && !is_opening(&ahead->next);
     int64_t top = ahead->next.frame - (commit_is_due || is_opening(&ahead->next));
     int64_t missing =
-        state->has_move && ahead->has_move
+        (state->has_move || state->is_from_start) && ahead->has_move
             ? (int64_t)ahead->move.move.counter - state->move.counter - 1 - (int64_t)ahead->commitments
             : 0;
     int64_t moves = least(missing, left - commit_is_due);
@@ -170,11 +171,18 @@ static bool make_up(mender *state, recorded_message *hole, const outlook *ahead,
     uint8_t commitment[WIRE_COMMITMENT_SIZE];
     wire_ghost_message made = state->has_last ? state->last : ahead->next;
     made.play = made.echo_count = made.grounds_count = 0;
-    made.frame = state->has_last ? made.frame : 0;
-    if (state->origin == state->game->subject)
-        made.timestamp = (uint32_t)hole->had_by;
-    else if (ahead->has_next)
+    if (!state->has_last) {
+        made = (wire_ghost_message){
+            .timestamp =
+                (uint32_t)most(state->game->begin, unwrap(made.timestamp, hole->seen) -
+                                                       (left + 1) * state->game->parameters.frame_period),
+            .team = made.team};
+    }
+    if (ahead->has_next)
         made.timestamp += (uint32_t)(wire_signed(ahead->next.timestamp - made.timestamp) / (left + 1));
+    if (state->origin == state->game->subject)
+        made.timestamp =
+            (uint32_t)least(most(unwrap(made.timestamp, hole->had_by), hole->absent_until + 1), hole->had_by);
     choose_play(state, ahead, left, &made);
     made.move = next_move(state, ahead);
     made.salt = salt;
@@ -209,6 +217,7 @@ bool mend_queue(recording *game, recorded_peer *origin)
         wire_ghost_message ghost;
         if (i && each[-1].number + 1 != each->number)
             state = (mender){.game = game, .origin = origin};
+        state.is_from_start |= each->number == 1;
         if (read_ghost(origin, each, &ghost))
             remember(&state, each, &ghost);
         if (each->payload.data)

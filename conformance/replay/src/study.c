@@ -208,13 +208,17 @@ static bool has_incoming_traffic(const recording *game, error_line *error)
 static bool has_enough_messages(const recording *game, error_line *error)
 {
     size_t needed = 0;
-    list_each(peer_slot, slot, &game->peers)
-        list_each(recorded_message, each, &slot->peer->messages)
-            needed += each->needed;
-    return game->holes < LEAST_HOLES_REFUSED || game->holes <= needed / 2 ||
+    size_t holes = 0;
+    list_each(peer_slot, slot, &game->peers) {
+        list_each(recorded_message, each, &slot->peer->messages) {
+            needed += each->needed && slot->peer != game->subject;
+            holes += !each->payload.data && slot->peer != game->subject;
+        }
+    }
+    return holes < LEAST_HOLES_REFUSED || holes <= needed / 2 ||
            error_set(error,
                      "most of the incoming traffic of peer %u is not in the capture: %zu of %zu messages",
-                     game->subject->id, game->holes, needed);
+                     game->subject->id, holes, needed);
 }
 
 static bool recover(recording *game)

@@ -328,7 +328,8 @@ static void perform(understudy *part)
     for (const line *each = end; each > said && !each[-1].after_gap; each--)
         moves_after_gap -= each[-1].moves;
     count.move = most(count.move, 0);
-    warm_up_greet(past, member, count.message);
+    /* No sooner than it speaks, or the first frame would wait for it (RESPAWN-4). */
+    warm_up_greet(past, member, said < end ? said->time : past->build->begin - 1, count.message);
     parcel datagram;
     while (said < end) {
         const line *next = said;

@@ -91,10 +91,19 @@ int64_t warm_up_serial(const warm_up *past, const recorded_peer *member, int64_t
     return most(next - 1 - later, 2 - later);
 }
 
-void warm_up_greet(warm_up *past, const recorded_peer *member, int64_t start)
+static void introduce(builder *build, const recorded_peer *member, ghost_time time)
 {
+    parcel welcome;
+    parcel_begin(&welcome, build, build->game->server, time, -1);
+    parcel_add_member(&welcome, member);
+    parcel_end(&welcome);
+}
+
+void warm_up_greet(warm_up *past, const recorded_peer *member, ghost_time time, int64_t start)
+{
+    introduce(past->build, member, time);
     parcel greeting;
-    parcel_begin(&greeting, past->build, member, past->greeting, start);
+    parcel_begin(&greeting, past->build, member, time, start);
     parcel_add_mark(&greeting, member, warm_up_serial(past, member, 1),
                     (wire_mark){past->build->game->subject->id, false, (uint32_t)start}, false);
     parcel_end(&greeting);
@@ -146,18 +155,6 @@ static void choose_length(warm_up *past)
     build->welcomed = step_time(past, 0) - lead_time(game);
 }
 
-static void plan_introductions(builder *build, ghost_time time, bool followed)
-{
-    parcel welcome;
-    parcel_begin(&welcome, build, build->game->server, time, -1);
-    size_t bare = welcome.signal_count;
-    list_each(peer_slot, slot, &build->game->peers)
-        if (is_member(build, slot->peer) && is_followed(build, slot->peer) == followed)
-            parcel_add_member(&welcome, slot->peer);
-    if (followed || welcome.signal_count != bare)
-        parcel_end(&welcome);
-}
-
 /* The oldest of an origin's messages that some member still lacks, less one. */
 static int64_t lowest_entry(const builder *build, const recorded_peer *origin, int64_t entry)
 {
@@ -181,7 +178,7 @@ static void plan_backlog(warm_up *past, const recorded_peer *origin)
     int64_t entry = *replaced_of(build, origin->id) = consumed_before(build, origin);
     int64_t start = most(lowest_entry(build, origin, entry),
                          entry - least(MAX_BACKLOG, build->game->parameters.queue_limit));
-    warm_up_greet(past, origin, start);
+    warm_up_greet(past, origin, past->greeting, start);
     parcel datagram;
     parcel_begin(&datagram, build, origin, build->begin - 1, entry);
     for (int64_t number = start + 1; number <= entry; number++) {
@@ -219,11 +216,8 @@ static void plan_pacer(warm_up *past)
     recorded_peer pacer = {.id = WIRE_MAX_ID};
     while (find_peer(game, pacer.id))
         pacer.id--;
+    warm_up_greet(past, &pacer, past->greeting, 0);
     parcel datagram;
-    parcel_begin(&datagram, build, game->server, past->greeting, -1);
-    parcel_add_member(&datagram, &pacer);
-    parcel_end(&datagram);
-    warm_up_greet(past, &pacer, 0);
     parcel_begin(&datagram, build, &pacer, past->greeting, 1);
     understudy_add_ghost(
         &datagram, 1,
@@ -269,14 +263,16 @@ void warm_up_plan(builder *build)
         find_own_state(&past);
     choose_length(&past);
     describe(&past);
-    plan_introductions(build, build->welcomed, true);
+    parcel welcome;
+    parcel_begin(&welcome, build, game->server, build->welcomed, -1);
+    parcel_end(&welcome);
     list_each(peer_slot, slot, &game->peers) {
+        if (is_member(build, slot->peer) && !is_followed(build, slot->peer))
+            introduce(build, slot->peer, build->begin - 1);
         if (!is_followed(build, slot->peer))
             continue;
         (game->plays_ghost ? understudy_plan : plan_backlog)(&past, slot->peer);
         plan_early_messages(build, slot->peer);
     }
     plan_own_part(&past);
-    /* Last, or the first frame would wait for them (RESPAWN-4). */
-    plan_introductions(build, build->begin - 1, false);
 }

@@ -33,8 +33,8 @@ static inline int64_t step_frame(const warm_up *past, int64_t step)
 /* The number of the newest message that the subject had consumed before the case begins. Negative if it did
  * not follow that origin. */
 int64_t consumed_before(const builder *build, const recorded_peer *origin);
-/* Plans the first datagram of a member: a STATUS with a start mark. */
-void warm_up_greet(warm_up *past, const recorded_peer *member, int64_t start);
+/* Has the server introduce a member, and the member give a start mark. */
+void warm_up_greet(warm_up *past, const recorded_peer *member, ghost_time time, int64_t start);
 /* The serial for a made-up STATUS that is followed by `later` more of them. */
 int64_t warm_up_serial(const warm_up *past, const recorded_peer *member, int64_t later);
 
