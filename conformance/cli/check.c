@@ -139,7 +139,7 @@ static int judge_and_report(check_run *run)
         check_print_summary(run->out, result);
     fflush(run->out);
     if (result->failed)
-        error_report(command_name, &result->failure);
+        error_report(result->request ? result->request->program : command_name, &result->failure);
     if (run->json_path && !check_write_json(run->json_path, result, &error))
         return error_report(command_name, &error);
     return result->exit_status;
@@ -188,6 +188,25 @@ int check_command(int argc, char **argv)
     if (!run)
         return error_reportf(command_name, "out of memory");
     int status = parse_and_run(run, argc, argv);
+    reading_close(&run->result.input);
+    free(run);
+    return status;
+}
+
+int check_on_behalf(const check_request *request)
+{
+    check_run *run = calloc(1, sizeof *run);
+    if (!run)
+        return error_reportf(request->program, "out of memory");
+    run->reading.path = request->path;
+    run->reading.key_logs = (option_list){request->key_log != NULL, {request->key_log}};
+    run->json_path = request->json_path;
+    run->required = *request->required;
+    run->peer = request->peer;
+    run->show_table = request->shows_table;
+    run->result.has_only_peer = true;
+    run->result.request = request;
+    int status = judge_and_report(run);
     reading_close(&run->result.input);
     free(run);
     return status;

@@ -11,7 +11,23 @@ enum {
     CHECK_MAX_SHOWN = 10    /* of one requirement, on the terminal */
 };
 
+/* From another command, which has made a capture and has findings of its own. Pointers may be NULL. */
+typedef struct check_request {
+    const char *program, *path, *key_log, *json_path;
+    ghost_peer_id peer;
+    const option_list *required;
+    bool shows_table;
+    const error_line *unmet;
+    size_t unmet_count;
+    const error_line *failure; /* makes the verdict an error, unless there is a violation */
+    struct json_t *extra;      /* its members are added to the JSON */
+} check_request;
+
+/* Judges one peer and reports, as `check` does. Returns the exit status. */
+int check_on_behalf(const check_request *request);
+
 typedef struct check_result {
+    const check_request *request; /* or NULL */
     reading input;
     ghost_peer_id only_peer;
     bool has_only_peer;

@@ -171,6 +171,10 @@ bool check_write_json(const char *path, const check_result *result, error_line *
     put_totals(&stream, result);
     put_findings(&stream, result);
     put_outcomes(&stream, result);
+    const char *key;
+    json_t *value;
+    json_object_foreach(result->request ? result->request->extra : NULL, key, value)
+        put_member(&stream, key, json_incref(value));
     fputs("\n}\n", stream.out);
     return output_close(stream.out, path, error) &&
            (!stream.out_of_memory || error_set(error, "out of memory"));

@@ -75,6 +75,13 @@ static void add_tallies(check_result *result)
 void check_conclude(check_result *result)
 {
     add_tallies(result);
+    const check_request *request = result->request;
+    for (size_t i = 0; request && i < request->unmet_count; i++)
+        result->unmet[result->unmet_count++] = request->unmet[i];
+    if (!result->failed && request && request->failure) {
+        result->failed = true;
+        result->failure = *request->failure;
+    }
     if (!result->failed && judge_failure(result->input.engine)) {
         result->failed = true;
         error_set(&result->failure, "%s", judge_failure(result->input.engine));

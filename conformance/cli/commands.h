@@ -16,6 +16,8 @@ extern const char *conform_invocation;
 int run_command(int argc, char **argv);
 int list_command(int argc, char **argv);
 int replay_command(int argc, char **argv);
+int explore_command(int argc, char **argv);
+int interop_command(int argc, char **argv);
 int reference_command(int argc, char **argv);
 int compile_command(int argc, char **argv);
 int check_command(int argc, char **argv);

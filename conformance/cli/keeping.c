@@ -75,6 +75,17 @@ void keeping_describe(const trial *kept, const char *stem, information *lines, j
     json_object_set_new(extra, "saved", output_json_text(path));
 }
 
+void list_exercised(trial *whole)
+{
+    whole->test.tests.count = 0;
+    for (requirement_id id = 0; id < REQUIREMENT_COUNT; id++) {
+        const judge_tally *tally = &whole->result.tallies[id];
+        requirement_id *tested = tally->held || tally->violated ? list_add(&whole->test.tests) : NULL;
+        if (tested)
+            *tested = id;
+    }
+}
+
 int reference_command(int argc, char **argv)
 {
     const command_spec spec = {.name = "ghost-conform reference",

@@ -25,4 +25,7 @@ bool keep_incident(const replayer *stage, const trial *whole, incident wanted, c
                    error_line *error);
 void keeping_describe(const trial *kept, const char *stem, information *lines, json_t *extra);
 
+/* With no case to say what is under test, that is whatever the game exercised. */
+void list_exercised(trial *whole);
+
 #endif

@@ -9,6 +9,8 @@ int main(int argc, char **argv)
         {"check", check_command, "judge a capture, or live traffic"},
         {"run", run_command, "play the suite's cases to an implementation"},
         {"replay", replay_command, "play any capture to an implementation, in one peer's place"},
+        {"explore", explore_command, "search random games for a fault, and shrink it to a case"},
+        {"interop", interop_command, "host a game for a client with no adapter, and judge it"},
         {"compile", compile_command, "make a case from its script"},
         {"why", why_command, "tell who dropped a peer in a capture, and why"},
         {"list", list_command, "list the cases or the requirements"},

@@ -163,17 +163,6 @@ static bool save(replay_run *run, const replayer *stage, const trial *whole, jso
     return saved;
 }
 
-/* With no case to say what is under test, that is whatever the game exercised. */
-static void list_exercised(trial *whole)
-{
-    for (requirement_id id = 0; id < REQUIREMENT_COUNT; id++) {
-        const judge_tally *tally = &whole->result.tallies[id];
-        requirement_id *tested = tally->held || tally->violated ? list_add(&whole->test.tests) : NULL;
-        if (tested)
-            *tested = id;
-    }
-}
-
 static void add_to_report(replay_run *run, session *sitting, const recording *game, trial *whole,
                           json_t *extra)
 {

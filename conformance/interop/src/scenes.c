@@ -1,0 +1,260 @@
+/* What the bots do to the client. A scene ends when the client's datagrams show that it has done its work, so
+ * a slow machine makes the game longer and no different. */
+#include "arena.h"
+
+enum {
+    LOCKSTEP_FRAMES = 20,
+    /* An observer needs this many deadlines to be sure that one was missed. */
+    DEADLINES = 4,
+    LAG_IN_THRESHOLDS = 2,
+    LEAST_LAG = 20000
+};
+
+static const struct {
+    const char *name, *goal;
+    bool needs_ghost, needs_boots, needs_active_rival;
+} scenes[SCENE_COUNT] = {
+    [SCENE_JOIN] = {"join", "joins, and follows both bots"},
+    [SCENE_FORWARD] = {"forward", "forwards between two bots whose link is cut"},
+    [SCENE_RELAY] = {"relay", "takes a bot's messages from the other bot"},
+    [SCENE_ACTIVATE] = {"activate", "starts to play with a bot", true},
+    [SCENE_LOCKSTEP] = {"lockstep", "commits and reveals beside that bot", true, false, true},
+    [SCENE_BOOT_BY_WAIT] = {"boot-by-wait", "drops it when it stops moving", true, true, true},
+    [SCENE_RESPAWN] = {"respawn", "respawns it when it has moved away", true, true},
+    [SCENE_BOOT_BY_PROFILE] = {"boot-by-profile", "drops it when it turns slow", true, true, true},
+    [SCENE_RECOVER] = {"recover", "respawns it when it is fast again", true, true},
+    [SCENE_LEAVE] = {"leave", "removes it when it leaves"},
+};
+
+const char *interop_scene_name(interop_scene scene)
+{
+    return scenes[scene].name;
+}
+
+const char *interop_scene_goal(interop_scene scene)
+{
+    return scenes[scene].goal;
+}
+
+static void watch_row(arena_state *arena, const wire_datagram *datagram)
+{
+    sighting *client = &arena->client;
+    if (client->heard_at && wire_signed(datagram->header.timestamp - client->timestamp) < 0)
+        return;
+    client->timestamp = datagram->header.timestamp;
+    client->heard_at = ghost_udp_now();
+    const wire_row *row = &datagram->matrix.row;
+    for (role part = RIVAL; part < ROLE_COUNT; part++) {
+        int column = ghost_wire_row_column(row, arena->actors[part].id);
+        client->has_column[part] = column >= 0;
+        client->follows[part] = column >= 0 && row->entries[column] != WIRE_NO_ENTRY;
+        if (part == RIVAL && client->follows[part])
+            client->rival_entry = row->entries[column];
+    }
+}
+
+static void watch_message(arena_state *arena, const actor *receiver, const wire_message *message)
+{
+    sighting *client = &arena->client;
+    ghost_peer_id rival = arena->actors[RIVAL].id;
+    client->forwards += receiver->part == BYSTANDER && message->origin == rival;
+    wire_ghost_message ghost;
+    if (message->origin != client->id || message->number <= client->message ||
+        message->channel != WIRE_CHANNEL_GHOST ||
+        ghost_wire_read_ghost_message(message->payload, message->origin, &ghost) != WIRE_OK)
+        return;
+    client->message = message->number;
+    client->has_moved |= ghost.play != 0;
+    client->plays_with_rival = ghost_wire_set_has(&ghost.active, rival);
+    client->reveals += ghost.play == WIRE_REVEAL && client->plays_with_rival;
+    const wire_grounds *grounds = ghost_wire_grounds_for(&ghost, rival);
+    if (grounds && grounds->type == WIRE_DROP) {
+        client->wait_boots += grounds->reason == GHOST_REASON_WAIT || grounds->reason == GHOST_REASON_STALL;
+        client->profile_boots += grounds->reason == GHOST_REASON_PROFILE;
+    }
+}
+
+void scenes_watch(arena_state *arena, const actor *receiver, wire_bytes bytes)
+{
+    sighting *client = &arena->client;
+    wire_datagram datagram;
+    if (ghost_wire_read_datagram(bytes, &datagram) != WIRE_OK || datagram.kind != WIRE_MATRIX ||
+        datagram.header.sender != client->id ||
+        datagram.header.game != ghost_bootstrap_game_id(arena->server))
+        return;
+    watch_row(arena, &datagram);
+    wire_reader signals = wire_reader_of(datagram.rest);
+    for (wire_item item; wire_next_item(&signals, &item);) {
+        wire_reader body = wire_reader_of(item.body);
+        wire_message message;
+        wire_status_record status;
+        if (item.type == WIRE_MESSAGE && ghost_wire_read_message(&body, datagram.header.trust, &message))
+            watch_message(arena, receiver, &message);
+        if (item.type == WIRE_STATUS && ghost_wire_read_status(&body, datagram.header.trust, &status) &&
+            status.owner == client->id) {
+            client->has_status = true;
+            client->is_leaving |= status.leaving;
+            client->plays_ghost = status.plays_ghost;
+            client->ghost = status.ghost;
+        }
+    }
+}
+
+static ghost_time lag_of(const arena_state *arena)
+{
+    return (ghost_time)LAG_IN_THRESHOLDS * arena->client.ghost.threshold + LEAST_LAG;
+}
+
+ghost_time scenes_delay(const arena_state *arena, role sender, ghost_peer_id recipient)
+{
+    bool is_for_client = recipient == arena->client.id;
+    if (sender == SERVER || recipient == WIRE_SERVER)
+        return 0;
+    if (arena->scene == SCENE_FORWARD && !is_for_client)
+        return GHOST_NEVER;
+    if (arena->scene == SCENE_RELAY && sender == RIVAL && is_for_client)
+        return GHOST_NEVER;
+    /* To the bystander too, which would relay otherwise. */
+    bool lags = arena->scene == SCENE_BOOT_BY_PROFILE && arena->provoked_at && sender == RIVAL;
+    return lags ? lag_of(arena) : 0;
+}
+
+/* One that the client has dropped by the way goes off to be respawned. */
+bool scenes_rival_is_near(const arena_state *arena)
+{
+    return arena->scene == SCENE_LOCKSTEP && arena->client.plays_with_rival;
+}
+
+/* Its sphere then grows until it reaches the client, from any distance. For a profile, slow samples come
+ * first. */
+bool scenes_rival_stands_still(const arena_state *arena)
+{
+    if (!arena->provoked_at)
+        return false;
+    return arena->scene == SCENE_BOOT_BY_WAIT ||
+           (arena->scene == SCENE_BOOT_BY_PROFILE &&
+            ghost_udp_now() >
+                arena->provoked_at + 2 * lag_of(arena) +
+                    (ghost_time)arena->client.ghost.window * arena->settings->game.frame_period);
+}
+
+static bool is_achieved(const arena_state *arena)
+{
+    const sighting *client = &arena->client;
+    ghost_time age = ghost_udp_now() - arena->scene_began;
+    bool has_lasted = age >= (ghost_time)DEADLINES * arena->settings->game.forward_deadline;
+    switch (arena->scene) {
+    case SCENE_JOIN:
+        return client->has_status && client->follows[RIVAL] && client->follows[BYSTANDER];
+    case SCENE_FORWARD:
+        return client->forwards && has_lasted;
+    case SCENE_RELAY:
+        return arena->provoked_at && client->rival_entry > arena->entry_at_cut && has_lasted;
+    case SCENE_LOCKSTEP:
+        return client->reveals >= LOCKSTEP_FRAMES;
+    case SCENE_BOOT_BY_WAIT:
+        return arena->provoked_at && client->wait_boots;
+    case SCENE_BOOT_BY_PROFILE:
+        return arena->provoked_at && client->profile_boots;
+    case SCENE_LEAVE:
+        return !client->has_column[RIVAL];
+    default:
+        return client->plays_with_rival;
+    }
+}
+
+static const char *obstacle(const arena_state *arena)
+{
+    interop_scene scene = arena->scene;
+    ghost_mode mode = (ghost_mode)arena->settings->game.mode;
+    const interop_outcome *outcome = arena->outcome;
+    if (scene != SCENE_JOIN && !outcome->scenes[SCENE_JOIN].is_exercised)
+        return "the client did not follow both bots";
+    if (scenes[scene].needs_ghost && (mode == GHOST_MODE_I3P || !arena->client.plays_ghost))
+        return mode == GHOST_MODE_I3P ? "the game is I3P alone" : "the client does not play Ghost";
+    if (scenes[scene].needs_boots &&
+        (mode == GHOST_MODE_PLAIN_AS || (mode == GHOST_MODE_FIXED && scene >= SCENE_BOOT_BY_PROFILE)))
+        return "the game's mode has no such boot";
+    if (scenes[scene].needs_ghost && scene != SCENE_ACTIVATE && !outcome->scenes[SCENE_ACTIVATE].is_exercised)
+        return "the client never played with a bot";
+    if ((scene == SCENE_RESPAWN || scene == SCENE_RECOVER) && !outcome->scenes[scene - 1].is_exercised)
+        return "the bot was not booted";
+    if (scene == SCENE_BOOT_BY_PROFILE && outcome->scenes[SCENE_BOOT_BY_WAIT].is_exercised &&
+        !outcome->scenes[SCENE_RESPAWN].is_exercised)
+        return "the bot was not respawned";
+    return NULL;
+}
+
+static const char *excuse(const arena_state *arena)
+{
+    const sighting *client = &arena->client;
+    if (scenes[arena->scene].needs_ghost && !client->has_moved)
+        return "the client made no move";
+    if (scenes[arena->scene].needs_active_rival && !client->plays_with_rival)
+        return "the client had dropped the bot for another reason";
+    return "the client did not do so in time";
+}
+
+static void end_scene(arena_state *arena, const char *why_not)
+{
+    interop_scene scene = arena->scene++;
+    arena->outcome->scenes[scene].is_exercised = !why_not;
+    arena->outcome->scenes[scene].why_not = why_not;
+    arena->scene_began = ghost_udp_now();
+    arena->provoked_at = 0;
+    arena->client.forwards = arena->client.reveals = 0;
+    fprintf(arena->settings->out, "%6.1f s  %-13s  %-15s  %s%s%s%s\n",
+            (double)(arena->scene_began - arena->began) / 1e6, why_not ? "NOT exercised" : "exercised",
+            scenes[scene].name, scenes[scene].goal, why_not ? " (" : "", why_not ? why_not : "",
+            why_not ? ")" : "");
+    fflush(arena->settings->out);
+}
+
+void scenes_abandon(arena_state *arena, const char *why)
+{
+    while (arena->scene < SCENE_COUNT)
+        end_scene(arena, why);
+}
+
+/* A provocation waits until the client plays with the rival, and begins again if it was dropped for another
+ * reason. */
+static void provoke(arena_state *arena)
+{
+    sighting *client = &arena->client;
+    ghost_time now = ghost_udp_now();
+    if (arena->scene == SCENE_LEAVE)
+        bot_leave(&arena->actors[RIVAL]);
+    if (arena->scene == SCENE_RELAY && !arena->provoked_at &&
+        now > arena->scene_began + 2 * (ghost_time)arena->settings->game.forward_deadline) {
+        arena->provoked_at = now; /* what was sent directly has been acknowledged by now */
+        arena->entry_at_cut = client->rival_entry;
+    }
+    if (!scenes[arena->scene].needs_active_rival)
+        return;
+    if (!client->plays_with_rival) {
+        arena->provoked_at = 0;
+    } else if (!arena->provoked_at) {
+        arena->provoked_at = now;
+        client->wait_boots = client->profile_boots = 0;
+    }
+}
+
+void scenes_direct(arena_state *arena)
+{
+    ghost_time now = ghost_udp_now();
+    if (arena->client.is_leaving)
+        scenes_abandon(arena, "the client left");
+    if (now - (arena->client.heard_at ? arena->client.heard_at : arena->began) >
+        arena->settings->game.member_timeout)
+        scenes_abandon(arena, arena->client.heard_at ? "the client fell silent"
+                                                     : "the client sent the bots nothing");
+    if (arena->scene == SCENE_COUNT)
+        return;
+    const char *why_not = obstacle(arena);
+    if (why_not || is_achieved(arena))
+        end_scene(arena, why_not);
+    else if (now - arena->scene_began > arena->settings->patience)
+        end_scene(arena, excuse(arena));
+    else
+        provoke(arena);
+}
