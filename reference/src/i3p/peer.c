@@ -218,6 +218,11 @@ ghost_result ghost_i3p_set_cell(ghost_i3p *peer, ghost_time now, ghost_point cel
     return result;
 }
 
+void ghost_i3p_count_drop(ghost_i3p *peer, ghost_reception reception)
+{
+    peer->stats.received[reception]++;
+}
+
 bool ghost_i3p_cell_answered(const ghost_i3p *peer)
 {
     return peer->server.cell_answered;

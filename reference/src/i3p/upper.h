@@ -24,6 +24,8 @@ void ghost_i3p_run_timers(ghost_i3p *peer, ghost_time now);
 ghost_result ghost_i3p_broadcast_on(ghost_i3p *peer, ghost_time now, uint8_t channel, const void *data,
                                     size_t size, uint32_t *number);
 ghost_result ghost_i3p_enter_cell(ghost_i3p *peer, ghost_time now, const wire_cell *cell);
+/* WIRE-6, for a datagram that the upper layer drops before I3P sees it. */
+void ghost_i3p_count_drop(ghost_i3p *peer, ghost_reception reception);
 /* Whether a REFRESH with a cell has been answered. */
 bool ghost_i3p_cell_answered(const ghost_i3p *peer);
 
