@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* A misspelt word in "expect no" would pass for ever, so every kind, key and name is checked. A key that ends
  * in a dot takes a peer's id. */
@@ -235,11 +236,22 @@ static bool holds(const term *wanted, const char *value)
     }
 }
 
-size_t pattern_score(const pattern *wanted, const fact *seen)
+static bool nearly_holds(const term *wanted, const char *value, ghost_time slack)
+{
+    int64_t seen;
+    int64_t limit;
+    if (!slack || !has_key("wait held age sum squares", wanted->key) || !parse_integer(value, 0, INT64_MAX, &seen, NULL) ||
+        !parse_integer(wanted->value, 0, INT64_MAX, &limit, NULL))
+        return false;
+    /* No bound on squares follows from the slack alone. */
+    return strcmp(wanted->key, "squares") == 0 || llabs(seen - limit) <= slack;
+}
+
+size_t pattern_score(const pattern *wanted, const fact *seen, ghost_time slack)
 {
     size_t score = 0;
-    for (size_t i = 0; i < wanted->term_count; i++)
-        score += holds(&wanted->terms[i], value_of(seen, wanted->terms[i].key));
+    for (const term *each = wanted->terms; each < wanted->terms + wanted->term_count; each++)
+        score += holds(each, value_of(seen, each->key)) || nearly_holds(each, value_of(seen, each->key), slack);
     return score;
 }
 

@@ -50,8 +50,8 @@ typedef struct fact {
 
 /* From the word "expect" or "given" to the end of the line. */
 const pattern *pattern_parse(words *line);
-/* How many of its terms hold. */
-size_t pattern_score(const pattern *wanted, const fact *seen);
+/* How many of its terms hold, if each measured time may be off by `slack`. */
+size_t pattern_score(const pattern *wanted, const fact *seen, ghost_time slack);
 /* The fact's kind, and its values for the pattern's keys. */
 void pattern_describe(const pattern *wanted, const fact *seen, char *out, size_t capacity);
 

@@ -9,15 +9,22 @@ typedef struct binder {
     player *game;
     const case_packet *packet;
     wire_datagram recorded;
+    wire_header header; /* bound, as is the sender's row */
+    wire_row own;
     wire_writer out;
 } binder;
+
+static ghost_time lag_of(const binder *work, const counterpart *peer)
+{
+    bool has_own_lag = peer->id == work->recorded.header.sender && work->packet->binding.lag;
+    return has_own_lag ? work->packet->binding.lag : peer->condition.lag;
+}
 
 static counterpart *caught_up(const binder *work, ghost_peer_id id)
 {
     counterpart *peer = player_counterpart(work->game, id);
-    bool has_own_lag = id == work->recorded.header.sender && work->packet->binding.lag;
     if (peer)
-        counterpart_catch_up(work->game, peer, has_own_lag ? work->packet->binding.lag : peer->condition.lag);
+        counterpart_catch_up(work->game, peer, lag_of(work, peer));
     return peer;
 }
 
@@ -36,12 +43,13 @@ static void bind_own_row(const binder *work, ghost_peer_id owner, wire_row *row)
 }
 
 /* A peer that asks again, or drops the column, needs a new start. */
-static void note_following(const binder *work, counterpart *sender)
+static void note_following(const binder *work)
 {
+    counterpart *sender = player_counterpart(work->game, work->recorded.header.sender);
     const wire_row *row = &work->recorded.matrix.row;
     int column = ghost_wire_row_column(row, work->game->test->id);
     bool follows = column >= 0 && row->entries[column] != WIRE_NO_ENTRY;
-    if (row->version < sender->recorded_version)
+    if (!sender || row->version < sender->recorded_version)
         return;
     if (sender->recorded_follows && !follows)
         sender->started = false;
@@ -52,8 +60,7 @@ static void note_following(const binder *work, counterpart *sender)
 static void write_matrix(binder *work, bool with_relayed_rows)
 {
     const wire_matrix *matrix = &work->recorded.matrix;
-    wire_row own = matrix->row;
-    bind_own_row(work, work->recorded.header.sender, &own);
+    const wire_row own = work->own;
     size_t start = ghost_wire_begin_matrix(&work->out, &own, matrix->heard);
     int column = ghost_wire_row_column(&own, work->game->test->id);
     wire_reader rows = wire_reader_of(matrix->relayed);
@@ -141,14 +148,16 @@ static wire_header bound_header(const binder *work)
         return header;
     }
     counterpart *sender = header.number ? caught_up(work, header.sender) : NULL;
-    if (sender && work->recorded.kind == WIRE_MATRIX)
-        note_following(work, sender);
-    if (sender && sender->echo_number) {
-        ghost_time held = work->game->now - sender->echo_arrival;
-        header.echo_number = sender->echo_number;
-        header.echo_timestamp = sender->echo_timestamp;
-        header.echo_held = (uint32_t)(held < INT32_MAX ? held : INT32_MAX);
-    }
+    if (!sender)
+        return header;
+    /* A datagram that was overtaken knows only what its sender knew when it left. */
+    ghost_time age = wire_signed((uint32_t)(work->game->test->elapsed + work->packet->time) - header.timestamp);
+    ghost_time lag = lag_of(work, sender);
+    if (header.number < sender->highest_sent && age > lag)
+        lag = age;
+    if (header.number > sender->highest_sent)
+        sender->highest_sent = header.number;
+    counterpart_echo(work->game, sender, work->recorded.kind == WIRE_MATRIX ? &work->own : NULL, work->packet->time, lag, &header);
     return header;
 }
 
@@ -161,8 +170,7 @@ typedef enum sacrifice {
 
 static size_t rebuild(binder *work, uint8_t bytes[CASE_MAX_DATAGRAM], sacrifice given_up)
 {
-    wire_header header = bound_header(work);
-    work->out = ghost_wire_begin_datagram(bytes, &header);
+    work->out = ghost_wire_begin_datagram(bytes, &work->header);
     size_t mac_size = GHOST_MAX_DATAGRAM - work->out.capacity;
     if (given_up != DROP_ALL_BUT_MESSAGES)
         work->out.capacity = CASE_MAX_DATAGRAM - mac_size;
@@ -196,6 +204,12 @@ static size_t bind_contents(player *game, const case_packet *packet, uint8_t byt
     }
     if (work.recorded.kind == WIRE_CHALLENGE)
         player_note_cookie(game, &packet->destination, &work.recorded.handshake);
+    if (work.recorded.kind == WIRE_MATRIX) {
+        note_following(&work);
+        work.own = work.recorded.matrix.row;
+        bind_own_row(&work, work.recorded.header.sender, &work.own);
+    }
+    work.header = bound_header(&work);
     size_t size = rebuild(&work, bytes, KEEP_ALL);
     if (size > GHOST_MAX_DATAGRAM)
         size = rebuild(&work, bytes, DROP_RELAYED_ROWS);

@@ -66,20 +66,35 @@ void player_learn_handshake(player *game, const ghost_address *to, const wire_da
         known->id = datagram->header.recipient;
 }
 
-static void bind_cookie(const player *game, const case_packet *packet, const uint8_t *nonce, uint8_t *cookie)
+static bool is_to_be_bound(const case_packet *packet, const uint8_t *cookie)
 {
     static const uint8_t none[WIRE_COOKIE_SIZE];
+    return packet->binding.cookie != CASE_COOKIE_KEEP && memcmp(cookie, none, sizeof none) != 0;
+}
+
+static const given_cookie *cookie_for(const player *game, const case_packet *packet, const uint8_t *nonce)
+{
     case_cookie wanted = packet->binding.cookie;
-    if (wanted == CASE_COOKIE_KEEP || memcmp(cookie, none, sizeof none) == 0)
-        return;
     for (size_t i = game->cookies.count; i--;) {
         const given_cookie *given = &game->cookies.items[i];
         if (address_equal(&given->address, &packet->source) == (wanted != CASE_COOKIE_MOVED) &&
-            (memcmp(given->nonce, nonce, WIRE_NONCE_SIZE) == 0) == (wanted != CASE_COOKIE_OTHER)) {
-            memcpy(cookie, given->cookie, WIRE_COOKIE_SIZE);
-            return;
-        }
+            (memcmp(given->nonce, nonce, WIRE_NONCE_SIZE) == 0) == (wanted != CASE_COOKIE_OTHER))
+            return given;
     }
+    return NULL;
+}
+
+bool player_awaits_answer(const player *game, const case_packet *packet)
+{
+    wire_datagram datagram;
+    if (!game->test->subject.is_server)
+        return !game->has_nonce;
+    if (!packet || ghost_wire_read_datagram(packet->bytes, &datagram) != WIRE_OK || (datagram.kind != WIRE_JOIN && datagram.kind != WIRE_REFRESH))
+        return false;
+    const wire_handshake *request = &datagram.handshake;
+    const client *asker = player_client(game, request->nonce);
+    return (is_to_be_bound(packet, request->cookie) && !cookie_for(game, packet, request->nonce)) ||
+           (datagram.kind == WIRE_REFRESH && asker && !asker->id);
 }
 
 void player_bind_nonce_and_cookie(player *game, const case_packet *packet, uint8_t *bytes, size_t size)
@@ -93,7 +108,9 @@ void player_bind_nonce_and_cookie(player *game, const case_packet *packet, uint8
         memcpy(nonce, game->nonce, WIRE_NONCE_SIZE);
     if ((type != WIRE_JOIN && type != WIRE_REFRESH) || (size_t)(cookie - bytes) + WIRE_COOKIE_SIZE > size)
         return;
-    bind_cookie(game, packet, nonce, cookie);
+    const given_cookie *given = is_to_be_bound(packet, cookie) ? cookie_for(game, packet, nonce) : NULL;
+    if (given)
+        memcpy(cookie, given->cookie, WIRE_COOKIE_SIZE);
     if (!packet->binding.client || player_client(game, nonce))
         return;
     client *added = player_allocated(game, list_add(&game->clients));

@@ -49,11 +49,6 @@ void counterpart_catch_up(player *game, counterpart *peer, ghost_time lag)
             break;
         wire_datagram datagram;
         ghost_wire_read_datagram(packet->bytes, &datagram);
-        if (datagram.header.number > peer->echo_number) {
-            peer->echo_number = datagram.header.number;
-            peer->echo_timestamp = datagram.header.timestamp;
-            peer->echo_arrival = packet->time + lag;
-        }
         wire_reader signals = wire_reader_of(datagram.rest);
         wire_message message;
         for (wire_item item; wire_next_item(&signals, &item);) {
@@ -66,6 +61,37 @@ void counterpart_catch_up(player *game, counterpart *peer, ghost_time lag)
                 player_allocated(game, NULL);
         }
         raise_entry(peer, 0);
+    }
+}
+
+/* A peer whose row goes on lacking a message must have lost each datagram that carried it. */
+static bool was_lost(const wire_datagram *datagram, const wire_row *row)
+{
+    wire_reader signals = wire_reader_of(datagram->rest);
+    for (wire_item item; row && wire_next_item(&signals, &item);) {
+        wire_reader body = wire_reader_of(item.body);
+        wire_message message;
+        if (item.type != WIRE_MESSAGE || !ghost_wire_read_message(&body, datagram->header.trust, &message))
+            continue;
+        int column = ghost_wire_row_column(row, message.origin);
+        if (column >= 0 && row->entries[column] < message.number)
+            return true;
+    }
+    return false;
+}
+
+void counterpart_echo(const player *game, const counterpart *peer, const wire_row *row, ghost_time time, ghost_time lag, wire_header *header)
+{
+    for (size_t i = peer->taken; i--;) {
+        const play_packet *packet = &game->result->exchange.items[peer->inbox.items[i]];
+        ghost_time held = time - packet->time - lag;
+        wire_datagram echoed;
+        if (held < 0 || ghost_wire_read_datagram(packet->bytes, &echoed) != WIRE_OK || was_lost(&echoed, row))
+            continue;
+        header->echo_number = echoed.header.number;
+        header->echo_timestamp = echoed.header.timestamp;
+        header->echo_held = (uint32_t)(held < INT32_MAX ? held : INT32_MAX);
+        return;
     }
 }
 

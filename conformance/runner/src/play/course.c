@@ -10,6 +10,7 @@
 
 enum {
     JOIN_PATIENCE = 2000000,
+    ANSWER_PATIENCE = 200000,
     REVEAL_PATIENCE = 1000000,
     REAL_TIME_STEP = 2000,
     SHORTEST_MEAN_STEP = 100,
@@ -62,6 +63,45 @@ static void tell_engine(player *game, size_t index)
                      (packet->outbound ? judge_witness_sent : judge_witness_arrived)(game->engine, &told));
 }
 
+/* Takes in the implementation's datagrams from this index of the exchange on. */
+static void take_datagrams(course *run, size_t first)
+{
+    player *game = run->game;
+    uint32_t frame = game->frame;
+    /* All are learned from before any is shown, since a server may introduce a peer before it welcomes it. */
+    for (size_t i = first; i < game->result->exchange.count && !game->stopped; i++)
+        player_learn(game, i);
+    for (size_t i = first; i < game->result->exchange.count && !game->stopped; i++) {
+        tell_engine(game, i);
+        player_show_datagram(game, i);
+    }
+    if (run->held.count && game->frame != frame)
+        run->wake = game->now + 1;
+}
+
+bool player_is_over(player *game)
+{
+    if (signals_stop_requested())
+        player_stop(game, "interrupted");
+    return game->stopped || (game->settings.stop_at_violation && game->result->failures.count);
+}
+
+/* Real time: the case's own time stands still while the handshake waits for the implementation. */
+static void stand_still(course *run, const case_packet *next, ghost_time patience)
+{
+    player *game = run->game;
+    ghost_time now = game->now;
+    for (ghost_time limit = run->origin + patience; run->origin < limit && player_awaits_answer(game, next) && !player_is_over(game);) {
+        size_t first = game->result->exchange.count;
+        loopback_receive(game, REAL_TIME_STEP, run->origin);
+        run->origin += game->now - now;
+        game->now = now;
+        for (size_t i = first; i < game->result->exchange.count; i++)
+            game->result->exchange.items[i].time = now;
+        take_datagrams(run, first);
+    }
+}
+
 static void deliver(course *run, const case_packet *packet)
 {
     player *game = run->game;
@@ -112,6 +152,8 @@ static void deliver_what_is_due(course *run)
             break;
         if (address_equal(&packet->source, &test->subject.address))
             continue;
+        if (game->settings.udp)
+            stand_still(run, packet, ANSWER_PATIENCE);
         wire_header header = {0};
         wire_fault unused;
         ghost_wire_read_header(packet->bytes, &header, &unused);
@@ -124,22 +166,6 @@ static void deliver_what_is_due(course *run)
         else
             deliver(run, packet);
     }
-}
-
-/* Takes in the implementation's datagrams from this index of the exchange on. */
-static void take_datagrams(course *run, size_t first)
-{
-    player *game = run->game;
-    uint32_t frame = game->frame;
-    /* All are learned from before any is shown, since a server may introduce a peer before it welcomes it. */
-    for (size_t i = first; i < game->result->exchange.count && !game->stopped; i++)
-        player_learn(game, i);
-    for (size_t i = first; i < game->result->exchange.count && !game->stopped; i++) {
-        tell_engine(game, i);
-        player_show_datagram(game, i);
-    }
-    if (run->held.count && game->frame != frame)
-        run->wake = game->now + 1;
 }
 
 static void take_command(course *run, judge_command command, const adapter_reply *reply)
@@ -237,30 +263,15 @@ static ghost_time next_due(course *run)
     return earlier(next, run->wake);
 }
 
-bool player_is_over(player *game)
-{
-    if (signals_stop_requested())
-        player_stop(game, "interrupted");
-    return game->stopped || (game->settings.stop_at_violation && game->result->failures.count);
-}
-
 /* The case's time stands at 0 until the first JOIN. */
 static void wait_for_join(course *run)
 {
     player *game = run->game;
     ghost_time limit = run->origin + JOIN_PATIENCE;
+    if (game->settings.udp)
+        stand_still(run, NULL, JOIN_PATIENCE);
     while (!game->has_nonce && run->origin < limit && run->steps < SPARE_STEPS && !player_is_over(game)) {
-        if (game->settings.udp) {
-            size_t first = game->result->exchange.count;
-            loopback_receive(game, REAL_TIME_STEP, run->origin);
-            run->origin += game->now;
-            game->now = 0;
-            for (size_t i = first; i < game->result->exchange.count; i++)
-                game->result->exchange.items[i].time = 0;
-            take_datagrams(run, first);
-        } else {
-            run->origin = earlier(run->deadline, limit);
-        }
+        run->origin = earlier(run->deadline, limit);
         step(run, run->origin);
     }
     if (!game->has_nonce)

@@ -37,12 +37,12 @@ void player_match(player *game)
         expectation_state *state = &game->expectations[i];
         if (strcmp(wanted->pattern->kind, seen->kind) != 0)
             continue;
-        /* On a real clock the edges of a window count in the implementation's favour. */
+        /* On a real clock, what is near an edge counts in the implementation's favour. */
         ghost_time slack = game->settings.udp ? REAL_TIME_SLACK : 0;
+        bool is_sought = state->matches < wanted->pattern->least;
         ghost_time outside = distance(wanted, seen->time);
-        size_t score = pattern_score(wanted->pattern, seen);
-        if (score == wanted->pattern->term_count &&
-            outside <= (state->matches < wanted->pattern->least ? slack : -slack)) {
+        size_t score = pattern_score(wanted->pattern, seen, is_sought ? slack : 0);
+        if (score == wanted->pattern->term_count && outside <= (is_sought ? slack : -slack)) {
             if (state->matches++ == wanted->pattern->most)
                 remember(wanted->pattern, seen, score, state);
         } else if (!state->matches && (!*state->seen || score > state->score ||
@@ -134,7 +134,14 @@ void player_judge_expectations(player *game)
         return;
     if (!test->tests.count && !game->joined && !test->subject.is_server)
         player_miss(game, "the implementation never joined");
-    for (size_t i = 0; i < test->tests.count; i++)
-        if (!game->result->tallies[test->tests.items[i]].held)
-            player_miss(game, "%s was not exercised", requirements[test->tests.items[i]].id);
+    for (size_t i = 0; i < test->tests.count && !game->stopped; i++) {
+        const char *id = requirements[test->tests.items[i]].id;
+        if (game->result->tallies[test->tests.items[i]].held)
+            continue;
+        if (game->settings.udp && (game->joined || test->subject.is_server)) {
+            player_stop(game, "needs virtual-time, to see whether %s was exercised", id);
+            game->result->verdict = PLAY_UNSUPPORTED;
+        }
+        player_miss(game, "%s was not exercised", id);
+    }
 }

@@ -19,8 +19,7 @@ typedef struct counterpart {
     case_condition condition;
     LIST(size_t) inbox; /* what was sent to it and not lost, as indexes into the exchange */
     size_t taken;
-    uint32_t echo_number, echo_timestamp;
-    ghost_time echo_arrival;
+    uint32_t highest_sent; /* of its recorded datagrams so far */
 
     bool started;          /* it has a start mark */
     bool recorded_follows; /* in its last recorded datagram */
@@ -117,6 +116,8 @@ counterpart *player_counterpart(player *game, ghost_peer_id id);
 void player_set_condition(player *game, const case_condition *condition);
 /* Lets it take in what has reached it by now. */
 void counterpart_catch_up(player *game, counterpart *peer, ghost_time lag);
+/* Echoes the newest datagram that had reached it by this time, and that its row allows. `row` may be NULL. */
+void counterpart_echo(const player *game, const counterpart *peer, const wire_row *row, ghost_time time, ghost_time lag, wire_header *header);
 /* WIRE_NO_ENTRY while it has to ask. */
 uint32_t counterpart_entry(const player *game, counterpart *peer, uint32_t recorded);
 /* Learns from the implementation's datagram at this index of the exchange. */
@@ -126,6 +127,8 @@ void player_free_counterparts(player *game);
 /* clients.c. The first two learn from a handshake that the implementation sends, and one that it is sent. */
 void player_learn_handshake(player *game, const ghost_address *to, const wire_datagram *datagram);
 void player_note_cookie(player *game, const ghost_address *address, const wire_handshake *challenge);
+/* Whether it needs a nonce, cookie or id that the implementation has not given yet. `packet` may be NULL. */
+bool player_awaits_answer(const player *game, const case_packet *packet);
 /* In place, also in a malformed datagram. */
 void player_bind_nonce_and_cookie(player *game, const case_packet *packet, uint8_t *bytes, size_t size);
 ghost_peer_id player_real_id(const player *game, ghost_peer_id recorded);

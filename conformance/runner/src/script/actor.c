@@ -92,11 +92,12 @@ static void store_column(stage *scene, actor *self, column changed)
         self->columns.items[at] = changed;
 }
 
-static uint32_t entry_of(stage *scene, column of)
+/* For the implementation it is a stand-in, which playing replaces. */
+static uint32_t entry_of(stage *scene, const actor *self, column of)
 {
     const actor *origin = stage_find(scene, of.peer);
     if (of.kind == COLUMN_CURRENT)
-        return origin ? origin->newest : 0;
+        return origin ? origin->newest : self->echoed * (of.peer == scene->test->id);
     return of.kind == COLUMN_FIXED ? of.entry : WIRE_NO_ENTRY;
 }
 
@@ -107,7 +108,7 @@ static void set_column(stage *scene, actor *self, ghost_peer_id peer, const char
     case_ack ack = CASE_ACK_RECEIVED;
     uint32_t below = 0;
     if (strcmp(value, "hold") == 0) {
-        changed.entry = entry_of(scene, changed);
+        changed.entry = entry_of(scene, self, changed);
         changed.kind = COLUMN_FIXED;
         ack = CASE_ACK_HOLD;
     } else if (strcmp(value, "auto") == 0) {
@@ -219,7 +220,7 @@ void actor_configure(stage *scene, actor *self)
 }
 
 /* A full row leaves the rest out. */
-static void add_column(stage *scene, wire_row *row, column added)
+static void add_column(stage *scene, const actor *self, wire_row *row, column added)
 {
     if (added.kind == COLUMN_ABSENT || row->count == WIRE_MAX_COLUMNS ||
         ghost_wire_row_column(row, added.peer) >= 0)
@@ -230,7 +231,7 @@ static void add_column(stage *scene, wire_row *row, column added)
         row->entries[at] = row->entries[at - 1];
     }
     row->peers[at] = added.peer;
-    row->entries[at] = entry_of(scene, added);
+    row->entries[at] = entry_of(scene, self, added);
 }
 
 static bool have_one_shape(const wire_row *a, const wire_row *b)
@@ -245,17 +246,17 @@ static bool have_one_shape(const wire_row *a, const wire_row *b)
 const wire_row *actor_row(stage *scene, actor *self)
 {
     wire_row row = {0};
-    add_column(scene, &row, column_of(self, self->id));
+    add_column(scene, self, &row, column_of(self, self->id));
     column subject = column_of(self, scene->test->id);
     if (subject.kind == COLUMN_CURRENT && self->hearing.ack == CASE_ACK_RECEIVED && !self->datagrams &&
         self->greets)
         subject.kind = COLUMN_ASKING;
-    add_column(scene, &row, subject);
+    add_column(scene, self, &row, subject);
     for (size_t i = 0; i < self->columns.count; i++)
-        add_column(scene, &row, self->columns.items[i]);
+        add_column(scene, self, &row, self->columns.items[i]);
     for (size_t i = 0; i < scene->actor_count; i++)
         if (scene->actors[i].present)
-            add_column(scene, &row, column_of(self, scene->actors[i].id));
+            add_column(scene, self, &row, column_of(self, scene->actors[i].id));
     row.version = self->row.version + !have_one_shape(&row, &self->row);
     self->row = row;
     return &self->row;

@@ -65,7 +65,8 @@ static void add_echo(composition *made)
     words *line = made->scene->line;
     actor *self = made->self;
     wire_echo echo = {.peer = made->scene->test->id, .number = self->echoed + 1};
-    ghost_time sample = self->round_trip;
+    /* In its first datagram it has heard nothing yet. */
+    ghost_time sample = self->datagrams ? self->round_trip : NO_ROUND_TRIP;
     const char *value = words_option(line, "sample");
     made->binding.sample = value != NULL;
     value = value ? value : words_option(line, "echo");
