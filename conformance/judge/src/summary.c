@@ -13,6 +13,21 @@ judge_outcome judge_outcome_of(const judge_tally *tally)
     return tally->undecidable ? JUDGE_UNDECIDABLE : JUDGE_NOT_EXERCISED;
 }
 
+bool judge_capture_can_confirm(requirement_id rule)
+{
+    /* They turn on what a peer did not receive, or on what it told its application. */
+    static const requirement_id hidden[] = {
+        REQ_WIRE_2,      REQ_WIRE_3,      REQ_WIRE_4,    REQ_WIRE_5,    REQ_LINK_4,    REQ_MATRIX_1,
+        REQ_MATRIX_4,    REQ_DELIVER_1,   REQ_DELIVER_4, REQ_DELIVER_5, REQ_FORWARD_4, REQ_BOOTSTRAP_1,
+        REQ_BOOTSTRAP_4, REQ_BOOTSTRAP_5, REQ_MEMBER_1,  REQ_MEMBER_3,  REQ_MEMBER_6,  REQ_MEMBER_8,
+        REQ_MEMBER_9,    REQ_MEMBER_11,   REQ_KEYED_2,   REQ_SIGNED_2,  REQ_SIGNED_3,  REQ_SIGNED_5,
+        REQ_CELL_2,      REQ_CELL_3,      REQ_CELL_4,    REQ_CELL_5,    REQ_LOCKSTEP_5};
+    for (size_t i = 0; i < sizeof hidden / sizeof *hidden; i++)
+        if (hidden[i] == rule)
+            return false;
+    return true;
+}
+
 static uint64_t rank_of(const peer_record *peer)
 {
     return (uint64_t)peer->base.game->id << 32 | (uint64_t)peer->base.game->trust << 16 | peer->base.id;
@@ -88,7 +103,8 @@ static coverage cover(const judge *engine)
     coverage found = {0};
     for (size_t i = 0; i < engine->game_count; i++) {
         const peer_record *peer;
-        for (uint32_t at = 0; (peer = id_map_next(&engine->games[i]->peers, &at));)
+        for (uint32_t at = 0;
+             !engine->lacks.forgotten && (peer = id_map_next(&engine->games[i]->peers, &at));)
             cover_peer(peer, &found);
         found.games_without_parameters += !engine->games[i]->base.has_parameters;
     }

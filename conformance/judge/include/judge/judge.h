@@ -106,6 +106,8 @@ typedef struct judge_peer_report {
 } judge_peer_report;
 
 judge_outcome judge_outcome_of(const judge_tally *tally);
+/* False if no capture can show that the requirement held; some of those can still be seen violated. */
+bool judge_capture_can_confirm(requirement_id rule);
 /* Count `index` up from 0 until this returns false. In the order of game and id. */
 bool judge_get_peer(judge *engine, size_t index, judge_peer_report *report);
 

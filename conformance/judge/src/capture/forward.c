@@ -53,10 +53,14 @@ void forward_infer_message(sighting *s, peer_record *origin, const wire_message 
         const stall *stalled = &s->link->stalls[i];
         s->contents.helps[i] |= stalled->origin == message->origin && stalled->entry + 1 == message->number;
     }
-    /* The usual case: the oldest message that the recipient lacks goes out before any stall is seen. */
+    /* The usual case: the oldest message that the recipient lacks goes out in time, before any stall is seen.
+     */
     const row_record *row = s->steady ? history_row(s->recipient, s->link->accepted_row) : NULL;
-    if (row && row_entry(row, message->origin, s->row->own) + 1 == message->number)
-        (origin == s->sender ? judge_undecidable : judge_held)(&s->sender->base, REQ_FORWARD_1);
+    if (!row || row_entry(row, message->origin, s->row->own) + 1 != message->number)
+        return;
+    row = history_after(s->sender, s->time - s->game->base.parameters.forward_deadline);
+    if (row && row_entry(row, message->origin, s->row->own) < message->number)
+        judge_held(&s->sender->base, REQ_FORWARD_1);
 }
 
 void forward_infer_supply(sighting *s, const wire_supply *supply)
@@ -97,7 +101,7 @@ static void follow_duty(const sighting *s, stall *stalled, bool helps)
     bool able = s->column >= 0 && s->header->echo_number >= stalled->shown_in &&
                 (asking || (own != WIRE_NO_ENTRY && own > stalled->entry));
     if (s->is_newest && (!able || !stalled->armed || s->time - s->previous.arrival >= REACHABLE_SPAN)) {
-        if (able)
+        if (able && stalled->armed)
             judge_undecidable(&s->sender->base, requirement_for(stalled));
         stalled->armed = able;
         duty_restart(&stalled->duty, s);
@@ -140,6 +144,10 @@ static void confirm_stall(const sighting *s, stall *stalled)
 {
     int column = ghost_wire_row_column(s->row, stalled->origin);
     if (column < 0 || s->row->version != stalled->version || s->row->entries[column] != stalled->entry) {
+        bool brief = s->back->newest.time - stalled->duty.since <= s->game->base.parameters.forward_deadline;
+        if (stalled->armed)
+            (brief && !stalled->missed_packet ? judge_held : judge_undecidable)(&s->recipient->base,
+                                                                                requirement_for(stalled));
         stalled->origin = 0;
         s->back->stall_count--;
         return;

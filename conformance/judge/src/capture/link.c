@@ -140,9 +140,9 @@ bool link_judge_order(sighting *s)
     if (s->previous.number)
         judge_timestamp(s);
     else
-        s->engine->lacks.late_links += header->number > 1;
+        s->engine->lacks.late_links += header->number > 1 && !s->engine->lacks.forgotten;
     if (!s->is_newest) {
-        s->engine->lacks.late_links -= header->number == 1;
+        s->engine->lacks.late_links -= header->number == 1 && s->engine->lacks.late_links;
         if (s->row)
             fill_hole(link, header->number);
         if (!s->engine->witness)
