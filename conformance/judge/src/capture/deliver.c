@@ -100,8 +100,7 @@ static void infer_taken(const sighting *s, const datagram_seen *echoed)
     if (entry >= echoed->message || echoed->origin == s->header->sender || !s->game->base.has_parameters)
         return;
     judge_entry_bounds then = judge_entry_at(&s->sender->base, echoed->origin, s->link->newest.arrival);
-    if (!then.at_least && !then.followed)
-        return;
+
     if (echoed->message - then.at_least > s->game->base.parameters.queue_limit)
         return;
     if (entry + 1 == echoed->message) {
