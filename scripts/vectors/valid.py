@@ -64,7 +64,7 @@ GAME_RANGES = {"ack_deadline": (1000, 10**6), "forward_deadline": (10_000, 10**6
                "frame_period": (1000, 10**6), "radius": (1, 2**20), "boot_radius": (1, 2**22),
                "stall_limit": (1000, 6 * 10**8), "stale_limit": (1000, 3_999_999), "ping_deadline": (1000, 10**6),
                "echo_deadline": (1000, 10**6), "clock_lead": (0, 6 * 10**7), "min_samples": (1, 255)}
-SIGNED_GAME = {**GAME, "server_key": encode.public_key(SEEDS[0]).hex()}
+SIGNED_GAME = GAME | {"server_key": encode.public_key(SEEDS[0]).hex()}
 STATUS = item("STATUS", owner=1, serial=9, time=5_000_000, leaving=False, capabilities=1, threshold=25_000,
               max_wait=25_000, window=50, metric=0, row=ROW, marks=[{"peer": 3, "kind": 0, "number": 180}],
               extension="")

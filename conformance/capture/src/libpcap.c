@@ -128,9 +128,9 @@ static bool activate(capture *reader, pcap_t *handle, bool promiscuous)
 {
     /* Not immediate mode: on Linux that gives every packet a slot of the full snapshot length, and a burst
      * of a few hundred overflows the buffer. */
-    pcap_set_timeout(handle, LIVE_WAIT_MS);
-    pcap_set_buffer_size(handle, LIVE_BUFFER_SIZE);
-    pcap_set_promisc(handle, promiscuous);
+    if (pcap_set_timeout(handle, LIVE_WAIT_MS) != 0 || pcap_set_buffer_size(handle, LIVE_BUFFER_SIZE) != 0 ||
+        pcap_set_promisc(handle, promiscuous) != 0)
+        return error_set(&reader->error, "libpcap refused the capture's settings");
     reader->libpcap.tick_ns = pcap_set_tstamp_precision(handle, PCAP_TSTAMP_PRECISION_NANO) == 0 ? 1 : 1000;
     int result = pcap_activate(handle);
     if (result == PCAP_ERROR_PERM_DENIED || result == PCAP_ERROR_PROMISC_PERM_DENIED)
@@ -140,9 +140,6 @@ static bool activate(capture *reader, pcap_t *handle, bool promiscuous)
     if (result < 0)
         return error_set(&reader->error, "%s",
                          *pcap_geterr(handle) ? pcap_geterr(handle) : pcap_statustostr(result));
-    /* Version 2 tells the interfaces behind "any" apart. Version 1 serves if it is refused. */
-    if (pcap_datalink(handle) == DLT_LINUX_SLL)
-        pcap_set_datalink(handle, DLT_LINUX_SLL2);
     return true;
 }
 
@@ -164,12 +161,16 @@ bool libpcap_open_live(capture *reader, const capture_settings *settings)
     state->handle = pcap_create(reader->name, cause);
     if (!state->handle)
         return error_set(&reader->error, "%s", cause);
-    if (!activate(reader, state->handle, settings->promiscuous) ||
-        (settings->filter && !set_filter(reader, state->handle, settings->filter)))
+    if (!activate(reader, state->handle, settings->promiscuous))
         return false;
     if (pcap_setnonblock(state->handle, 1, cause) != 0)
         return error_set(&reader->error, "%s", cause);
     int link_type = pcap_datalink(state->handle);
+    /* Version 2 tells the interfaces behind "any" apart. Version 1 serves if it is refused. */
+    if (link_type == DLT_LINUX_SLL && pcap_set_datalink(state->handle, DLT_LINUX_SLL2) == 0)
+        link_type = DLT_LINUX_SLL2;
+    if (settings->filter && !set_filter(reader, state->handle, settings->filter))
+        return false;
     state->link_type = link_type == DLT_RAW ? LINK_TYPE_RAW_IP : (uint16_t)link_type;
     state->live = true;
     state->stop_requested = settings->stop_requested;
