@@ -29,7 +29,8 @@ bool check_can_require(const char *name, error_line *error)
                      name);
 }
 
-/* No one game meets every situation, so a level needs some MUST to have held and none to be undecidable. */
+/* No one game meets every situation, and some rules show in no capture. So a level needs some MUST to have
+ * held, and none that a better capture could confirm to be undecidable. */
 static bool level_is_met(const check_result *result, const char *level, error_line *why)
 {
     bool held = false;
@@ -38,7 +39,8 @@ static bool level_is_met(const check_result *result, const char *level, error_li
     for (size_t id = 0; id < REQUIREMENT_COUNT; id++) {
         judge_outcome outcome = judge_outcome_of(&result->tallies[id]);
         held |= in_level(id, level) && outcome >= JUDGE_HELD;
-        if (in_level(id, level) && outcome == JUDGE_UNDECIDABLE)
+        if (in_level(id, level) && outcome == JUDGE_UNDECIDABLE &&
+            judge_capture_can_confirm((requirement_id)id))
             error_set(why, "%s%s %s", why->text, undecided++ ? "," : "", requirements[id].id);
     }
     if (!held && !undecided)
