@@ -96,7 +96,7 @@ static bool write_json(const catalogue *all, const char *path, error_line *error
         json_append(&rules, json_pack("{ss ss ss ss so}", "id", each->id, "strength", each->strength, "level",
                                       each->level, "text", each->text, "cases", names));
     }
-    json_t *whole = json_pack("{ss si si ss so so}", "format", "ghost-conform-list", "format_version",
+    json_t *whole = json_pack("{ss si si ss so so}", "format", "ghost-conform-list", "report_version",
                               REPORT_VERSION, "spec_version", WIRE_VERSION, "suite_version",
                               GHOST_VERSION_STRING, "cases", cases, "requirements", rules);
     bool written = output_json(path, whole, error);

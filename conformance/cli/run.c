@@ -1,17 +1,15 @@
 /* ghost-conform run: plays cases to an implementation. */
 #include "commands.h"
+#include "crew.h"
 #include "runner/suite.h"
 #include "session.h"
-#include "support/signals.h"
 #include "support/text_file.h"
 
 #include <limits.h>
 #include <stdlib.h>
 
 enum {
-    KNOWN_FAILURES_VERSION = 1,
-    MOST_BREAKDOWNS = 3, /* in a row; then the rest is not tried */
-    REAL_TIME_ATTEMPTS = 3
+    KNOWN_FAILURES_VERSION = 1
 };
 
 static const char program[] = "ghost-conform run";
@@ -63,46 +61,33 @@ static bool load_cases(const suite *cases, const session_options *options, test_
     return true;
 }
 
-static void play_case(session *run, const test_case *test, play_result *result)
-{
-    play_settings settings = {.udp = run->options->udp};
-    case_play(test, run->tested, &settings, result);
-    for (int attempt = 1; settings.udp && attempt < REAL_TIME_ATTEMPTS && result->verdict == PLAY_ERROR &&
-                          !implementation_is_broken(run->tested) && !signals_stop_requested();
-         attempt++) {
-        play_result_free(result);
-        case_play(test, run->tested, &settings, result);
-    }
-}
-
 static void play_cases(session *run, const suite *cases, const test_case *tests, const bool *known)
 {
-    unsigned breakdowns = 0;
+    const session_options *options = run->options;
+    const implementation_settings settings = {.command = run->command, .timeout = options->timeout};
+    error_line error;
+    crew *workers = crew_start(run->tested, &settings, (size_t)options->jobs, tests, cases->entries.count,
+                               options->udp, &error);
+    if (!workers) {
+        error_report(program, &error);
+        return;
+    }
     for (size_t i = 0; i < cases->entries.count; i++) {
         const suite_entry *entry = &cases->entries.items[i];
-        play_result result = {.verdict = PLAY_ERROR};
-        bool gives_up = breakdowns == MOST_BREAKDOWNS || signals_stop_requested();
-        if (gives_up) {
-            error_set(&result.reason, "not run, since %s",
-                      signals_stop_requested() ? "the run was interrupted"
-                                               : "the implementation broke down in three cases in a row");
-        } else {
-            play_case(run, &tests[i], &result);
-            if (result.verdict != PLAY_UNSUPPORTED)
-                breakdowns = implementation_is_broken(run->tested) ? breakdowns + 1 : 0;
-        }
-        if (gives_up && !run->muted)
+        play_result result;
+        bool was_tried = crew_next(workers, &result);
+        if (!was_tried && !run->muted)
             fprintf(run->out, "%zu more: %s\n", cases->entries.count - i, result.reason.text);
-        run->muted = gives_up;
+        run->muted = !was_tried;
 
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s%s.case", *entry->stem == '-' ? "./" : "", entry->stem);
         const char *rerun[] = {"run", entry->is_built_in ? entry->name : path, NULL};
-        session_add(run,
-                    &(session_case){
-                        .name = entry->name, .test = &tests[i], .rerun = rerun, .is_known_failure = known[i]},
-                    &result);
+        session_case played = {
+            .name = entry->name, .test = &tests[i], .rerun = rerun, .is_known_failure = known[i]};
+        session_add(run, &played, &result);
     }
+    crew_finish(workers);
 }
 
 static int run_suite(const suite *cases, const session_options *options, const command_arguments *arguments)
@@ -110,6 +95,8 @@ static int run_suite(const suite *cases, const session_options *options, const c
     size_t count = cases->entries.count;
     if (options->write && count != 1)
         return error_reportf(program, "--write needs a single case, and %zu are selected", count);
+    if (options->listen && options->jobs > 1)
+        return error_reportf(program, "--listen takes one connection, so --jobs must be 1");
     test_case *tests = calloc(count, sizeof *tests);
     bool *known = calloc(count, sizeof *known);
     error_line error = {"out of memory"};
@@ -133,12 +120,14 @@ static int run_suite(const suite *cases, const session_options *options, const c
 
 int run_command(int argc, char **argv)
 {
-    session_options options = {0};
-    const option_spec table[] = {SESSION_OPTIONS(options),
-                                 {"known-failures", 0, "FILE",
-                                  "cases that are to fail; one that passes fails the run",
-                                  .text = &options.known_failures},
-                                 {0}};
+    session_options options = {.jobs = 1};
+    const option_spec table[] = {
+        SESSION_OPTIONS(options),
+        {"jobs", 'j', "N", "play to N copies of the implementation at once (default 1)",
+         .integer = &options.jobs, .min = 1, .max = CREW_MAX_JOBS},
+        {"known-failures", 0, "FILE", "cases that are to fail; one that passes fails the run",
+         .text = &options.known_failures},
+        {0}};
     const command_spec spec = {
         .name = program,
         .operands = "[CASE...]",

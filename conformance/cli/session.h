@@ -7,7 +7,7 @@
 
 typedef struct session_options {
     bool udp, quiet;
-    int64_t timeout;
+    int64_t timeout, jobs;
     const char *listen, *known_failures, *failures, *write, *json, *junit, *html;
     option_list required;
 } session_options;

@@ -13,7 +13,7 @@ if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)
   foreach(part script run implementations suite)
     ghost_add_python_test(conform_${part} tests/test_${part}.py)
   endforeach()
-  set(run_suite $<TARGET_FILE:ghost-conform> run --quiet --timeout 2min)
+  set(run_suite $<TARGET_FILE:ghost-conform> run --quiet --jobs 2 --timeout 2min)
   foreach(policy scored naive)
     add_test(NAME suite_${policy} COMMAND ${run_suite} --require teams --require bootstrap --require signed --require cells
       --failures failures-${policy} -- $<TARGET_FILE:ghost_program> adapter --policy ${policy})

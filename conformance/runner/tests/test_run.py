@@ -4,6 +4,7 @@ import json
 import shlex
 import shutil
 import subprocess
+import sys
 import unittest
 import xml.etree.ElementTree as ElementTree
 
@@ -121,7 +122,7 @@ class Reports(CaseTest):
         report = self.play("--junit", "r.xml", "--html", "r.html", command=mock("hostile", "message"), status=1)
         markup = "<script>alert(1)</script>&\"'"
         self.assertIn(markup, report["implementation"]["name"])
-        self.assertEqual((report["spec_version"], report["format_version"]), (1, 1))
+        self.assertEqual((report["spec_version"], report["report_version"]), (1, 1))
 
         suite = ElementTree.parse(self.scratch / "r.xml").find("testsuite")
         self.assertEqual((suite.get("tests"), suite.get("failures")), ("1", "1"))
@@ -155,6 +156,16 @@ class Reports(CaseTest):
         for name in "ab":
             self.conform("run", "boot/slow-hold-delay", "--write", name, "--", *REFERENCE)
         self.assertEqual((self.scratch / "a").read_bytes(), (self.scratch / "b").read_bytes())
+
+    def test_several_jobs_give_the_same_report(self):
+        one, three = (self.conform("run", "deliver", "--jobs", jobs, "--timeout", "2min", "--json", "-", "--", *SILENT)
+                      for jobs in (1, 3))
+        self.assertEqual((one.returncode, one.stdout, one.stderr), (1, three.stdout, three.stderr))
+
+    def test_the_guide_s_first_adapter_passes_the_cases_that_the_guide_names(self):
+        done = self.conform("run", "member/denied", "member/join-repeats", "member/other-nonce", "--timeout", "2min",
+                            "--", sys.executable, SOURCE / "examples/first_adapter.py")
+        self.assertEqual(done.returncode, 0, done.stdout)
 
 
 class Selection(CaseTest):

@@ -15,7 +15,7 @@ typedef enum play_verdict {
 extern const char *const play_verdict_names[];
 
 enum {
-    PLAY_MAX_FAILURES = 3, /* of one requirement; more are only counted */
+    PLAY_MAX_FAILURES = 4, /* of one requirement; more are only counted */
     PLAY_FAILURE_PACKETS = 1 + JUDGE_MAX_EVIDENCE
 };
 

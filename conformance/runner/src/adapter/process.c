@@ -66,6 +66,22 @@ static size_t kill_children(void)
     return killed;
 }
 
+/* Or a keeper would hold open the pipes of its own command, and of others. */
+static void close_all_but(int kept)
+{
+    DIR *open_ones = opendir("/proc/self/fd");
+    for (int descriptor = 0; !open_ones && descriptor < FD_SETSIZE; descriptor++)
+        if (descriptor != kept)
+            close(descriptor);
+    for (const struct dirent *entry; open_ones && (entry = readdir(open_ones));) {
+        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        if (descriptor != kept && descriptor != dirfd(open_ones))
+            close(descriptor);
+    }
+    if (open_ones)
+        closedir(open_ones);
+}
+
 static _Noreturn void fail_to_start(int startup)
 {
     int cause = errno;
@@ -101,9 +117,7 @@ static _Noreturn void keep(char *const *command, int channels[CHANNELS][2], bool
         fail_to_start(channels[STARTUP][THEIRS]);
 
     int control = channels[CONTROL][THEIRS];
-    for (int descriptor = 0; descriptor <= channels[STARTUP][THEIRS]; descriptor++)
-        if (descriptor != control)
-            close(descriptor);
+    close_all_but(control);
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
     struct pollfd waits[] = {{control, POLLIN, 0}, {signalfd(-1, &signals, 0), POLLIN, 0}};

@@ -87,7 +87,8 @@ void player_fail(player *game, const play_failure *failure)
     size_t of_its_kind = 0;
     for (size_t i = 0; i < result->failures.count; i++)
         of_its_kind += result->failures.items[i].requirement == failure->requirement;
-    if (of_its_kind >= PLAY_MAX_FAILURES) {
+    /* The rules come first, and leave room for an expectation. */
+    if (of_its_kind + failure->from_rules >= PLAY_MAX_FAILURES) {
         result->failures_left_out++;
         return;
     }

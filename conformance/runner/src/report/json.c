@@ -68,7 +68,7 @@ bool report_write_json(const report *results, const char *path, error_line *erro
     for (size_t i = 0; i < results->cases.count; i++)
         json_append(&cases, case_json(&results->cases.items[i]));
     json_t *whole = json_pack(
-        "{ss si si ss ss s{ss ss so} ss so so so so}", "format", "ghost-conform-run", "format_version",
+        "{ss si si ss ss s{ss ss so} ss so so so so}", "format", "ghost-conform-run", "report_version",
         REPORT_VERSION, "spec_version", WIRE_VERSION, "suite_version", GHOST_VERSION_STRING, "verdict",
         play_verdict_names[report_verdict(results)], "implementation", "name", results->implementation,
         "command", results->command, "features", features, "time", results->udp ? "real" : "virtual",

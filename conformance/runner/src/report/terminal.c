@@ -55,19 +55,29 @@ void report_print_details(FILE *out, const report_case *entry)
 {
     const play_result *result = &entry->result;
     bool quoted[REQUIREMENT_COUNT] = {false};
+    uint64_t hidden = result->failures_left_out;
     for (size_t first = 0; first < result->failures.count; first++) {
         requirement_id id = result->failures.items[first].requirement;
         if (quoted[id])
             continue;
         quoted[id] = true;
-        for (size_t i = first; i < result->failures.count; i++)
-            if (result->failures.items[i].requirement == id)
-                print_failure(out, result, &result->failures.items[i]);
+        /* The first that the rules found, and the first unmet expectation. */
+        bool shown[2] = {false};
+        for (const play_failure *each = &result->failures.items[first];
+             each < result->failures.items + result->failures.count; each++) {
+            if (each->requirement != id)
+                continue;
+            if (shown[each->from_rules])
+                hidden++;
+            else
+                print_failure(out, result, each);
+            shown[each->from_rules] = true;
+        }
         fprintf(out, "  %s says (spec/%s):\n", requirements[id].id, requirements[id].page);
         report_print_wrapped(out, "    ", requirements[id].text);
     }
-    if (result->failures_left_out)
-        fprintf(out, "  There were %" PRIu64 " more violations of these.\n", result->failures_left_out);
+    if (hidden)
+        fprintf(out, "  Further violations of the same: %" PRIu64 "\n", hidden);
     if (*result->reason.text)
         fprintf(out, "  %s\n", result->reason.text);
     if (result->log && *result->log)
