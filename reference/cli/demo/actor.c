@@ -14,6 +14,8 @@
 enum {
     LOOK_PERIOD = 50000,
     DUELLISTS = 6, /* the others keep to themselves, which keeps a large game light */
+    DUEL_FRAMES = 80,
+    REST_FRAMES = 48,
     /* Distances, in radii. */
     HOME_DISTANCE = 8,
     ROW_DISTANCE = 16
@@ -131,6 +133,20 @@ static bool plays_with(const demo_bot *bot, ghost_peer_id other)
            player.plays_with_us;
 }
 
+static bool wants_to_duel(const demo_bot *bot, ghost_peer_id partner)
+{
+    const demo_actor *actor = bot->actor;
+    /* While slowed, the two stay close. Apart, one could respawn the other on samples from before the lag. */
+    if (actor->id <= RIVAL)
+        return current_scene(actor) == SCENE_LAG || plays_with(bot, partner);
+    /* Nobody skips frames in a fight (CATCHUP-2). Without a rest, a pair that a stall has left behind would
+     * stay there, and hold back all who play with it. */
+    ghost_time frame =
+        ghost_i3p_game_time(ghost_network(bot->peer), ghost_udp_now()) / actor->plan->game.frame_period;
+    return actor->id <= DUELLISTS && frame % (DUEL_FRAMES + REST_FRAMES) < DUEL_FRAMES &&
+           plays_with(bot, partner);
+}
+
 /* Bots live in pairs, a row for each. Two that play with each other meet in the middle and circle there.
  * Otherwise they go home, which is far enough apart to respawn. So a boot that nobody planned mends itself
  * too. */
@@ -140,9 +156,7 @@ static ghost_point destination(const demo_bot *bot)
     int side = id % 2 ? -1 : 1;
     double radius = bot->actor->plan->game.radius;
     int row = (id - 1) / 2;
-    /* While slowed, the two stay close. Apart, one could respawn the other on samples from before the lag. */
-    bool duels = (id <= RIVAL && current_scene(bot->actor) == SCENE_LAG) ||
-                 (id <= DUELLISTS && plays_with(bot, (ghost_peer_id)(id - side)));
+    bool duels = wants_to_duel(bot, (ghost_peer_id)(id - side));
     double angle = bot->moves / 8.0;
     return (ghost_point){(int32_t)(side * radius * ((duels ? 0 : HOME_DISTANCE) + cos(angle) / 2)),
                          (int32_t)(radius * (row * ROW_DISTANCE + side * sin(angle) / 2)), 0};

@@ -46,9 +46,15 @@ static uint64_t bit_of(ghost_peer_id peer)
     return peer <= DEMO_MAX_PEERS ? UINT64_C(1) << (peer - 1) : 0;
 }
 
+/* Messages can be sent out of order, so the newest ACTIVE has the last word. */
+static bool has_booted(const struct origin_story *origin, ghost_peer_id other)
+{
+    return (origin->booted & bit_of(other)) && !origin->duels;
+}
+
 static bool pair_is_parted(const demo_story *story)
 {
-    return (story->origins[HERO].booted & bit_of(RIVAL)) || (story->origins[RIVAL].booted & bit_of(HERO));
+    return has_booted(&story->origins[HERO], RIVAL) || has_booted(&story->origins[RIVAL], HERO);
 }
 
 static bool is_first_sight(struct origin_story *origin, uint32_t number)

@@ -114,16 +114,14 @@ class Demo(GameTest):
         self.assertEqual(keys.stat().st_mode & 0o077, 0)
         self.assert_conforms(self.capture, "--keys", keys, "--require", "KEYED-1")
 
-    def test_the_story_is_whole_though_the_processes_are_held_up(self):
-        demo = self.ghost("demo", "--peers", 4, "--seconds", 1, "--write", self.capture)
-        demo.expect("peer 4 joins")
-        for pid in children_of(demo)[1:] * 2:
-            try:
-                os.kill(pid, signal.SIGSTOP)
-                time.sleep(0.2)
-                os.kill(pid, signal.SIGCONT)
-            except ProcessLookupError:
-                break
+    def test_the_story_is_whole_though_one_peer_runs_far_ahead_of_the_rest(self):
+        demo = self.ghost("demo", "--peers", 4, "--seconds", 3, "--write", self.capture)
+        demo.expect("lockstep")
+        held = children_of(demo)[2:]
+        for number, pause in ((signal.SIGSTOP, 1.2), (signal.SIGCONT, 0)):
+            for pid in held:
+                os.kill(pid, number)
+            time.sleep(pause)
         self.assert_whole_story(demo)
         self.assert_conforms(self.capture)
 
