@@ -10,6 +10,7 @@ enum {
     RECENT_LOSS_SAMPLES = 16,
     LONGEST_COUNTED_RUN = 6, /* a longer run of losses is an outage, which repeats do not cure */
     MOST_REORDERING = 48,
+    SPACING_SAMPLES = 12,
     MOST_ROUND_TRIP_SAMPLES = 64,
     MOST_MISSED_WHILE_HEARD = 8,
     STANDING_QUEUE = 20 * I3P_MILLISECOND,
@@ -115,6 +116,16 @@ static void measure_loss(i3p_member *member)
     }
 }
 
+/* Counted in datagrams, so that a link which has become busy soon forgets its idle pace. */
+static void measure_spacing(i3p_quality *quality, ghost_time pause)
+{
+    if (++quality->spacing_samples % SPACING_SAMPLES == 0) {
+        quality->spacing_before = quality->spacing;
+        quality->spacing = 0;
+    }
+    quality->spacing = i3p_later(quality->spacing, i3p_earlier(pause, I3P_REACHABLE_FOR));
+}
+
 /* LINK-7, LINK-8: traffic is overdue when more is missing than the link's usual loss explains. */
 static ghost_time time_until_overdue(const i3p_quality *quality)
 {
@@ -137,8 +148,8 @@ void ghost_quality_measure(ghost_i3p *peer, i3p_member *member, const i3p_link *
         if (!quality->counted_number) /* what it sent before it was a member is no loss */
             quality->counted_number = header->number - 1;
         measure_loss(member);
-        ghost_time pause = (peer->now - before->highest_at) / (header->number - before->highest_number);
-        quality->spacing = i3p_later(quality->spacing, i3p_earlier(pause, I3P_REACHABLE_FOR));
+        measure_spacing(quality,
+                        (peer->now - before->highest_at) / (header->number - before->highest_number));
     } else if (header->number <= quality->counted_number) {
         count_latecomer(quality, before->highest_number - header->number);
     }
@@ -160,8 +171,6 @@ void ghost_quality_end_round(const ghost_i3p *peer, i3p_member *member, ghost_ti
         (uint32_t)((quality->bytes_sent - quality->sent_before_round) * I3P_SECOND / (uint64_t)length);
     quality->rate_in = (uint32_t)((quality->bytes_received - quality->received_before_round) * I3P_SECOND /
                                   (uint64_t)length);
-    quality->spacing_before = quality->spacing;
-    quality->spacing = 0;
     /* A quiet link has few samples in a round, and must still follow a change. */
     quality->round_trip_samples -= quality->round_trip_samples / 4;
     quality->reported_loss = quality->loss_in;

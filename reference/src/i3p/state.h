@@ -66,14 +66,14 @@ typedef struct i3p_quality {
     ghost_time usual_round_trip;      /* a longer mean, for comparing paths */
     ghost_time echoed_sent_at;        /* when the newest datagram that it has echoed was sent */
     ghost_time spacing,
-        spacing_before; /* the longest pause between its datagrams, in this round and the last */
+        spacing_before; /* the longest pause between its datagrams, in this span and the last */
     ghost_time heard_until;
     ghost_time shortest, shortest_before; /* round trips, in this span of rounds and the last */
     ghost_time last_sample, jitter;
     ghost_time congested_until;
     uint32_t slow_samples; /* in a row */
     double loss_in, recent_loss, reported_loss;
-    uint32_t loss_samples, round_trip_samples;
+    uint32_t loss_samples, round_trip_samples, spacing_samples;
     uint32_t counted_number, missing_run; /* how far the loss has been counted */
     uint32_t reordering;                  /* how many datagrams the count stays behind */
     bool has_round_trip;
@@ -107,7 +107,7 @@ typedef struct i3p_view {
     i3p_slots columns, hears; /* by its newest datagram */
     uint64_t heard_bits;      /* the same, by column */
     i3p_slots cannot_supply;
-    uint8_t losses[I3P_SLOTS];         /* from LINKS, as are the round trips */
+    uint16_t losses[I3P_SLOTS];        /* from LINKS, as are the round trips */
     uint32_t values[I3P_SLOTS];        /* its entry + 1; 0 if none is known */
     ghost_time stuck_since[I3P_SLOTS]; /* when that entry rose, or FORWARD-1 was last served */
     uint32_t round_trips[I3P_SLOTS];
