@@ -81,15 +81,15 @@ typedef struct why_path {
     const why_game *game;
     ghost_peer_id peer, dropper;
     uint32_t time;
+    int64_t limit; /* a round trip above this is slow */
 } why_path;
 
 /* Each is true, with `found` set, if that was the matter with the path at its time. */
-bool why_link_is_dead(const why_path *path, why_diagnosis *found);
-/* A round trip above `limit` counts as slow. */
-bool why_link_is_slow(const why_path *path, int64_t limit, why_diagnosis *found);
+bool why_link_is_bad(const why_path *path, why_diagnosis *found);    /* dead, or slow for every message */
+bool why_link_is_uneven(const why_path *path, why_diagnosis *found); /* lossy, or slow for some */
 /* Of the last `span` microseconds, the newest time at which the round trip was above `limit`; else the
  * path's. */
-uint32_t why_last_slow_time(const why_path *path, int64_t limit, int64_t span);
+uint32_t why_last_slow_time(const why_path *path, int64_t span);
 /* Whether some peer says that it heard the path's peer later than this. */
 bool why_is_heard_after(const why_path *path, uint32_t time);
 

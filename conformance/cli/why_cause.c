@@ -177,12 +177,42 @@ static bool was_held_up(const inquiry *ask, const why_message *opening, const wh
                         ask->path.peer, in_ms(following->wait), opening->frame, third);
 }
 
+static const why_message *newest_opening(const inquiry *ask)
+{
+    surroundings near = around(ask);
+    return near.before ? opening_before(ask->path.game, near.before) : NULL;
+}
+
+static bool conclude_slow_application(const inquiry *ask, const why_message *opening)
+{
+    return why_conclude(ask->found, WHY_SLOW_APPLICATION,
+                        "Peer %u was running, but its application was behind: it had opened frame %u, %.1f "
+                        "ms before the drop at frame %u.",
+                        ask->path.peer, opening->frame, in_ms(-after(ask, opening->timestamp)),
+                        ask->grounds->frame);
+}
+
+/* Whether the peer could have moved through all of the dropper's wait, whatever the link did. */
+static bool was_idle(const inquiry *ask)
+{
+    const why_game *game = ask->path.game;
+    const why_message *opening = newest_opening(ask);
+    if (!opening)
+        return false;
+    const why_message *move = next_with_move(game, opening->number);
+    const why_message *following = move ? next_with_move(game, move->number + 1) : NULL;
+    if (!following || opening->frame >= ask->grounds->frame)
+        return false;
+    return after(ask, opening->timestamp) + following->wait <
+               -ask->path.limit - game->parameters.frame_period &&
+           conclude_slow_application(ask, opening);
+}
+
 /* With a sound link, a missing move is one that was not made. */
 static bool was_late_by_itself(const inquiry *ask)
 {
     const why_game *game = ask->path.game;
-    surroundings near = around(ask);
-    const why_message *opening = near.before ? opening_before(game, near.before) : NULL;
+    const why_message *opening = newest_opening(ask);
     if (!opening)
         return false;
     const why_message *move = next_with_move(game, opening->number);
@@ -193,14 +223,8 @@ static bool was_late_by_itself(const inquiry *ask)
     if (opening->frame >= ask->grounds->frame && earlier &&
         was_held_up(ask, earlier, next_with_move(game, earlier->number)))
         return true;
-    if (opening->frame > ask->grounds->frame ||
-        (opening->frame == ask->grounds->frame && after(ask, opening->timestamp) < -SLACK))
-        return false;
-    return why_conclude(ask->found, WHY_SLOW_APPLICATION,
-                        "Peer %u was running, with a sound link, but its application was behind: it had "
-                        "opened frame %u %.1f ms before the drop at frame %u.",
-                        ask->path.peer, opening->frame, in_ms(-after(ask, opening->timestamp)),
-                        ask->grounds->frame);
+    bool was_on_time = opening->frame == ask->grounds->frame && after(ask, opening->timestamp) < -SLACK;
+    return opening->frame <= ask->grounds->frame && !was_on_time && conclude_slow_application(ask, opening);
 }
 
 static int64_t patience_of_dropper(const inquiry *ask)
@@ -213,51 +237,54 @@ static int64_t patience_of_dropper(const inquiry *ask)
     return ask->drop->reason == GHOST_REASON_PROFILE ? link->settings.threshold : link->settings.max_wait;
 }
 
-static bool explain_wait(const inquiry *ask)
+static bool explain_wait(inquiry *ask)
 {
-    int64_t limit = patience_of_dropper(ask);
-    if (was_silent(ask) || why_link_is_dead(&ask->path, ask->found) ||
-        why_link_is_slow(&ask->path, limit, ask->found) || was_late_by_itself(ask))
+    if (was_silent(ask) || why_link_is_bad(&ask->path, ask->found) || was_idle(ask) ||
+        why_link_is_uneven(&ask->path, ask->found) || was_late_by_itself(ask))
         return true;
     /* Both had opened the frame, so the commitment and the reveal together took too long. */
-    return why_link_is_slow(&ask->path, limit / 2, ask->found);
+    ask->path.limit /= 2;
+    return why_link_is_uneven(&ask->path, ask->found);
 }
 
 /* A profile remembers: what made it fail may be over by the time of the drop. */
 static bool explain_profile(inquiry *ask)
 {
     const wire_grounds *grounds = ask->grounds;
-    int64_t limit = patience_of_dropper(ask);
-    if (was_silent(ask) || why_link_is_dead(&ask->path, ask->found))
+    if (was_silent(ask) || why_link_is_bad(&ask->path, ask->found))
         return true;
     if (grounds->age > ask->path.game->parameters.stale_limit)
-        return why_link_is_slow(&ask->path, ask->path.game->parameters.stale_limit / 2, ask->found) ||
-               why_conclude(
-                   ask->found, WHY_NO_ECHOES,
-                   "Peer %u was running and was heard, but had echoed no new message of peer %u for %.0f ms.",
-                   ask->path.peer, ask->path.dropper, in_ms(grounds->age));
-    ask->path.time = why_last_slow_time(&ask->path, limit, LOOK_BACK);
-    if (was_silent(ask) || why_link_is_dead(&ask->path, ask->found) ||
-        why_link_is_slow(&ask->path, limit, ask->found))
+        return why_conclude(
+            ask->found, WHY_NO_ECHOES,
+            "Peer %u was running and was heard, but had echoed no new message of peer %u for %.0f ms.",
+            ask->path.peer, ask->path.dropper, in_ms(grounds->age));
+    ask->path.time = why_last_slow_time(&ask->path, LOOK_BACK);
+    if (was_silent(ask) || why_link_is_bad(&ask->path, ask->found) ||
+        why_link_is_uneven(&ask->path, ask->found))
         return true;
     return why_conclude(ask->found, WHY_SLOW_LINK,
-                        "The last %u round trips between peers %u and %u averaged %.1f ms by the dropper's "
-                        "account; the slow ones are not in the last seconds of the capture.",
+                        "By the dropper's account, the last %u round trips between peers %u and %u averaged "
+                        "%.1f ms. The capture does not show the slow ones.",
                         grounds->count, ask->path.peer, ask->path.dropper,
                         grounds->count ? in_ms((int64_t)grounds->sum) / grounds->count : 0);
 }
 
+/* The trouble began well before its end, when a peer is removed or a gap is given. */
 static bool explain_absence(inquiry *ask)
 {
-    /* The trouble began well before its end, when a peer is removed or a gap is given. */
     uint32_t drop_time = ask->path.time;
-    for (uint32_t ago = 4 * WHY_SLOT; ago < LOOK_BACK; ago *= 2) {
+    ask->path.limit = ask->path.game->parameters.forward_deadline;
+    for (uint32_t ago = 6 * WHY_SLOT; ago < LOOK_BACK; ago *= 2) {
         ask->path.time = drop_time - ago;
-        if (was_silent(ask) || why_link_is_dead(&ask->path, ask->found))
+        if (was_silent(ask) || why_link_is_bad(&ask->path, ask->found))
             return true;
     }
     ask->path.time = drop_time;
-    return why_link_is_slow(&ask->path, ask->path.game->parameters.forward_deadline, ask->found);
+    return why_link_is_uneven(&ask->path, ask->found) ||
+           (ask->drop->reason == GHOST_REASON_GAP &&
+            why_conclude(ask->found, WHY_LOSSY_LINK,
+                         "Messages of peer %u did not reach peer %u before their origin gave them up.",
+                         ask->path.peer, ask->path.dropper));
 }
 
 static bool explain_ban(const inquiry *ask)
@@ -356,6 +383,7 @@ static bool explain_refusal(const inquiry *ask)
 
 static bool explain(inquiry *ask)
 {
+    ask->path.limit = patience_of_dropper(ask);
     switch (ask->drop->reason) {
     case GHOST_REASON_PROFILE:
         return explain_profile(ask);
@@ -387,12 +415,12 @@ static bool explain(inquiry *ask)
 void why_diagnose(const why_story *story, why_entry *entry)
 {
     const judge_event *drop = &entry->event;
-    inquiry ask = {
-        story,
-        drop,
-        &entry->grounds,
-        {why_traffic_game(&story->traffic, drop->game), story->peer, drop->peer, (uint32_t)drop->game_time},
-        &entry->diagnosis};
+    inquiry ask = {story,
+                   drop,
+                   &entry->grounds,
+                   {why_traffic_game(&story->traffic, drop->game), story->peer, drop->peer,
+                    (uint32_t)drop->game_time, 0},
+                   &entry->diagnosis};
     entry->is_diagnosed = true;
     if (!dropper_broke_a_rule(&ask) && !(ask.path.game && entry->has_grounds && explain(&ask)))
         why_conclude(ask.found, WHY_UNKNOWN,

@@ -76,70 +76,116 @@ static verdict deafness(const why_link *link, uint32_t time)
     return found;
 }
 
+/* Whether no path brought the listener anything of the speaker, which pings, for some time from this one. */
+static verdict standstill(const why_game *game, const why_link *link, uint32_t time)
+{
+    int64_t needed = DEAD_FOR + game->parameters.ping_deadline;
+    int64_t since = 0;
+    const why_slot *first = NULL;
+    for (int64_t offset = -needed; offset <= needed + WHY_SLOT; offset += WHY_SLOT) {
+        const why_slot *slot = why_slot_at(link, time + (uint32_t)offset);
+        if (!slot || (!slot->heard && !slot->unheard))
+            continue;
+        if (first && slot->least_entry == first->most_entry && offset - since >= needed - WHY_SLOT &&
+            offset >= 0)
+            return FAULTY;
+        if (!first || slot->most_entry != first->most_entry) {
+            if (first && offset > WHY_SLOT)
+                break;
+            first = slot;
+            since = offset;
+        }
+    }
+    return first ? SOUND : NOT_SHOWN;
+}
+
 static verdict worse(verdict a, verdict b)
 {
     return a > b ? a : b;
 }
 
-static unsigned reported_loss(const why_link *link, uint32_t time)
+/* The round trip of the quickest messages, where that is worst. Loss and jitter leave it low. */
+static delays floor_of(const why_game *game, ghost_peer_id a, ghost_peer_id b, uint32_t time)
 {
-    unsigned most = 0;
-    for (int64_t offset = -REPORT_PERIOD; offset <= REPORT_PERIOD; offset += WHY_SLOT) {
-        const why_slot *slot = why_slot_at(link, time + (uint32_t)offset);
-        most = slot && slot->has_report && slot->loss > most ? slot->loss : most;
+    const why_link *forth = why_link_of(game, a, b);
+    const why_link *back = why_link_of(game, b, a);
+    delays floor = {0};
+    for (int64_t offset = -2 * WHY_SLOT; offset <= 2 * WHY_SLOT; offset += WHY_SLOT) {
+        delays there = one_way(forth, time + (uint32_t)offset, 2 * WHY_SLOT);
+        delays home = one_way(back, time + (uint32_t)offset, 2 * WHY_SLOT);
+        if (there.is_known && home.is_known && (!floor.is_known || there.least + home.least > floor.least))
+            floor = (delays){true, there.least + home.least, there.most + home.most};
     }
-    return most;
+    return floor;
 }
 
-typedef verdict link_test(const why_path *path, ghost_peer_id a, ghost_peer_id b, int64_t limit);
-
-static verdict test_dead(const why_path *path, ghost_peer_id a, ghost_peer_id b, int64_t limit)
+/* The mean of the listener's reports, in 255ths, or -1. They lag, so most are taken from after the time. */
+static int reported_loss(const why_link *link, uint32_t time)
 {
-    (void)limit;
-    return worse(deafness(why_link_of(path->game, a, b), path->time),
-                 deafness(why_link_of(path->game, b, a), path->time));
+    int sum = 0;
+    int count = 0;
+    for (int64_t offset = -REPORT_PERIOD / 2; offset <= REPORT_PERIOD; offset += WHY_SLOT) {
+        const why_slot *slot = why_slot_at(link, time + (uint32_t)offset);
+        sum += slot && slot->has_report ? slot->loss : 0;
+        count += slot && slot->has_report;
+    }
+    return count ? sum / count : -1;
 }
 
-static verdict test_slow(const why_path *path, ghost_peer_id a, ghost_peer_id b, int64_t limit)
+static int loss_between(const why_path *path, ghost_peer_id a, ghost_peer_id b)
+{
+    int forth = reported_loss(why_link_of(path->game, a, b), path->time);
+    int back = reported_loss(why_link_of(path->game, b, a), path->time);
+    return forth > back ? forth : back;
+}
+
+typedef verdict link_test(const why_path *path, ghost_peer_id a, ghost_peer_id b);
+
+static verdict test_one_way(const why_path *path, ghost_peer_id listener, ghost_peer_id speaker)
+{
+    const why_link *link = why_link_of(path->game, listener, speaker);
+    return worse(deafness(link, path->time), standstill(path->game, link, path->time));
+}
+
+static verdict test_dead(const why_path *path, ghost_peer_id a, ghost_peer_id b)
+{
+    return worse(test_one_way(path, a, b), test_one_way(path, b, a));
+}
+
+static verdict test_slow(const why_path *path, ghost_peer_id a, ghost_peer_id b)
 {
     delays trip = round_trip(path->game, a, b, path->time);
     if (!trip.is_known)
         return NOT_SHOWN;
-    return trip.most > limit ? FAULTY : SOUND;
+    return trip.most > path->limit ? FAULTY : SOUND;
 }
 
-static unsigned loss_between(const why_path *path, ghost_peer_id a, ghost_peer_id b)
+static verdict test_lossy(const why_path *path, ghost_peer_id a, ghost_peer_id b)
 {
-    unsigned forth = reported_loss(why_link_of(path->game, a, b), path->time);
-    unsigned back = reported_loss(why_link_of(path->game, b, a), path->time);
-    return forth > back ? forth : back;
-}
-
-static verdict test_lossy(const why_path *path, ghost_peer_id a, ghost_peer_id b, int64_t limit)
-{
-    if (loss_between(path, a, b) >= NOTABLE_LOSS)
-        return FAULTY;
-    return test_slow(path, a, b, limit) == NOT_SHOWN ? NOT_SHOWN : SOUND;
+    int loss = loss_between(path, a, b);
+    if (loss < 0)
+        return NOT_SHOWN;
+    return loss >= NOTABLE_LOSS ? FAULTY : SOUND;
 }
 
 /* FAULTY if all of the end's links to third peers are, as far as they are shown. */
-static verdict other_links(const why_path *path, ghost_peer_id end, link_test *test, int64_t limit)
+static verdict other_links(const why_path *path, ghost_peer_id end, link_test *test)
 {
     verdict found = NOT_SHOWN;
     for (const why_link *link = path->game->links; link && found != SOUND; link = link->next_in_game) {
         ghost_peer_id third = link->listener == end ? link->speaker : link->listener;
         if ((link->listener != end && link->speaker != end) || third == path->peer || third == path->dropper)
             continue;
-        verdict one = test(path, end, third, limit);
+        verdict one = test(path, end, third);
         found = one == NOT_SHOWN ? found : one;
     }
     return found;
 }
 
-static void find_place(const why_path *path, link_test *test, int64_t limit, why_diagnosis *found)
+static bool find_place(const why_path *path, link_test *test, why_diagnosis *found)
 {
-    verdict of_peer = other_links(path, path->peer, test, limit);
-    verdict of_dropper = other_links(path, path->dropper, test, limit);
+    verdict of_peer = other_links(path, path->peer, test);
+    verdict of_dropper = other_links(path, path->dropper, test);
     size_t length = strlen(found->text);
     char *end = found->text + length;
     size_t room = sizeof found->text - length;
@@ -147,55 +193,74 @@ static void find_place(const why_path *path, link_test *test, int64_t limit, why
         snprintf(end, room, " The other links of both fared the same.");
     } else if (of_peer == FAULTY || of_dropper == FAULTY) {
         found->place = of_peer == FAULTY ? WHY_AT_PEER : WHY_AT_DROPPER;
-        snprintf(end, room, " So did every other link of peer %u: look at its connection.",
+        snprintf(end, room, " Every link of peer %u fared the same: look at its connection.",
                  of_peer == FAULTY ? path->peer : path->dropper);
     } else if (of_peer == SOUND && of_dropper == SOUND) {
         found->place = WHY_AT_LINK;
         snprintf(end, room, " Each had a sound link to another peer: look at the path between the two.");
     }
-}
-
-bool why_link_is_dead(const why_path *path, why_diagnosis *found)
-{
-    bool inward = deafness(why_link_of(path->game, path->dropper, path->peer), path->time) == FAULTY;
-    bool outward = deafness(why_link_of(path->game, path->peer, path->dropper), path->time) == FAULTY;
-    if (!inward && !outward)
-        return false;
-    delays trip = round_trip(path->game, path->peer, path->dropper, path->time);
-    bool is_relayed = trip.is_known && trip.most < DEAD_FOR;
-    why_conclude(found, WHY_DEAD_LINK, "Peer %u %s peer %u directly%s. The link went down.",
-                 inward ? path->dropper : path->peer,
-                 inward && outward ? "neither heard nor reached" : "did not hear",
-                 inward ? path->peer : path->dropper,
-                 is_relayed ? ", and the way through a relay was not quick enough" : "");
-    find_place(path, test_dead, 0, found);
     return true;
 }
 
-bool why_link_is_slow(const why_path *path, int64_t limit, why_diagnosis *found)
+static bool conclude_slow(const why_path *path, delays trip, why_diagnosis *found)
 {
-    delays trip = round_trip(path->game, path->peer, path->dropper, path->time);
-    if (!trip.is_known || trip.most <= limit)
+    why_conclude(found, WHY_SLOW_LINK,
+                 "Echoes put the round trip between peers %u and %u at %.1f to %.1f ms.", path->peer,
+                 path->dropper, (double)trip.least / 1e3, (double)trip.most / 1e3);
+    return find_place(path, test_slow, found);
+}
+
+static bool is_unheard(const why_path *path, ghost_peer_id listener, ghost_peer_id speaker,
+                       why_diagnosis *found)
+{
+    const why_link *link = why_link_of(path->game, listener, speaker);
+    if (deafness(link, path->time) != FAULTY)
         return false;
-    unsigned loss = loss_between(path, path->peer, path->dropper);
-    if (loss >= NOTABLE_LOSS && trip.least <= limit) {
+    why_conclude(found, WHY_DEAD_LINK, "Peer %u stopped hearing peer %u directly, and %s.", listener, speaker,
+                 standstill(path->game, link, path->time) == FAULTY
+                     ? "no relay brought its messages"
+                     : "the way through a relay was not quick enough");
+    return find_place(path, test_dead, found);
+}
+
+static bool is_starved(const why_path *path, ghost_peer_id listener, ghost_peer_id speaker,
+                       why_diagnosis *found)
+{
+    if (standstill(path->game, why_link_of(path->game, listener, speaker), path->time) != FAULTY)
+        return false;
+    why_conclude(found, WHY_DEAD_LINK,
+                 "Peer %u was running, but its messages stopped reaching peer %u by any path.", speaker,
+                 listener);
+    return find_place(path, test_dead, found);
+}
+
+bool why_link_is_bad(const why_path *path, why_diagnosis *found)
+{
+    if (is_unheard(path, path->dropper, path->peer, found) ||
+        is_unheard(path, path->peer, path->dropper, found))
+        return true;
+    delays floor = floor_of(path->game, path->peer, path->dropper, path->time);
+    if (floor.is_known && floor.least > path->limit)
+        return conclude_slow(path, floor, found);
+    return is_starved(path, path->dropper, path->peer, found) ||
+           is_starved(path, path->peer, path->dropper, found);
+}
+
+bool why_link_is_uneven(const why_path *path, why_diagnosis *found)
+{
+    int loss = loss_between(path, path->peer, path->dropper);
+    if (loss >= NOTABLE_LOSS) {
         why_conclude(found, WHY_LOSSY_LINK,
-                     "Repeats stretched the round trip between peers %u and %u from %.1f ms to as much as "
-                     "%.1f ms. The link lost datagrams, up to %u%%.",
-                     path->peer, path->dropper, (double)trip.least / 1e3, (double)trip.most / 1e3,
-                     (loss * 100 + 127) / 255);
-        find_place(path, test_lossy, limit, found);
-    } else {
-        why_conclude(
-            found, WHY_SLOW_LINK,
-            "Echoes put the round trip between peers %u and %u at %.1f to %.1f ms. The link ran slow.",
-            path->peer, path->dropper, (double)trip.least / 1e3, (double)trip.most / 1e3);
-        find_place(path, test_slow, limit, found);
+                     "Peers %u and %u report that %d%% of the datagrams between them were lost, and each "
+                     "repeat takes time.",
+                     path->peer, path->dropper, (loss * 100 + 127) / 255);
+        return find_place(path, test_lossy, found);
     }
-    return true;
+    delays trip = round_trip(path->game, path->peer, path->dropper, path->time);
+    return trip.is_known && trip.most > path->limit && conclude_slow(path, trip, found);
 }
 
-uint32_t why_last_slow_time(const why_path *path, int64_t limit, int64_t span)
+uint32_t why_last_slow_time(const why_path *path, int64_t span)
 {
     const why_link *forth = why_link_of(path->game, path->peer, path->dropper);
     const why_link *back = why_link_of(path->game, path->dropper, path->peer);
@@ -203,7 +268,7 @@ uint32_t why_last_slow_time(const why_path *path, int64_t limit, int64_t span)
         uint32_t time = path->time - (uint32_t)ago;
         delays there = one_way(forth, time - WHY_SLOT, WHY_SLOT);
         delays home = one_way(back, time - WHY_SLOT, WHY_SLOT);
-        if (there.is_known && home.is_known && there.most + home.most > limit)
+        if (there.is_known && home.is_known && there.most + home.most > path->limit)
             return ago ? time - 2 * WHY_SLOT : time;
     }
     return path->time;

@@ -157,7 +157,8 @@ static void take_links(visit *at, const wire_header *header, const wire_links *l
 {
     for (size_t i = 0; i < links->count; i++) {
         why_slot *slot = get_slot(at, header->sender, links->links[i].peer, header->timestamp);
-        if (slot) {
+        /* Total loss says that the link is down or overdue, and nothing of what it loses when it is up. */
+        if (slot && links->links[i].loss < UINT8_MAX) {
             slot->has_report = true;
             slot->loss = links->links[i].loss;
         }
@@ -213,8 +214,14 @@ static void take_datagram(visit *at, const wire_datagram *datagram)
     for (size_t i = 0; is_neighbour && i < row->count; i++) {
         why_slot *slot =
             i == row->own ? NULL : get_slot(at, header->sender, row->peers[i], header->timestamp);
-        if (slot)
-            *(datagram->matrix.heard >> i & 1 ? &slot->heard : &slot->unheard) = true;
+        if (!slot)
+            continue;
+        bool is_first = !slot->heard && !slot->unheard;
+        slot->least_entry =
+            is_first || row->entries[i] < slot->least_entry ? row->entries[i] : slot->least_entry;
+        slot->most_entry =
+            is_first || row->entries[i] > slot->most_entry ? row->entries[i] : slot->most_entry;
+        *(datagram->matrix.heard >> i & 1 ? &slot->heard : &slot->unheard) = true;
     }
     wire_reader signals = wire_reader_of(datagram->rest);
     for (wire_item item; wire_next_item(&signals, &item);)

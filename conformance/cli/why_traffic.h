@@ -23,8 +23,9 @@ enum {
 typedef struct why_slot {
     uint16_t index;
     bool is_used, heard, unheard, has_delay, has_report;
-    uint8_t loss;                    /* from LINKS, in 255ths */
-    int32_t least_delay, most_delay; /* from issue to consumption, plus the offset of the two clocks */
+    uint8_t loss;                     /* from LINKS, in 255ths */
+    uint32_t least_entry, most_entry; /* in its own rows; set with `heard` or `unheard` */
+    int32_t least_delay, most_delay;  /* from issue to consumption, plus the offset of the two clocks */
 } why_slot;
 
 typedef struct why_link {
