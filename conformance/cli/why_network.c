@@ -57,7 +57,7 @@ typedef enum verdict {
 } verdict;
 
 /* Whether the listener stopped hearing the speaker directly at about this time, and for long. */
-static verdict deafness(const why_link *link, uint32_t time)
+static verdict deafness(const why_link *link, uint32_t time, bool is_slow)
 {
     int64_t deaf_for = 0;
     verdict found = NOT_SHOWN;
@@ -66,8 +66,9 @@ static verdict deafness(const why_link *link, uint32_t time)
         if (slot && slot->heard) {
             deaf_for = 0;
             found = SOUND;
-            /* A message consumed after the time shows that the bit is not merely lingering. */
-            if (offset > WHY_SLOT && slot->has_delay)
+            /* The bit may be lingering, unless messages still come, and too quickly to have been forwarded.
+             */
+            if (offset > WHY_SLOT && slot->has_delay && !is_slow)
                 break;
         } else if (slot && slot->unheard && (deaf_for += WHY_SLOT) >= DEAD_FOR) {
             return FAULTY;
@@ -139,12 +140,19 @@ static int loss_between(const why_path *path, ghost_peer_id a, ghost_peer_id b)
     return forth > back ? forth : back;
 }
 
+static bool is_always_slow(const why_path *path, ghost_peer_id a, ghost_peer_id b)
+{
+    delays floor = floor_of(path->game, a, b, path->time);
+    return floor.is_known && floor.least > path->limit;
+}
+
 typedef verdict link_test(const why_path *path, ghost_peer_id a, ghost_peer_id b);
 
 static verdict test_one_way(const why_path *path, ghost_peer_id listener, ghost_peer_id speaker)
 {
     const why_link *link = why_link_of(path->game, listener, speaker);
-    return worse(deafness(link, path->time), standstill(path->game, link, path->time));
+    return worse(deafness(link, path->time, is_always_slow(path, listener, speaker)),
+                 standstill(path->game, link, path->time));
 }
 
 static verdict test_dead(const why_path *path, ghost_peer_id a, ghost_peer_id b)
@@ -214,7 +222,7 @@ static bool is_unheard(const why_path *path, ghost_peer_id listener, ghost_peer_
                        why_diagnosis *found)
 {
     const why_link *link = why_link_of(path->game, listener, speaker);
-    if (deafness(link, path->time) != FAULTY)
+    if (deafness(link, path->time, is_always_slow(path, listener, speaker)) != FAULTY)
         return false;
     why_conclude(found, WHY_DEAD_LINK, "Peer %u stopped hearing peer %u directly, and %s.", listener, speaker,
                  standstill(path->game, link, path->time) == FAULTY
@@ -239,9 +247,8 @@ bool why_link_is_bad(const why_path *path, why_diagnosis *found)
     if (is_unheard(path, path->dropper, path->peer, found) ||
         is_unheard(path, path->peer, path->dropper, found))
         return true;
-    delays floor = floor_of(path->game, path->peer, path->dropper, path->time);
-    if (floor.is_known && floor.least > path->limit)
-        return conclude_slow(path, floor, found);
+    if (is_always_slow(path, path->peer, path->dropper))
+        return conclude_slow(path, floor_of(path->game, path->peer, path->dropper, path->time), found);
     return is_starved(path, path->dropper, path->peer, found) ||
            is_starved(path, path->peer, path->dropper, found);
 }

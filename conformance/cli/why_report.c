@@ -3,6 +3,7 @@
 #include "why.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     REPORT_VERSION = 1
@@ -30,6 +31,9 @@ static const char *const cause_names[WHY_CAUSE_COUNT] = {
 
 static const char *const place_names[] = {
     [WHY_AT_LINK] = "link", [WHY_AT_PEER] = "peer", [WHY_AT_DROPPER] = "dropper"};
+
+static const char *const standing_names[] = {
+    [WHY_ACTIVE] = "active", [WHY_GHOST] = "ghost", [WHY_BOOTED] = "booted", [WHY_BANNED] = "banned"};
 
 static uint32_t game_of(const why_entry *entry)
 {
@@ -96,6 +100,34 @@ static void print_summary(FILE *out, const why_story *story)
         fprintf(out, ". It was respawned each time.\n");
 }
 
+/* The peers that have a standing towards the one in the story, by ascending id. Start with NULL. */
+static const why_link *next_standing(const why_game *game, const why_link *after)
+{
+    const why_link *next = NULL;
+    for (const why_link *link = game->links; link; link = link->next_in_game)
+        if (link->standing && (!after || link->listener > after->listener) &&
+            (!next || link->listener < next->listener))
+            next = link;
+    return next;
+}
+
+/* A capture that starts after the drop still shows why the peer is kept out. */
+static void print_standing(FILE *out, const why_game *game, const why_link *link)
+{
+    const wire_grounds *view = &link->view;
+    fprintf(out, "At the end, peer %u does not play with it (%s)", link->listener,
+            standing_names[link->standing]);
+    if (view->age > game->parameters.stale_limit) {
+        fprintf(out, "; its newest profile of it is stale");
+    } else if (view->count && link->standing != WHY_BANNED && link->settings.threshold) {
+        double mean = (double)view->sum / view->count / 1e3;
+        double deviation = sqrt(fmax((double)view->squares / view->count / 1e6 - mean * mean, 0));
+        fprintf(out, "; its newest profile of it is mean %.1f + sd %.1f ms, for a threshold of %g ms", mean,
+                deviation, link->settings.threshold / 1e3);
+    }
+    fprintf(out, ".\n");
+}
+
 void why_print(FILE *out, const why_story *story)
 {
     bool has_games = judge_get_totals(story->input.engine).games > 1;
@@ -112,6 +144,12 @@ void why_print(FILE *out, const why_story *story)
                 " more events and violations; `ghost-conform check --events` has them all.\n",
                 story->left_out);
     print_summary(out, story);
+    for (size_t i = 0; i < story->traffic.game_count; i++) {
+        const why_game *game = story->traffic.games[i];
+        for (const why_link *link = next_standing(game, NULL); link; link = next_standing(game, link))
+            if (link->standing != WHY_ACTIVE)
+                print_standing(out, game, link);
+    }
 }
 
 static json_t *game_json(uint32_t game)
@@ -119,10 +157,9 @@ static json_t *game_json(uint32_t game)
     return json_sprintf("%08" PRIx32, game);
 }
 
-static json_t *grounds_json(const why_entry *entry)
+static json_t *grounds_json(const wire_grounds *grounds)
 {
-    const wire_grounds *grounds = &entry->grounds;
-    if (!entry->has_grounds)
+    if (!grounds->type)
         return json_null();
     return json_pack("{sI sI sI sI sI sI sI sI}", "consumed", (json_int_t)grounds->consumed, "basis",
                      (json_int_t)grounds->basis, "count", (json_int_t)grounds->count, "sum",
@@ -141,7 +178,7 @@ static json_t *drop_json(const why_story *story, size_t index)
                      "frame", (json_int_t)drop->frame, "reason", ghost_reason_name(drop->reason), "message",
                      drop->message, "cause", cause_names[entry->diagnosis.cause], "where",
                      place_names[entry->diagnosis.place], "explanation", entry->diagnosis.text, "grounds",
-                     grounds_json(entry), "respawn_packet",
+                     grounds_json(&entry->grounds), "respawn_packet",
                      back ? json_integer((json_int_t)back->packet) : json_null());
 }
 
@@ -169,8 +206,9 @@ static json_t *violation_json(const judge_violation *violation)
 
 bool why_write_json(const char *path, const why_story *story, error_line *error)
 {
-    json_t *report = json_pack("{si si s[] s[] s[] sI}", "version", REPORT_VERSION, "peer", story->peer,
-                               "drops", "events", "violations", "left_out", (json_int_t)story->left_out);
+    json_t *report =
+        json_pack("{si si s[] s[] s[] s[] sI}", "version", REPORT_VERSION, "peer", story->peer, "drops",
+                  "events", "violations", "standings", "left_out", (json_int_t)story->left_out);
     bool is_whole = report;
     for (size_t i = 0; is_whole && i < story->count; i++) {
         const why_entry *entry = story->entries[i];
@@ -181,6 +219,15 @@ bool why_write_json(const char *path, const why_story *story, error_line *error)
             is_whole = !json_array_append_new(json_object_get(report, "events"), event_json(&entry->event));
         if (is_whole && why_is_drop(story, entry))
             is_whole = !json_array_append_new(json_object_get(report, "drops"), drop_json(story, i));
+    }
+    for (size_t i = 0; i < story->traffic.game_count; i++) {
+        const why_game *game = story->traffic.games[i];
+        for (const why_link *link = next_standing(game, NULL); is_whole && link;
+             link = next_standing(game, link))
+            is_whole = !json_array_append_new(
+                json_object_get(report, "standings"),
+                json_pack("{so si ss so}", "game", game_json(game->id), "by", link->listener, "standing",
+                          standing_names[link->standing], "grounds", grounds_json(&link->view)));
     }
     bool is_written = output_json(path, is_whole ? report : NULL, error);
     json_decref(report);

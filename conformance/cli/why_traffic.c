@@ -136,6 +136,25 @@ static void keep_own_message(why_game *game, const wire_message *message, const 
     game->newest = message->number > game->newest ? message->number : game->newest;
 }
 
+static void take_standing(visit *at, const wire_message *message, const wire_ghost_message *ghost,
+                          const wire_grounds *grounds)
+{
+    ghost_peer_id peer = at->traffic->peer;
+    why_link *link = get_link(at, message->origin, peer);
+    if (link && grounds && message->number > link->view_number) {
+        link->view_number = message->number;
+        link->view = *grounds;
+    }
+    if (!link || message->number <= link->standing_number)
+        return;
+    link->standing_number = message->number;
+    link->standing = ghost_wire_set_has(&ghost->active, peer) ? WHY_ACTIVE : WHY_GHOST;
+    if (ghost_wire_set_has(&ghost->booted, peer))
+        link->standing = WHY_BOOTED;
+    if (ghost_wire_set_has(&ghost->banned, peer))
+        link->standing = WHY_BANNED;
+}
+
 static void take_message(visit *at, const wire_message *message, bool is_neighbour)
 {
     why_traffic *traffic = at->traffic;
@@ -149,6 +168,8 @@ static void take_message(visit *at, const wire_message *message, bool is_neighbo
     if (is_neighbour)
         take_echoes(at, message->origin, ghost);
     const wire_grounds *grounds = ghost_wire_grounds_for(ghost, traffic->peer);
+    if (message->origin != traffic->peer && (is_neighbour || grounds))
+        take_standing(at, message, ghost, grounds);
     if (grounds && grounds->type == WIRE_DROP)
         traffic->on_drop(traffic->context, at->game, message->origin, grounds);
 }

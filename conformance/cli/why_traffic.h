@@ -28,11 +28,24 @@ typedef struct why_slot {
     int32_t least_delay, most_delay;  /* from issue to consumption, plus the offset of the two clocks */
 } why_slot;
 
+/* How a peer's newest message treats the one whose story is told. */
+typedef enum why_standing {
+    WHY_NO_STANDING,
+    WHY_ACTIVE,
+    WHY_GHOST,
+    WHY_BOOTED,
+    WHY_BANNED
+} why_standing;
+
 typedef struct why_link {
     struct why_link *next_in_chain, *next_in_game;
     uint32_t game;
     ghost_peer_id listener, speaker;
-    wire_ghost_parameters settings; /* the listener's, on its link from the peer; zeros if not known */
+    /* Of the listener, on its link from the peer; zeros if not known. */
+    wire_ghost_parameters settings;
+    why_standing standing;
+    uint32_t standing_number, view_number;
+    wire_grounds view; /* its newest grounds of any kind */
     why_slot slots[WHY_SLOTS];
 } why_link;
 
