@@ -50,7 +50,10 @@ START_TEST(a_false_echo_gives_a_sample_in_range_or_none)
     stage_open(1);
     puppet_sample(A, -50 * MS, 1);
     ck_assert_int_eq(player_of(A).mean, 0);
-    puppet_sample(A, 100000 * MS, 1);
+    puppet_sample(A, 4500 * MS, 1); /* longer than the subject has followed it */
+    ck_assert_int_eq(player_of(A).mean, 0);
+    stage_run(4500 * MS);
+    puppet_sample(A, 4500 * MS, 1);
     ck_assert_int_eq(player_of(A).mean, 4000 * MS);
     A->round_trip = FAST;
     A->echo_number += 1000;

@@ -56,7 +56,7 @@ void ghost_players_follow(ghost_peer *peer, other_peer *other)
 {
     other->followed = true;
     other->profile = (delay_profile){.sampled_at = peer->now};
-    other->viewed_at = peer->now;
+    other->followed_at = other->viewed_at = peer->now;
     other->echoes = 0;
 }
 

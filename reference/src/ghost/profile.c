@@ -29,8 +29,10 @@ void ghost_profile_take_echo(ghost_peer *peer, other_peer *other, const wire_ech
         return;
     int64_t sample =
         (int64_t)wire_signed((uint32_t)peer_game_time(peer, peer->now) - echo->timestamp) - echo->held;
-    add_sample(other, peer->settings.window, sample < 0 ? 0 : (uint32_t)earlier(sample, WIRE_MAX_DELAY));
     other->profile.echoed = echo->number;
+    if (sample > peer->now - other->followed_at) /* it measures the wait for a start */
+        return;
+    add_sample(other, peer->settings.window, sample < 0 ? 0 : (uint32_t)earlier(sample, WIRE_MAX_DELAY));
     other->profile.sampled_at = peer->now;
 }
 

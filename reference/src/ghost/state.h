@@ -38,7 +38,7 @@ typedef struct other_peer {
     uint32_t consumed, last_shared;
     uint32_t shown;  /* the application has had its moves up to this frame */
     uint32_t echoes; /* sent since we started to follow it */
-    ghost_time unechoed_since, viewed_at;
+    ghost_time followed_at, unechoed_since, viewed_at;
     delay_profile profile;
     ghost_evidence evidence;
     uint32_t samples[]; /* the profile's ring, as long as the window */

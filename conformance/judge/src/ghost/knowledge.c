@@ -21,13 +21,14 @@ void knowledge_release(knowledge *has, const judge_peer *peer)
 void knowledge_start(knowledge *has, ghost_time time)
 {
     *has = (knowledge){.samples = has->samples, .window = has->window, .newest_at = {time, time}};
+    has->started_at = has->newest_at;
     has->whole = has->echoed_known = true;
 }
 
 void knowledge_forget(knowledge *has)
 {
     *has = (knowledge){.samples = has->samples, .window = has->window, .aggrieved = MAYBE};
-    has->newest_at = (span){JUDGE_LONG_AGO, JUDGE_FAR_OFF};
+    has->started_at = has->newest_at = (span){JUDGE_LONG_AGO, JUDGE_FAR_OFF};
 }
 
 static void add(knowledge *has, sample taken)
@@ -60,6 +61,12 @@ static uint32_t kept_in_range(int64_t delay)
 static void take_sample(knowledge *has, const kept_echo *echo, span when)
 {
     int64_t longest = (int32_t)((uint32_t)when.high - echo->base);
+    /* A round trip that began before the start gives no sample. */
+    if (when.high - longest < has->started_at.high) {
+        if (when.high - longest >= has->started_at.low)
+            add_unsure(has, when);
+        return;
+    }
     add(has, (sample){kept_in_range(longest - (when.high - when.low)), kept_in_range(longest)});
     has->newest_at = when;
 }
@@ -75,6 +82,7 @@ static void note_grievance(knowledge *has, ghost_peer_id own, const peer_sets *s
 void knowledge_consume(knowledge *has, const judge_peer *peer, uint32_t own_newest, const history *past,
                        const record *message, span when)
 {
+    has->started_at.high = lesser(has->started_at.high, when.high);
     kept_echo echo;
     fact echoes = history_echo(past, message, peer->id, &echo);
     if (echoes == MAYBE) {

@@ -16,6 +16,7 @@ typedef struct knowledge {
     span newest_at;  /* when the newest sample was taken, or the peer started to follow */
     uint32_t echoed; /* the highest own message that the other has echoed */
     bool echoed_known;
+    span started_at;   /* when the peer started to follow */
     uint32_t extended; /* the newest message consumed that had an unknown field */
     fact aggrieved;
 } knowledge;
