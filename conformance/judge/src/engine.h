@@ -102,6 +102,7 @@ typedef struct peer_record {
 
     id_map links; /* those that it sends on, by recipient */
     struct peer_history *history;
+    uint32_t rows_forgotten; /* links may still hold their serials, so a new history goes on from here */
     number_set messages;
 
     status_seen statuses[RECENT_STATUSES];

@@ -9,7 +9,9 @@ enum {
 static void forget_history(judge *engine, cached *object)
 {
     (void)engine;
-    ((peer_history *)object)->peer->history = NULL;
+    const peer_history *history = (peer_history *)object;
+    history->peer->history = NULL;
+    history->peer->rows_forgotten = history->next_row - 1;
 }
 
 peer_history *history_obtain(peer_record *peer)
@@ -28,7 +30,7 @@ peer_history *history_obtain(peer_record *peer)
     history->message_mask = MESSAGES / divisor - 1;
     history->ring = (uint8_t *)history->messages + messages_size;
     history->ring_size = RING_BYTES / divisor;
-    history->oldest_row = history->next_row = 1;
+    history->oldest_row = history->next_row = peer->rows_forgotten + 1;
     return peer->history = history;
 }
 

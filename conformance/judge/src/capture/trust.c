@@ -48,8 +48,14 @@ void trust_judge_certificate(const sighting *s, const wire_member *member)
     if ((!same_key || digest != peer->certificate_digest) &&
         !ghost_wire_certificate_is_correct(game->server_key, game->base.id,
                                            (wire_bytes){game->body, game->body_size}, member)) {
-        judge_violated(sender, REQ_SIGNED_1, game->body_packet, "its MEMBER for %u has a wrong certificate",
-                       member->peer);
+        /* The GAME that it was tested under may be the false one, unless it is the server's or the sender's
+         * own. */
+        if (game->body_from_server ||
+            s->sender->game_digest == digest_of((wire_bytes){game->body, game->body_size}))
+            judge_violated(sender, REQ_SIGNED_1, game->body_packet,
+                           "its MEMBER for %u has a wrong certificate", member->peer);
+        else
+            judge_undecidable(sender, REQ_SIGNED_1);
         if (!s->engine->witness)
             judge_undecidable(&s->recipient->base, REQ_SIGNED_3);
     } else if (peer->has_key && !same_key) {
