@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+enum {
+    EDGE_CELLS = 2
+};
+
 /* From this frame on, the player has the other active or not. */
 typedef struct {
     uint32_t frame;
@@ -145,16 +149,18 @@ static uint64_t measured_from_us(const sim_plan *plan)
     return (uint64_t)((1 - plan->measured) * (double)sim_plan_nominal_us(plan));
 }
 
-/* Whether all nine cells around the player lie wholly in the world. Where none does, all players count. */
+/* Whether the cells up to two away lie wholly in the world: a peer's traffic also depends on its members'
+ * members, and on those who have just left its neighbourhood. In a world too small for that, all count. */
 static bool is_away_from_edges(const sim_player *player)
 {
     const sim_plan *plan = player->game->plan;
     int64_t whole_cells =
         plan->game.cell_size ? (int64_t)(plan->world * plan->game.radius / plan->game.cell_size) : 0;
-    if (whole_cells < 3)
+    if (whole_cells <= 2 * EDGE_CELLS)
         return true;
     ghost_point cell = sim_bot_cell(player);
-    return cell.x >= 1 && cell.y >= 1 && cell.x < whole_cells - 1 && cell.y < whole_cells - 1;
+    return cell.x >= EDGE_CELLS && cell.y >= EDGE_CELLS && cell.x < whole_cells - EDGE_CELLS &&
+           cell.y < whole_cells - EDGE_CELLS;
 }
 
 static uint32_t frames_apart(const sim_game *game)
