@@ -53,7 +53,7 @@ START_TEST(each_cheat_is_banned_or_gains_nothing)
 
 START_TEST(gaps_get_no_honest_peer_banned)
 {
-    parse(HEADING "duration 8s\nsettle 30s\ngame queue_limit 200, member_timeout 30s\nteam 1-2\n"
+    parse(HEADING "duration 8s\nsettle 30s\ngame queue_limit 16, member_timeout 30s\nteam 1-2\n"
                   "at 1s for 5s partition 1\n");
     play_checked("test", 1, 1);
     ck_assert_uint_ge(batch.figures.gaps, 6);

@@ -56,7 +56,7 @@ static void draw_game(author *a, bool with_cheat)
     if (a->ghost)
         say(a, ", stall_limit %dms", draw(a, 2, 10) * 100);
     if (chance(a, 15))
-        say(a, ", queue_limit %d", draw(a, 200, 400));
+        say(a, ", queue_limit %d", draw(a, 16, 300));
     bool cells = !with_cheat && chance(a, 10);
     if (cells)
         say(a, ", cell_size 24000");
