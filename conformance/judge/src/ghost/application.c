@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 static bool is_in_world(ghost_point at)
 {
@@ -30,12 +29,16 @@ static void submit(seat *witness, const judge_command *move)
                        witness->has_position
                            ? words_for_step(witness->game, witness->position, move->point).text
                            : "its first");
-    if (move->rejected || witness->submitted_count == MOST_SUBMITTED)
+    submitted_move *added =
+        move->rejected ? NULL : judge_allocate(witness->subject->game->engine, sizeof *added);
+    if (!added)
         return;
     witness->has_position = witness->has_acted = true;
     witness->position = move->point;
-    witness->submitted[witness->submitted_count++] =
-        (submitted_move){move->point, hash_of_data(move->data.data, move->data.size)};
+    *added = (submitted_move){NULL, move->point, hash_of_data(move->data.data, move->data.size)};
+    *(witness->submitted ? &witness->last_submitted->next : &witness->submitted) = added;
+    witness->last_submitted = added;
+    witness->submitted_count++;
 }
 
 /* TEAM-4: whether the request ends a bond while a teammate is near. */
@@ -43,8 +46,10 @@ static fact must_refuse(const seat *witness, const wire_set *wanted, ghost_time 
 {
     fact withdraws = NO;
     fact any_near = NO;
-    /* A frame that opens in this instant may do so before the request or after it. */
-    bool frame_is_known = witness->run.linked && witness->submitted_count <= is_open(witness);
+    /* A frame that opens in this instant, or a bond that stalls in it, may do so before the request or after.
+     */
+    bool may_stall = is_open(witness) && time - witness->run.playing.opened_at >= witness->game->stall_limit;
+    bool frame_is_known = witness->run.linked && witness->submitted_count <= is_open(witness) && !may_stall;
     for (size_t i = 0; i < witness->members.count; i++) {
         const member *other = member_at(witness, i);
         if (!ghost_wire_set_has(&witness->offers, other->pair.id))
@@ -82,6 +87,7 @@ static void offer(seat *witness, const judge_command *team, ghost_time time)
     if (team->rejected)
         return;
     witness->has_acted = true;
+    witness->offered_at = time;
     witness->offers = team->peers;
     ghost_wire_set_remove(&witness->offers, subject->id);
 }
@@ -96,12 +102,12 @@ void application_command(seat *witness, const entry *asked)
 
 void application_judge_move(seat *witness, const moment *now, const wire_move *move)
 {
-    const submitted_move *given = &witness->submitted[0];
+    const submitted_move *given = witness->submitted;
     witness->moved = now->own.frame;
     if (now->play == WIRE_REVEAL)
         judge_held(now->peer, REQ_LOCKSTEP_3);
-    if (witness->submitted_count && (!is_same_place(given->position, move->position) ||
-                                     given->data != hash_of_data(move->data.data, move->data.size)))
+    if (given && (!is_same_place(given->position, move->position) ||
+                  given->data != hash_of_data(move->data.data, move->data.size)))
         judge_violated(now->peer, REQ_STATE_4, now->packet,
                        "the move for frame %u is not the one that the application submitted", now->own.frame);
     else if (move->counter != witness->frames_played + 1)
@@ -139,9 +145,12 @@ void application_skip_advance(seat *witness, uint32_t frame)
     witness->advanced = frame;
     witness->frames_played++;
     witness->last_wait = -1;
-    if (witness->submitted_count)
-        memmove(witness->submitted, witness->submitted + 1,
-                --witness->submitted_count * sizeof witness->submitted[0]);
+    submitted_move *played = witness->submitted;
+    if (!played)
+        return;
+    witness->submitted = played->next;
+    witness->submitted_count--;
+    judge_release(witness->subject->game->engine, played);
 }
 
 static void take_advance(seat *witness, const ghost_event *told, uint32_t frame)

@@ -14,7 +14,8 @@ void catchup_judge_message(const moment *now)
         return;
     if (now->game->mode == GHOST_MODE_PLAIN_AS && now->before.frame)
         REQUIRE(now->peer, REQ_CATCHUP_2, known(!skips(now)), now->packet,
-                "skipped from frame %u to %u; plain AS has no catching up", now->before.frame, now->own.frame);
+                "skipped from frame %u to %u; plain AS has no catching up", now->before.frame,
+                now->own.frame);
     int64_t limit = frame_limit(now->game, now->game_time);
     REQUIRE(now->peer, REQ_CATCHUP_3, known_if(now->game_time >= 0, now->own.frame <= limit), now->packet,
             "opened frame %u at game time %s, when its frame limit is %" PRId64, now->own.frame,

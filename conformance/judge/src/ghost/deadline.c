@@ -174,7 +174,7 @@ static void judge_offers(seat *witness, ghost_time time, const stance *waiting, 
         ghost_peer_id id = witness->offers.ids[i];
         member *other = (member *)pairs_find(&witness->members, id);
         if (ghost_wire_set_has(published, id)) {
-            if (other && other->stalled_at == time &&
+            if (other && other->stalled_at == time && witness->offered_at != time &&
                 sets_offer(other->live.evidence.sets, witness->subject->id))
                 OVERDUE(witness, REQ_TEAM_6, "dropped teammate %u for stall, and still offers it a bond", id);
         } else if (!other || !other->count || other->live.member == NO || other->live.banned == YES) {

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-static void judge_echo(trial *t)
+void profile_judge_echo(trial *t)
 {
     const wire_echo *echo = &t->said->echo;
     const sight *seen = t->seen;
@@ -101,7 +101,7 @@ static void judge_view(trial *t)
 void profile_judge_claim(trial *t)
 {
     if (t->said->has_echo)
-        judge_echo(t);
+        profile_judge_echo(t);
     judge_missing_echo(t);
     if (t->said->grounds.type)
         judge_numbers(t);

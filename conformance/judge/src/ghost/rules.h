@@ -19,6 +19,7 @@ bool state_reason_omits_numbers(uint8_t reason);
 bool state_may_omit_numbers(const trial *t);
 void state_judge_claim(trial *t);
 
+void profile_judge_echo(trial *t);
 void profile_judge_claim(trial *t);
 
 void lockstep_judge_message(course *run, const moment *now, const wire_ghost_message *ghost);

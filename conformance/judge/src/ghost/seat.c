@@ -11,6 +11,7 @@ seat *seat_create(judge_peer *subject)
     witness->game = &subject->game->parameters;
     witness->members.size_of_each = sizeof(member);
     witness->issued_at = subject->joined_at;
+    witness->offered_at = JUDGE_LONG_AGO;
     journal_init(&witness->log, subject);
     course_init(&witness->run, subject, &witness->past);
     course_begin(&witness->run, JUDGE_LONG_AGO);
@@ -23,6 +24,8 @@ void seat_destroy(seat *witness)
         member_release(witness, member_at(witness, witness->members.count - 1));
         pairs_remove(&witness->members, witness->subject, witness->members.count - 1);
     }
+    while (witness->submitted)
+        application_skip_advance(witness, 0);
     journal_release(&witness->log);
     history_release(&witness->past);
     judge_release(witness->subject->game->engine, witness);
@@ -156,7 +159,8 @@ static void judge_ghost_message(seat *witness, const instant *at, const issue *i
     while (!run->linked && application_pass_advance(witness, at, ghost->frame))
         ;
     run->has_first_position = !witness->frames_played && !witness->moved && witness->submitted_count;
-    run->first_position = witness->submitted[0].position;
+    if (run->has_first_position)
+        run->first_position = witness->submitted->position;
     moment now = course_moment(run, &issued->message, ghost, at->time);
     now.is_surveyed = true;
     rules_judge_message(run, &now, ghost);

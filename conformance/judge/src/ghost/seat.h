@@ -9,10 +9,6 @@
 #include "ghost/rules.h"
 #include "ghost/story.h"
 
-enum {
-    MOST_SUBMITTED = 8
-};
-
 typedef struct member {
     pair pair;
     history past;
@@ -35,6 +31,7 @@ typedef struct member {
 } member;
 
 typedef struct submitted_move {
+    struct submitted_move *next;
     ghost_point position;
     uint32_t data;
 } submitted_move;
@@ -47,10 +44,10 @@ typedef struct seat {
     course run;
     story told;
     pair_table members;
-    bool was_clear;                           /* all the messages of the instant before are known */
-    bool has_acted;                           /* the application has submitted a move or an offer */
-    bool may_be_ready, is_ready;              /* RESPAWN-4 */
-    submitted_move submitted[MOST_SUBMITTED]; /* not yet advanced, oldest first */
+    bool was_clear;                             /* all the messages of the instant before are known */
+    bool has_acted;                             /* the application has submitted a move or an offer */
+    bool may_be_ready, is_ready;                /* RESPAWN-4 */
+    submitted_move *submitted, *last_submitted; /* not yet advanced, oldest first */
     size_t submitted_count;
     bool has_position;
     ghost_point position; /* of the newest move submitted */
@@ -59,6 +56,7 @@ typedef struct seat {
     bool was_held_back;   /* by the frame limit */
     ghost_time issued_at;
     wire_set offers;
+    ghost_time offered_at;              /* the newest request that changed them */
     bool is_overdue[REQUIREMENT_COUNT]; /* a missed deadline is reported once */
     wire_ghost_message ghost;
     claim claims[MOST_PAIRS];
@@ -85,10 +83,10 @@ seat *seat_create(judge_peer *subject);
 void seat_destroy(seat *witness);
 void seat_judge(seat *witness, const instant *at);
 /* Reports a missed deadline, unless one has been for that requirement. */
-#define OVERDUE(witness, rule, ...)                                                                   \
-    ((witness)->is_overdue[rule]                                                                      \
+#define OVERDUE(witness, rule, ...)                                                                          \
+    ((witness)->is_overdue[rule]                                                                             \
          ? (void)0                                                                                           \
-         : ((witness)->is_overdue[rule] = true,                                                       \
+         : ((witness)->is_overdue[rule] = true,                                                              \
             judge_violated((witness)->subject, rule, (witness)->run.packet, __VA_ARGS__)))
 
 /* member.c */

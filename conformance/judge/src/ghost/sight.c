@@ -1,5 +1,7 @@
 #include "ghost/sight.h"
 
+#include <math.h>
+
 void sight_unknown(sight *seen)
 {
     static const sight unknown = {
@@ -107,6 +109,16 @@ look look_at(const ghost_game *game, const sight *seen, const stance *own)
     else if (view.basis && own->has_position)
         measure(game, own, &view);
     return view;
+}
+
+uint32_t frames_apart(const ghost_game *game, const look *view)
+{
+    if (!view->is_measured || view->in_team_radius != NO)
+        return 0;
+    /* In each frame the sphere grows by l and the peer moves by l. The 2 covers the rounding of the root. */
+    int64_t room = (int64_t)sqrt((double)view->squared) - 2 - (int64_t)view->radius - game->boot_radius -
+                   2 * (int64_t)game->radius;
+    return (uint32_t)(greater(room, 0) / (2 * (int64_t)game->radius));
 }
 
 fact leaves_clear(const ghost_game *game, const sight *seen, const stance *own, uint32_t first)

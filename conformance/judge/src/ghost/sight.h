@@ -65,6 +65,8 @@ typedef struct look {
 
 void sight_unknown(sight *seen);
 look look_at(const ghost_game *game, const sight *seen, const stance *own);
+/* Through how many more frames the two stay outside the team radius, however they move. */
+uint32_t frames_apart(const ghost_game *game, const look *view);
 /* Whether the other leaves all of the frames from `first` to that of `own` clear. */
 fact leaves_clear(const ghost_game *game, const sight *seen, const stance *own, uint32_t first);
 /* With YES, `move` is the other's move for that frame. */

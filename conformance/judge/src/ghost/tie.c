@@ -326,11 +326,41 @@ static bool may_owe(const moment *now, const claim *said, const sight *seen)
            now->time - now->own.opened_at >= lesser(now->peer->ghost.max_wait, now->game->stall_limit);
 }
 
-static void judge_pinned(tie *link, const history *past, moment *now, const claim *said, sight *seen,
-                         bool previewed)
+static void note_distance(tie *link, const moment *now, const claim *said, const sight *seen)
+{
+    link->far_until = 0;
+    if (!said->active || !now->opens)
+        return;
+    look view = look_at(now->game, seen, &now->own);
+    if (view.in_team_radius == NO && view.basis && view.basis->frame < now->own.frame) {
+        link->far_until =
+            (uint32_t)lesser((int64_t)now->own.frame + frames_apart(now->game, &view), UINT32_MAX);
+        return;
+    }
+    /* A peer that meets the sphere of another has waited for its move, if there is one. */
+    const played_move *move;
+    if (link->stayed_active && now->before.frame && holds_move_for(seen, now->before.frame, &move) == YES &&
+        look_at(now->game, seen, &now->before).meets == YES)
+        link->shared = now->before.frame;
+}
+
+/* Most claims say only that a far peer is still active, which no history of that peer can make wrong. */
+static bool is_quiet(const tie *link, const moment *now, const claim *said)
+{
+    bool is_plain = said->active && link->stayed_active && !said->grounds.type && !said->offered &&
+                    !said->booted && !said->aggrieved && !said->banned && said->barred == NO;
+    return is_plain && now->own.frame <= link->far_until && !now->is_surveyed &&
+           now->time - said->unviewed_since <= ONE_SECOND;
+}
+
+static void judge_pinned(tie *link, moment *now, const claim *said, sight *seen, bool previewed)
 {
     bool is_lawful;
-    trial_judge(now, said, seen, 1, previewed, &is_lawful);
+    if (!is_quiet(link, now, said) || seen->banned != NO || seen->aggrieved == YES || seen->extended ||
+        !trial_acquit_echo(now, said, seen)) {
+        trial_judge(now, said, seen, 1, previewed, &is_lawful);
+        note_distance(link, now, said, seen);
+    }
     if (said->active && !link->owed && may_owe(now, said, seen)) {
         trial t;
         duty owed;
@@ -338,12 +368,6 @@ static void judge_pinned(tie *link, const history *past, moment *now, const clai
         if (trial_find_duty(&t, &owed))
             owe(link, now, said, &owed);
     }
-    /* A peer that meets the sphere of another has waited for its move, if there is one. */
-    const played_move *move;
-    if (now->opens && said->active && link->stayed_active && now->before.frame && past &&
-        seen->evidence.clock >= now->before.frame && holds_move_for(seen, now->before.frame, &move) == YES &&
-        look_at(now->game, seen, &now->before).meets == YES)
-        link->shared = now->before.frame;
 }
 
 /* PROFILE-3. Only of an active peer does a row prove that a message was consumed, and not passed over. */
@@ -425,8 +449,10 @@ void tie_judge(tie *link, const history *past, moment *now, const claim *said, c
     if (is_pinned(said)) {
         see_membership(link, now, said, row, &seen);
         see_pinned(link, past, now, said, row, &seen);
-        judge_pinned(link, past, now, said, &seen, previewed);
+        judge_pinned(link, now, said, &seen, previewed);
         link->stayed_active = said->active;
+    } else if (is_quiet(link, now, said)) {
+        judge_held(now->peer, REQ_STATE_2);
     } else if (said->active) {
         see_membership(link, now, said, row, &seen);
         judge_between_bounds(link, past, now, said, row, &seen);

@@ -31,6 +31,7 @@ typedef struct tie {
     uint32_t first_move;
     bool first_is_exact;
     uint32_t gap_mark, shared;
+    uint32_t far_until; /* while it stays active, it is outside the team radius up to this frame */
     bool is_followed;
     ghost_time followed_since;
     bool owes_echo;

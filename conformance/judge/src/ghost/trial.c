@@ -12,8 +12,7 @@ static bool has_violated(const trial *t, requirement_id rule)
 
 bool trial_note(trial *t, requirement_id rule, fact holds)
 {
-    bool is_new =
-        holds == NO && t->speaks && !has_violated(t, rule) && !has_violated(t->reported, rule);
+    bool is_new = holds == NO && t->speaks && !has_violated(t, rule) && !has_violated(t->reported, rule);
     if (t->count < MOST_FINDINGS)
         t->findings[t->count++] = (finding){(uint8_t)rule, holds};
     t->violations += holds == NO;
@@ -55,7 +54,7 @@ static void take_stated_basis(trial *t)
         t->view.has_sphere = t->view.meets = t->view.in_boot_radius = t->view.in_team_radius = NO;
 }
 
-void trial_begin(trial *t, const moment *now, const claim *said, const sight *seen)
+static void begin_findings(trial *t, const moment *now, const claim *said, const sight *seen)
 {
     t->now = now;
     t->said = said;
@@ -64,6 +63,11 @@ void trial_begin(trial *t, const moment *now, const claim *said, const sight *se
     t->speaks = t->misfits = false;
     t->count = t->violations = 0;
     t->reported = NULL;
+}
+
+void trial_begin(trial *t, const moment *now, const claim *said, const sight *seen)
+{
+    begin_findings(t, now, said, seen);
     t->view = look_at(now->game, seen, &said->own);
     if (said->grounds.type)
         take_stated_basis(t);
@@ -109,6 +113,16 @@ bool trial_acquit(const moment *now, const claim *said, const sight *seen)
 {
     trial t;
     try_quietly(&t, now, said, seen);
+    if (!t.violations)
+        count_findings(&t);
+    return !t.violations;
+}
+
+bool trial_acquit_echo(const moment *now, const claim *said, const sight *seen)
+{
+    trial t;
+    begin_findings(&t, now, said, seen);
+    profile_judge_echo(&t);
     if (!t.violations)
         count_findings(&t);
     return !t.violations;

@@ -53,21 +53,22 @@ static inline bool trial_weigh(trial *t, requirement_id rule, fact situation, fa
 
 /* Where `situation` has arisen, `holds` must be true. The rest is the explanation, evaluated only if needed.
  */
-#define EXPECT(t, rule, situation, holds, ...)                                                        \
-    (trial_weigh(t, rule, situation, holds)                                                           \
-         ? judge_violated((t)->now->peer, rule, trial_evidence(t), __VA_ARGS__)                       \
+#define EXPECT(t, rule, situation, holds, ...)                                                               \
+    (trial_weigh(t, rule, situation, holds)                                                                  \
+         ? judge_violated((t)->now->peer, rule, trial_evidence(t), __VA_ARGS__)                              \
          : (void)0)
 
 /* The same for a rule that needs no other peer's messages, and so has only one history. */
 bool tally_fact(judge_peer *peer, requirement_id rule, fact holds);
-#define REQUIRE(peer, rule, holds, evidence, ...)                                                     \
-    (tally_fact(peer, rule, holds) ? (void)0                                                          \
-                                          : judge_violated(peer, rule, evidence, __VA_ARGS__))
+#define REQUIRE(peer, rule, holds, evidence, ...)                                                            \
+    (tally_fact(peer, rule, holds) ? (void)0 : judge_violated(peer, rule, evidence, __VA_ARGS__))
 
 /* Works out the terms, and applies no rule. */
 void trial_begin(trial *t, const moment *now, const claim *said, const sight *seen);
 /* If the claim is lawful in this history, counts it and gives true. */
 bool trial_acquit(const moment *now, const claim *said, const sight *seen);
+/* The same for a claim that has only an echo in it to judge. */
+bool trial_acquit_echo(const moment *now, const claim *said, const sight *seen);
 /* Reports what the claim shows to be wrong by itself, and counts nothing else. */
 bool trial_preview(const moment *now, const claim *said);
 /* Counts or reports the claim, and adds to the moment's survey. Gives the first history in which it is
