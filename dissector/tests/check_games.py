@@ -8,6 +8,7 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
+import check_play
 from programs import SOURCE, program
 from shark import (EXAMINED, FOLDER, FORWARD_LINKS, count_matches, dissect, run, shark, simulate, statistics,
                    table, udp, write_capture)
@@ -38,6 +39,13 @@ game frame_period 40ms
 link all delay 3ms
 at 500ms cheat 2 change-reveal
 """
+FALLING_BEHIND = """ghost-scenario 1
+peers 2
+duration 1500ms
+world 1000
+link all delay 3ms
+at 500ms for 400ms pause 2
+"""
 WARNINGS = '_ws.expert.severity >= "Warning"'
 
 
@@ -52,7 +60,7 @@ def cheating():
 
 
 def joined(name, *captures):
-    run("mergecap", "-a", "-F", "pcap", "-w", name, *captures)
+    run("mergecap", "-a", "-w", name, *captures)
     return FOLDER / name
 
 
@@ -71,8 +79,9 @@ def violations_in_check(capture, *arguments):
 
 class Games(unittest.TestCase):
     def test_each_kind_of_event(self):
-        packets = dissect(joined("both.pcap", eventful(), cheating()), "-Y",
-                          "i3p.event || i3p.violation").values()
+        games = joined("events.pcap", eventful(), cheating(),
+                       simulate("behind", FALLING_BEHIND, "--seed", "3"))
+        packets = dissect(games, "-Y", "i3p.event || i3p.violation").values()
         experts = {expert for packet in packets for expert in packet.experts()}
         self.assertLessEqual(
             {
@@ -178,7 +187,8 @@ class Guide(unittest.TestCase):
         filters += [line.split("@")[2] for line in (PROFILE / "colorfilters").read_text().splitlines()[1:]]
         filters += [row[2] for row in profile_table("dfilter_buttons")]
         filters += [row[2] or row[6] for row in profile_table("io_graphs")]
-        counts = count_matches(joined("guide.pcap", eventful(), cheating()), sorted(set(filters)))
+        capture = joined("guide.pcap", eventful(), cheating(), check_play.Play.write_capture())
+        counts = count_matches(capture, sorted(set(filters)))
         self.assertEqual([each for each, count in counts.items() if not count], [])
 
     def test_the_profile_loads(self):
@@ -194,8 +204,8 @@ class Guide(unittest.TestCase):
             output = run("sh", "-c", 'tcpdump -nr - "$@" <"$0"', capture, *condition).stdout
             return len(output.splitlines())
 
-        both = joined("families.pcap", eventful(), cheating())
-        self.assertEqual(packets(both, capture_filter), packets(both))
+        for ipv4_or_ipv6 in eventful(), cheating():
+            self.assertEqual(packets(ipv4_or_ipv6, capture_filter), packets(ipv4_or_ipv6))
         self.assertEqual(packets(write_capture("other.pcap", [udp(b"\xc9\x34\x01")]), capture_filter), 0)
 
     def test_the_demo_source_streams_a_game(self):

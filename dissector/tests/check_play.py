@@ -14,7 +14,7 @@ SLOW_SAMPLES = [15000, 27000] * 2
 
 class Play(unittest.TestCase):
     @classmethod
-    def setUpClass(cls):
+    def write_capture(cls):
         traffic = Traffic()
         numbers = {1: 0, 2: 0, 3: 0, 4: 0}
 
@@ -62,7 +62,11 @@ class Play(unittest.TestCase):
         cls.early_reveal = issue(3, 20, reveal(2))
         cls.late_commit = issue(3, 20, commit(3, 20, reveal(1)))
         cls.chat = traffic.send(1, 2, ghost(1, 98, 30, move(0, data="2a")), message(1, 99, b"good game"))
-        cls.capture = traffic.write("play.pcap")
+        return traffic.write("play.pcap")
+
+    @classmethod
+    def setUpClass(cls):
+        cls.capture = cls.write_capture()
         cls.packets = dissect(cls.capture, "-2", *NO_RULES)
 
     def test_commit_and_reveal_are_linked(self):
