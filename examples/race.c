@@ -49,12 +49,13 @@ int main(int argc, char **argv)
         ghost_time now = ghost_udp_now();
         for (const ghost_event *event; (event = ghost_next_event(peer));) {
             if (event->kind == GHOST_EVENT_READY) {
+                self.y = ghost_i3p_id(ghost_network(peer)) % 4 * 4000; /* two may start at once */
                 while (!ghost_place_is_free(peer, self))
                     self.y += 1000;
                 next_move = now;
             } else if (event->kind == GHOST_EVENT_ADVANCED && self.x < FINISH) {
                 self.x += runs_into_someone(event, self) ? -STRIDE : STRIDE;
-                self.y -= self.y > 0 ? 50 : 0; /* everyone makes for the inside lane */
+                self.y -= self.y > 0 ? 100 : 0; /* everyone makes for the inside lane */
                 next_move = last_move + ghost_i3p_game(ghost_network(peer))->frame_period;
             } else if (event->kind == GHOST_EVENT_ADVANCED) {
                 printf("finished in frame %u\n", (unsigned)event->frame);

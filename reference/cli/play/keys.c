@@ -6,7 +6,8 @@
 
 enum {
     LAG_STEP = 20000,
-    LOSS_STEPS = 10
+    LOSS_STEPS = 10,
+    CONTROL_L = '\f'
 };
 
 /* A terminal does not say when a key comes up, so a player walks on until another key or a wall. */
@@ -51,6 +52,8 @@ void screen_read_keys(arena *game, handicap *added, ghost_time now)
 {
     for (int key = getch(); key != ERR; key = getch()) {
         key = key < KEY_MIN ? tolower(key) : key;
+        if (key == CONTROL_L)
+            clearok(curscr, TRUE);
         if (key == 'q')
             arena_leave(game, now);
         if (game->state == ARENA_PLAYING)

@@ -27,14 +27,16 @@ class Terminal:
     def press(self, keys):
         os.write(self.master, keys.encode())
 
-    def expect(self, text, meanwhile=lambda: None):
-        seen = b""
+    def expect(self, pattern, other_lines=()):
+        """ncurses sends only what has changed, so Ctrl-L asks for the whole screen."""
+        seen = ""
         end = time.monotonic() + PATIENCE
-        while text.encode() not in seen:
-            assert time.monotonic() < end, f"no {text!r} in {seen[-1000:]!r}"
-            if select.select([self.master], [], [], 0.2)[0]:
-                seen += os.read(self.master, 65536)
-            meanwhile()
+        while not re.search(pattern, seen + "".join(other_lines)):
+            assert time.monotonic() < end, f"no {pattern!r} in {seen[-3000:]!r}"
+            self.press("\f")
+            time.sleep(0.1)
+            while select.select([self.master], [], [], 0)[0]:
+                seen += os.read(self.master, 65536).decode(errors="replace")
 
     def close(self):
         self.child.kill()
@@ -59,12 +61,13 @@ class Play(GameTest):
         capture = self.folder / "alice.pcapng"
         person = Terminal(address, "--name", "alice", "--bot", "--write", capture, *PROFILE)
         self.addCleanup(person.close)
-        person.expect("active")
+        person.expect("rival.{1,8}active")
         person.press("+" * 25)
-        person.expect("rival boots you")
+        person.expect("500 ms lag")
+        # Whichever is ahead in frames boots the other.
+        person.expect("you boot (rival|alice)", bot.lines)
         person.press("0")
-        person.expect("respawn rival")
-        bot.expect("you boot alice")
+        person.expect("you respawn (rival|alice)", bot.lines)
         person.press("q")
         person.expect("commitments")
         self.assertEqual(person.child.wait(PATIENCE), 0)
