@@ -8,7 +8,9 @@
 #include <stdio.h>
 
 enum {
-    WHY_MAX_KEPT = 10000 /* entries of a story; the rest are counted */
+    WHY_MAX_KEPT = 10000, /* entries of a story; the rest are counted */
+    WHY_SLACK = 20000,
+    WHY_STANDARD_WAIT = 25000
 };
 
 typedef enum why_cause {
@@ -92,6 +94,25 @@ bool why_link_is_uneven(const why_path *path, why_diagnosis *found); /* lossy, o
 uint32_t why_last_slow_time(const why_path *path, int64_t span);
 /* Whether some peer says that it heard the path's peer later than this. */
 bool why_is_heard_after(const why_path *path, uint32_t time);
+
+/* why_lateness.c. Each is true, with `found` set, if that is why the move was missing. */
+typedef struct why_inquiry {
+    const why_story *story;
+    const judge_event *drop;
+    const wire_grounds *grounds;
+    why_path path;
+    why_diagnosis *found;
+} why_inquiry;
+
+bool why_was_silent(const why_inquiry *ask);
+bool why_was_idle(const why_inquiry *ask);
+/* It withheld its reveal, waited for a third peer, or was behind. Only for a sound link. */
+bool why_was_late(const why_inquiry *ask);
+
+static inline double why_ms(int64_t microseconds)
+{
+    return (double)microseconds / 1e3;
+}
 
 /* why_report.c */
 void why_print(FILE *out, const why_story *story);

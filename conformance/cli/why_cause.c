@@ -5,18 +5,8 @@
 #include <string.h>
 
 enum {
-    SLACK = 20000,
-    LOOK_BACK = 6000000,
-    STANDARD_WAIT = 25000
+    LOOK_BACK = 6000000
 };
-
-typedef struct inquiry {
-    const why_story *story;
-    const judge_event *drop;
-    const wire_grounds *grounds;
-    why_path path;
-    why_diagnosis *found;
-} inquiry;
 
 bool why_conclude(why_diagnosis *found, why_cause cause, const char *format, ...)
 {
@@ -28,16 +18,6 @@ bool why_conclude(why_diagnosis *found, why_cause cause, const char *format, ...
     return true;
 }
 
-static double in_ms(int64_t microseconds)
-{
-    return (double)microseconds / 1e3;
-}
-
-static int64_t after(const inquiry *ask, uint32_t timestamp)
-{
-    return wire_signed(timestamp - ask->path.time);
-}
-
 static bool cites(const judge_violation *violation, uint64_t packet)
 {
     bool found = violation->packet == packet;
@@ -46,7 +26,7 @@ static bool cites(const judge_violation *violation, uint64_t packet)
     return found;
 }
 
-static bool dropper_broke_a_rule(const inquiry *ask)
+static bool dropper_broke_a_rule(const why_inquiry *ask)
 {
     static const requirement_id permissions[] = {REQ_BOOT_2, REQ_BOOT_4, REQ_BOOT_5,    REQ_BOOT_6,
                                                  REQ_BAN_3,  REQ_TEAM_2, REQ_CATCHUP_4, REQ_PROFILE_4};
@@ -63,184 +43,20 @@ static bool dropper_broke_a_rule(const inquiry *ask)
     return false;
 }
 
-/* The peer's readable messages on either side of the path's time. `is_whole`: none is missing between them.
- */
-typedef struct surroundings {
-    const why_message *before, *next;
-    bool is_whole;
-} surroundings;
-
-static surroundings around(const inquiry *ask)
-{
-    const why_game *game = ask->path.game;
-    surroundings found = {.is_whole = true};
-    for (uint32_t number = game->newest; number && game->newest - number < WHY_MESSAGES && !found.before;
-         number--) {
-        const why_message *message = why_message_at(game, number);
-        if (!message)
-            found.is_whole = false;
-        else if (message->is_readable && after(ask, message->timestamp) <= 0)
-            found.before = message;
-        else if (message->is_readable)
-            found = (surroundings){NULL, message, true};
-    }
-    return found;
-}
-
-/* STATE-5 has a running peer issue a message in every ping_deadline, and I3P delivers each in the end. */
-static bool was_silent(const inquiry *ask)
-{
-    const why_game *game = ask->path.game;
-    surroundings near = around(ask);
-    int64_t longest = game->parameters.ping_deadline + SLACK;
-    unsigned peer = ask->path.peer;
-    if (near.before && near.next) {
-        int64_t pause = wire_signed(near.next->timestamp - near.before->timestamp);
-        return near.is_whole && pause > longest &&
-               why_conclude(ask->found, WHY_SILENT_PEER,
-                            "Peer %u issued nothing for %.0f ms after its message %u, and then went on with "
-                            "the next number: its process was not running.",
-                            peer, in_ms(pause), near.before->number);
-    }
-    if (near.next || !game->has_spoken || after(ask, game->spoke_at) > longest ||
-        wire_signed(game->now - game->spoke_at) < 2 * longest ||
-        why_is_heard_after(&ask->path, game->spoke_at + (uint32_t)longest))
-        return false;
-    return why_conclude(ask->found, WHY_SILENT_PEER,
-                        "Nobody in the capture heard from peer %u in the %.1f s after its message %u: it "
-                        "crashed or hung, or lost its whole connection.",
-                        peer, in_ms(wire_signed(game->now - game->spoke_at)) / 1e3, game->newest);
-}
-
-static const why_message *next_with_move(const why_game *game, uint32_t from)
-{
-    for (uint32_t number = from; number <= game->newest; number++) {
-        const why_message *message = why_message_at(game, number);
-        if (message && (message->play == WIRE_MOVE || message->play == WIRE_REVEAL))
-            return message;
-    }
-    return NULL;
-}
-
-static const why_message *opening_before(const why_game *game, const why_message *from)
-{
-    const why_message *message = from;
-    for (uint32_t number = from->number; number && from->number - number < WHY_MESSAGES; number--) {
-        message = why_message_at(game, number);
-        if (message && message->is_readable && message->frame != from->frame)
-            break;
-        if (message && (message->play == WIRE_MOVE || message->play == WIRE_COMMIT))
-            return message;
-    }
-    return NULL;
-}
-
-static bool withheld_its_reveal(const inquiry *ask, const why_message *opening, const why_message *move)
-{
-    const why_game *game = ask->path.game;
-    int64_t allowed = game->has_settings ? game->settings.max_wait : STANDARD_WAIT;
-    int64_t unrevealed = wire_signed((move ? move->timestamp : game->spoke_at) - opening->timestamp);
-    if (opening->play != WIRE_COMMIT || unrevealed <= allowed + 2 * SLACK ||
-        game->parameters.mode != GHOST_MODE_GHOST)
-        return false;
-    return why_conclude(ask->found, WHY_WITHHELD_REVEAL,
-                        "Peer %u committed for frame %u and kept running, with a sound link, but did not "
-                        "reveal for %.0f ms; its own max_wait is %.0f ms.",
-                        ask->path.peer, opening->frame, in_ms(unrevealed), in_ms(allowed));
-}
-
-static ghost_peer_id next_timed_out(const inquiry *ask, const why_message *opening)
-{
-    for (uint32_t number = opening->number + 1; number <= ask->path.game->newest; number++) {
-        const why_message *message = why_message_at(ask->path.game, number);
-        if (message && message->is_readable && message->frame > opening->frame)
-            break;
-        if (message && message->timed_out && message->timed_out != ask->path.dropper)
-            return message->timed_out;
-    }
-    return 0;
-}
-
-/* How long the peer waited in a frame shows in its move for the next one. */
-static bool was_held_up(const inquiry *ask, const why_message *opening, const why_message *move)
-{
-    const why_game *game = ask->path.game;
-    const why_message *following = move ? next_with_move(game, move->number + 1) : NULL;
-    if (!following || following->wait <= game->parameters.frame_period / 2 ||
-        after(ask, opening->timestamp) + following->wait < -(int64_t)game->parameters.frame_period)
-        return false;
-    char third[48] = "another peer";
-    if (next_timed_out(ask, opening))
-        snprintf(third, sizeof third, "peer %u, which it then dropped", next_timed_out(ask, opening));
-    return why_conclude(ask->found, WHY_HELD_UP,
-                        "The link was sound, but peer %u itself waited %.1f ms in frame %u, for %s.",
-                        ask->path.peer, in_ms(following->wait), opening->frame, third);
-}
-
-static const why_message *newest_opening(const inquiry *ask)
-{
-    surroundings near = around(ask);
-    return near.before ? opening_before(ask->path.game, near.before) : NULL;
-}
-
-static bool conclude_slow_application(const inquiry *ask, const why_message *opening)
-{
-    return why_conclude(ask->found, WHY_SLOW_APPLICATION,
-                        "Peer %u was running, but its application was behind: it had opened frame %u, %.1f "
-                        "ms before the drop at frame %u.",
-                        ask->path.peer, opening->frame, in_ms(-after(ask, opening->timestamp)),
-                        ask->grounds->frame);
-}
-
-/* Whether the peer could have moved through all of the dropper's wait, whatever the link did. */
-static bool was_idle(const inquiry *ask)
-{
-    const why_game *game = ask->path.game;
-    const why_message *opening = newest_opening(ask);
-    if (!opening)
-        return false;
-    const why_message *move = next_with_move(game, opening->number);
-    const why_message *following = move ? next_with_move(game, move->number + 1) : NULL;
-    if (!following || opening->frame >= ask->grounds->frame)
-        return false;
-    return after(ask, opening->timestamp) + following->wait <
-               -ask->path.limit - game->parameters.frame_period &&
-           conclude_slow_application(ask, opening);
-}
-
-/* With a sound link, a missing move is one that was not made. */
-static bool was_late_by_itself(const inquiry *ask)
-{
-    const why_game *game = ask->path.game;
-    const why_message *opening = newest_opening(ask);
-    if (!opening)
-        return false;
-    const why_message *move = next_with_move(game, opening->number);
-    if (withheld_its_reveal(ask, opening, move) || was_held_up(ask, opening, move))
-        return true;
-    const why_message *earlier = why_message_at(game, opening->number - 1);
-    earlier = earlier && earlier->is_readable ? opening_before(game, earlier) : NULL;
-    if (opening->frame >= ask->grounds->frame && earlier &&
-        was_held_up(ask, earlier, next_with_move(game, earlier->number)))
-        return true;
-    bool was_on_time = opening->frame == ask->grounds->frame && after(ask, opening->timestamp) < -SLACK;
-    return opening->frame <= ask->grounds->frame && !was_on_time && conclude_slow_application(ask, opening);
-}
-
-static int64_t patience_of_dropper(const inquiry *ask)
+static int64_t patience_of_dropper(const why_inquiry *ask)
 {
     const why_link *link = why_link_of(ask->path.game, ask->path.dropper, ask->path.peer);
     if (ask->drop->reason == GHOST_REASON_STALL)
         return ask->path.game->parameters.stall_limit;
     if (!link || !link->settings.max_wait)
-        return STANDARD_WAIT;
+        return WHY_STANDARD_WAIT;
     return ask->drop->reason == GHOST_REASON_PROFILE ? link->settings.threshold : link->settings.max_wait;
 }
 
-static bool explain_wait(inquiry *ask)
+static bool explain_wait(why_inquiry *ask)
 {
-    if (was_silent(ask) || why_link_is_bad(&ask->path, ask->found) || was_idle(ask) ||
-        why_link_is_uneven(&ask->path, ask->found) || was_late_by_itself(ask))
+    if (why_was_silent(ask) || why_link_is_bad(&ask->path, ask->found) || why_was_idle(ask) ||
+        why_link_is_uneven(&ask->path, ask->found) || why_was_late(ask))
         return true;
     /* Both had opened the frame, so the commitment and the reveal together took too long. */
     ask->path.limit /= 2;
@@ -248,35 +64,35 @@ static bool explain_wait(inquiry *ask)
 }
 
 /* A profile remembers: what made it fail may be over by the time of the drop. */
-static bool explain_profile(inquiry *ask)
+static bool explain_profile(why_inquiry *ask)
 {
     const wire_grounds *grounds = ask->grounds;
-    if (was_silent(ask) || why_link_is_bad(&ask->path, ask->found))
+    if (why_was_silent(ask) || why_link_is_bad(&ask->path, ask->found))
         return true;
     if (grounds->age > ask->path.game->parameters.stale_limit)
         return why_conclude(
             ask->found, WHY_NO_ECHOES,
             "Peer %u was running and was heard, but had echoed no new message of peer %u for %.0f ms.",
-            ask->path.peer, ask->path.dropper, in_ms(grounds->age));
+            ask->path.peer, ask->path.dropper, why_ms(grounds->age));
     ask->path.time = why_last_slow_time(&ask->path, LOOK_BACK);
-    if (was_silent(ask) || why_link_is_bad(&ask->path, ask->found) ||
+    if (why_was_silent(ask) || why_link_is_bad(&ask->path, ask->found) ||
         why_link_is_uneven(&ask->path, ask->found))
         return true;
     return why_conclude(ask->found, WHY_SLOW_LINK,
                         "By the dropper's account, the last %u round trips between peers %u and %u averaged "
                         "%.1f ms. The capture does not show the slow ones.",
                         grounds->count, ask->path.peer, ask->path.dropper,
-                        grounds->count ? in_ms((int64_t)grounds->sum) / grounds->count : 0);
+                        grounds->count ? why_ms((int64_t)grounds->sum) / grounds->count : 0);
 }
 
 /* The trouble began well before its end, when a peer is removed or a gap is given. */
-static bool explain_absence(inquiry *ask)
+static bool explain_absence(why_inquiry *ask)
 {
     uint32_t drop_time = ask->path.time;
     ask->path.limit = ask->path.game->parameters.forward_deadline;
     for (uint32_t ago = 6 * WHY_SLOT; ago < LOOK_BACK; ago *= 2) {
         ask->path.time = drop_time - ago;
-        if (was_silent(ask) || why_link_is_bad(&ask->path, ask->found))
+        if (why_was_silent(ask) || why_link_is_bad(&ask->path, ask->found))
             return true;
     }
     ask->path.time = drop_time;
@@ -287,7 +103,7 @@ static bool explain_absence(inquiry *ask)
                          ask->path.peer, ask->path.dropper));
 }
 
-static bool explain_ban(const inquiry *ask)
+static bool explain_ban(const why_inquiry *ask)
 {
     static const char *const cheats[] = {
         [GHOST_BAN_NONE] = "failed a test that this version does not define",
@@ -313,7 +129,7 @@ static bool explain_ban(const inquiry *ask)
                         ask->path.dropper, ask->path.peer, cheat);
 }
 
-static bool explain_clock(const inquiry *ask)
+static bool explain_clock(const why_inquiry *ask)
 {
     const ghost_game *game = &ask->path.game->parameters;
     const why_message *newest = why_message_at(ask->path.game, ask->grounds->consumed);
@@ -324,14 +140,14 @@ static bool explain_clock(const inquiry *ask)
         return why_conclude(
             ask->found, WHY_RACING_CLOCK,
             "Peer %u was at frame %u, %.1f s ahead of the game's time: it cheats, or its clock runs fast.",
-            ask->path.peer, newest->frame, in_ms(lead) / 1e3);
+            ask->path.peer, newest->frame, why_ms(lead) / 1e3);
     return why_conclude(
         ask->found, WHY_FAR_AHEAD,
         "Peer %u was at frame %u, on time, and peer %u had fallen more than 256 moves behind, at frame %u.",
         ask->path.peer, newest->frame, ask->path.dropper, ask->grounds->frame);
 }
 
-static bool explain_unreadable(const inquiry *ask)
+static bool explain_unreadable(const why_inquiry *ask)
 {
     for (uint32_t number = ask->grounds->consumed; number && ask->grounds->consumed - number < WHY_MESSAGES;
          number--) {
@@ -348,7 +164,7 @@ static bool explain_unreadable(const inquiry *ask)
 }
 
 /* The refusal goes back to a drop between the teammate and the peer, made by either. */
-static bool explain_refusal(const inquiry *ask)
+static bool explain_refusal(const why_inquiry *ask)
 {
     uint32_t mate = ask->grounds->detail;
     const why_entry *origin = NULL;
@@ -356,7 +172,7 @@ static bool explain_refusal(const inquiry *ask)
         const why_entry *entry = ask->story->entries[i];
         const judge_event *event = &entry->event;
         if (entry->is_violation || event->kind != JUDGE_DROP || event->game != ask->drop->game ||
-            event->game_time > ask->drop->game_time + 5 * SLACK)
+            event->game_time > ask->drop->game_time + 5 * WHY_SLACK)
             continue;
         bool is_boot = event->reason == GHOST_REASON_PROFILE || event->reason == GHOST_REASON_WAIT ||
                        event->reason == GHOST_REASON_STALL;
@@ -381,7 +197,7 @@ static bool explain_refusal(const inquiry *ask)
                         ask->path.dropper, mate, ask->path.peer, (unsigned long long)origin->event.packet);
 }
 
-static bool explain(inquiry *ask)
+static bool explain(why_inquiry *ask)
 {
     ask->path.limit = patience_of_dropper(ask);
     switch (ask->drop->reason) {
@@ -415,12 +231,12 @@ static bool explain(inquiry *ask)
 void why_diagnose(const why_story *story, why_entry *entry)
 {
     const judge_event *drop = &entry->event;
-    inquiry ask = {story,
-                   drop,
-                   &entry->grounds,
-                   {why_traffic_game(&story->traffic, drop->game), story->peer, drop->peer,
-                    (uint32_t)drop->game_time, 0},
-                   &entry->diagnosis};
+    why_inquiry ask = {story,
+                       drop,
+                       &entry->grounds,
+                       {why_traffic_game(&story->traffic, drop->game), story->peer, drop->peer,
+                        (uint32_t)drop->game_time, 0},
+                       &entry->diagnosis};
     entry->is_diagnosed = true;
     if (!dropper_broke_a_rule(&ask) && !(ask.path.game && entry->has_grounds && explain(&ask)))
         why_conclude(ask.found, WHY_UNKNOWN,

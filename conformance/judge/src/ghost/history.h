@@ -111,6 +111,11 @@ static inline uint64_t distance_squared(ghost_point a, ghost_point b)
     return (uint64_t)(x * x) + (uint64_t)(y * y) + (uint64_t)(z * z);
 }
 
+static inline bool is_same_place(ghost_point a, ghost_point b)
+{
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
 static inline bool is_within(uint64_t squared, uint64_t radius)
 {
     return radius >= UINT64_C(1) << 31 || squared <= radius * radius;

@@ -1,15 +1,14 @@
 #include "ghost/observer.h"
 
+#include "ghost/deferral.h"
 #include "ghost/rules.h"
 #include "ghost/story.h"
-#include "ghost/tie.h"
 
 #include <string.h>
 
 enum {
-    MOST_HELD = 192,    /* messages of one peer that wait for its parameters */
-    MOST_DEFERRED = 32, /* claims about one peer that wait for its messages */
-    CROWD = 96,         /* with more players than this, histories are short */
+    MOST_HELD = 192, /* messages of one peer that wait for its parameters */
+    CROWD = 96,      /* with more players than this, histories are short */
     RETIRED_AFTER = 30 * ONE_SECOND,
     /* MEMBER-10: a peer that is told to leave owes nothing, and may go on sending for this long. */
     LONGEST_LEAVING = 4 * ONE_SECOND
@@ -22,29 +21,15 @@ typedef struct held {
     uint8_t bytes[];
 } held;
 
-typedef struct shared_moment {
-    size_t references;
-    moment now;
-} shared_moment;
-
-typedef struct deferred {
-    struct deferred *next;
-    shared_moment *shared;
-    claim said;
-    column row;
-    bool previewed;
-} deferred;
-
 typedef struct player {
     struct player *next;
     judge_peer *peer;
-    history past;
+    source messages;
     course run;
     pair_table ties;
     story told;
     held *first_held, *last_held;
     size_t held_count;
-    tie *waiting; /* the other peers' ties that wait for this one's messages */
     uint32_t version, newest_timestamp;
     ghost_time version_since;
     bool has_version, silence_reported;
@@ -63,7 +48,7 @@ typedef struct arena {
 static const history *history_of(judge_peer *peer, ghost_peer_id id)
 {
     const judge_peer *other = judge_find_peer(peer->game, id);
-    return other && other->layer ? &((const player *)other->layer)->past : NULL;
+    return other && other->layer ? &((const player *)other->layer)->messages.past : NULL;
 }
 
 static player *other_of(const judge_peer *peer, tie *link)
@@ -75,64 +60,13 @@ static player *other_of(const judge_peer *peer, tie *link)
 
 static const history *past_of(const player *other)
 {
-    return other ? &other->past : NULL;
-}
-
-static void leave_moment(shared_moment *shared, bool concludes)
-{
-    if (--shared->references)
-        return;
-    if (concludes)
-        trial_conclude(&shared->now);
-    judge_release(shared->now.peer->game->engine, shared);
-}
-
-static void take_deferred(tie *link, const history *past, bool judges)
-{
-    deferred *oldest = link->first_deferred;
-    judge *engine = oldest->shared->now.peer->game->engine;
-    link->first_deferred = oldest->next;
-    link->deferred_count--;
-    if (judges)
-        tie_judge(link, past, &oldest->shared->now, &oldest->said, &oldest->row, oldest->previewed);
-    else
-        oldest->shared->now.is_surveyed = false;
-    leave_moment(oldest->shared, judges);
-    judge_release(engine, oldest);
-}
-
-static void wake(player *other)
-{
-    for (tie **at = &other->waiting; *at;) {
-        tie *link = *at;
-        for (const deferred *oldest;
-             (oldest = link->first_deferred) &&
-             tie_needs(&oldest->shared->now, &oldest->said, &oldest->row) <= other->past.newest;)
-            take_deferred(link, &other->past, true);
-        if (link->first_deferred)
-            at = &link->next_waiting;
-        else
-            *at = link->next_waiting;
-    }
-}
-
-static void stop_waiting(tie *link, bool judges)
-{
-    if (!link->first_deferred)
-        return;
-    player *other = link->other->layer;
-    while (link->first_deferred)
-        take_deferred(link, &other->past, judges);
-    tie **at = &other->waiting;
-    while (*at != link)
-        at = &(*at)->next_waiting;
-    *at = link->next_waiting;
+    return other ? &other->messages.past : NULL;
 }
 
 static void remove_tie(pair_table *ties, const judge_peer *owner, size_t index, bool judges)
 {
     tie *link = (tie *)ties->items[index];
-    stop_waiting(link, judges);
+    deferral_end(link, judges);
     judge_release(owner->game->engine, link->owed);
     pairs_remove(ties, owner, index);
 }
@@ -156,13 +90,13 @@ void observer_release_peer(judge_peer *peer)
 {
     player *own = peer->layer;
     arena *all = peer->game->layer;
-    while (own->waiting)
-        stop_waiting(own->waiting, false);
+    while (own->messages.waiting)
+        deferral_end(own->messages.waiting, false);
     while (own->ties.count)
         remove_tie(&own->ties, peer, own->ties.count - 1, false);
     while (own->first_held)
         release_held(all, take_held(own));
-    history_release(&own->past);
+    history_release(&own->messages.past);
     player **at = &all->players;
     while (*at != own)
         at = &(*at)->next;
@@ -200,14 +134,14 @@ static player *add_player(const judge_message *message)
     uint32_t timestamp = wire_read_u32(&reader, "timestamp");
     retire_the_silent(all, timestamp);
     player *own = judge_allocate(game->engine, sizeof *own);
-    if (!own || !history_init(&own->past, peer, all->player_count < CROWD ? 256 : 64)) {
+    if (!own || !history_init(&own->messages.past, peer, all->player_count < CROWD ? 256 : 64)) {
         judge_release(game->engine, own);
         return NULL;
     }
     own->peer = peer;
     own->newest_timestamp = timestamp;
     own->ties.size_of_each = sizeof(tie);
-    course_init(&own->run, peer, &own->past);
+    course_init(&own->run, peer, &own->messages.past);
     own->next = all->players;
     all->players = own;
     all->player_count++;
@@ -224,30 +158,6 @@ static const wire_ghost_message *decode(arena *all, const held *kept)
             ghost_wire_read_ghost_message(kept->message.payload, kept->message.origin->id, &all->ghost);
     all->decoded = kept;
     return all->status == WIRE_OK ? &all->ghost : NULL;
-}
-
-static bool defer(tie *link, player *other, shared_moment **shared, const moment *now, const claim *said,
-                  const column *row)
-{
-    judge *engine = now->peer->game->engine;
-    if (!*shared && (*shared = judge_allocate_spare(engine, sizeof **shared)))
-        **shared = (shared_moment){1, *now};
-    deferred *waiting = *shared ? judge_allocate_spare(engine, sizeof *waiting) : NULL;
-    if (!waiting)
-        return false;
-    *waiting = (deferred){NULL, *shared, *said, *row, said->grounds.type && trial_preview(now, said)};
-    (*shared)->references++;
-    if (link->first_deferred) {
-        link->last_deferred->next = waiting;
-    } else {
-        link->first_deferred = waiting;
-        link->next_waiting = other->waiting;
-        other->waiting = link;
-    }
-    link->last_deferred = waiting;
-    if (++link->deferred_count > MOST_DEFERRED)
-        take_deferred(link, &other->past, true);
-    return true;
 }
 
 /* An own row of the origin, sent no earlier than the message. */
@@ -313,15 +223,15 @@ static void judge_claims(arena *all, pair_table *ties, moment *now, const later_
         player *other = other_of(now->peer, link);
         column row = column_for(later, now, link->pair.id, &place);
         is_gone[i] = row.has_row && !row.is_member && !is_named(said);
-        bool must_wait =
-            may_defer && other && (link->first_deferred || tie_needs(now, said, &row) > other->past.newest);
-        if (must_wait && defer(link, other, &shared, now, said, &row))
+        bool must_wait = may_defer && other &&
+                         (link->first_deferred || tie_needs(now, said, &row) > other->messages.past.newest);
+        if (must_wait && deferral_add(link, &other->messages, &shared, now, said, &row))
             continue;
-        stop_waiting(link, true);
+        deferral_end(link, true);
         tie_judge(link, past_of(other), shared ? &shared->now : now, said, &row, false);
     }
     if (shared)
-        leave_moment(shared, true);
+        deferral_leave(shared, true);
     else
         trial_conclude(now);
     while (count--)
@@ -346,7 +256,7 @@ static void judge_straggler(arena *all, player *own, const judge_message *messag
                             const wire_ghost_message *ghost)
 {
     course run;
-    course_init(&run, own->peer, &own->past);
+    course_init(&run, own->peer, &own->messages.past);
     course_reach(&run, message->number);
     moment now = course_moment(&run, message, ghost, judge_unwrap(own->peer, ghost->timestamp));
     rules_judge_message(&run, &now, ghost);
@@ -435,12 +345,12 @@ void observer_message(const judge_message *message)
     const wire_ghost_message *ghost = decode(all, kept);
     if (!ghost && message->channel == WIRE_CHANNEL_GHOST && peer->plays_ghost)
         state_judge_unreadable(message, &all->ghost);
-    history_observe(&own->past, &kept->message, ghost);
+    history_observe(&own->messages.past, &kept->message, ghost);
     if (ghost) {
         own->newest_timestamp = ghost->timestamp;
-        story_tell(&own->told, &own->past, message, ghost, history_of);
+        story_tell(&own->told, &own->messages.past, message, ghost, history_of);
     }
-    wake(own);
+    deferral_wake(&own->messages);
     if (message->sender != peer->id || own->held_count > MOST_HELD)
         judge_all_held(own, (later_row){0});
 }

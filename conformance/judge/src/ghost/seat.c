@@ -25,7 +25,7 @@ void seat_destroy(seat *witness)
         pairs_remove(&witness->members, witness->subject, witness->members.count - 1);
     }
     while (witness->submitted)
-        application_skip_advance(witness, 0);
+        advance_untold(witness, 0);
     journal_release(&witness->log);
     history_release(&witness->past);
     judge_release(witness->subject->game->engine, witness);
@@ -81,13 +81,13 @@ static void advance_before(seat *witness, const instant *at, const wire_ghost_me
 {
     uint32_t frame = witness->run.playing.frame;
     if (!witness->run.linked || !is_open(witness) || !is_for_a_later_frame(witness, ghost) ||
-        application_judge_advance(witness, at, ghost))
+        advance_judge(witness, at, ghost))
         return;
     if (ghost->frame > frame) {
         judge_violated(witness->subject, REQ_LOCKSTEP_5, witness->run.packet,
                        "opened frame %u, and never told the application that frame %u had advanced",
                        ghost->frame, frame);
-        application_skip_advance(witness, frame);
+        advance_untold(witness, frame);
     } else if (!ghost->grounds_count || !belongs_to_opening(&ghost->grounds[0])) {
         judge_violated(witness->subject, REQ_STATE_2, witness->run.packet,
                        "made a change for a later frame while it was still playing frame %u", frame);
@@ -156,7 +156,7 @@ static void judge_ghost_message(seat *witness, const instant *at, const issue *i
                        "message %u has timestamp %s, a time at which the peer was not running",
                        issued->message.number, words_for_time(issued->latest).text);
     advance_before(witness, at, ghost);
-    while (!run->linked && application_pass_advance(witness, at, ghost->frame))
+    while (!run->linked && advance_on_trust(witness, at, ghost->frame))
         ;
     run->has_first_position = !witness->frames_played && !witness->moved && witness->submitted_count;
     if (run->has_first_position)
@@ -234,8 +234,8 @@ void seat_judge(seat *witness, const instant *at)
         judge_issue(witness, at, issued, advanced_before);
     bool is_clear = run->linked && !at->is_blind;
     if (is_clear && is_open(witness))
-        application_judge_advance(witness, at, NULL);
-    while (!is_clear && application_pass_advance(witness, at, UINT32_MAX))
+        advance_judge(witness, at, NULL);
+    while (!is_clear && advance_on_trust(witness, at, UINT32_MAX))
         ;
     if (is_clear) {
         deadlines_judge_publishing(witness, at->time, &waiting, &before);

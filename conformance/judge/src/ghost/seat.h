@@ -106,12 +106,14 @@ mate member_as_mate(const seat *witness, const member *other, size_t first, uint
 void application_command(seat *witness, const entry *asked);
 void application_judge_move(seat *witness, const moment *now, const wire_move *move);
 void application_judge_change(seat *witness, const instant *at, const wire_grounds *change);
-/* `next` is the message that follows the advance in this instant, or NULL. False if no advance was told. */
-bool application_judge_advance(seat *witness, const instant *at, const wire_ghost_message *next);
-/* Takes an advance of a frame below `before` on trust, where messages are missing. False if there is none. */
-bool application_pass_advance(seat *witness, const instant *at, uint32_t before);
-void application_skip_advance(seat *witness, uint32_t frame);
 void application_judge_rest(seat *witness, const instant *at, bool is_clear, uint32_t moved_before);
+
+/* advance.c */
+/* `next` is the message that follows the advance in this instant, or NULL. False if no advance was told. */
+bool advance_judge(seat *witness, const instant *at, const wire_ghost_message *next);
+/* Takes an advance of a frame below `before` on trust, where messages are missing. False if there is none. */
+bool advance_on_trust(seat *witness, const instant *at, uint32_t before);
+void advance_untold(seat *witness, uint32_t frame);
 
 /* deadline.c: what is due by `time`, and is not done. */
 void deadlines_judge(seat *witness, ghost_time time);

@@ -41,6 +41,7 @@ typedef struct tie {
     /* Claims that wait for messages of the other which the capture has yet to show. */
     struct deferred *first_deferred, *last_deferred;
     size_t deferred_count;
+    struct source *awaited;
     struct tie *next_waiting;
 } tie;
 
