@@ -92,21 +92,21 @@ typedef struct status_seen {
 
 typedef struct peer_record {
     judge_peer base;
-    ghost_address address;
     uint64_t datagrams;
+    ghost_time clock, epoch;
+    ghost_address address;
     bool reported; /* it has a tally */
     bool has_clock, has_epoch;
-    ghost_time clock, epoch;
     /* Its rows have broken a rule, so they prove nothing against another peer. */
     bool unreliable;
 
     id_map links; /* those that it sends on, by recipient */
     struct peer_history *history;
-    uint32_t rows_forgotten; /* links may still hold their serials, so a new history goes on from here */
     number_set messages;
+    uint32_t rows_forgotten; /* links may still hold their serials, so a new history goes on from here */
 
-    status_seen statuses[RECENT_STATUSES];
     uint32_t cell_serial, leaving_serial, last_message;
+    status_seen statuses[RECENT_STATUSES];
     uint64_t parameters_packet, leaving_packet, game_digest, game_packet;
     ghost_time leaving_sent_at; /* JUDGE_FAR_OFF until it is seen to send a leaving STATUS */
     ghost_time staying_until;   /* it had sent no leaving STATUS by then */

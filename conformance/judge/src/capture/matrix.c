@@ -186,7 +186,8 @@ static void infer_relayed_row(const sighting *s, const wire_relayed_row *relayed
     if (owner && owner->history)
         note_rumours(s, owner->history, relayed);
     bool proven = link && link->accepted_version == s->row->version && link->accepted_at < s->time;
-    const row_record *accepted = proven && !owner->unreliable ? history_row(owner, link->accepted_row) : NULL;
+    const row_record *accepted =
+        proven && !link->to->unreliable ? history_row(link->to, link->accepted_row) : NULL;
     if (!accepted) {
         judge_undecidable(&s->sender->base, REQ_MATRIX_5);
         return;

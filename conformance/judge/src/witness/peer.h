@@ -75,9 +75,9 @@ typedef struct taken_status {
 
 /* Another peer; and for its queue and entry alone, the subject. */
 typedef struct other {
-    ghost_peer_id id;
     judge_peer *peer;
     standing now, before;
+    ghost_peer_id id;
     bool admitted_now, removed_now; /* in this step */
     ghost_reason removed_for;       /* the last time, if ever */
     unsigned admissions;
@@ -88,23 +88,22 @@ typedef struct other {
     queue queue;
     id_map knowledge; /* by origin */
 
-    bool has_address;
     ghost_address introduced[INTRODUCED_ADDRESSES];
     unsigned introductions;
-    bool has_key, offered_second_key;
+    bool has_address, has_key, offered_second_key;
     uint8_t key[GHOST_KEY_SIZE];
 
     bool has_row, has_status; /* since it last became a member */
-    wire_row row;             /* its newest own row: only the columns count */
     bool has_view;            /* `view` and `heard` are those of its newest datagram */
+    wire_row row;             /* its newest own row: only the columns count */
     wire_row view;
     uint64_t heard;
     taken_status statuses[RECENT_STATUSES];
     uint32_t noted_serial;
 
     bool left;
-    ghost_time left_at;
     uint32_t last_message;
+    ghost_time left_at;
     uint64_t left_packet;
 
     bool has_cell;
