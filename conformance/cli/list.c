@@ -7,6 +7,7 @@
 #include "support/output.h"
 #include "support/safe_text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 enum {
@@ -190,7 +191,10 @@ int explain_command(int argc, char **argv)
     if (requirement_find(arguments.operands[0], &id))
         explain_requirement(id);
     else if (!explain_case(arguments.operands[0], &error))
-        return error_reportf(spec.name, "there is no requirement '%s', and %s", arguments.operands[0],
-                             error.text);
+        return isupper((unsigned char)*arguments.operands[0]) && !strchr(arguments.operands[0], '/')
+                   ? error_reportf(spec.name,
+                                   "there is no requirement '%s'; 'ghost-conform list -r' shows them",
+                                   arguments.operands[0])
+                   : error_report(spec.name, &error);
     return CONFORM_CLEAN;
 }

@@ -1,6 +1,7 @@
 """The reference behind a filter that gives it one fault: mock_adapter.py FAULT [ARGUMENT]."""
 import json
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from programs import program
 
 HOSTILE = "<script>alert(1)</script>&\"'\x1b[31m\u202e]]>"
 fault, argument = sys.argv[1], "".join(sys.argv[2:])
+chance = random.Random(argument)
 
 
 def say(line):
@@ -59,6 +61,15 @@ def alter(request, reply):
         reply["events"] = [event for event in reply.get("events", []) if event["event"] != argument]
         if fault == "hostile":
             reply["events"].append({"event": "rejected", "do": HOSTILE, "why": HOSTILE})
+    elif fault == "garble":
+        for datagram in reply.get("datagrams", []):
+            data = bytearray.fromhex(datagram["data"])
+            if chance.random() < 0.3:
+                data[chance.randrange(len(data))] = chance.choice([0, 1, 2, 0x7f, 0xff, chance.randrange(256)])
+            datagram["data"] = data.hex()
+        for event in reply.get("events", []):
+            for key in event.keys() & {"peer", "number", "frame", "first", "last"}:
+                event[key] = chance.choice([0, 65534]) if chance.random() < 0.1 else event[key]
     elif fault == "spin":
         reply["deadline"] = request["now"] + 1
     elif fault == "flood" and request["op"] == "step":
@@ -72,7 +83,8 @@ def main():
     crashes = fault == "crash-once" and not os.path.exists(argument)
     if crashes:
         open(argument, "w").close()
-    reference = subprocess.Popen([program("ghost"), "adapter"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    reference = subprocess.Popen([program("ghost"), "adapter"], stdin=subprocess.PIPE,
+                                 stdout=subprocess.PIPE, text=True)
     for line in sys.stdin:
         request = json.loads(line)
         if request["op"] == "step":

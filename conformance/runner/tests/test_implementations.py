@@ -59,8 +59,13 @@ class Breakdowns(CaseTest):
         case, = self.play(command=mock("flood"), status=1)["cases"]
         self.assertIn("floods", case["reason"])
 
+    def test_garbled_datagrams_and_events_are_judged(self):
+        self.play("--html", "r.html", "boot/slow-hold-delay", "signed", command=mock("garble", 1), status=1)
+        self.assertIn("WIRE-1 violated", self.done.stdout)
+        self.assertEqual(self.done.stderr, "")
+
     def test_one_that_cannot_start(self):
-        self.assert_refused(self.conform("run", self.folder, "--", "./absent"), "cannot start './absent'", "No such file")
+        self.assert_refused(self.conform("run", self.folder, "--", "./absent"), "cannot start './absent': No such")
         self.assert_refused(self.conform("run", self.folder, "--", self.folder / "one.case"), "Permission denied")
         self.assert_refused(self.conform("run", self.folder, "--", "cat"), "lacks \"protocol\": 1")
         self.assert_refused(self.conform("run", self.folder), "after '--'")
@@ -129,7 +134,7 @@ class Attachments(CaseTest):
             peer 2
             peer 3 row.2=hold
             300ms  2 message hello
-            0..    expect sent message to=3 origin=2 data=hello address=192.0.2.3:4000
+            0..    expect sent message to=3 origin=2 data=hello address=192.0.2.3:27475
             end 1.5s
         """)
         self.compile(DELIVERY + "    needs virtual-time\n", "two")

@@ -35,13 +35,15 @@ class Verdicts(CaseTest):
                              ("0.. expect event message number>=1 number<2 peer!=3", 0),
                              ("0.. expect event message number>1", 1), ("0.. expect event message number<=0", 1),
                              ("0.. expect sent datagram columns~1,2 columns!~3 entry.2=1 entry.3=none", 0),
-                             ("0.. expect sent datagram columns~2,3", 1), ("0.. expect sent datagram to=2 columns!~2,3", 1)]:
+                             ("0.. expect sent datagram columns~2,3", 1),
+                             ("0.. expect sent datagram to=2 columns!~2,3", 1)]:
             with self.subTest(line):
                 self.compile(DELIVERY + f"    {line}\n")
                 self.play(status=status)
 
     def test_a_situation_that_never_arose_is_no_pass(self):
-        for text in [DELIVERY + "    0.. given event gap\n", "title Idle\ntests MEMBER-8\npeer 2\n0.. expect no event gap"]:
+        for text in [DELIVERY + "    0.. given event gap\n",
+                     "title Idle\ntests MEMBER-8\npeer 2\n0.. expect no event gap"]:
             self.compile(text)
             case, = self.play(status=2)["cases"]
             self.assertEqual(case["verdict"], "error")
@@ -98,7 +100,7 @@ class Verdicts(CaseTest):
         self.play("--known-failures", known, command=mock("exit"), status=2)
         self.assertEqual(self.play("--known-failures", known, status=1)["totals"]["unexpected_pass"], 1)
         self.assertIn("UNEXPECTED PASS mine/one", self.done.stdout)
-        self.assert_refused(self.conform("run", "--known-failures", known, "--", *REFERENCE), "known:2: no case matches")
+        self.assert_refused(self.conform("run", "--known-failures", known, "--", *REFERENCE), "known:2: no case")
 
 
 class Page(html.parser.HTMLParser):
@@ -149,7 +151,8 @@ class Reports(CaseTest):
         self.assert_refused(self.conform("run", case, "--html", "absent/r.html", "--", *REFERENCE), "absent/r.html")
         for option in ["--json", "--junit", "--html", "--write"]:
             self.assert_refused(self.conform("run", case, option, "/dev/full", "--", *REFERENCE), "No space")
-        self.assert_refused(self.conform("run", case, "--write", case.with_suffix(".pcapng"), "--", *REFERENCE), "overwrite")
+        capture = case.with_suffix(".pcapng")
+        self.assert_refused(self.conform("run", case, "--write", capture, "--", *REFERENCE), "overwrite")
         self.play()
 
     def test_two_runs_give_the_same_bytes(self):
@@ -197,7 +200,8 @@ class Selection(CaseTest):
         self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_explain(self):
-        self.assertRegex(self.conform("explain", "forward-1").stdout, r"(?s)FORWARD-1 MUST.*Cases:.*forward/walk-through")
+        self.assertRegex(self.conform("explain", "forward-1").stdout,
+                         r"(?s)FORWARD-1 MUST.*Cases:.*forward/walk-through")
         self.assertIn("expect sent message", self.conform("explain", "forward/walk-through").stdout)
         self.assert_refused(self.conform("explain", "BOOT-99"), "BOOT-99")
 

@@ -12,14 +12,17 @@ class Language(CaseTest):
         for line, message in [
                 ("1s 3 send", "declares 3"), ("1s 2 mesage", "no signal 'mesage'"), ("1 2 send", "'1'"),
                 ("1s 2 send with lots", "'lots' has no meaning"), ("1s 2 set rtt=fast", "'fast'"),
-                ("1s expect no event dorp", "not something to expect"), ("1s expect no event drop per=2", "no key 'per'"),
-                ("1s expect no event drop reason=slow", "cannot be 'slow'"), ("1s expect event gap peer~2", "does not apply"),
+                ("1s expect no event dorp", "not something to expect"),
+                ("1s expect no event drop per=2", "no key 'per'"),
+                ("1s expect no event drop reason=slow", "cannot be 'slow'"),
+                ("1s expect event gap peer~2", "does not apply"),
                 ("2s..1s expect event gap", "ends before"), ("1s 2 resend 7", "has not issued"),
                 ("1s 2 message a*700 + message a*700", "only 'with append='"), ("1s 2 copy first", "name=first"),
                 ("1s 2 status forged", "signed game"), ("1s 2 send with patch=900:0x00", "past the datagram"),
                 ("for i 1 2", "no 'done'"), ("done", "no 'for'"), ("{k}s 2 send", "'k' has no value"),
                 ("{1/0}s 2 send", "divided by zero"), ("{(1}s 2 send", "braces"), ("include absent", "absent"),
-                ("peer 2", "declared twice"), ("game queue_limit=1", "queue_limit is out of range"), ("tset X", "'tset'")]:
+                ("peer 2", "declared twice"), ("game queue_limit=1", "queue_limit is out of range"),
+                ("tset X", "'tset'")]:
             with self.subTest(line):
                 self.assert_refused(self.conform("compile", self.write_script(DELIVERY + f"    {line}\n")),
                                     "one.script:7: ", message)
@@ -122,7 +125,7 @@ class Binding(CaseTest):
             30ms 60 enter
             40ms 60 refresh knows=70
             +0   expect once sent welcome to=60 members=50
-            +0   expect sent member peer=50 at=[2001:db8::50]:4000
+            +0   expect sent member peer=50 at=[2001:db8::50]:27475
             50ms 60 refresh cookie=moved with from=[2001:db8::99]:1
             +0   expect sent challenge to=60 address=[2001:db8::99]:1
         """)

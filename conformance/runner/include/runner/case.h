@@ -155,8 +155,8 @@ bool case_load(test_case *test, const char *stem, error_line *error);
 bool case_load_summary(test_case *test, const char *stem, error_line *error);
 bool case_compile(test_case *test, const char *script_path, error_line *error);
 
-/* Puts test keys, signatures and MACs into its packets, for those who read its capture. Playing does that afresh.
- * False if memory ran out. */
+/* Puts test keys, signatures and MACs into its packets, for those who read its capture. Playing does that
+ * afresh. False if memory ran out. */
 bool case_seal(test_case *test);
 /* The same case always gives the same bytes. */
 bool case_save(const test_case *test, const char *stem, error_line *error);

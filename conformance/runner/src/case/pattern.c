@@ -240,7 +240,8 @@ static bool nearly_holds(const term *wanted, const char *value, ghost_time slack
 {
     int64_t seen;
     int64_t limit;
-    if (!slack || !has_key("wait held age sum squares", wanted->key) || !parse_integer(value, 0, INT64_MAX, &seen, NULL) ||
+    if (!slack || !has_key("wait held age sum squares", wanted->key) ||
+        !parse_integer(value, 0, INT64_MAX, &seen, NULL) ||
         !parse_integer(wanted->value, 0, INT64_MAX, &limit, NULL))
         return false;
     /* No bound on squares follows from the slack alone. */
@@ -251,7 +252,8 @@ size_t pattern_score(const pattern *wanted, const fact *seen, ghost_time slack)
 {
     size_t score = 0;
     for (const term *each = wanted->terms; each < wanted->terms + wanted->term_count; each++)
-        score += holds(each, value_of(seen, each->key)) || nearly_holds(each, value_of(seen, each->key), slack);
+        score +=
+            holds(each, value_of(seen, each->key)) || nearly_holds(each, value_of(seen, each->key), slack);
     return score;
 }
 

@@ -182,8 +182,9 @@ bool case_seal(test_case *test)
     for (size_t i = 0; sealed && i < test->packets.count; i++) {
         case_packet *packet = &test->packets.items[i];
         uint8_t *bytes = (uint8_t *)packet->bytes.data; /* the case's own memory */
-        sealed = packet->binding.verbatim || (seal_signals(&seal, bytes, packet->bytes.size, &packet->binding) &&
-                                              seal_mac(&seal, bytes, packet->bytes.size, &packet->binding));
+        sealed =
+            packet->binding.verbatim || (seal_signals(&seal, bytes, packet->bytes.size, &packet->binding) &&
+                                         seal_mac(&seal, bytes, packet->bytes.size, &packet->binding));
     }
     sealer_free(&seal);
     return sealed;

@@ -151,13 +151,15 @@ static wire_header bound_header(const binder *work)
     if (!sender)
         return header;
     /* A datagram that was overtaken knows only what its sender knew when it left. */
-    ghost_time age = wire_signed((uint32_t)(work->game->test->elapsed + work->packet->time) - header.timestamp);
+    ghost_time age =
+        wire_signed((uint32_t)(work->game->test->elapsed + work->packet->time) - header.timestamp);
     ghost_time lag = lag_of(work, sender);
     if (header.number < sender->highest_sent && age > lag)
         lag = age;
     if (header.number > sender->highest_sent)
         sender->highest_sent = header.number;
-    counterpart_echo(work->game, sender, work->recorded.kind == WIRE_MATRIX ? &work->own : NULL, work->packet->time, lag, &header);
+    counterpart_echo(work->game, sender, work->recorded.kind == WIRE_MATRIX ? &work->own : NULL,
+                     work->packet->time, lag, &header);
     return header;
 }
 

@@ -5,24 +5,22 @@
 
 counterpart *player_counterpart(player *game, ghost_peer_id id)
 {
-    for (size_t i = 0; i < game->counterparts.count; i++)
-        if (game->counterparts.items[i]->id == id)
-            return game->counterparts.items[i];
-    counterpart *peer = player_allocated(game, arena_allocate(&game->memory, sizeof *peer));
-    counterpart **added = peer ? player_allocated(game, list_add(&game->counterparts)) : NULL;
+    for (counterpart *peer = game->counterparts; peer; peer = peer->next)
+        if (peer->id == id)
+            return peer;
+    counterpart *added = player_allocated(game, arena_allocate(&game->memory, sizeof *added));
     if (!added)
         return NULL;
-    *peer = (counterpart){.id = id, .condition.lag = CASE_DEFAULT_LAG};
-    return *added = peer;
+    *added = (counterpart){.next = game->counterparts, .id = id, .condition.lag = CASE_DEFAULT_LAG};
+    return game->counterparts = added;
 }
 
 void player_free_counterparts(player *game)
 {
-    for (size_t i = 0; i < game->counterparts.count; i++) {
-        free(game->counterparts.items[i]->inbox.items);
-        free(game->counterparts.items[i]->received.items);
+    for (counterpart *peer = game->counterparts; peer; peer = peer->next) {
+        free(peer->inbox.items);
+        free(peer->received.items);
     }
-    free(game->counterparts.items);
 }
 
 static void raise_entry(counterpart *peer, uint32_t number)
@@ -80,7 +78,8 @@ static bool was_lost(const wire_datagram *datagram, const wire_row *row)
     return false;
 }
 
-void counterpart_echo(const player *game, const counterpart *peer, const wire_row *row, ghost_time time, ghost_time lag, wire_header *header)
+void counterpart_echo(const player *game, const counterpart *peer, const wire_row *row, ghost_time time,
+                      ghost_time lag, wire_header *header)
 {
     for (size_t i = peer->taken; i--;) {
         const play_packet *packet = &game->result->exchange.items[peer->inbox.items[i]];

@@ -91,7 +91,8 @@ static void stand_still(course *run, const case_packet *next, ghost_time patienc
 {
     player *game = run->game;
     ghost_time now = game->now;
-    for (ghost_time limit = run->origin + patience; run->origin < limit && player_awaits_answer(game, next) && !player_is_over(game);) {
+    for (ghost_time limit = run->origin + patience;
+         run->origin < limit && player_awaits_answer(game, next) && !player_is_over(game);) {
         size_t first = game->result->exchange.count;
         loopback_receive(game, REAL_TIME_STEP, run->origin);
         run->origin += game->now - now;

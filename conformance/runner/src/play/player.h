@@ -15,6 +15,7 @@ enum {
 
 /* A recorded peer, as the implementation's traffic has left it. */
 typedef struct counterpart {
+    struct counterpart *next;
     ghost_peer_id id;
     case_condition condition;
     LIST(size_t) inbox; /* what was sent to it and not lost, as indexes into the exchange */
@@ -85,7 +86,7 @@ typedef struct player {
     size_t output_size;
     LIST(issued_message) issued; /* by number */
 
-    LIST(counterpart *) counterparts;
+    counterpart *counterparts; /* a linked list */
     LIST(client) clients;
     LIST(given_cookie) cookies;
     memo datagrams, bodies;
@@ -117,7 +118,8 @@ void player_set_condition(player *game, const case_condition *condition);
 /* Lets it take in what has reached it by now. */
 void counterpart_catch_up(player *game, counterpart *peer, ghost_time lag);
 /* Echoes the newest datagram that had reached it by this time, and that its row allows. `row` may be NULL. */
-void counterpart_echo(const player *game, const counterpart *peer, const wire_row *row, ghost_time time, ghost_time lag, wire_header *header);
+void counterpart_echo(const player *game, const counterpart *peer, const wire_row *row, ghost_time time,
+                      ghost_time lag, wire_header *header);
 /* WIRE_NO_ENTRY while it has to ask. */
 uint32_t counterpart_entry(const player *game, counterpart *peer, uint32_t recorded);
 /* Learns from the implementation's datagram at this index of the exchange. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    PEER_PORT = 4000,
+    PEER_PORT = GHOST_DEFAULT_PORT + 1,
     DEFAULT_PERIOD = 50000,
     DEFAULT_ROUND_TRIP = 10000
 };
@@ -13,15 +13,14 @@ enum {
 ghost_address stage_address(const stage *scene, ghost_peer_id id)
 {
     /* These are the ranges for documentation. Past one network's hosts, the port tells peers apart. */
-    ghost_address address = id < SERVER_HOST
-                                ? address_from_ipv4(0xc0000200u + (id ? id : SERVER_HOST), PEER_PORT)
-                                : address_from_ipv4(0xc6336401u, id);
-    if (id == WIRE_SERVER)
-        address.port = GHOST_DEFAULT_PORT;
+    bool is_beyond = id >= SERVER_HOST;
+    unsigned host = id == WIRE_SERVER ? SERVER_HOST : id % SERVER_HOST;
+    unsigned port = id == WIRE_SERVER ? GHOST_DEFAULT_PORT : PEER_PORT + id / SERVER_HOST;
+    ghost_address address = address_from_ipv4((is_beyond ? 0xcb007101u : 0xc0000200u) + host, (uint16_t)port);
     if (scene->ipv6) {
         static const uint8_t prefix[15] = {0x20, 0x01, 0x0d, 0xb8};
         memcpy(address.ip, prefix, sizeof prefix);
-        address.ip[13] = id >= SERVER_HOST;
+        address.ip[13] = is_beyond;
         address.ip[14] = (uint8_t)(address.ip[15] / 100);
         address.ip[15] = (uint8_t)(address.ip[15] / 10 % 10 << 4 | address.ip[15] % 10);
     }

@@ -10,6 +10,7 @@ enum {
     WELCOME_TIME = 2000,
     GREETING_TIME = 3000,
     DEFAULT_ELAPSED = 10000000,
+    LONGEST_IN_REAL_TIME = 60000000,
     DEFAULT_TAIL = 400000,
     DEFAULT_GAME_ID = 0x7e57ca5e
 };
@@ -268,6 +269,8 @@ static bool compile(compiler *state, const char *path)
     if (!play_timeline(state, path))
         return false;
     case_derive_needs(test);
+    if (test->end > LONGEST_IN_REAL_TIME)
+        test->needs |= 1u << FEATURE_VIRTUAL_TIME;
     if (!test->tests.count)
         return error_set(error, "%s: it has no line 'tests'", path);
     return case_is_complete(test, error) || error_prefix(error, "%s", path);

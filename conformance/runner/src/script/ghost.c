@@ -94,9 +94,9 @@ static void add_echo(composition *made)
 
 static uint8_t read_reason(words *line, const char *text)
 {
-    for (uint8_t reason = GHOST_REASON_PROFILE; reason <= GHOST_REASON_UNREADABLE; reason++)
+    for (uint32_t reason = GHOST_REASON_PROFILE; reason <= GHOST_REASON_UNREADABLE; reason++)
         if (strcmp(text, ghost_reason_name(reason)) == 0)
-            return reason;
+            return (uint8_t)reason;
     return (uint8_t)words_integer(line, text, 0, UINT8_MAX);
 }
 
