@@ -125,7 +125,7 @@ typedef struct shortfalls {
 
 struct judge {
     judge_settings settings;
-    char failure[128];
+    char failure[JUDGE_MESSAGE_SIZE];
     size_t used[POOL_COUNT];
     cached *oldest_cached, *newest_cached;
 

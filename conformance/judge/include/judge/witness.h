@@ -53,7 +53,7 @@ bool judge_witness_command(judge *engine, const judge_command *command);
 bool judge_witness_sent(judge *engine, const judge_packet *packet);
 /* An adapter's event, in the library's form. */
 bool judge_witness_event(judge *engine, const ghost_event *event);
-/* The reply is complete: whatever was due by now, and is not done, is late. */
+/* The reply is complete, and the step is judged: whatever was due by now, and is not done, is late. */
 bool judge_witness_settle(judge *engine);
 
 #endif

@@ -183,11 +183,12 @@ static void infer_relayed_row(const sighting *s, const wire_relayed_row *relayed
     ghost_peer_id id = s->row->peers[relayed->owner];
     const link_record *link = link_find(s->sender, id);
     peer_record *owner = link ? link->to : id_map_get(&s->game->peers, id);
-    if (owner && owner->history)
+    if (!owner)
+        return;
+    if (owner->history)
         note_rumours(s, owner->history, relayed);
     bool proven = link && link->accepted_version == s->row->version && link->accepted_at < s->time;
-    const row_record *accepted =
-        proven && !link->to->unreliable ? history_row(link->to, link->accepted_row) : NULL;
+    const row_record *accepted = proven && !owner->unreliable ? history_row(owner, link->accepted_row) : NULL;
     if (!accepted) {
         judge_undecidable(&s->sender->base, REQ_MATRIX_5);
         return;

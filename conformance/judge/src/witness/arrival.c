@@ -84,8 +84,7 @@ static void take_from_peer(witness *w, passage *arrival)
     if (!sender)
         return;
     requirement_id rule = rule_against(w, arrival, sender);
-    if (w->peer->phase == LOST)
-        return;
+
     if (rule != NO_RULE) {
         arrival_drop(w, arrival, rule);
         return;

@@ -71,7 +71,7 @@ void leave_judge_sent(witness *w, const passage *sent)
 void leave_review(witness *w)
 {
     peer_model *model = w->peer;
-    for (size_t i = 0; model->phase != LOST && i < model->member_count; i++) {
+    for (size_t i = 0; i < model->member_count; i++) {
         other *member = model->members[i];
         member->owed_farewell &= !told_peek(w, GHOST_EVENT_REMOVED, member->id);
         if (member->owed_farewell && w->now - w->self->base.leaving_at >= FAREWELL_SPAN) {

@@ -203,7 +203,7 @@ static void judge_sent(witness *w, const passage *sent)
 {
     peer_model *model = w->peer;
     if (model->phase == STOPPED && !model->stopped_now) {
-        FAULT(w, REQ_MEMBER_1, model->answer_packet, "it sends a datagram after it was denied or gave up");
+        FAULT(w, REQ_MEMBER_1, model->answer_packet, "it sends a datagram after it was denied");
         return;
     }
     if (model->phase == JOINING && sent->status == WIRE_OK && sent->datagram.kind != WIRE_JOIN) {
@@ -251,7 +251,7 @@ void peer_settle(witness *w)
         if (model->phase == JOINING || model->phase == JOINED)
             arrival_take(w, arrival);
     }
-    if (model->phase == LOST || engine->failure[0])
+    if (engine->failure[0])
         return;
     if (is_in_game(model))
         take_commands(w);

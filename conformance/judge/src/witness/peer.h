@@ -111,10 +111,10 @@ typedef struct other {
     ghost_time far_since; /* JUDGE_FAR_OFF while the cells are neighbours */
 
     obligation ack, game, status, mark, own_member, new_cell;
-    uint32_t status_sent;
     ghost_time asking_since, mark_made_at;
     int64_t first_entry_sent, start_mark; /* or UNKNOWN */
     uint64_t mark_packet;
+    uint32_t status_sent;
     bool has_been_marked, crowded, owed_farewell;
 } other;
 
@@ -133,8 +133,7 @@ typedef enum peer_phase {
     JOINING,
     JOINED,
     RETIRED, /* it has sent a leaving STATUS, and owes next to nothing */
-    STOPPED, /* denied, or it gave up */
-    LOST     /* it made a lawful choice that nothing shows: the model cannot go on */
+    STOPPED  /* denied */
 } peer_phase;
 
 typedef struct peer_model {

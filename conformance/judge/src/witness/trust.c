@@ -111,10 +111,11 @@ static requirement_id gate_signatures(witness *w, const passage *arrival)
             return signer->offered_second_key ? REQ_SIGNED_3 : REQ_SIGNED_2;
         doubtful = true;
     }
-    if (doubtful) {
-        judge_undecidable(&w->self->base, REQ_SIGNED_2);
-        w->peer->phase = LOST;
-    }
+    if (doubtful)
+        engine_fail(w->engine,
+                    "packet %" PRIu64
+                    " may be dropped or not: the peer is free to ignore the forged signal in it",
+                    arrival->packet.number);
     return NO_RULE;
 }
 
