@@ -34,19 +34,20 @@ static bool add_unexplained(decision_list *list, const wire_set *set, const wire
 static bool add_decisions(decision_list *list, const wire_ghost_message *before,
                           const wire_ghost_message *message, ghost_time time)
 {
+    ghost_time leeway = time - unwrap(before->timestamp, time);
     if (!add_unexplained(list, &message->banned, &before->banned, message,
-                         (decision){time, GHOST_EVENT_BAN, 0, 0, 0, 0}) ||
+                         (decision){.time = time, .kind = GHOST_EVENT_BAN, .leeway = leeway}) ||
         !add_unexplained(list, &before->active, &message->active, message,
-                         (decision){time, GHOST_EVENT_DROP, 0, 0, 0, 0}) ||
+                         (decision){.time = time, .kind = GHOST_EVENT_DROP, .leeway = leeway}) ||
         !add_unexplained(list, &message->active, &before->active, message,
-                         (decision){time, GHOST_EVENT_RESPAWN, 0, 0, 0, 0}))
+                         (decision){.time = time, .kind = GHOST_EVENT_RESPAWN, .leeway = leeway}))
         return false;
     for (const wire_grounds *each = message->grounds; each < message->grounds + message->grounds_count;
          each++) {
         bool is_drop = each->type == WIRE_DROP;
         if (each->type != WIRE_VIEW &&
             !add(list, (decision){time, is_drop ? GHOST_EVENT_DROP : GHOST_EVENT_RESPAWN, each->peer,
-                                  is_drop ? each->reason : 0, each->frame, 0}))
+                                  is_drop ? each->reason : 0, each->frame, 0, 0}))
             return false;
     }
     return true;
@@ -57,16 +58,18 @@ static bool add_decisions(decision_list *list, const wire_ghost_message *before,
 static bool list_recorded(const recording *game, ghost_time begin, ghost_time end, decision_list *list,
                           ghost_time *until)
 {
-    wire_ghost_message before = {0};
+    wire_ghost_message before = {.timestamp = (uint32_t)game->begin};
+    bool has_before = game->has_join;
     *until = LONG_AGO;
     list_each(recorded_message, each, &game->subject->messages) {
         wire_ghost_message message;
         if (each->made_up || !read_ghost(game->subject, each, &message))
             continue;
         *until = unwrap(message.timestamp, each->seen);
-        if (*until >= begin && *until <= end && !add_decisions(list, &before, &message, *until))
+        if (has_before && *until > begin && *until <= end && !add_decisions(list, &before, &message, *until))
             return false;
         before = message;
+        has_before = true;
     }
     return true;
 }
@@ -108,7 +111,8 @@ static bool is_repeated(const recording *game, const decision *recorded, const d
     if (recorded->kind != made->kind || lane_of(recorded) != lane_of(made))
         return false;
     if (!recorded->frame)
-        return llabs(recorded->time - made->time) <= 2 * (ghost_time)game->parameters.ping_deadline;
+        return made->time <= recorded->time + game->parameters.frame_period &&
+               made->time >= recorded->time - recorded->leeway;
     return recorded->frame == made->frame && recorded->reason == made->reason;
 }
 
@@ -141,8 +145,8 @@ static void compare_deliveries(const recording *game, ghost_time begin, ghost_ti
         list_each(recorded_message, each, &slot->peer->messages) {
             if (slot->peer == game->subject || each->channel != WIRE_CHANNEL_APPLICATION || !game->sent.count)
                 continue;
-            decision recorded = {each->consumed,        GHOST_EVENT_MESSAGE, slot->peer->id, 0, 0,
-                                 (uint32_t)each->number};
+            decision recorded = {
+                each->consumed, GHOST_EVENT_MESSAGE, slot->peer->id, 0, 0, (uint32_t)each->number, 0};
             while (next < made->count &&
                    (made->items[next].peer < recorded.peer ||
                     (made->items[next].peer == recorded.peer && made->items[next].number < recorded.number)))
@@ -150,7 +154,7 @@ static void compare_deliveries(const recording *game, ghost_time begin, ghost_ti
             const decision *delivered = next < made->count ? &made->items[next] : NULL;
             if (delivered && (delivered->peer != recorded.peer || delivered->number != recorded.number))
                 delivered = NULL;
-            bool was_delivered = each->needed && each->consumed >= begin;
+            bool was_delivered = each->needed && each->consumed > begin;
             if (delivered ? delivered->time + DELIVERY_SLACK < each->absent_until ||
                                 (was_delivered && delivered->time > each->had_by + DELIVERY_SLACK)
                           : was_delivered && each->had_by + DELIVERY_SLACK <= end)
@@ -206,9 +210,9 @@ bool recording_compare(const recording *game, ghost_time begin, ghost_time end, 
     list_each(decision, each, made) {
         bool is_change = each->kind == GHOST_EVENT_DROP || each->kind == GHOST_EVENT_RESPAWN ||
                          each->kind == GHOST_EVENT_BAN;
-        if (each->time >= begin && is_change && each->time <= until)
+        if (each->time > begin && is_change && each->time <= until)
             listed = listed && add(&changes, *each);
-        if (each->time >= begin && each->kind == GHOST_EVENT_MESSAGE)
+        if (each->time > begin && each->kind == GHOST_EVENT_MESSAGE)
             listed = listed && add(&deliveries, *each);
     }
     list_sort(&recorded, by_lane);

@@ -28,15 +28,18 @@ enum {
     LOOK_AHEAD = 4096
 };
 
-static void look_ahead(const mender *state, const recorded_message *from, outlook *ahead)
+/* Returns how many holes there are before the next Ghost message. */
+static int64_t look_ahead(const mender *state, const recorded_message *from, outlook *ahead)
 {
     const recorded_peer *origin = state->origin;
     ahead->has_next = ahead->has_move = false;
     ahead->commitments = ahead->echoed = 0;
     uint32_t committed = 0;
     const recorded_message *end = origin->messages.items + origin->messages.count;
-    for (const recorded_message *each = from; each < end && each < from + LOOK_AHEAD && !ahead->has_move;
-         each++) {
+    int64_t holes = 0;
+ for (; from < end && (!from->payload.data || from->channel != WIRE_CHANNEL_GHOST); from++)
+   holes += !from->payload.data;
+ for (const recorded_message *each = from; each < end && each - from < LOOK_AHEAD && !ahead->has_move; each++) {
         wire_ghost_message *read = &ahead->move;
         if (!read_ghost(origin, each, read))
             continue;
@@ -50,8 +53,8 @@ static void look_ahead(const mender *state, const recorded_message *from, outloo
         if (read->play == WIRE_COMMIT)
             committed = read->frame;
         ahead->commitments += read->play == WIRE_COMMIT;
-        ahead->commitments -= read->play == WIRE_REVEAL && read->frame == committed;
-    }
+        ahead->commitments -= read->play == WIRE_REVEAL && read->frame == committed; }
+ return holes;
 }
 
 static double distance(ghost_point a, ghost_point b)
@@ -211,7 +214,7 @@ bool mend_queue(recording *game, recorded_peer *origin)
 {
     mender state = {.game = game, .origin = origin};
     outlook ahead = {0};
-    size_t run_end = 0;
+    int64_t left = 0;
     for (size_t i = 0; i < origin->messages.count; i++) {
         recorded_message *each = &origin->messages.items[i];
         wire_ghost_message ghost;
@@ -222,17 +225,13 @@ bool mend_queue(recording *game, recorded_peer *origin)
             remember(&state, each, &ghost);
         if (each->payload.data)
             continue;
-        if (i >= run_end) {
-            for (run_end = i;
-                 run_end < origin->messages.count && !origin->messages.items[run_end].payload.data;)
-                run_end++;
-            look_ahead(&state, origin->messages.items + run_end, &ahead);
-        }
+        if (!left)
+ left = look_ahead(&state, each, &ahead);
         each->made_up = true;
         if (!state.has_last && !ahead.has_next)
             make_up_broadcast(&state, each);
-        else if (!make_up(&state, each, &ahead, (int64_t)(run_end - i)))
-            return false;
+        else if (!make_up(&state, each, &ahead, left)) return false;
+ left--;
     }
     return true;
 }

@@ -77,7 +77,9 @@ static void find_anchor(understudy *part)
         if (!has_last)
             part->last = ghost;
         has_last = true;
-        clock = least(clock, (int64_t)ghost.frame - (ghost.play != 0));
+        /* One from much later says little of its clock now. */
+ ghost_time later = unwrap(ghost.timestamp, member->messages.items[i].seen) - part->past->build->begin;
+ clock = least(clock, most((int64_t)ghost.frame - (ghost.play != 0) - most(later, 0) / part->past->period, ghost.frame > 1));
         if (!is_move(&ghost))
             continue;
         /* With no move just before this one in the capture, it stood there already. */
@@ -93,7 +95,7 @@ static void find_samples(understudy *part)
 {
     const builder *build = part->past->build;
     const recording *game = build->game;
-    size_t rank = list_rank(&part->member->samples, time, build->begin - 1);
+    size_t rank = list_rank(&part->member->samples, time, build->begin);
     int64_t wanted =
         build->part->brief ? least(game->parameters.min_samples, game->ghost.window) : game->ghost.window;
     const recorded_message *newest = find_message(part->member, part->entry);
@@ -125,7 +127,7 @@ static understudy cast(warm_up *past, const recorded_peer *member)
 static ghost_time sample_age(const understudy *part)
 {
     const builder *build = part->past->build;
-    return least(build->begin - part->samples[part->sample_count - 1].time,
+    return least(most(build->begin - part->samples[part->sample_count - 1].time, 1),
                  build->game->parameters.stale_limit + part->past->period);
 }
 
@@ -303,7 +305,7 @@ static void say_tail(const understudy *part, parcel *datagram)
 static const line *count_back(const understudy *part, counts *count)
 {
     const recorded_peer *member = part->member;
-    size_t rank = list_rank(&member->samples, time, part->past->build->begin - 1);
+    size_t rank = list_rank(&member->samples, time, part->past->build->begin);
     *count =
         (counts){part->tail - 1, part->anchor.counter, rank ? member->samples.items[rank - 1].echoed : 0};
     if (!rank && member->samples.count)

@@ -54,18 +54,18 @@ ghost_time warm_up_find_begin(const recording *game, ghost_time from)
 
 int64_t consumed_before(const builder *build, const recorded_peer *origin)
 {
-    int64_t entry = entry_at(origin, build->begin - 1);
-    size_t rank = list_rank(&origin->spans, first, build->begin - 1);
+    int64_t entry = entry_at(origin, build->begin);
+    size_t rank = list_rank(&origin->spans, first, build->begin);
     const entry_span *next = rank < origin->spans.count ? &origin->spans.items[rank] : NULL;
     const recorded_message *newest = next && entry < 0 ? find_message(origin, next->entry) : NULL;
     /* Its rows lag behind: it may have started, and consumed more, since the last. */
-    if (newest && newest->needed && newest->started > LONG_AGO && newest->started < build->begin)
+    if (newest && newest->needed && newest->started > LONG_AGO && newest->started <= build->begin)
         for (entry = newest->number; (newest = find_message(origin, entry)) && newest->needed;)
             entry--;
     for (size_t i = list_rank(&origin->messages, number, entry); entry >= 0 && i < origin->messages.count;
          i++) {
         const recorded_message *each = &origin->messages.items[i];
-        if (!each->needed || each->consumed >= build->begin || each->number != entry + 1)
+        if (!each->needed || each->consumed > build->begin || each->number != entry + 1)
             break;
         entry++;
     }
@@ -75,7 +75,7 @@ int64_t consumed_before(const builder *build, const recorded_peer *origin)
 static bool is_member(const builder *build, const recorded_peer *peer)
 {
     return is_other(build->game, peer) && !is_absent(build, peer->id) &&
-           entry_at(peer, build->begin - 1) != ENTRY_ABSENT;
+           entry_at(peer, build->begin) != ENTRY_ABSENT;
 }
 
 static bool is_followed(const builder *build, const recorded_peer *peer)
@@ -109,21 +109,38 @@ void warm_up_greet(warm_up *past, const recorded_peer *member, ghost_time time, 
     parcel_end(&greeting);
 }
 
+static bool belongs_to_opening(const wire_ghost_message *message)
+{
+    for (size_t i = 0; i < message->grounds_count; i++)
+        if (message->grounds[i].type == WIRE_RESPAWN || message->grounds[i].reason == GHOST_REASON_PROFILE)
+            return true;
+    return is_opening(message);
+}
+
+/* What ended the frame before may have come in the very instant of the opening, so that belongs to the past
+ * too. */
 static void find_own_state(warm_up *past)
 {
     const recording *game = past->build->game;
+    bool has_own = false;
     list_each(recorded_message, each, &game->subject->messages) {
         wire_ghost_message ghost;
         if (!read_ghost(game->subject, each, &ghost))
             continue;
-        if (unwrap(ghost.timestamp, each->seen) >= past->build->begin)
+        ghost_time time = unwrap(ghost.timestamp, each->seen);
+        bool is_later =
+            time > past->build->begin || (time == past->build->begin && belongs_to_opening(&ghost));
+        if (is_later && has_own)
             break;
+        has_own = true;
         past->own = ghost;
+        past->own.frame -= is_later && is_opening(&ghost);
     }
     bool has_place = false;
     list_each(case_command, each, &game->commands) {
         if (each->command.kind == JUDGE_DO_MOVE && (!has_place || each->time < past->build->begin)) {
-            past->place = each->command.point;
+            past->place = has_place ? past->last_place : each->command.point;
+            past->last_place = each->command.point;
             has_place = true;
         }
     }
@@ -236,7 +253,8 @@ static void plan_own_part(warm_up *past)
         add_command(build, past->greeting, (judge_command){.kind = JUDGE_DO_TEAM, .peers = past->own.team});
     for (int64_t step = 0; past->own.frame && step < past->steps; step++)
         add_command(build, step_time(past, step),
-                    (judge_command){.kind = JUDGE_DO_MOVE, .point = past->place});
+                    (judge_command){.kind = JUDGE_DO_MOVE,
+                                    .point = step + 1 < past->steps ? past->place : past->last_place});
     if (past->own.frame && !past->has_pace && step_frame(past, 0) > 1)
         plan_pacer(past);
 }

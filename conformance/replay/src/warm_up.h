@@ -11,10 +11,10 @@
 
 typedef struct warm_up {
     builder *build;
-    wire_ghost_message own; /* the subject's last message; all zeros if it has none */
-    ghost_point place;
-    int64_t steps;                /* one frame_period each; the last is the frame of `own` */
-    int64_t approach, boot_steps; /* how many it takes to walk in, and to be booted */
+    wire_ghost_message own;        /* the subject's last message; all zeros if it has none */
+    ghost_point place, last_place; /* before its last frame, and after */
+    int64_t steps;                 /* one frame_period each; the last is the frame of `own` */
+    int64_t approach, boot_steps;  /* how many it takes to walk in, and to be booted */
     ghost_time period, greeting;
     bool has_pace; /* somebody's clock tells the implementation its first frame */
 } warm_up;
@@ -30,7 +30,7 @@ static inline int64_t step_frame(const warm_up *past, int64_t step)
     return (int64_t)past->own.frame - past->steps + 1 + step;
 }
 
-/* The number of the newest message that the subject had consumed before the case begins. Negative if it did
+/* The number of the newest message that the subject had consumed when the case begins. Negative if it did
  * not follow that origin. */
 int64_t consumed_before(const builder *build, const recorded_peer *origin);
 /* Has the server introduce a member, and the member give a start mark. */

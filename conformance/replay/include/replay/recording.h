@@ -67,6 +67,7 @@ typedef struct decision {
     ghost_peer_id peer;
     ghost_reason reason;
     uint32_t frame, number;
+    ghost_time leeway; /* how much earlier a recorded one may have been, if the capture lacks its message */
 } decision;
 
 typedef LIST(decision) decision_list;
@@ -84,7 +85,7 @@ typedef struct comparison {
     char text[DIFFERENCE_TEXT_SIZE];
 } comparison;
 
-/* Compares from `begin` to `end`. False if memory ran out. */
+/* Compares what comes after `begin`, up to `end`. False if memory ran out. */
 bool recording_compare(const recording *game, ghost_time begin, ghost_time end, const decision_list *made,
                        comparison *result);
 
