@@ -19,12 +19,10 @@ static bool take_samples(const recording *game, recorded_peer *origin)
         if (!echo || echo->number <= echoed)
             continue;
         echoed = echo->number;
-        if (!each->needed)
-            continue;
-        recorded_sample *sample = list_add(&origin->samples);
+        ghost_time value = each->consumed - unwrap(echo->timestamp, each->consumed) - echo->held;
+ if (!each->needed || value > each->consumed - started) continue; recorded_sample *sample = list_add(&origin->samples);
         if (!sample)
             return false;
-        ghost_time value = each->consumed - unwrap(echo->timestamp, each->consumed) - echo->held;
         *sample = (recorded_sample){each->consumed, (uint32_t)least(most(value, 0), WIRE_MAX_DELAY), echoed};
     }
     return true;

@@ -1,127 +1,14 @@
 /* The messages with which one member reaches its recorded state in the warm-up. */
-#include "warm_up.h"
+#include "understudy.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum {
-    MAX_TAIL = 600,    /* recorded messages that are played at the last moment */
     MAX_FILLING = 200, /* made-up moves for frames that the subject has yet to reach */
     MAX_ECHO_STEPS = 64,
     KEEP_ALIVE = 250000
 };
-
-/* A message that is made up. */
-typedef struct line {
-    ghost_time time;
-    int64_t frame;
-    bool moves, samples, is_last;
-    bool after_gap;
-    ghost_point position;
-    uint32_t sample;
-} line;
-
-typedef struct understudy {
-    warm_up *past;
-    const recorded_peer *member;
-    bool is_active, is_booted, is_banned;
-    int64_t entry, tail;     /* recorded messages from `tail` to `entry` end the warm-up */
-    wire_ghost_message last; /* of its messages before the tail, or else the first after; for its sets */
-    /* The move that the recorded ones go on from. Its frame is 0 if there is none. */
-    int64_t anchor_frame;
-    wire_move anchor;
-    const recorded_sample *samples;
-    int64_t sample_count;
-    LIST(line) lines;
-} understudy;
-
-/* The tail has every move that is still to be played, and a commitment that is pending. */
-static void find_tail(understudy *part)
-{
-    part->tail = part->entry + 1;
-    for (int64_t number = part->entry; number > part->entry - MAX_TAIL; number--) {
-        const recorded_message *message = find_message(part->member, number);
-        wire_ghost_message ghost;
-        if (!message)
-            return;
-        if (!read_ghost(part->member, message, &ghost))
-            continue;
-        if (is_move(&ghost) && ghost.frame <= part->past->own.frame)
-            return;
-        if (ghost.play || part->tail > part->entry)
-            part->tail = number;
-    }
-}
-
-static void find_anchor(understudy *part)
-{
-    const recorded_peer *member = part->member;
-    size_t split = list_rank(&member->messages, number, part->tail - 1);
-    wire_ghost_message ghost;
-    bool has_last = false;
-    for (size_t i = split; i && !part->anchor_frame; i--) {
-        if (!read_ghost(member, &member->messages.items[i - 1], &ghost))
-            continue;
-        if (!has_last)
-            part->last = ghost;
-        has_last = true;
-        if (is_move(&ghost)) {
-            part->anchor_frame = ghost.frame;
-            part->anchor = ghost.move;
-        }
-    }
-    int64_t clock = FAR_AHEAD;
-    for (size_t i = split; i < member->messages.count; i++) {
-        if (!read_ghost(member, &member->messages.items[i], &ghost))
-            continue;
-        if (!has_last)
-            part->last = ghost;
-        has_last = true;
-        /* One from much later says little of its clock now. */
- ghost_time later = unwrap(ghost.timestamp, member->messages.items[i].seen) - part->past->build->begin;
- clock = least(clock, most((int64_t)ghost.frame - (ghost.play != 0) - most(later, 0) / part->past->period, ghost.frame > 1));
-        if (!is_move(&ghost))
-            continue;
-        /* With no move just before this one in the capture, it stood there already. */
-        if (!part->anchor_frame || part->anchor.counter + 1 != ghost.move.counter) {
-            part->anchor = ghost.move;
-            part->anchor_frame = --part->anchor.counter ? clock : 0;
-        }
-        return;
-    }
-}
-
-static void find_samples(understudy *part)
-{
-    const builder *build = part->past->build;
-    const recording *game = build->game;
-    size_t rank = list_rank(&part->member->samples, time, build->begin);
-    int64_t wanted =
-        build->part->brief ? least(game->parameters.min_samples, game->ghost.window) : game->ghost.window;
-    const recorded_message *newest = find_message(part->member, part->entry);
-    size_t before_start =
-        newest && newest->needed ? list_rank(&part->member->samples, time, newest->started - 1) : 0;
-    part->sample_count = least(wanted, most((int64_t)rank - (int64_t)before_start, 0));
-    part->samples = part->sample_count ? part->member->samples.items + rank - part->sample_count : NULL;
-}
-
-static understudy cast(warm_up *past, const recorded_peer *member)
-{
-    const recording *game = past->build->game;
-    understudy part = {.past = past,
-                       .member = member,
-                       .is_active = ghost_wire_set_has(&past->own.active, member->id),
-                       .is_banned = ghost_wire_set_has(&past->own.banned, member->id),
-                       .entry = consumed_before(past->build, member)};
-    /* A bound peer is booted only by a stall, which would take too long. */
-    part.is_booted = ghost_wire_set_has(&past->own.booted, member->id) && !part.is_active &&
-                     !part.is_banned && game->parameters.mode == GHOST_MODE_GHOST &&
-                     !ghost_wire_set_has(&past->own.team, member->id);
-    find_tail(&part);
-    find_anchor(&part);
-    find_samples(&part);
-    return part;
-}
 
 /* How long before the case begins the newest sample is given. Stale is stale, however old. */
 static ghost_time sample_age(const understudy *part)
@@ -131,9 +18,9 @@ static ghost_time sample_age(const understudy *part)
                  build->game->parameters.stale_limit + part->past->period);
 }
 
-int64_t understudy_steps_needed(const warm_up *past, const recorded_peer *member)
+int64_t understudy_steps_needed(warm_up *past, const recorded_peer *member)
 {
-    understudy part = cast((warm_up *)past, member);
+    understudy part = understudy_cast(past, member);
     int64_t steps = 2 + (part.is_booted ? past->boot_steps + 2 : 0);
     if (part.sample_count) {
         int64_t longest = 0;
@@ -153,20 +40,6 @@ static void add_line(understudy *part, line added)
         *slot = added;
 }
 
-/* Straight away from the subject, along the axis on which they are furthest apart. */
-static ghost_point away(const understudy *part, ghost_point from, int64_t distance)
-{
-    ghost_point place = part->past->place;
-    int64_t x = (int64_t)from.x - place.x;
-    int64_t y = (int64_t)from.y - place.y;
-    int64_t z = (int64_t)from.z - place.z;
-    int64_t furthest = llabs(x) >= most(llabs(y), llabs(z)) ? x : llabs(y) >= llabs(z) ? y : z;
-    int32_t *axis = furthest == x ? &from.x : furthest == y ? &from.y : &from.z;
-    *axis = (int32_t)least(most(*axis + (furthest < 0 ? -distance : distance), -WIRE_MAX_COORDINATE),
-                           WIRE_MAX_COORDINATE);
-    return from;
-}
-
 /* It stands just outside the boot radius, turns slow and stops moving (BOOT-1). A gap then wipes out those
  * moves. */
 static int64_t write_boot(understudy *part)
@@ -176,7 +49,7 @@ static int64_t write_boot(understudy *part)
     if (!past->own.frame || past->steps < past->boot_steps + 3 || part->tail < 2 * past->steps)
         return 0;
     ghost_point position =
-        away(part, past->place, game->parameters.boot_radius + game->parameters.radius + 1);
+        understudy_away(part, past->place, game->parameters.boot_radius + game->parameters.radius + 1);
     for (int64_t step = 0; step < past->boot_steps; step++)
         add_line(part, (line){.time = step_time(past, step),
                               .frame = step_frame(past, step),
@@ -198,7 +71,7 @@ static line move_for(const understudy *part, int64_t frame, ghost_time time)
                   .frame = frame,
                   .moves = true,
                   .position =
-                      away(part, part->anchor.position, steps_off * past->build->game->parameters.radius)};
+                      understudy_away(part, part->anchor.position, steps_off * past->build->game->parameters.radius)};
 }
 
 static void write_steps(understudy *part, int64_t first_step)
@@ -382,7 +255,7 @@ static void describe(const understudy *part)
 
 void understudy_plan(warm_up *past, const recorded_peer *member)
 {
-    understudy part = cast(past, member);
+    understudy part = understudy_cast(past, member);
     *replaced_of(past->build, member->id) = part.entry;
     int64_t first_step = part.is_booted ? write_boot(&part) : 0;
     part.is_booted = first_step > 0;

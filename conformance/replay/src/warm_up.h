@@ -39,7 +39,7 @@ void warm_up_greet(warm_up *past, const recorded_peer *member, ghost_time time, 
 int64_t warm_up_serial(const warm_up *past, const recorded_peer *member, int64_t later);
 
 /* understudy.c: one member's part in a game of Ghost. */
-int64_t understudy_steps_needed(const warm_up *past, const recorded_peer *member);
+int64_t understudy_steps_needed(warm_up *past, const recorded_peer *member);
 void understudy_plan(warm_up *past, const recorded_peer *member);
 /* A message of the warm-up's own. */
 void understudy_add_ghost(parcel *datagram, int64_t number, const wire_ghost_message *ghost);
