@@ -33,7 +33,7 @@ bool keeping_find_stem(const char *path, const char *input, char stem[PATH_MAX],
     for (size_t i = 0; input && i < sizeof suffixes / sizeof *suffixes; i++) {
         snprintf(stem, PATH_MAX, "%.*s%s", (int)size, path, suffixes[i]);
         if (output_is_same_file(stem, input))
-            return error_set(error, "%s is the input, and would be overwritten", stem);
+            return error_set(error, "the case would overwrite %s", stem);
     }
     snprintf(stem, PATH_MAX, "%.*s", (int)size, path);
     return true;

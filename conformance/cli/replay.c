@@ -2,7 +2,7 @@
 #include "commands.h"
 #include "keeping.h"
 #include "reading.h"
-#include "support/output.h"
+
 #include "support/parse.h"
 
 #include <inttypes.h>
@@ -244,10 +244,8 @@ static bool call_makes_sense(replay_run *run, const command_arguments *arguments
 {
     const session_options *options = &run->options;
     const char *input = strcmp(run->reading.path, "-") == 0 ? "/dev/stdin" : run->reading.path;
-    const char *const outputs[] = {options->json, options->junit, options->html, options->write};
-    for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++)
-        if (outputs[i] && output_is_same_file(outputs[i], input))
-            return error_set(error, "%s is the input, and would be overwritten", outputs[i]);
+    if (!session_spares(options, input, error))
+        return false;
     if (!run->peer)
         return error_set(error, "say whose place the implementation takes, with --as PEER");
     if (!arguments->command_count && !options->listen)

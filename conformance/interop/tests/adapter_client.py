@@ -19,7 +19,7 @@ def main(server, *command):
 
     ask(op="hello", protocol=1)
     events = ask(op="reset", role="peer", now=0, seed=1, trust="open", application=0, bootstrap=server,
-                 udp="127.0.0.1:0", ghost={"threshold": 60000, "window": 20})
+                 udp="127.0.0.1:0", ghost={"threshold": 150000, "window": 10})
     moves, may_move = 0, False
     while True:
         may_move |= bool(events & {"joined", "advanced"})

@@ -45,7 +45,8 @@ static bool find_last_move(understudy *part, bool *has_last)
     return false;
 }
 
-/* With no move just before the next one in the capture, it stood there already. False if there is no next one. */
+/* With no move just before the next one in the capture, it stood there already. False if there is no next
+ * one. */
 static bool go_back_from_next_move(understudy *part, bool has_last)
 {
     const recorded_peer *member = part->member;
@@ -63,7 +64,8 @@ static bool go_back_from_next_move(understudy *part, bool has_last)
             part->last = ghost;
         has_last = true;
         ghost_time later = most(unwrap(ghost.timestamp, message->seen) - build->begin, 0);
-        clock = least(clock, most((int64_t)ghost.frame - (ghost.play != 0) - later / part->past->period, ghost.frame > 1));
+        clock = least(clock, most((int64_t)ghost.frame - (ghost.play != 0) - later / part->past->period,
+                                  ghost.frame > 1));
         if (is_move(&ghost)) {
             part->anchor = ghost.move;
             part->anchor_frame = --part->anchor.counter ? clock : 0;
@@ -79,7 +81,8 @@ static int64_t stated_basis(const understudy *part)
     const recorded_peer *subject = part->past->build->game->subject;
     list_each(recorded_message, own, &subject->messages) {
         wire_ghost_message ghost;
-        const wire_grounds *grounds = read_ghost(subject, own, &ghost) ? ghost_wire_grounds_for(&ghost, part->member->id) : NULL;
+        const wire_grounds *grounds =
+            read_ghost(subject, own, &ghost) ? ghost_wire_grounds_for(&ghost, part->member->id) : NULL;
         if (grounds && grounds->consumed >= part->tail - 1)
             return grounds->consumed < part->tail ? grounds->basis : 0;
     }
@@ -114,7 +117,9 @@ static void find_anchor(understudy *part)
     part->anchor.counter = (uint32_t)part->anchor_frame;
     const ghost_game *game = &part->past->build->game->parameters;
     if (!has_place && part->is_active)
-        part->anchor.position = understudy_away(part, part->past->place, game->boot_radius + game->radius * (most(part->past->own.frame - part->anchor_frame, 0) + 2));
+        part->anchor.position = understudy_away(
+            part, part->past->place,
+            game->boot_radius + game->radius * (most(part->past->own.frame - part->anchor_frame, 0) + 2));
 }
 
 static void find_samples(understudy *part)
@@ -148,4 +153,3 @@ understudy understudy_cast(warm_up *past, const recorded_peer *member)
     find_samples(&part);
     return part;
 }
-

@@ -120,7 +120,8 @@ static void plan_supplement(builder *build, const supplement *each)
     const recorded_peer *sender =
         find_peer(game, is_absent(build, each->sender) ? each->origin : each->sender);
     parcel datagram;
-    parcel_begin(&datagram, build, sender, each->time, sender == origin && each->kind == SUPPLEMENT_MESSAGE ? (int64_t)each->number : -1);
+    parcel_begin(&datagram, build, sender, each->time,
+                 sender == origin && each->kind == SUPPLEMENT_MESSAGE ? (int64_t)each->number : -1);
     if (each->kind == SUPPLEMENT_MESSAGE) {
         const recorded_message *message = find_message(origin, each->number);
         build->made_up_messages += message->made_up;

@@ -37,9 +37,10 @@ static int64_t look_ahead(const mender *state, const recorded_message *from, out
     uint32_t committed = 0;
     const recorded_message *end = origin->messages.items + origin->messages.count;
     int64_t holes = 0;
- for (; from < end && (!from->payload.data || from->channel != WIRE_CHANNEL_GHOST); from++)
-   holes += !from->payload.data;
- for (const recorded_message *each = from; each < end && each - from < LOOK_AHEAD && !ahead->has_move; each++) {
+    for (; from < end && (!from->payload.data || from->channel != WIRE_CHANNEL_GHOST); from++)
+        holes += !from->payload.data;
+    for (const recorded_message *each = from; each < end && each - from < LOOK_AHEAD && !ahead->has_move;
+         each++) {
         wire_ghost_message *read = &ahead->move;
         if (!read_ghost(origin, each, read))
             continue;
@@ -53,8 +54,9 @@ static int64_t look_ahead(const mender *state, const recorded_message *from, out
         if (read->play == WIRE_COMMIT)
             committed = read->frame;
         ahead->commitments += read->play == WIRE_COMMIT;
-        ahead->commitments -= read->play == WIRE_REVEAL && read->frame == committed; }
- return holes;
+        ahead->commitments -= read->play == WIRE_REVEAL && read->frame == committed;
+    }
+    return holes;
 }
 
 static double distance(ghost_point a, ghost_point b)
@@ -226,12 +228,13 @@ bool mend_queue(recording *game, recorded_peer *origin)
         if (each->payload.data)
             continue;
         if (!left)
- left = look_ahead(&state, each, &ahead);
+            left = look_ahead(&state, each, &ahead);
         each->made_up = true;
         if (!state.has_last && !ahead.has_next)
             make_up_broadcast(&state, each);
-        else if (!make_up(&state, each, &ahead, left)) return false;
- left--;
+        else if (!make_up(&state, each, &ahead, left))
+            return false;
+        left--;
     }
     return true;
 }

@@ -20,7 +20,9 @@ static bool take_samples(const recording *game, recorded_peer *origin)
             continue;
         echoed = echo->number;
         ghost_time value = each->consumed - unwrap(echo->timestamp, each->consumed) - echo->held;
- if (!each->needed || value > each->consumed - started) continue; recorded_sample *sample = list_add(&origin->samples);
+        if (!each->needed || value > each->consumed - started)
+            continue;
+        recorded_sample *sample = list_add(&origin->samples);
         if (!sample)
             return false;
         *sample = (recorded_sample){each->consumed, (uint32_t)least(most(value, 0), WIRE_MAX_DELAY), echoed};

@@ -70,8 +70,8 @@ static line move_for(const understudy *part, int64_t frame, ghost_time time)
     return (line){.time = time,
                   .frame = frame,
                   .moves = true,
-                  .position =
-                      understudy_away(part, part->anchor.position, steps_off * past->build->game->parameters.radius)};
+                  .position = understudy_away(part, part->anchor.position,
+                                              steps_off * past->build->game->parameters.radius)};
 }
 
 static void write_steps(understudy *part, int64_t first_step)

@@ -1,0 +1,94 @@
+#!/usr/bin/env python3
+"""What `replay`, `explore` and `interop` make of faulty implementations."""
+import functools
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from programs import BUILD, SOURCE
+from recordings import PYTHON_PEER, REFERENCE, FolderTest, from_mid_game, peer_on, simulate, thinned
+
+sys.path.append(str(SOURCE / "conformance/mutants"))
+from mutation.building import PROGRAM, Build  # noqa: E402
+from mutation.patches import PATCHES, read_mutant  # noqa: E402
+
+BUILT = tempfile.TemporaryDirectory(prefix="ghost-mutants-")
+SLOW_SPELLS = """ghost-scenario 1
+peers 3
+duration 5s
+world 9
+set all max_wait 40ms, window 8
+link all delay 3ms
+at 1500ms for 700ms link 3 and all delay 30ms
+at 3s for 300ms pause 1
+"""
+CUT_PAIR = """ghost-scenario 1
+peers 3
+duration 3s
+world 16
+link all delay 3ms to 8ms, loss 1%
+at 1500ms for 1s cut 1 and 3
+"""
+FAULTS = (("boot/never-boots", "BOOT-1", SLOW_SPELLS), ("boot/never-times-out", "BOOT-3", SLOW_SPELLS),
+          ("respawn/only-at-the-first-frame", "RESPAWN-1", SLOW_SPELLS),
+          ("respawn/slow-peer", "RESPAWN-2", SLOW_SPELLS), ("forward/never-forwards", "FORWARD-1", CUT_PAIR))
+
+
+@functools.cache
+def mutant(name):
+    """The path of a `ghost` with this fault."""
+    path = Path(BUILT.name, name.replace("/", "-"))
+    Build(BUILD).make(read_mutant(PATCHES / f"{name}.patch"), PROGRAM, path)
+    return str(path)
+
+
+def broken(report):
+    return {failure["requirement"] for case in report["cases"] for failure in case["failures"]}
+
+
+class Mutants(FolderTest):
+    def assert_tells_them_apart(self, case, name, requirement):
+        self.assertIn(requirement, broken(self.conform("run", case, command=[mutant(name), "adapter"])))
+        for lawful in (REFERENCE, PYTHON_PEER):
+            report = self.conform("run", case, command=lawful)
+            self.assertEqual(report["status"], 0, report["text"])
+        lazy = self.conform("run", case, command=[*PYTHON_PEER, "--pace", "lazy"])
+        self.assertNotEqual(lazy["status"], 1, lazy["text"])
+
+    def test_a_case_saved_from_a_poor_capture_fails_the_mutant_alone(self):
+        for name, requirement, scenario in FAULTS:
+            host = simulate(scenario, "--host", 2, ghost=mutant(name))
+            poor = thinned(from_mid_game(host, 1_000_000), 5)
+            for saver, status in (([mutant(name), "adapter"], 1), (REFERENCE, 0)):
+                with self.subTest(name, saver=saver):
+                    report = self.replay(poor, peer_on(host, 2), "--save", "kept", command=saver)
+                    self.assertEqual(report["status"], status, report["text"])
+                    self.assertIn(f"tests {requirement}\n", (self.folder / "kept.case").read_text())
+                    self.assert_tells_them_apart("kept.case", name, requirement)
+
+    def test_explore_finds_and_shrinks(self):
+        for name, requirement, _ in FAULTS[::2]:
+            with self.subTest(name):
+                report = self.conform("explore", command=[mutant(name), "adapter"])
+                self.assertEqual(report["status"], 1, report["text"])
+                self.assertIn(requirement, broken(report))
+                saved = self.folder / report["cases"][-1]["saved"]
+                self.assertLess(saved.with_suffix(".pcapng").stat().st_size, 10_000)
+                self.assert_tells_them_apart(saved, name, requirement)
+
+    def test_interop_catches_a_client_that_never_forwards(self):
+        client = [mutant("forward/never-forwards"), "play", "--headless", "--seconds", "4", "{server}"]
+        report = self.conform("interop", "--port", 0, "--write", "game", command=client)
+        self.assertEqual(report["status"], 1, report["text"])
+        self.assertIn("FORWARD-1", {violation["requirement"] for violation in report["violations"]})
+
+    def test_explore_blames_no_pace_of_the_python_peer(self):
+        for seed, pace in enumerate(("normal", "eager", "lazy")):
+            report = self.conform("explore", "--seed", 2 * seed + 1, "--games", 2,
+                                  command=[*PYTHON_PEER, "--pace", pace])
+            self.assertEqual(report["status"], 0, report["text"])
+
+
+if __name__ == "__main__":
+    unittest.main()
