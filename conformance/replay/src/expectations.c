@@ -151,7 +151,7 @@ static bool expect_course(test_case *test, const play_result *lawful, const deci
 {
     if (test->expectations.count)
         return true;
-    bool is_exercised = !test->tests.count || lawful->tallies[test->tests.items[0]].held;
+    bool is_exercised = lawful->tallies[test->tests.items[0]].held;
     const decision *last = NULL;
     list_each(decision, each, decisions)
         if (each->kind == GHOST_EVENT_MESSAGE)
@@ -164,7 +164,7 @@ static bool expect_course(test_case *test, const play_result *lawful, const deci
 
 static bool is_about(const test_case *test, requirement_id id)
 {
-    return test->tests.count && test->tests.items[0] == id;
+    return test->tests.items[0] == id;
 }
 
 bool expect_unlike_fault(trial *kept, const fault *shown, const play_result *lawful)

@@ -6,14 +6,10 @@ enum {
     TITLE_SIZE = 512
 };
 
-static bool name_case(test_case *test, const char *title, const requirement_id *id)
-{
-    requirement_id *tested = id ? list_add(&test->tests) : NULL;
-    if (tested)
-        *tested = *id;
+static bool name_case(test_case *test, const char *title, requirement_id id) { requirement_id *tested = list_add(&test->tests); if (tested) *tested = id;
     case_derive_needs(test);
     test->title = arena_text(&test->memory, title);
-    return test->title && (tested || !id);
+    return test->title && tested;
 }
 
 /* The implementation is wrong here, so the reference shows what is right. If that fails too, the rule engine
@@ -50,7 +46,8 @@ static bool keep_fault(const replayer *stage, const incident *wanted, fault show
     else
         snprintf(title, sizeof title, "Peer %u keeps %s where an implementation broke it", kept->test.id,
                  requirements[shown.requirement].id);
-    if (!name_case(&kept->test, title, shown.is_breakdown ? NULL : &shown.requirement))
+    /* A breakdown breaks no requirement, and an expectation needs one. */
+ if (!name_case(&kept->test, title, shown.is_breakdown ? REQ_WIRE_1 : shown.requirement))
         return error_set(error, "out of memory");
     list_each(play_failure, each, &kept->result.failures) {
         if (shown.is_breakdown || each->requirement != shown.requirement)
@@ -93,7 +90,7 @@ static bool keep_lawful_play(const replayer *stage, const incident *wanted, tria
                  requirements[id].id);
     else
         snprintf(title, sizeof title, "Peer %u of a recorded game", kept->test.id);
-    return (name_case(&kept->test, title, &id) && expect_as_played(kept, &compared)) ||
+    return (name_case(&kept->test, title, id) && expect_as_played(kept, &compared)) ||
            error_set(error, "out of memory");
 }
 

@@ -44,7 +44,7 @@ def mutant(name):
 
 
 def broken(report):
-    return {failure["requirement"] for case in report["cases"] for failure in case["failures"]}
+    return {failure["requirement"] for case in report["cases"] for failure in case["violations"]}
 
 
 class Mutants(FolderTest):
