@@ -14,7 +14,7 @@ typedef void copy_visitor(recorded_datagram *copy, const recorded_peer *origin, 
 static void visit_copies_in(const recording *game, recorded_datagram *datagram, copy_visitor *visit)
 {
     wire_reader signals = later_signals(game, datagram);
-    for (wire_message copy; next_message(game, &signals, &copy);) {
+    for (wire_message copy; next_message(game->trust, &signals, &copy);) {
         const recorded_peer *origin = find_peer(game, copy.origin);
         recorded_message *message = origin == game->subject ? NULL : find_message(origin, copy.number);
         if (message)

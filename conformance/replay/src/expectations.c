@@ -7,7 +7,8 @@
 
 enum {
     LINE_SIZE = 256,
-    MOST_LINES = 12
+    MOST_LINES = 12,
+ PROMPT = 2000
 };
 
 static bool add_line(test_case *test, ghost_time from, ghost_time until, const char *format, ...)
@@ -45,9 +46,34 @@ static bool add_decision(test_case *test, const char *verb, const decision *each
                     frame);
 }
 
+static bool has_own_ghost_message(const test_case *test, const play_packet *packet)
+{
+    wire_datagram datagram;
+    if (!packet->outbound || ghost_wire_read_datagram(packet->bytes, &datagram) != WIRE_OK)
+        return false;
+    wire_reader signals = wire_reader_of(datagram.rest);
+    wire_message message;
+    while (next_message(datagram.header.trust, &signals, &message))
+        if (message.origin == test->id && message.channel == WIRE_CHANNEL_GHOST)
+            return true;
+    return false;
+}
+
+/* Only a message that was sent can be echoed, so a peer that holds its messages back has other profiles. */
+static bool add_promptness(test_case *test, const play_result *lawful, ghost_time time)
+{
+    for (size_t i = list_rank(&lawful->exchange, time, time - 1); i; i--) {
+        const play_packet *packet = &lawful->exchange.items[i - 1];
+        size_t rank = list_rank(&test->commands, time, packet->time);
+        if (rank && test->commands.items[rank - 1].time == packet->time && has_own_ghost_message(test, packet))
+            return add_line(test, packet->time, packet->time + PROMPT, "given sent message origin=%u channel=1", test->id);
+    }
+    return true;
+}
+
 /* A peer that sends later meets other round trips, and may lawfully decide otherwise. If it has done so
  * before this time, the case says nothing about it. */
-static bool add_premises(test_case *test, const decision_list *lawful, ghost_time time)
+static bool add_premises(test_case *test, const play_result *played, const decision_list *lawful, ghost_time time)
 {
     static const struct {
         ghost_event_kind kind;
@@ -67,7 +93,7 @@ static bool add_premises(test_case *test, const decision_list *lawful, ghost_tim
     list_each(decision, each, lawful)
         if (each->kind == GHOST_EVENT_ADVANCED && each->time < time)
             advance = each;
-    return !advance || add_decision(test, "given", advance);
+    return !advance || (add_decision(test, "given", advance) && add_promptness(test, played, time - test->elapsed));
 }
 
 static bool has_decision(const decision_list *list, const decision *wanted)
@@ -94,14 +120,14 @@ static const decision *first_unmatched(const decision_list *list, const decision
     return first;
 }
 
-static bool expect_one_of(test_case *test, const decision_list *lawful, const decision *due,
+static bool expect_one_of(test_case *test, const play_result *played, const decision_list *lawful, const decision *due,
                           const decision *undue)
 {
     if (due && undue && due->time == undue->time)
         due = due->kind == GHOST_EVENT_ADVANCED && undue->kind != GHOST_EVENT_ADVANCED ? NULL : due;
     bool is_due = due && (!undue || due->time <= undue->time);
     const decision *chosen = is_due ? due : undue;
-    return add_premises(test, lawful, chosen->time) &&
+    return add_premises(test, played, lawful, chosen->time) &&
            add_decision(test, is_due ? "expect" : "expect no", chosen);
 }
 
@@ -132,12 +158,8 @@ static bool expect_forwarding(test_case *test, const play_result *lawful, ghost_
         wire_reader signals = wire_reader_of(datagram.rest);
         ghost_time due = packet->time + test->subject.game.forward_deadline;
         ghost_peer_id member = datagram.header.recipient;
-        for (wire_item item; wire_next_item(&signals, &item);) {
-            wire_reader body = wire_reader_of(item.body);
-            wire_message message;
-            if (item.type == WIRE_MESSAGE &&
-                ghost_wire_read_message(&body, datagram.header.trust, &message) &&
-                message.origin != test->id && is_lacked_after(lawful, member, &message, packet->time) &&
+        for (wire_message message; next_message(datagram.header.trust, &signals, &message);) {
+ if (message.origin != test->id && is_lacked_after(lawful, member, &message, packet->time) &&
                 is_lacked_after(lawful, member, &message, due))
                 return add_line(test, 0, due, "expect sent message to=%u origin=%u number=%" PRIu32, member,
                                 message.origin, message.number);
@@ -180,7 +202,7 @@ bool expect_unlike_fault(trial *kept, const fault *shown, const play_result *law
         written = expect_forwarding(test, lawful,
                                     shown->time - test->elapsed - test->subject.game.forward_deadline - 1);
     else if (written && first <= shown->time && !shown->is_breakdown)
-        written = expect_one_of(test, &right, due, undue);
+        written = expect_one_of(test, lawful, &right, due, undue);
     written = written && expect_course(test, lawful, &right);
     free(right.items);
     free(wrong.items);
@@ -194,7 +216,7 @@ static bool expect_changes(trial *kept, const decision_list *made)
         if (each->time < kept->begin || each->kind == GHOST_EVENT_ADVANCED ||
             each->kind == GHOST_EVENT_MESSAGE)
             continue;
-        if (!test->expectations.count && !add_premises(test, made, each->time))
+        if (!test->expectations.count && !add_premises(test, &kept->result, made, each->time))
             return false;
         if (test->expectations.count < MOST_LINES && !add_decision(test, "expect", each))
             return false;
@@ -210,7 +232,7 @@ bool expect_as_played(trial *kept, const comparison *compared)
     if (written && is_about(test, REQ_FORWARD_1))
         written = expect_forwarding(test, &kept->result, kept->begin - test->elapsed);
     else if (written && compared->differs)
-        written = expect_one_of(test, &made, compared->was_made ? &compared->as_made : NULL,
+        written = expect_one_of(test, &kept->result, &made, compared->was_made ? &compared->as_made : NULL,
                                 compared->was_recorded ? &compared->as_recorded : NULL);
     else if (written)
         written = expect_changes(kept, &made);

@@ -132,11 +132,11 @@ bool matrix_of(const recording *game, const recorded_datagram *datagram, wire_ma
     return first.type == WIRE_MATRIX && ghost_wire_read_matrix(&body, header_of(datagram).sender, matrix);
 }
 
-bool next_message(const recording *game, wire_reader *signals, wire_message *message)
+bool next_message(ghost_trust trust, wire_reader *signals, wire_message *message)
 {
     for (wire_item item; wire_next_item(signals, &item);) {
         wire_reader body = wire_reader_of(item.body);
-        if (item.type == WIRE_MESSAGE && ghost_wire_read_message(&body, game->trust, message))
+        if (item.type == WIRE_MESSAGE && ghost_wire_read_message(&body, trust, message))
             return true;
     }
     return false;

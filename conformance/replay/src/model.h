@@ -200,7 +200,7 @@ wire_header header_of(const recorded_datagram *datagram);
 wire_reader later_signals(const recording *game, const recorded_datagram *datagram);
 /* False if the datagram has no MATRIX. */
 bool matrix_of(const recording *game, const recorded_datagram *datagram, wire_matrix *matrix);
-bool next_message(const recording *game, wire_reader *signals, wire_message *message);
+bool next_message(ghost_trust trust, wire_reader *signals, wire_message *message);
 /* False for a hole, another channel, or one that is unreadable. */
 bool read_ghost(const recorded_peer *origin, const recorded_message *message, wire_ghost_message *ghost);
 /* The newest that was made by then, or else the first. False if there is none. */

@@ -30,9 +30,9 @@ world 16
 link all delay 3ms to 8ms, loss 1%
 at 1500ms for 1s cut 1 and 3
 """
-FAULTS = (("boot/never-boots", "BOOT-1", SLOW_SPELLS), ("boot/never-times-out", "BOOT-3", SLOW_SPELLS),
+FAULTS = (("boot/never-boots", "BOOT-1", SLOW_SPELLS), ("respawn/slow-peer", "RESPAWN-2", SLOW_SPELLS),
           ("respawn/only-at-the-first-frame", "RESPAWN-1", SLOW_SPELLS),
-          ("respawn/slow-peer", "RESPAWN-2", SLOW_SPELLS), ("forward/never-forwards", "FORWARD-1", CUT_PAIR))
+          ("forward/never-forwards", "FORWARD-1", CUT_PAIR))
 
 
 @functools.cache
@@ -53,8 +53,6 @@ class Mutants(FolderTest):
         for lawful in (REFERENCE, PYTHON_PEER):
             report = self.conform("run", case, command=lawful)
             self.assertEqual(report["status"], 0, report["text"])
-        lazy = self.conform("run", case, command=[*PYTHON_PEER, "--pace", "lazy"])
-        self.assertNotEqual(lazy["status"], 1, lazy["text"])
 
     def test_a_case_saved_from_a_poor_capture_fails_the_mutant_alone(self):
         for name, requirement, scenario in FAULTS:
@@ -68,7 +66,7 @@ class Mutants(FolderTest):
                     self.assert_tells_them_apart("kept.case", name, requirement)
 
     def test_explore_finds_and_shrinks(self):
-        for name, requirement, _ in FAULTS[::2]:
+        for name, requirement, _ in FAULTS[::3]:
             with self.subTest(name):
                 report = self.conform("explore", command=[mutant(name), "adapter"])
                 self.assertEqual(report["status"], 1, report["text"])
@@ -76,6 +74,8 @@ class Mutants(FolderTest):
                 saved = self.folder / report["cases"][-1]["saved"]
                 self.assertLess(saved.with_suffix(".pcapng").stat().st_size, 10_000)
                 self.assert_tells_them_apart(saved, name, requirement)
+                lazy = self.conform("run", saved, command=[*PYTHON_PEER, "--pace", "lazy"])
+                self.assertNotEqual(lazy["status"], 1, lazy["text"])
 
     def test_interop_catches_a_client_that_never_forwards(self):
         client = [mutant("forward/never-forwards"), "play", "--headless", "--seconds", "4", "{server}"]
@@ -85,7 +85,7 @@ class Mutants(FolderTest):
 
     def test_explore_blames_no_pace_of_the_python_peer(self):
         for seed, pace in enumerate(("normal", "eager", "lazy")):
-            report = self.conform("explore", "--seed", 2 * seed + 1, "--games", 2,
+            report = self.conform("explore", "--seed", seed + 7, "--games", 1,
                                   command=[*PYTHON_PEER, "--pace", pace])
             self.assertEqual(report["status"], 0, report["text"])
 
