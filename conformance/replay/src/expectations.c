@@ -8,7 +8,7 @@
 enum {
     LINE_SIZE = 256,
     MOST_LINES = 12,
- PROMPT = 2000
+    PROMPT = 2000
 };
 
 static bool add_line(test_case *test, ghost_time from, ghost_time until, const char *format, ...)
@@ -65,15 +65,18 @@ static bool add_promptness(test_case *test, const play_result *lawful, ghost_tim
     for (size_t i = list_rank(&lawful->exchange, time, time - 1); i; i--) {
         const play_packet *packet = &lawful->exchange.items[i - 1];
         size_t rank = list_rank(&test->commands, time, packet->time);
-        if (rank && test->commands.items[rank - 1].time == packet->time && has_own_ghost_message(test, packet))
-            return add_line(test, packet->time, packet->time + PROMPT, "given sent message origin=%u channel=1", test->id);
+        if (rank && test->commands.items[rank - 1].time == packet->time &&
+            has_own_ghost_message(test, packet))
+            return add_line(test, packet->time, packet->time + PROMPT,
+                            "given sent message origin=%u channel=1", test->id);
     }
     return true;
 }
 
 /* A peer that sends later meets other round trips, and may lawfully decide otherwise. If it has done so
  * before this time, the case says nothing about it. */
-static bool add_premises(test_case *test, const play_result *played, const decision_list *lawful, ghost_time time)
+static bool add_premises(test_case *test, const play_result *played, const decision_list *lawful,
+                         ghost_time time)
 {
     static const struct {
         ghost_event_kind kind;
@@ -93,7 +96,8 @@ static bool add_premises(test_case *test, const play_result *played, const decis
     list_each(decision, each, lawful)
         if (each->kind == GHOST_EVENT_ADVANCED && each->time < time)
             advance = each;
-    return !advance || (add_decision(test, "given", advance) && add_promptness(test, played, time - test->elapsed));
+    return !advance ||
+           (add_decision(test, "given", advance) && add_promptness(test, played, time - test->elapsed));
 }
 
 static bool has_decision(const decision_list *list, const decision *wanted)
@@ -120,8 +124,8 @@ static const decision *first_unmatched(const decision_list *list, const decision
     return first;
 }
 
-static bool expect_one_of(test_case *test, const play_result *played, const decision_list *lawful, const decision *due,
-                          const decision *undue)
+static bool expect_one_of(test_case *test, const play_result *played, const decision_list *lawful,
+                          const decision *due, const decision *undue)
 {
     if (due && undue && due->time == undue->time)
         due = due->kind == GHOST_EVENT_ADVANCED && undue->kind != GHOST_EVENT_ADVANCED ? NULL : due;
@@ -159,7 +163,7 @@ static bool expect_forwarding(test_case *test, const play_result *lawful, ghost_
         ghost_time due = packet->time + test->subject.game.forward_deadline;
         ghost_peer_id member = datagram.header.recipient;
         for (wire_message message; next_message(datagram.header.trust, &signals, &message);) {
- if (message.origin != test->id && is_lacked_after(lawful, member, &message, packet->time) &&
+            if (message.origin != test->id && is_lacked_after(lawful, member, &message, packet->time) &&
                 is_lacked_after(lawful, member, &message, due))
                 return add_line(test, 0, due, "expect sent message to=%u origin=%u number=%" PRIu32, member,
                                 message.origin, message.number);

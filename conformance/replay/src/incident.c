@@ -6,7 +6,11 @@ enum {
     TITLE_SIZE = 512
 };
 
-static bool name_case(test_case *test, const char *title, requirement_id id) { requirement_id *tested = list_add(&test->tests); if (tested) *tested = id;
+static bool name_case(test_case *test, const char *title, requirement_id id)
+{
+    requirement_id *tested = list_add(&test->tests);
+    if (tested)
+        *tested = id;
     case_derive_needs(test);
     test->title = arena_text(&test->memory, title);
     return test->title && tested;
@@ -47,7 +51,7 @@ static bool keep_fault(const replayer *stage, const incident *wanted, fault show
         snprintf(title, sizeof title, "Peer %u keeps %s where an implementation broke it", kept->test.id,
                  requirements[shown.requirement].id);
     /* A breakdown breaks no requirement, and an expectation needs one. */
- if (!name_case(&kept->test, title, shown.is_breakdown ? REQ_WIRE_1 : shown.requirement))
+    if (!name_case(&kept->test, title, shown.is_breakdown ? REQ_WIRE_1 : shown.requirement))
         return error_set(error, "out of memory");
     list_each(play_failure, each, &kept->result.failures) {
         if (shown.is_breakdown || each->requirement != shown.requirement)
