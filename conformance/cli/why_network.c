@@ -212,9 +212,11 @@ static bool find_place(const why_path *path, link_test *test, why_diagnosis *fou
 
 static bool conclude_slow(const why_path *path, delays trip, why_diagnosis *found)
 {
-    why_conclude(found, WHY_SLOW_LINK,
-                 "Echoes put the round trip between peers %u and %u at %.1f to %.1f ms.", path->peer,
-                 path->dropper, (double)trip.least / 1e3, (double)trip.most / 1e3);
+    char least[32] = "";
+    if (trip.most - trip.least >= 100)
+        snprintf(least, sizeof least, "%.1f to ", (double)trip.least / 1e3);
+    why_conclude(found, WHY_SLOW_LINK, "Echoes put the round trip between peers %u and %u at %s%.1f ms.",
+                 path->peer, path->dropper, least, (double)trip.most / 1e3);
     return find_place(path, test_slow, found);
 }
 

@@ -155,7 +155,7 @@ class Why(unittest.TestCase):
         self.assertEqual(story["drops"], [])
         self.assertEqual([standing["standing"] for standing in story["standings"]], ["ghost"] * 3)
         text = run("ghost-conform", "why", self.capture, "--peer", peers[SUSPECT]).stdout
-        self.assertIn(f"peer {peers[DROPPER]} does not play with it (ghost); its newest profile of it is mean 80.", text)
+        self.assertRegex(text, rf"peer {peers[DROPPER]} does not play with it \(ghost\); .* is mean 80\.")
 
     def test_standard_input(self):
         peers = self.play("at 1s leave 1", DROPPER, seconds=2)

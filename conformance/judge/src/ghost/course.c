@@ -210,6 +210,12 @@ static bool mark_sets(const pair_table *pairs, const wire_set *const sets[5], ui
     return has_all;
 }
 
+/* A real peer may read its clock anew for each of the messages that one decision takes. */
+static bool is_just_now(const moment *now, ghost_time time)
+{
+    return now->time - time <= (now->peer->is_subject ? 0 : JUDGE_SLACK);
+}
+
 static void remember(const moment *now, claim *said)
 {
     pair *other = said->pair;
@@ -219,14 +225,14 @@ static void remember(const moment *now, claim *said)
         other->dropped_at = now->time;
     if (drops_for(said, GHOST_REASON_PROFILE))
         other->booted_for = said->grounds.frame;
-    said->just_dropped = other->dropped_at == now->time || other->booted_for == now->own.frame;
+    said->just_dropped = is_just_now(now, other->dropped_at) || other->booted_for == now->own.frame;
     if (said->grounds.type && (now->opens || said->grounds.type != WIRE_VIEW))
         other->grounds_at = now->time;
     said->withdraws = said->was_offered == YES && !said->offered;
     if (said->withdraws)
         other->withdrawn_at = now->time;
-    if (other->withdrawn_at == now->time)
-        said->was_offered = YES;
+    if (!said->offered && is_just_now(now, other->withdrawn_at))
+        said->was_offered = other->withdrawn_at == now->time ? YES : MAYBE;
     said->just_respawned =
         said->active && other->respawned_for && other->respawned_for >= now->own.frame + !now->opens;
     other->ban_shown |= said->banned;

@@ -85,7 +85,7 @@ void lockstep_survey(const trial *t, survey *part)
     const claim *said = t->said;
     if (t->now->play != WIRE_REVEAL || (!said->active && said->was_active == NO))
         return;
-    if (said->active && said->has_echo)
+    if (said->has_echo && (said->active || t->view.answered == YES))
         part->freed_at = t->now->time - said->echo.held;
     else if (!said->active || t->view.in_team_radius != NO)
         part->freed_at = t->now->time;

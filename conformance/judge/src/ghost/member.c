@@ -13,14 +13,14 @@ static judge *engine_of(const seat *witness)
 
 static bool make_room(seat *witness, member *other)
 {
-    if (other->count < other->capacity)
+    if (other->states && other->count < other->capacity)
         return true;
     size_t capacity = other->capacity ? 2 * other->capacity : 4;
     sight *states = judge_allocate(engine_of(witness), capacity * (sizeof(sight) + sizeof(unsigned)));
     if (!states)
         return false;
     unsigned *arisen = (unsigned *)(states + capacity);
-    if (other->count) {
+    if (other->states) {
         memcpy(states, other->states, other->count * sizeof *states);
         memcpy(arisen, other->arisen, other->count * sizeof *arisen);
     }

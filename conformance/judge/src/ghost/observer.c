@@ -32,6 +32,7 @@ typedef struct player {
     size_t held_count;
     uint32_t version, newest_timestamp;
     ghost_time version_since;
+    bound newest_row; /* its own entry there */
     bool has_version, silence_reported;
 } player;
 
@@ -290,6 +291,12 @@ static void judge_held_message(arena *all, player *own, const held *kept, later_
         judge_violated(own->peer, REQ_STATE_1, now.packet,
                        "message %u has a timestamp %s after that of a datagram whose row covers it",
                        now.number, words_for_time(now.time - later.time).text);
+    if (own->newest_row.entry && own->newest_row.entry < now.number &&
+        now.time < own->newest_row.time - JUDGE_SLACK)
+        judge_violated(
+            own->peer, REQ_STATE_1, now.packet,
+            "message %u has a timestamp %s before that of a datagram whose row does not yet cover it",
+            now.number, words_for_time(own->newest_row.time - now.time).text);
     if (later.row)
         add_members(&own->ties, own->peer, later.row);
     rules_judge_message(&own->run, &now, ghost);
@@ -387,6 +394,7 @@ void observer_row(judge_peer *peer, ghost_time time, const wire_row *row)
         judge_all_held(own, (later_row){row, time, row->version == own->version ? own->version_since : time});
     else
         judge_silence(own, time, row);
+    own->newest_row = (bound){row->entries[row->own], time};
 }
 
 void observer_change(const judge_change *change)

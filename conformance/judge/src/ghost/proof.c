@@ -33,6 +33,8 @@ void proof_find_causes(const tie *link, const history *past, uint32_t last, bool
 {
     bool is_complete = link->consumed && past && last - link->consumed <= past->mask;
     bool may_cheat = !is_complete;
+    bool has_move = link->first_move;
+    bool has_commitment = has_move;
     seen->possible_breaks &= is_complete ? ~REASON_BIT(GHOST_REASON_UNREADABLE) : ~0u;
     for (uint32_t number = link->consumed + 1; is_complete && number <= last; number++) {
         const record *message = history_record(past, number);
@@ -40,8 +42,12 @@ void proof_find_causes(const tie *link, const history *past, uint32_t last, bool
             seen->possible_breaks |= REASON_BIT(GHOST_REASON_UNREADABLE);
         if (message && message->kind == RECORD_UNREADABLE && link->stayed_active && !may_cheat)
             seen->breaks |= REASON_BIT(GHOST_REASON_UNREADABLE);
-        if (message && message->cheat && unbroken && link->first_move && !may_cheat)
+        /* The peer can test only against what it is proved to have consumed. */
+        if (message && message->cheat && unbroken && !may_cheat &&
+            (ban_requirement(message->cheat) == REQ_BAN_1 ? has_commitment : has_move))
             seen->cause = (ghost_ban_cause)message->cheat;
+        has_commitment |= message && message->play;
+        has_move |= message && message->play && message->play != WIRE_COMMIT;
         may_cheat |= !message || !message->tested || message->cheat || message->kind == RECORD_UNREADABLE;
     }
     seen->banned = seen->cause ? YES : known_if(!may_cheat, false);

@@ -218,6 +218,20 @@ static void judge_issue(seat *witness, const instant *at, const issue *issued, u
     }
 }
 
+/* In a game with cells, many peers come and go. */
+static void forget_the_departed(seat *witness)
+{
+    for (size_t i = witness->members.count; witness->members.count > MOST_PAIRS / 2 && i--;) {
+        member *other = member_at(witness, i);
+        ghost_peer_id id = other->pair.id;
+        if (other->live.member == YES || other->live.banned == YES || other->was_removed ||
+            ghost_wire_set_has(&witness->offers, id))
+            continue;
+        member_release(witness, other);
+        pairs_remove(&witness->members, witness->subject, i);
+    }
+}
+
 void seat_judge(seat *witness, const instant *at)
 {
     course *run = &witness->run;
@@ -248,4 +262,5 @@ void seat_judge(seat *witness, const instant *at)
     if (is_clear)
         deadlines_judge(witness, at->time);
     witness->was_clear = is_clear;
+    forget_the_departed(witness);
 }

@@ -15,34 +15,34 @@ enum {
     (REASON_BIT(GHOST_REASON_LEAVE) | REASON_BIT(GHOST_REASON_TIMEOUT) | REASON_BIT(GHOST_REASON_CELL))
 
 typedef struct sight {
-    bool is_known; /* of the evidence; without it, only its clock is given, as an upper bound */
     evidence evidence;
     const history *moves; /* NULL if they are not known */
+    uint64_t packet;      /* that carried its newest message */
     uint32_t first_move;  /* the evidence has the moves from this counter on; 0 if none is proved */
     bool first_is_exact;  /* and no earlier one */
+    bool is_known;        /* of the evidence; without it, only its clock is given, as an upper bound */
 
     bool consumed_known;
     bool consumed_may_be_0; /* it is from an earlier time as a member */
     uint32_t consumed;
     uint32_t consumed_at_opening; /* at least this, when the peer last opened a frame */
-    bool echoable_known;          /* what an echo must name */
-    uint32_t echoable, echoable_timestamp;
-    span echoable_at;
 
-    fact member, banned, aggrieved;
-    fact removed; /* since the peer's message before */
-    ghost_ban_cause cause;
-    bool ban_told; /* to the application */
-    /* REASON_BITs of BOOT-6 that have arisen since it became active. */
-    unsigned breaks, possible_breaks;
-    uint32_t echoed; /* the highest message of the judged peer that it has echoed */
-    bool echoed_known;
+    span echoable_at;
+    uint32_t echoable, echoable_timestamp; /* what an echo must name */
+    uint32_t echoed;                       /* the highest message of the judged peer that it has echoed */
+    bool echoable_known, echoed_known;
     bool extended;     /* a message with an unknown field has just been consumed */
     bool more_to_come; /* a message that had arrived by now is not yet consumed */
+
     ghost_time followed_since;
     span last_shared;
     profile_bounds profile;
-    uint64_t packet; /* that carried its newest message */
+    /* REASON_BITs of BOOT-6 that have arisen since it became active. */
+    unsigned breaks, possible_breaks;
+    ghost_ban_cause cause;
+    bool ban_told; /* to the application */
+    fact member, banned, aggrieved;
+    fact removed; /* since the peer's message before */
 } sight;
 
 /* Where the judged peer stands for one frame. */

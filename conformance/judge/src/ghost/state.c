@@ -3,6 +3,11 @@
 
 void state_judge_unreadable(const judge_message *message, const wire_ghost_message *ghost)
 {
+    /* A relay may have broken it. */
+    if (!message->vouched && !message->origin->is_subject) {
+        judge_undecidable(message->origin, REQ_STATE_1);
+        return;
+    }
     judge_violated(message->origin, REQ_STATE_1, 0, "Ghost message %u is unreadable: %s %s", message->number,
                    ghost->fault.field ? ghost->fault.field : "it",
                    ghost->fault.problem ? ghost->fault.problem : "is broken");
