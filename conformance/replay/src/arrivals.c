@@ -5,6 +5,7 @@
 enum {
     /* Between a capture's tap and the process, or between two readings of one clock. */
     SLACK = 2000,
+    LONGEST_STALL = 250000,
     /* The second round knows more of which messages were held up by the one before. */
     ROUNDS = 2
 };
@@ -36,8 +37,13 @@ static void note_absence(recorded_datagram *copy, const recorded_peer *origin, r
     bool is_next = before && before->number + 1 == message->number
                        ? least(before->had_by, before->consumed) <= message->absent_until
                        : message->needed;
-    if (is_next && message->started <= message->absent_until && copy->arrival >= message->started)
-        copy->absent_until = most(copy->absent_until, message->absent_until);
+    if (!is_next || message->started > message->absent_until || copy->arrival < message->started)
+        return;
+    copy->absent_until = most(copy->absent_until, message->absent_until);
+    /* A real process can be held up between reading a datagram and acting on it. */
+    if (copy->kind == ARRIVAL_ECHOED && message->timed && copy->arrival < message->had_by &&
+        copy->arrival + LONGEST_STALL > message->had_by)
+        copy->arrival = message->had_by;
 }
 
 static void hold_back(const recording *game, recorded_datagram *datagram)
