@@ -37,6 +37,23 @@ struct crew {
     outcome outcomes[];
 };
 
+/* What also fails in virtual time is no fault of the machine. Such a result replaces the real-time one. */
+static bool fails_in_virtual_time(const worker *self, const test_case *test, play_result *result)
+{
+    play_result exact;
+    case_play(test, self->tested, &(play_settings){0}, &exact);
+    bool fails = exact.verdict == PLAY_FAIL && !*exact.reason.text;
+    if (fails) {
+        error_set(&exact.reason, "This is from virtual time, which was tried because %s",
+                  result->reason.text);
+        play_result_free(result);
+        *result = exact;
+    } else {
+        play_result_free(&exact);
+    }
+    return fails;
+}
+
 /* On a real clock, a moment's load can keep a situation from arising. */
 static void play_patiently(const worker *self, const test_case *test, play_result *result)
 {
@@ -44,6 +61,8 @@ static void play_patiently(const worker *self, const test_case *test, play_resul
     case_play(test, self->tested, settings, result);
     for (int attempt = 1; attempt < REAL_TIME_ATTEMPTS; attempt++) {
         if (!settings->udp || result->verdict != PLAY_ERROR || !result->situation_missed)
+            return;
+        if (attempt == 1 && fails_in_virtual_time(self, test, result))
             return;
         play_result_free(result);
         case_play(test, self->tested, settings, result);

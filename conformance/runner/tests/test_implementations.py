@@ -142,6 +142,11 @@ class Attachments(CaseTest):
         self.assertEqual([case["verdict"] for case in report["cases"]], ["pass", "unsupported"])
         self.assertEqual(report["time"], "real")
 
+    def test_a_fault_that_no_capture_shows_still_fails(self):
+        self.compile(DELIVERY)
+        case, = self.play("--udp", command=mock("hide-event", "message"), status=1)["cases"]
+        self.assertEqual(case["violations"][0]["requirement"], "DELIVER-1")
+
     def test_a_stalled_machine_gives_an_error_and_no_failure(self):
         self.compile("""
             title A broadcast goes out in time

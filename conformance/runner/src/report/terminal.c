@@ -32,7 +32,7 @@ static void print_failure(FILE *out, const play_result *result, const play_failu
             failure->packets[0] ? "packet" : "after packet", play_failure_place(result, failure));
     const char *before = "; see also ";
     for (size_t i = 1; i < PLAY_FAILURE_PACKETS; i++) {
-        if (failure->packets[i]) {
+        if (failure->packets[i] && failure->packets[i] != play_failure_place(result, failure)) {
             fprintf(out, "%s%" PRIu64, before, failure->packets[i]);
             before = ", ";
         }
