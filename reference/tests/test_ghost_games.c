@@ -1,4 +1,4 @@
-/* Seeded properties of whole games. `ghost sim random --seeds 5000 --check` is the long run. */
+/* Seeded properties of whole games. `ghost sim random --seeds 2000 --check` is the long run. */
 #include "ghost/rules.h"
 #include "sim/game/batch.h"
 #include "test_main.h"
