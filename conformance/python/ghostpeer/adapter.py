@@ -38,7 +38,9 @@ def _trust(request: Fields) -> Trust:
 
 def _command(fields: Fields) -> Command:
     """Reads a command now and runs it later, so that a bad request has no effect."""
-    name, data, peers = fields.text("do"), fields.hex("data"), frozenset(fields.integers("peers"))
+    name = fields.text("do")
+    data = fields.hex("data") if name in ("broadcast", "move") else b""
+    peers = frozenset(fields.integers("peers") if name == "team" else ())
     position = fields.point("position", MAX_TIME) if name == "move" else (0, 0, 0)
     cell = fields.point("cell") if name == "cell" else (0, 0, 0)
     actions: Dict[str, Command] = {

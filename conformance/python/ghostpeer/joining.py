@@ -13,6 +13,12 @@ from .trust import Trust
 
 _GIVE_UP_AFTER = 5 * SECOND
 _NEW_CELL_PERIOD = 100 * MILLISECOND
+_NEW_CELL_REPEAT_FOR = 2 * SECOND
+
+
+def _answers(welcome: wire.Header, refresh: Optional[int]) -> bool:
+    """cells.md: any later WELCOME answers a REFRESH, unless it echoes an earlier datagram."""
+    return refresh is not None and not 0 < welcome.echo_number < refresh
 
 
 class Client:
@@ -31,6 +37,7 @@ class Client:
         self._sent_at = LONG_AGO
         self._told_cell: Optional[Cell] = None
         self._told_leaving = False
+        self._first_with_any_cell: Optional[int] = None
         self._first_with_cell: Optional[int] = None  # The first REFRESH with the cell, until it is answered.
 
     def challenged(self, cookie: bytes) -> None:
@@ -41,10 +48,9 @@ class Client:
         self.link.accept(header)
         if first:
             self._sent_at, self._challenged = self._clock.now, False
-        if self._first_with_cell is not None:
-            self.cell_answered = True
-            if not 0 < header.echo_number < self._first_with_cell:
-                self._first_with_cell = None
+        self.cell_answered |= _answers(header, self._first_with_any_cell)
+        if _answers(header, self._first_with_cell):
+            self._first_with_cell = None
 
     def join(self) -> List[wire.Packet]:
         """MEMBER-1."""
@@ -63,7 +69,9 @@ class Client:
             return []
         if roster.cell != self._told_cell:
             self._first_with_cell = self.link.sent + 1
-        hurry = obliging and (self._first_with_cell is not None or self._pace.eager)
+            self._first_with_any_cell = self._first_with_any_cell or self._first_with_cell
+        recent = self._sent_at + _NEW_CELL_PERIOD <= roster.cell_changed_at + _NEW_CELL_REPEAT_FOR
+        hurry = obliging and ((self._first_with_cell is not None and recent) or self._pace.eager)
         period = _NEW_CELL_PERIOD if hurry else SECOND
         news = self._challenged or leaving != self._told_leaving
         at_once = roster.cell != self._told_cell or (obliging and news)

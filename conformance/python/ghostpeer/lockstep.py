@@ -185,7 +185,7 @@ class Ghost:
         return True
 
     def _note_move_issued(self) -> None:
-        self.table.note_own_move()
+        self.table.moved_in = self.table.frame
         if self._game.cell_size:
             self._roster.enter(cells.place_of(self._move.position, self._game.cell_size), self.table.frame)
 

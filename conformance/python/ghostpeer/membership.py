@@ -150,7 +150,7 @@ class Roster:
             return
         if status.leaving and owner.left_at is None and owner.removed_for:
             owner.left_at = self.clock.now
-        if owner.removed_for or owner.id == sender:
+        if not status.leaving and (owner.removed_for or owner.id == sender):
             self.admit(owner)
         if owner.id not in self.members:
             return

@@ -3,7 +3,7 @@
 from typing import Dict, FrozenSet, List, NamedTuple, Optional, Sequence, Set, Tuple
 
 from .clock import SECOND, timestamp
-from .encoding import MAX_HELD, framed, stepped, u32, var
+from .encoding import MAX_HELD, Point, framed, stepped, u32, var
 from .ghost_wire import (ACTIVE, AGGRIEVED, BANNED, BOOTED, DROP, ECHO, RESPAWN, TEAM, VIEW, Drop, Echo,
                          Grounds, set_field)
 from .membership import GHOST_CHANNEL
@@ -41,6 +41,7 @@ class Issuer:
         self._pace = table.roster.pace
         self._issued_at = table.clock.now
         self._issued_frame = 0
+        self._before: Optional[Point] = None  # The position before the frame of the message (PROFILE-2).
         self._published_aggrieved: FrozenSet[int] = frozenset()
 
     def issue(self, changes: Sequence[Change] = (), play: bytes = b"", fit: Sequence[int] = ()) -> int:
@@ -96,6 +97,8 @@ class Issuer:
     def _send(self, changes: Sequence[Change], play: bytes, frame: int, fit: Sequence[int]) -> int:
         table, now = self._table, self._clock.now
         opening = frame > self._issued_frame
+        if opening:
+            self._before = table.before
         core = self._core(changes, play, frame, fit)
         table.active, table.booted = self._sets_after(changes, fit)
         extras = self._extras(changes, frame, opening)
@@ -125,8 +128,10 @@ class Issuer:
         subjects = {change.player.id for change in changes}
         ranked = []
         for peer, player in table.players.items():
+            if peer in table.banned:
+                continue
             evidence, owed = player.evidence, player.echo_owed_since
-            near = peer in table.active and evidence.within(table.game.boot_radius, frame, table.before)
+            near = peer in table.active and evidence.within(table.game.boot_radius, frame, self._before)
             unexplained = now - max(player.followed_at, player.grounds_at) >= SECOND
             view = opening and peer not in subjects and (unexplained or near and evidence.hold_delay(frame))
             overdue = owed is not None and now >= owed + table.game.echo_deadline // self._pace.echo

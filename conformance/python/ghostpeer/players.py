@@ -71,7 +71,7 @@ class Table:
         self.frame = 0
         self.before: Optional[Point] = None
         self.after: Optional[Point] = None
-        self._moved = 0  # The last frame with a move.
+        self.moved_in = 0  # The frame of the newest move issued.
 
     def started(self, peer: int) -> None:
         self.players[peer] = Player(peer, self.roster, self.tolerance)
@@ -121,9 +121,6 @@ class Table:
             self.teammates ^= {peer}
             self.roster.tell("bond" if bonded else "unbond", peer=peer)
 
-    def note_own_move(self) -> None:
-        self._moved = self.frame
-
     def active_players(self) -> List[Player]:
         return [self.players[peer] for peer in sorted(self.active)]
 
@@ -168,15 +165,16 @@ class Table:
         if echo and player.echoed < echo.number <= self.roster.queue.entry:
             player.echoed = echo.number
             now = self.clock.now
-            player.profile.add(timestamp_difference(now, echo.timestamp) - echo.held, now)
+            delay = timestamp_difference(now, echo.timestamp) - echo.held
+            if delay <= now - player.followed_at:  # A longer one has waited in a queue for the start.
+                player.profile.add(delay, now)
 
     def _note_drop(self, player: Player, message: GhostMessage) -> None:
         """BOOT-7 and TEAM-3."""
         drop = message.drops.get(self.roster.id)
         if drop:
-            revealed = self._moved >= drop.frame
             self.roster.tell("dropped_by", peer=player.id, reason=drop.reason, frame=drop.frame,
-                             last_shared=drop.last_shared, revealed=revealed)
+                             last_shared=drop.last_shared, revealed=self.moved_in >= drop.frame)
             if drop.reason == "wait":
                 self.aggrieved.add(player.id)
         if self.roster.id not in player.evidence.set(ghost_wire.BOOTED):

@@ -33,7 +33,7 @@ class Fields:
         return value
 
     def hex(self, key: str) -> bytes:
-        text = self.text(key, "")
+        text = self.text(key)
         try:
             return bytes.fromhex(text)
         except ValueError:

@@ -12,7 +12,8 @@ class OwnStatus:
         self._roster = roster
         self._tolerance = tolerance
         self._newest: Optional[Status] = None
-        self._first_entries: Dict[int, int] = {}
+        self._admitted_at: Dict[int, int] = {}
+        self._first_entries: Dict[int, int] = {}  # From an admission until the first mark after it is sent.
         self._marked: Set[int] = set()
         self._turn = 0
         self.serial = 0
@@ -22,9 +23,12 @@ class OwnStatus:
     def review(self) -> None:
         """MEMBER-5. It runs before anything is sent, so a first entry is never above the first datagram's."""
         roster = self._roster
-        for peer in (*roster.members, *roster.outsiders):
-            self._first_entries.setdefault(peer, roster.queue.entry)
         for peer, member in roster.members.items():
+            if self._admitted_at.get(peer) != member.admitted_at:
+                self._admitted_at[peer] = member.admitted_at
+                self.marks.pop(peer, None)
+                if not roster.game.cell_size:
+                    self._first_entries[peer] = roster.queue.entry
             follows = roster.id in member.row.follows
             # An unasked mark saves a round trip, but only a first mark is sure not to be a gap.
             unasked = roster.pace.obliging and peer not in self._marked and not follows
@@ -38,8 +42,7 @@ class OwnStatus:
         """The mark that a member which does not follow this peer has, or would get."""
         if peer in self.marks:
             return self.marks[peer].number
-        first = peer not in self._marked and not self._roster.game.cell_size
-        return self._first_entries[peer] if first else self._roster.queue.entry
+        return self._first_entries.get(peer, self._roster.queue.entry)
 
     def give_gap(self, peer: int, number: int) -> None:
         old = self.marks.get(peer)
@@ -58,6 +61,8 @@ class OwnStatus:
 
     def note_sent(self, status: Status) -> None:
         self._marked.update(status.marks)
+        for peer in status.marks:
+            self._first_entries.pop(peer, None)
 
     def _marks_in_turn(self, recipient: int) -> Dict[int, Mark]:
         order = [peer for peer in self.marks if peer in self._roster.members]
