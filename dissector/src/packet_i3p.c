@@ -64,8 +64,8 @@ datagram_record *packet_record(packet_info *pinfo)
 /* Tunnels can put several UDP payloads in one packet. Their bytes tell them apart in every pass. */
 static void attach_records(datagram *first, tvbuff_t *tvb, packet_info *pinfo)
 {
-    uint64_t key = 0;
-    for (const datagram *self = first; self; self = self->next)
+    uint64_t key = first->digest + first->size;
+    for (const datagram *self = first->next; self; self = self->next)
         key = key * 31 + self->digest + self->size;
     datagram_record *record = packet_record(pinfo);
     while (record && record->payload_key != key)
