@@ -111,6 +111,24 @@ START_TEST(an_entry_falls_only_by_the_timestamps)
 }
 END_TEST
 
+/* A false version, or a false timestamp, is seen before three earlier datagrams. */
+START_TEST(one_fault_is_one_violation_in_any_order)
+{
+    ghost_datagram late[3];
+    for (size_t i = 0; i < 3; i++, the.now += MS)
+        late[i] = compose((letter){.from = 1, .to = 2, .bare = true});
+    if (_i)
+        the.now -= 5 * MS;
+    else
+        the.peers[1].row.version = 0;
+    post((letter){.from = 1, .to = 2, .bare = true});
+    for (size_t i = 0; i < 3; i++)
+        show(&late[i]);
+    assert_blamed(1, _i ? REQ_LINK_2 : REQ_MATRIX_3);
+    ck_assert_uint_eq(the.violation_count, 1);
+}
+END_TEST
+
 START_TEST(a_relayed_entry_below_an_accepted_one)
 {
     *entry_of(2, 2) = 3;
@@ -182,6 +200,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_echoed_message_that_the_row_lacks);
     tcase_add_test(tests, an_early_message_that_was_not_kept);
     tcase_add_loop_test(tests, an_entry_falls_only_by_the_timestamps, 0, 2);
+    tcase_add_loop_test(tests, one_fault_is_one_violation_in_any_order, 0, 2);
     tcase_add_test(tests, a_relayed_entry_below_an_accepted_one);
     tcase_add_loop_test(tests, the_blame_for_an_altered_message, 0, 3);
     tcase_add_test(tests, a_needless_copy_needs_an_echo_to_prove_it);

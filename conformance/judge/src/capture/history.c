@@ -27,6 +27,7 @@ peer_history *history_obtain(peer_record *peer)
     if (!history)
         return NULL;
     history->peer = peer;
+    history->convicted_until = JUDGE_LONG_AGO;
     history->message_mask = MESSAGES / divisor - 1;
     history->ring = (uint8_t *)history->messages + messages_size;
     history->ring_size = RING_BYTES / divisor;

@@ -59,6 +59,10 @@ static void judge_timestamp(sighting *s)
     if (back <= 0) {
         judge_held(&s->sender->base, REQ_LINK_2);
     } else if (back < LONG_SILENCE && apart <= LINK_WINDOW) {
+        /* One false timestamp is one violation, however many datagrams from before it come late. */
+        if (!s->is_newest && s->link->convicted_number == previous->number)
+            return;
+        s->link->convicted_number = s->is_newest ? number : previous->number;
         judge_violated(&s->sender->base, REQ_LINK_2, previous->packet,
                        "its timestamp goes back by %.3f ms between datagrams %" PRIu32 " and %" PRIu32
                        " to %u",

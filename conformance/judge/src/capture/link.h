@@ -62,6 +62,7 @@ typedef struct link_record {
     peer_record *from, *to;
     number_set numbers;
     link_head newest;
+    uint32_t convicted_number; /* the last datagram whose timestamp was reported under LINK-2 */
     uint64_t bytes;
     /* The newest holes. No span of a duty reaches back past one of them, or past `steady_from`. */
     hole holes[LINK_HOLES];

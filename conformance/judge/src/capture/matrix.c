@@ -69,6 +69,8 @@ static void report_order(const sighting *s, row_fault fault, uint64_t evidence)
         return;
     }
     s->sender->unreliable = true;
+    /* One false row is one violation, however many rows from before it are yet to be seen. */
+    s->sender->history->convicted_until = later_of(s->time, s->sender->history->newest_time);
     if (fault.order == VERSION_FALLS)
         judge_violated(sender, REQ_MATRIX_3, evidence, "its row's version falls from %" PRIu32 " to %" PRIu32,
                        fault.earlier, fault.later);
@@ -87,7 +89,7 @@ static void judge_old_row(const sighting *s)
 {
     const row_record *before = history_before(s->sender, s->time, NULL);
     const row_record *after = history_after(s->sender, s->time);
-    if (!before || !after)
+    if (!before || !after || s->time <= s->sender->history->convicted_until)
         return;
     row_fault fault = compare_rows(view_of_record(before), view_of(s->row));
     if (fault.order != ROWS_IN_ORDER)
