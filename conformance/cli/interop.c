@@ -127,8 +127,8 @@ static int judge_client(const interop_run *run, const interop_outcome *outcome)
 static int host_and_judge(interop_run *run, const command_arguments *arguments)
 {
     error_line error;
-    interop_outcome outcome;
-    bool played = prepare(run, arguments, &error) && interop_host(&run->settings, &outcome, &error);
+    interop_outcome outcome = {0};
+ bool played = prepare(run, arguments, &error) && interop_host(&run->settings, &outcome, &error);
     played = trust_options_finish(&run->trust, played, &error);
     int status = played ? judge_client(run, &outcome) : error_report(program, &error);
     if (*run->key_log)

@@ -10,21 +10,29 @@ enum {
     LEAST_LAG = 20000
 };
 
-static const struct {
-    const char *name, *goal;
-    bool needs_ghost, needs_boots, needs_active_rival;
-} scenes[SCENE_COUNT] = {
-    [SCENE_JOIN] = {"join", "joins, and follows both bots"},
-    [SCENE_FORWARD] = {"forward", "forwards between two bots whose link is cut"},
-    [SCENE_RELAY] = {"relay", "takes a bot's messages from the other bot"},
-    [SCENE_ACTIVATE] = {"activate", "starts to play with a bot", true},
-    [SCENE_LOCKSTEP] = {"lockstep", "commits and reveals beside that bot", true, false, true},
-    [SCENE_BOOT_BY_WAIT] = {"boot-by-wait", "drops it when it stops moving", true, true, true},
-    [SCENE_RESPAWN] = {"respawn", "respawns it when it has moved away", true, true},
-    [SCENE_BOOT_BY_PROFILE] = {"boot-by-profile", "drops it when it turns slow", true, true, true},
-    [SCENE_RECOVER] = {"recover", "respawns it when it is fast again", true, true},
-    [SCENE_LEAVE] = {"leave", "removes it when it leaves"},
+enum {
+ NEEDS_GHOST = 1,
+ NEEDS_BOOTS = 2,
+ NEEDS_ACTIVE_RIVAL = 4
 };
+
+static const struct { const char *name, *goal; unsigned needs; } scenes[SCENE_COUNT] = {
+    [SCENE_JOIN] = {"join", "joins, and follows both bots", 0},
+    [SCENE_FORWARD] = {"forward", "forwards between two bots whose link is cut", 0},
+    [SCENE_RELAY] = {"relay", "takes a bot's messages from the other bot", 0},
+    [SCENE_ACTIVATE] = {"activate", "starts to play with a bot", NEEDS_GHOST},
+    [SCENE_LOCKSTEP] = {"lockstep", "commits and reveals beside that bot", NEEDS_GHOST | NEEDS_ACTIVE_RIVAL},
+    [SCENE_BOOT_BY_WAIT] = {"boot-by-wait", "drops it when it stops moving", NEEDS_GHOST | NEEDS_BOOTS | NEEDS_ACTIVE_RIVAL},
+    [SCENE_RESPAWN] = {"respawn", "respawns it when it has moved away", NEEDS_GHOST | NEEDS_BOOTS},
+    [SCENE_BOOT_BY_PROFILE] = {"boot-by-profile", "drops it when it turns slow", NEEDS_GHOST | NEEDS_BOOTS | NEEDS_ACTIVE_RIVAL},
+    [SCENE_RECOVER] = {"recover", "respawns it when it is fast again", NEEDS_GHOST | NEEDS_BOOTS},
+    [SCENE_LEAVE] = {"leave", "removes it when it leaves", 0},
+};
+
+static bool needs(interop_scene scene, unsigned what)
+{
+    return scenes[scene].needs & what;
+}
 
 const char *interop_scene_name(interop_scene scene)
 {
@@ -170,12 +178,12 @@ static const char *obstacle(const arena_state *arena)
     const interop_outcome *outcome = arena->outcome;
     if (scene != SCENE_JOIN && !outcome->scenes[SCENE_JOIN].is_exercised)
         return "the client did not follow both bots";
-    if (scenes[scene].needs_ghost && (mode == GHOST_MODE_I3P || !arena->client.plays_ghost))
+    if (needs(scene, NEEDS_GHOST) && (mode == GHOST_MODE_I3P || !arena->client.plays_ghost))
         return mode == GHOST_MODE_I3P ? "the game is I3P alone" : "the client does not play Ghost";
-    if (scenes[scene].needs_boots &&
+    if (needs(scene, NEEDS_BOOTS) &&
         (mode == GHOST_MODE_PLAIN_AS || (mode == GHOST_MODE_FIXED && scene >= SCENE_BOOT_BY_PROFILE)))
         return "the game's mode has no such boot";
-    if (scenes[scene].needs_ghost && scene != SCENE_ACTIVATE && !outcome->scenes[SCENE_ACTIVATE].is_exercised)
+    if (needs(scene, NEEDS_GHOST) && scene != SCENE_ACTIVATE && !outcome->scenes[SCENE_ACTIVATE].is_exercised)
         return "the client never played with a bot";
     if ((scene == SCENE_RESPAWN || scene == SCENE_RECOVER) && !outcome->scenes[scene - 1].is_exercised)
         return "the bot was not booted";
@@ -188,9 +196,9 @@ static const char *obstacle(const arena_state *arena)
 static const char *excuse(const arena_state *arena)
 {
     const sighting *client = &arena->client;
-    if (scenes[arena->scene].needs_ghost && !client->has_moved)
+    if (needs(arena->scene, NEEDS_GHOST) && !client->has_moved)
         return "the client made no move";
-    if (scenes[arena->scene].needs_active_rival && !client->plays_with_rival)
+    if (needs(arena->scene, NEEDS_ACTIVE_RIVAL) && !client->plays_with_rival)
         return "the client had dropped the bot for another reason";
     return "the client did not do so in time";
 }
@@ -229,7 +237,7 @@ static void provoke(arena_state *arena)
         arena->provoked_at = now; /* what was sent directly has been acknowledged by now */
         arena->entry_at_cut = client->rival_entry;
     }
-    if (!scenes[arena->scene].needs_active_rival)
+    if (!needs(arena->scene, NEEDS_ACTIVE_RIVAL))
         return;
     if (!client->plays_with_rival) {
         arena->provoked_at = 0;

@@ -21,7 +21,8 @@ class Interop(unittest.TestCase):
         self.folder = Path(folder.name)
 
     def interop(self, *options, client=()):
-        result = run("ghost-conform", "interop", "--port", 0, "--json", "-", *options, *(("--", *client) if client else ()),
+        command = ("--", *client) if client else ()
+        result = run("ghost-conform", "interop", "--port", 0, "--json", "-", *options, *command,
                      cwd=self.folder, env=os.environ | {"TMPDIR": str(self.folder)})
         return json.loads(result.stdout or "{}") | {"status": result.returncode, "text": result.stderr}
 

@@ -149,8 +149,10 @@ size_t rank_of(const int64_t *first, size_t count, size_t stride, int64_t key);
     ((list)->count ? qsort((list)->items, (list)->count, sizeof *(list)->items, compare) : (void)0)
 
 /* `each` points to every item in turn. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type and a new name cannot be in parentheses */
 #define list_each(type, each, list)                                                                          \
     for (type *each = (list)->items; each && each < (list)->items + (list)->count; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline int64_t least(int64_t a, int64_t b)
 {
