@@ -128,7 +128,7 @@ static int host_and_judge(interop_run *run, const command_arguments *arguments)
 {
     error_line error;
     interop_outcome outcome = {0};
- bool played = prepare(run, arguments, &error) && interop_host(&run->settings, &outcome, &error);
+    bool played = prepare(run, arguments, &error) && interop_host(&run->settings, &outcome, &error);
     played = trust_options_finish(&run->trust, played, &error);
     int status = played ? judge_client(run, &outcome) : error_report(program, &error);
     if (*run->key_log)

@@ -167,11 +167,11 @@ static void add_to_report(replay_run *run, session *sitting, const recording *ga
                           json_t *extra)
 {
     char name[64];
-char title[64];
-char peer[24];
-char id[16];
-char first[24];
-char last[24];
+    char title[64];
+    char peer[24];
+    char id[16];
+    char first[24];
+    char last[24];
     snprintf(id, sizeof id, "%08" PRIx32, recording_get_outline(game).game);
     snprintf(peer, sizeof peer, "%" PRId64, run->peer);
     snprintf(first, sizeof first, "%" PRId64, run->first_packet);

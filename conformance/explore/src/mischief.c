@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 enum {
-    MISCHIEVOUS_ONE_IN = 2, /* games */
-    ONE_IN = 40,            /* datagrams */
+
+    ONE_IN = 40, /* datagrams */
     /* Accepting a datagram with a number this far ahead shows in every later echo. */
     NUMBER_AHEAD = 50,
     LONGEST_LATENESS = 300000,
@@ -92,8 +92,7 @@ static bool add_with_mischief(test_case *test, const case_packet *packet, prng *
 bool explore_add_mischief(const void *drawn, test_case *test)
 {
     uint64_t seed = ((const explored_game *)drawn)->seed;
-    prng choice = prng_stream(seed, 0);
-    if (prng_below(&choice, MISCHIEVOUS_ONE_IN))
+    if (seed % 2 == 0)
         return true;
     case_packet *recorded = test->packets.items;
     size_t count = test->packets.count;

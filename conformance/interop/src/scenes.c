@@ -11,20 +11,25 @@ enum {
 };
 
 enum {
- NEEDS_GHOST = 1,
- NEEDS_BOOTS = 2,
- NEEDS_ACTIVE_RIVAL = 4
+    NEEDS_GHOST = 1,
+    NEEDS_BOOTS = 2,
+    NEEDS_ACTIVE_RIVAL = 4
 };
 
-static const struct { const char *name, *goal; unsigned needs; } scenes[SCENE_COUNT] = {
+static const struct {
+    const char *name, *goal;
+    unsigned needs;
+} scenes[SCENE_COUNT] = {
     [SCENE_JOIN] = {"join", "joins, and follows both bots", 0},
     [SCENE_FORWARD] = {"forward", "forwards between two bots whose link is cut", 0},
     [SCENE_RELAY] = {"relay", "takes a bot's messages from the other bot", 0},
     [SCENE_ACTIVATE] = {"activate", "starts to play with a bot", NEEDS_GHOST},
     [SCENE_LOCKSTEP] = {"lockstep", "commits and reveals beside that bot", NEEDS_GHOST | NEEDS_ACTIVE_RIVAL},
-    [SCENE_BOOT_BY_WAIT] = {"boot-by-wait", "drops it when it stops moving", NEEDS_GHOST | NEEDS_BOOTS | NEEDS_ACTIVE_RIVAL},
+    [SCENE_BOOT_BY_WAIT] = {"boot-by-wait", "drops it when it stops moving",
+                            NEEDS_GHOST | NEEDS_BOOTS | NEEDS_ACTIVE_RIVAL},
     [SCENE_RESPAWN] = {"respawn", "respawns it when it has moved away", NEEDS_GHOST | NEEDS_BOOTS},
-    [SCENE_BOOT_BY_PROFILE] = {"boot-by-profile", "drops it when it turns slow", NEEDS_GHOST | NEEDS_BOOTS | NEEDS_ACTIVE_RIVAL},
+    [SCENE_BOOT_BY_PROFILE] = {"boot-by-profile", "drops it when it turns slow",
+                               NEEDS_GHOST | NEEDS_BOOTS | NEEDS_ACTIVE_RIVAL},
     [SCENE_RECOVER] = {"recover", "respawns it when it is fast again", NEEDS_GHOST | NEEDS_BOOTS},
     [SCENE_LEAVE] = {"leave", "removes it when it leaves", 0},
 };

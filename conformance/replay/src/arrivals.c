@@ -65,13 +65,13 @@ static void note_supply(recorded_datagram *copy, const recorded_peer *origin, re
         return;
     message->supplied = copy->arrival;
     message->carrier = copy->other;
-    if (copy->kind == ARRIVAL_ECHOED && copy->arrival <= message->had_by + SLACK)
-        message->had_by = most(message->had_by, copy->arrival);
+    message->is_supplied_exactly = copy->kind == ARRIVAL_ECHOED;
 }
 
 static bool is_late(const recorded_message *message)
 {
-    return message->needed && message->supplied > message->had_by;
+    return message->needed &&
+           message->supplied > message->had_by + (message->is_supplied_exactly ? SLACK : 0);
 }
 
 static void note_candidate(recorded_datagram *copy, const recorded_peer *origin, recorded_message *message)
@@ -91,7 +91,7 @@ static void find_consumption(recorded_peer *origin)
     ghost_time time = LONG_AGO;
     list_each(recorded_message, each, &origin->messages) {
         if (each->needed)
-            time = most(time, most(least(each->supplied, each->had_by), each->started));
+            time = most(time, most(is_late(each) ? each->had_by : each->supplied, each->started));
         each->consumed = each->had_by == FAR_AHEAD ? FAR_AHEAD : time;
     }
 }

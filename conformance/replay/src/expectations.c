@@ -131,7 +131,8 @@ static bool expect_one_of(test_case *test, const play_result *played, const deci
         due = due->kind == GHOST_EVENT_ADVANCED && undue->kind != GHOST_EVENT_ADVANCED ? NULL : due;
     bool is_due = due && (!undue || due->time <= undue->time);
     const decision *chosen = is_due ? due : undue;
-    return !chosen || (add_premises(test, played, lawful, chosen->time) && add_decision(test, is_due ? "expect" : "expect no", chosen));
+    return !chosen || (add_premises(test, played, lawful, chosen->time) &&
+                       add_decision(test, is_due ? "expect" : "expect no", chosen));
 }
 
 /* Whether a datagram from `member` that arrived after `time` still lacked this message. */

@@ -54,6 +54,7 @@ typedef struct recorded_message {
     ghost_time absent_until, had_by;
     /* What follows from the arrivals as they now stand. A copy before `started` may have been ignored. */
     ghost_time started, supplied, consumed;
+    bool is_supplied_exactly; /* by a datagram that was echoed */
     recorded_datagram *best_copy;
 } recorded_message;
 

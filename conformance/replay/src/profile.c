@@ -99,7 +99,7 @@ bool profile_recover(recording *game, recorded_peer *origin)
         return false;
     if (game->has_join || entry_at(origin, LONG_AGO) < 0)
         return true;
- uint32_t values[UINT8_MAX] = {0};
+    uint32_t values[UINT8_MAX] = {0};
     ghost_time newest;
     size_t count = earlier_samples(game, origin, values, &newest);
     size_t known = origin->samples.count;

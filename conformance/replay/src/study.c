@@ -125,6 +125,8 @@ static ghost_time first_sign_of_life(const recording *game)
 
 static bool begins_with_join(const recording *game)
 {
+    if (find_datagram(&game->server->incoming, 1))
+        return true;
     list_each(peer_slot, slot, &game->peers) {
         const datagram_list *link = game->sent.count ? &slot->peer->outgoing : &slot->peer->incoming;
         if (link->count && link->items[0].number > EARLY_NUMBER &&
