@@ -182,7 +182,9 @@ def main() -> None:
             chunk = os.read(sys.stdin.fileno(), 1 << 16)
             *lines, unfinished = (unfinished + (chunk or b"\n")).split(b"\n")
             for line in filter(bytes.strip, lines):
-                print(json.dumps(_answer_line(adapter, line), separators=(",", ":")), flush=True)
+                # Unbuffered, print() would write the newline apart and could wake the runner twice.
+                sys.stdout.write(json.dumps(_answer_line(adapter, line), separators=(",", ":")) + "\n")
+                sys.stdout.flush()
             if not chunk:
                 return
     except (BrokenPipeError, KeyboardInterrupt):
