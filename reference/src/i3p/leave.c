@@ -6,6 +6,7 @@ enum {
     DRAIN_CHECK_EVERY = 10 * I3P_MILLISECOND,
     FAREWELLS = 3,
     FAREWELL_EVERY = 100 * I3P_MILLISECOND,
+    FAREWELL_FOR = I3P_SECOND, /* so that a process that was held up does not speak again too late */
     AWAIT_LAST_MESSAGES_FOR = 900 * I3P_MILLISECOND, /* MEMBER-8 allows 1 s */
     PASS_ON_WAIT = 20 * I3P_MILLISECOND,
     COUNTS_FOR_LEAVING = 1 << 20
@@ -34,6 +35,11 @@ void ghost_leave_if_counter_is_low(ghost_i3p *peer, uint32_t counter, uint32_t l
         ghost_leave_begin(peer);
 }
 
+static bool owes_farewell(const ghost_i3p *peer)
+{
+    return !peer->farewells || (peer->farewells < FAREWELLS && peer->now <= peer->farewell_until);
+}
+
 void ghost_leave_run(ghost_i3p *peer)
 {
     if (peer->phase == I3P_JOINING) {
@@ -41,7 +47,9 @@ void ghost_leave_run(ghost_i3p *peer)
     } else if (peer->phase == I3P_DRAINING && peer->now < peer->drain_until &&
                ghost_forwarding_unneeded(peer, I3P_SELF) < peer->queue.entry) { /* MEMBER-12 */
         i3p_arm(peer, I3P_TIMER_LEAVE, i3p_earlier(peer->now + DRAIN_CHECK_EVERY, peer->drain_until));
-    } else if (peer->phase != I3P_PLAYING && peer->farewells < FAREWELLS) { /* MEMBER-10 */
+    } else if (peer->phase != I3P_PLAYING && owes_farewell(peer)) { /* MEMBER-10 */
+        if (!peer->farewells)
+            peer->farewell_until = peer->now + FAREWELL_FOR;
         peer->phase = I3P_FAREWELL;
         peer->farewells++;
         ghost_status_announce(peer, 0);

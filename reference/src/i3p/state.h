@@ -244,7 +244,7 @@ struct ghost_i3p {
     size_t early_count; /* messages held beyond an entry */
     i3p_events events;
     i3p_server server;
-    ghost_time round_at, rows_round_at, discarded_at, drain_until;
+    ghost_time round_at, rows_round_at, discarded_at, drain_until, farewell_until;
     ghost_time broadcast_at; /* of the newest own message */
     uint32_t rounds, farewells;
     ghost_i3p_stats stats;

@@ -143,6 +143,21 @@ START_TEST(a_leave_and_the_last_messages_go_round_a_cut)
 }
 END_TEST
 
+START_TEST(a_leaver_that_was_held_up_does_not_speak_again)
+{
+    world *w = playing(2, GHOST_TRUST_OPEN);
+    world_node *leaver = &w->nodes[1];
+    ghost_time now = world_clock(leaver);
+    ghost_i3p_leave(leaver->peer, now);
+    world_serve(leaver);
+    ck_assert_int_eq(leaver->peer->phase, I3P_FAREWELL);
+    ghost_datagram datagram;
+    ck_assert(!leaver->endpoint.transmit(leaver->peer, now + 2 * SECOND + 1, &datagram));
+    ck_assert_int_eq(ghost_i3p_next_event(leaver->peer)->kind, GHOST_EVENT_LEFT);
+    world_destroy(w);
+}
+END_TEST
+
 START_TEST(what_a_leaver_never_got_across_is_a_gap)
 {
     world *w = playing(2, GHOST_TRUST_OPEN);
@@ -346,6 +361,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_late_joiner_starts_where_the_origins_are, 0, 3);
     tcase_add_loop_test(tests, peers_introduce_each_other_without_the_server, 0, 3);
     tcase_add_loop_test(tests, a_leave_and_the_last_messages_go_round_a_cut, 0, 3);
+    tcase_add_test(tests, a_leaver_that_was_held_up_does_not_speak_again);
     tcase_add_test(tests, what_a_leaver_never_got_across_is_a_gap);
     tcase_add_test(tests, a_crashed_peer_times_out);
     tcase_add_test(tests, a_relay_that_joins_later_can_serve_a_cut_pair_from_its_start);
