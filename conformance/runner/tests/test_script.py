@@ -62,9 +62,9 @@ class Binding(CaseTest):
             peer 2 rtt=none
             1s     2 ping sample=21ms
             +1ms   2 ping sample=1us + ping echo=again
-            +1ms   2 ping sample=2s
+            +1ms   2 ping sample=900ms
             +100ms do move 0
-            +0     expect issued view peer=2 count=3 sum=2021001 squares=4000441000001 age=100ms
+            +0     expect issued view peer=2 count=3 sum=921001 squares=810441000001 age=100ms
         """)
         self.play()
 
