@@ -1,4 +1,4 @@
-/* Writes a capture by hand, one datagram at a time, and keeps what the judge makes of it. */
+/* Writes a capture one datagram at a time, and keeps what the judge makes of it. */
 #ifndef JUDGE_TESTS_SCENE_H
 #define JUDGE_TESTS_SCENE_H
 

@@ -16,7 +16,7 @@ words words_of(const char *format, ...)
     return made;
 }
 
-/* Written by hand, since a host such as Wireshark may have set a locale with a decimal comma. */
+/* Not printf's %f, since a host such as Wireshark may have set a locale with a decimal comma. */
 static words decimal(double value, int places)
 {
     int64_t unit = places == 1 ? 10 : 1000;
