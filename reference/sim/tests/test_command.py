@@ -65,7 +65,7 @@ class Command(Case):
 
     def test_the_tour_shows_what_it_says(self):
         story = self.sim("tour", "--events", "--check")
-        for words in ("bonds with", "respawns peer 5", ": wait", ": leave", "all kept"):
+        for words in ("bonds with", "drops peer 4", "respawns peer 5", ": leave", "all kept"):
             self.assertIn(words, story.stdout)
 
     def test_i3p_alone_delivers_broadcasts_and_has_no_frames(self):
