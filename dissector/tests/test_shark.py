@@ -79,6 +79,13 @@ class Loading(SharkTest):
             time.sleep(0.02)
         self.assertEqual(list(scratch.iterdir()), [])
 
+    def test_a_file_without_r_starts_no_capture(self):
+        for name in "tshark", "dumpcap":
+            self.fake(name, "exit 9")
+        (self.folder / "dump").touch()
+        for arguments in [self.capture], ["-V", "dump"], ["absent.pcapng", "-Y", "i3p"]:
+            self.assert_refuses("put -r before its name", *arguments)
+
     def test_loads_once_beside_other_copies_and_keeps_other_plugins(self):
         stock = subprocess.check_output(["pkg-config", "--variable=plugindir", "wireshark"], text=True)
         other = next(Path(stock.strip()).rglob("stats_tree.so"))
