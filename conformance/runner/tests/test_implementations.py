@@ -39,7 +39,7 @@ class Breakdowns(CaseTest):
                 self.assertNotIn("\x1b", self.done.stdout)
 
     def test_no_reply_ends_at_the_timeout(self):
-        self.assertIn("no reply within 3s", self.reason("endless-log", options=["--timeout", "3s"]))
+        self.assertRegex(self.reason("endless-log", options=["--timeout", "3s"]), "no reply within 3s .*--timeout")
 
     def test_bad_replies_name_the_key(self):
         for reply, message in [({"error": "no such op"}, "no such op"), ({"deadline": 5}, "not later than now"),

@@ -156,9 +156,10 @@ static bool explain_silence(channel *link, wait_result result, error_line *error
         return error_set(error, "the implementation did not end its line within %s: %s", time,
                          safe_text(text, sizeof text, link->line.items, link->line.count));
     if (result == WAIT_TIMED_OUT)
-        return error_set(
-            error, "the implementation gave no reply within %s (it hangs, or does not flush its output)",
-            time);
+        return error_set(error,
+                         "the implementation gave no reply within %s "
+                         "(it hangs, does not flush its output, or needs a longer --timeout)",
+                         time);
     if (wait_for_exit(link) && process_has_ended(&link->child, error))
         return error_set(error, "the implementation %s", error->text);
     return error_set(error, "the implementation closed its %s",
