@@ -2,7 +2,7 @@
 
 #include "commands.h"
 #include "support/output.h"
-#include "support/parse.h"
+
 
 #include <errno.h>
 #include <stdlib.h>
@@ -67,10 +67,10 @@ bool keep_incident(const replayer *stage, const trial *whole, incident wanted, c
 void keeping_describe(const trial *kept, const char *stem, information *lines, json_t *extra)
 {
     char path[PATH_MAX];
-    char length[DURATION_TEXT_SIZE];
+    
     snprintf(path, sizeof path, "%s.case", stem);
-    inform(lines, "Saved %s: %zu datagrams in %s, which this implementation %s.", path,
-           kept->test.packets.count, format_duration(kept->test.end, length),
+    inform(lines, "Saved %s: %zu datagrams in %.3f s, which this implementation %s.", path,
+           kept->test.packets.count, (double)kept->test.end / 1e6,
            kept->result.verdict == PLAY_PASS ? "passes" : "does not pass");
     json_object_set_new(extra, "saved", output_json_text(path));
 }

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static const char program[] = "ghost-conform replay";
 
@@ -15,9 +16,9 @@ typedef struct replay_run {
     reading_settings reading;
     int64_t peer, first_packet, last_packet, chosen_packet;
     const char *game, *save;
-    bool keeps_data;
+    bool keeps_data, replaces;
 
-    char stem[PATH_MAX];
+ char stem[PATH_MAX];
     recorder gathered;
     /* The recorded peer's first in each game. */
     size_t violation_count;
@@ -245,6 +246,19 @@ static int replay_games(replay_run *run, const command_arguments *arguments)
     return session_close(&sitting);
 }
 
+/* A saved case is there to be edited. */
+static bool may_save(const replay_run *run, error_line *error)
+{
+    static const char *const suffixes[] = {".case", ".pcapng"};
+    for (size_t i = 0; !run->replaces && i < sizeof suffixes / sizeof *suffixes; i++) {
+        char path[PATH_MAX + 8];
+        snprintf(path, sizeof path, "%s%s", run->stem, suffixes[i]);
+        if (access(path, F_OK) == 0)
+            return error_set(error, "%s exists; --force replaces it", path);
+    }
+    return true;
+}
+
 static bool call_makes_sense(replay_run *run, const command_arguments *arguments, error_line *error)
 {
     const session_options *options = &run->options;
@@ -267,7 +281,7 @@ static bool call_makes_sense(replay_run *run, const command_arguments *arguments
         !parse_hex(run->game + (strncmp(run->game, "0x", 2) == 0 ? 2 : 0), id, sizeof id, NULL, error))
         return error_prefix(error, "--game");
     run->gathered.only_game = wire_load_u32(id);
-    return !run->save || keeping_find_stem(run->save, input, run->stem, error);
+    return !run->save || (keeping_find_stem(run->save, input, run->stem, error) && may_save(run, error));
 }
 
 static int parse_and_run(replay_run *run, int argc, char **argv)
@@ -284,7 +298,8 @@ static int parse_and_run(replay_run *run, int argc, char **argv)
         {"at", 0, "PACKET", "with --save: the incident is here", .integer = &run->chosen_packet},
         {"keep-data", 0, NULL, "with --save: do not blank chat and the data of moves",
          .flag = &run->keeps_data},
-        SESSION_OPTIONS(run->options),
+        {"force", 0, NULL, "with --save: replace a case of that name", .flag = &run->replaces},
+ SESSION_OPTIONS(run->options),
         {0},
     };
     const command_spec spec = {

@@ -4,7 +4,7 @@
 
 enum {
     SERVER_HOST = 254,
-    PEER_PORT = 4000,
+    PEER_PORT = GHOST_DEFAULT_PORT + 1,
     REVEAL_WITHIN = 4096 /* messages after its commitment */
 };
 

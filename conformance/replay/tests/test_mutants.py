@@ -60,7 +60,7 @@ class Mutants(FolderTest):
             poor = thinned(from_mid_game(host, 1_000_000), 5)
             for saver, status in (([mutant(name), "adapter"], 1), (REFERENCE, 0)):
                 with self.subTest(name, saver=saver):
-                    report = self.replay(poor, peer_on(host, 2), "--save", "kept", command=saver)
+                    report = self.replay(poor, peer_on(host, 2), "--save", "kept", "--force", command=saver)
                     self.assertEqual(report["status"], status, report["text"])
                     self.assertIn(f"tests {requirement}\n", (self.folder / "kept.case").read_text())
                     self.assert_tells_them_apart("kept.case", name, requirement)

@@ -104,7 +104,7 @@ class Captures(ReplayTest):
     def test_ipv6(self):
         run("ghost", "sim", "-", "--ipv6", "--write", self.folder / "six", input=SCENARIO)
         self.assert_faithful(self.conform("replay", "six", "--as", 1, "--save", "six-case"))
-        self.assertIn("as 1 [2001:db8::201]:4000", (self.folder / "six-case.case").read_text())
+        self.assertIn("as 1 [2001:db8::201]:27475", (self.folder / "six-case.case").read_text())
 
     def test_several_games(self):
         both = sorted(game() + game(seed=2), key=lambda d: d.us)
@@ -179,6 +179,7 @@ class Saving(ReplayTest):
                         len(game(host=2)) / 2)
         self.assertIn("expect event drop", case.read_text())
         case.write_text(case.read_text().replace("expect event drop", "expect no event drop"))
+        self.assert_refused(self.replay(game(host=2), self.peer, "--save", "my cases/boot"), "--force")
         self.assertEqual(self.conform("run", "my cases")["status"], 1)
 
     def test_nothing_private_is_saved(self):
@@ -193,7 +194,7 @@ class Saving(ReplayTest):
         self.assertIn(private["chat"], b"".join(d.payload for d in host))
         self.assertEqual([name for name, secret in private.items() if secret in saved], [])
         self.assertRegex((self.folder / "kept.case").read_text(), r"do move \S+ 0x00000000\n")
-        self.replay(host, peer_on(host, 2), "--save", "kept", "--at", 900, "--keep-data")
+        self.replay(host, peer_on(host, 2), "--save", "kept", "--at", 900, "--keep-data", "--force")
         self.assertIn(private["chat"], (self.folder / "kept.pcapng").read_bytes())
 
 
