@@ -136,7 +136,7 @@ static int host_and_judge(interop_run *run, const command_arguments *arguments)
     if (*run->capture && played && status != CONFORM_CLEAN)
         fprintf(run->settings.out, "The capture is kept in %s\n", run->capture);
     else if (*run->capture && unlink(run->capture) == 0 && played)
- fputs("The capture is not kept; --write keeps it.\n", run->settings.out);
+        fputs("The capture is not kept; --write keeps it.\n", run->settings.out);
     return status;
 }
 

@@ -3,7 +3,6 @@
 #include "commands.h"
 #include "support/output.h"
 
-
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -67,7 +66,7 @@ bool keep_incident(const replayer *stage, const trial *whole, incident wanted, c
 void keeping_describe(const trial *kept, const char *stem, information *lines, json_t *extra)
 {
     char path[PATH_MAX];
-    
+
     snprintf(path, sizeof path, "%s.case", stem);
     inform(lines, "Saved %s: %zu datagrams in %.3f s, which this implementation %s.", path,
            kept->test.packets.count, (double)kept->test.end / 1e6,

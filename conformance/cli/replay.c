@@ -18,7 +18,7 @@ typedef struct replay_run {
     const char *game, *save;
     bool keeps_data, replaces;
 
- char stem[PATH_MAX];
+    char stem[PATH_MAX];
     recorder gathered;
     /* The recorded peer's first in each game. */
     size_t violation_count;
@@ -299,7 +299,7 @@ static int parse_and_run(replay_run *run, int argc, char **argv)
         {"keep-data", 0, NULL, "with --save: do not blank chat and the data of moves",
          .flag = &run->keeps_data},
         {"force", 0, NULL, "with --save: replace a case of that name", .flag = &run->replaces},
- SESSION_OPTIONS(run->options),
+        SESSION_OPTIONS(run->options),
         {0},
     };
     const command_spec spec = {
