@@ -110,7 +110,10 @@ static void draw_line(const canvas *c, size_t index)
     const plot_series *series = &c->panel->series[index];
     const bool steps = c->panel->kind == PLOT_CDF;
     bool pen_down = false;
-    double x = 0, y = 0, last_x = 0, last_y = 0;
+    double x = 0;
+    double y = 0;
+    double last_x = 0;
+    double last_y = 0;
     svg_print(c->out, "<path fill='none' stroke-width='1.8' stroke='%s' d='", svg_series_colour(index));
     for (size_t i = 0; i < series->count; i++) {
         if (!find_point(c, series, i, &x, &y)) {
@@ -139,7 +142,8 @@ static void draw_line(const canvas *c, size_t index)
 static void draw_markers(const canvas *c, size_t index)
 {
     const plot_series *series = &c->panel->series[index];
-    double x = 0, y = 0;
+    double x = 0;
+    double y = 0;
     for (size_t i = 0; i < series->count; i++) {
         if (!find_point(c, series, i, &x, &y))
             continue;
@@ -210,7 +214,8 @@ static void draw_colour_bar(const canvas *c)
 /* Returns the height that the legend takes. With `out` NULL it only measures. */
 static double lay_out_legend(FILE *out, const plot_panel *panel, svg_box box)
 {
-    double x = 0, height = 0;
+    double x = 0;
+    double height = 0;
     for (size_t s = 0; s < panel->series_count && panel->kind != PLOT_HEAT; s++) {
         const char *name = panel->series[s].name;
         if (!name)
@@ -220,7 +225,8 @@ static double lay_out_legend(FILE *out, const plot_panel *panel, svg_box box)
             x = 0;
             height += LEGEND_ROW;
         }
-        double left = box.left + x, middle = box.top + height - LEGEND_ROW / 2;
+        double left = box.left + x;
+        double middle = box.top + height - LEGEND_ROW / 2;
         x += width;
         if (!out)
             continue;

@@ -66,7 +66,8 @@ START_TEST(delays_follow_their_distribution)
 {
     fixture *f = open_link(delays[_i].conditions);
     ck_assert_uint_eq(fixture_probe(f, 1, 2, SAMPLES, MS), SAMPLES);
-    double mean_ms = moment_ms(f, 0, 1), tolerance = 0.02 * delays[_i].deviation_ms + 1e-6;
+    double mean_ms = moment_ms(f, 0, 1);
+    double tolerance = 0.02 * delays[_i].deviation_ms + 1e-6;
     ck_assert_double_eq_tol(mean_ms, delays[_i].mean_ms, tolerance);
     ck_assert_double_eq_tol(sqrt(moment_ms(f, mean_ms, 2)), delays[_i].deviation_ms, tolerance);
     ck_assert_double_eq_tol(share_above(f, delays[_i].tail_ms), delays[_i].tail_share, 0.006);
@@ -83,7 +84,8 @@ static double mean_delay_ms(fixture *f, unsigned from, unsigned to, size_t sampl
 START_TEST(each_sender_keeps_a_mean_of_its_own)
 {
     fixture *f = fixture_open("peers 40\nlink all delay exponential 1ms to 30ms per sender");
-    double least = INFINITY, most = 0;
+    double least = INFINITY;
+    double most = 0;
     for (unsigned sender = 3; sender <= 40; sender++) {
         double mean_ms = mean_delay_ms(f, sender, 1, 4000);
         ck_assert_double_eq_tol(mean_delay_ms(f, sender, 2, 4000) / mean_ms, 1, 0.1);
@@ -160,7 +162,8 @@ END_TEST
 
 START_TEST(outages_do_not_depend_on_the_traffic)
 {
-    fixture *busy = open_link("outages 30ms every 100ms"), *quiet = open_link("outages 30ms every 100ms");
+    fixture *busy = open_link("outages 30ms every 100ms");
+    fixture *quiet = open_link("outages 30ms every 100ms");
     fixture_probe(busy, 1, 2, 10000, MS);
     fixture_probe(quiet, 1, 2, 1000, 10 * MS);
     size_t matched = 0;
@@ -197,7 +200,8 @@ static const char *const reachability[][2] = {
 START_TEST(rules_pick_their_links_and_times)
 {
     static const unsigned links[][2] = {{1, 2}, {2, 1}, {1, 3}, {3, 4}, {4, 1}, {1, SIM_SERVER}};
-    char text[256], found[COUNT(links) + 1] = "";
+    char text[256];
+    char found[COUNT(links) + 1] = "";
     snprintf(text, sizeof text, "peers 4\n%s", reachability[_i][0]);
     for (int i = 0; i < COUNT(links); i++) {
         fixture *f = fixture_open(text);
@@ -235,11 +239,11 @@ static fixture *run_rough_link(unsigned seed, bool cross_traffic)
 
 START_TEST(the_seed_alone_decides_a_link)
 {
-    fixture *runs[] = {run_rough_link(7, false), run_rough_link(7, true), run_rough_link(8, false)};
+    fixture *runs[3] = {run_rough_link(7, false), run_rough_link(7, true), run_rough_link(8, false)};
     ck_assert(runs[0]->count > 1500 && runs[0]->count == runs[1]->count);
     ck_assert(memcmp(runs[0]->arrivals, runs[1]->arrivals, runs[0]->count * sizeof(arrival)) == 0);
     ck_assert(memcmp(runs[0]->arrivals, runs[2]->arrivals, 100 * sizeof(arrival)) != 0);
-    for (int i = 0; i < COUNT(runs); i++)
+    for (int i = 0; i < 3; i++)
         fixture_close(runs[i]);
 }
 END_TEST

@@ -48,7 +48,8 @@ END_TEST
 
 START_TEST(a_line_joins_its_points_and_breaks_at_a_hole)
 {
-    const double x[] = {0, 5, 7, 10}, y[] = {1, 10, NAN, 100};
+    const double x[] = {0, 5, 7, 10};
+    const double y[] = {1, 10, NAN, 100};
     const plot_series series = {NULL, x, y, 4, NULL};
     char *svg = draw(&(plot_panel){.y.logarithmic = true, .series = &series, .series_count = 1});
     ck_assert_ptr_nonnull(strstr(svg, "d='M68.0 276.0L234.0 153.0M400.0 30.0'"));

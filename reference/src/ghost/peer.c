@@ -97,8 +97,10 @@ static ghost_reception receive(void *object, ghost_time now, const ghost_address
     ghost_peer *peer = object;
     set_clock(peer, now);
     /* The sender repeats what is not acknowledged, so nothing is lost by refusing it whole. */
-    if (!ghost_event_queue_reserve(&peer->events, &peer->allocator))
+    if (!ghost_event_queue_reserve(&peer->events, &peer->allocator)) {
+        ghost_i3p_count_drop(peer->network, GHOST_DROPPED_NO_MEMORY);
         return GHOST_DROPPED_NO_MEMORY;
+    }
     peer->timers_ran = false;
     if (!peer->ready)
         peer_wake(peer); /* the server's answer to a cell brings no event */
