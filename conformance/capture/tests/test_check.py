@@ -79,6 +79,20 @@ class Reports(CheckTest):
         log.write_text("ghost-keys 1\n\ngame * 12\n")
         self.assertRegex(self.check(capture.read_bytes(), "--keys", log)["text"], "^[^\n]*keys:3: [^\n]*\n$")
 
+    def test_a_forgery_is_held_against_nobody_once_the_keys_show_it(self):
+        capture, log = self.folder / "signed", self.folder / "keys"
+        run("ghost", "sim", "-", "--write", capture, "--key-log", log, input=SCENARIO + "trust signed\n")
+        game = frames.datagrams_of(capture)
+        # The last signature before the MAC, in a datagram late enough for the keys to be known.
+        at = next(at for at in range(len(game) // 2, len(game)) if b"\x81" == game[at].payload[34:35]
+                  and game[at].payload[36 + game[at].payload[35]] == 0x82 and len(game[at].payload) < 250)
+        payload = bytearray(game[at].payload)
+        payload[-17] ^= 1
+        game[at] = game[at]._replace(payload=bytes(payload))
+        self.assertEqual(violations(self.check(forms.plain(game))), [("SIGNED-1", at + 1, payload[11])])
+        report = self.check(forms.plain(game), "--keys", log)
+        self.assertEqual((report["status"], report["unauthentic"]), (0, 1))
+
 
 class Failures(CheckTest):
     def test_a_wrong_call_gets_one_line_and_harms_no_input(self):

@@ -84,6 +84,23 @@ class Limits(CheckTest):
         self.assertEqual((report["status"], report["verdict"], report["packets"]), (3, "no-traffic", 2))
         self.assertRegex(report["text"], "(?s)no Ghost/I3P traffic was found.*link type 189 \\(USB_LINUX\\)")
 
+    def test_drops_that_the_capturing_host_recorded_are_told(self):
+        source = Pcapng(">").interface(RAW_IP).packet(0, 0, ipv4(clean_game()[0]))
+        source.block(5, "I8x", 0, tail=source.option(5, struct.pack(">Q", 7)) + source.option(7, struct.pack(">Q", 2)))
+        self.assertIn("the capturing host dropped 9 packets", self.check(source.data)["missing_evidence"])
+
+    def test_a_record_that_is_no_packet_takes_a_frame_number_as_in_wireshark(self):
+        game, expected = faulty_game()
+        source = Pcapng().interface(RAW_IP).block(0xbad, "I", 32473)
+        for datagram in game:
+            source.packet(0, datagram.us, ipv4(datagram))
+        self.assertEqual(violations(self.check(source.data)), [(rule, at + 1, peer) for rule, at, peer in expected])
+
+    def test_huge_fragments_are_given_up_within_the_limit_on_bytes(self):
+        datagram = clean_game()[0]
+        report = self.check(pcap([(0, ipv4(datagram, bytes(8), identity=n, fragment=8000)) for n in range(200)]))
+        self.assertIn("gave up on 72 fragmented datagrams", report["text"])
+
     def test_fragments_past_the_limit_are_counted(self):
         long = clean_game()[0]._replace(payload=bytes(200))
         report = self.check(pcap([(0, ipv4_fragments(long, n)[0]) for n in range(1030)] +
