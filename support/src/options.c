@@ -93,8 +93,9 @@ static void print_help(const command_spec *spec)
         int width = format_label(&spec->options[i], label);
         widest = width > widest ? width : widest;
     }
-    printf("Usage: %s [OPTION...]%s%s\n\n%s\n\nOptions:\n", spec->name, spec->operands ? " " : "",
-           spec->operands ? spec->operands : "", spec->summary ? spec->summary : "");
+    printf("Usage: %s [OPTION...]%s%s%s\n\n%s\n\nOptions:\n", spec->name, spec->operands ? " " : "",
+           spec->operands ? spec->operands : "", spec->takes_command ? " [-- COMMAND...]" : "",
+           spec->summary ? spec->summary : "");
     for (int i = 0; i < count_options(spec); i++)
         print_option(&spec->options[i], widest + 1);
     print_option(&help, widest + 1);
