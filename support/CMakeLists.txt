@@ -6,6 +6,7 @@ add_library(ghost_support STATIC
   src/address.c
   src/clock.c
   src/error.c
+  src/json_read.c
   src/options.c
   src/output.c
   src/parse.c

@@ -1,4 +1,4 @@
-"""Whichever allocation fails, `check` gives an error or its usual answer."""
+"""Whichever allocation fails, a program gives an error or its usual answer."""
 import gzip
 import itertools
 import json
@@ -8,6 +8,9 @@ import unittest
 import frames
 from games import CheckTest, clean_game
 from programs import BUILD, run
+
+# LD_PRELOAD splits at spaces, which the build folder's path may have.
+PRELOAD = {"LD_LIBRARY_PATH": str(BUILD / "lib"), "LD_PRELOAD": "libfailing_malloc.so"}
 
 
 class NoMemory(CheckTest):
@@ -24,8 +27,7 @@ class NoMemory(CheckTest):
         # Each of the first 250, and then a sample of the thousands that the JSON report makes.
         for number in itertools.chain(range(1, 250), itertools.count(250, 61)):
             result = run("ghost-conform", "check", capture, "--json", report, "--annotate", self.folder / "copy",
-                         env=os.environ | {"LD_PRELOAD": str(BUILD / "lib" / "libfailing_malloc.so"),
-                                           "GHOST_FAIL_ALLOCATION": str(number)})
+                         env=os.environ | PRELOAD | {"GHOST_FAIL_ALLOCATION": str(number)})
             if "[an allocation failed]" not in result.stderr:
                 break
             with self.subTest(number):
@@ -36,6 +38,20 @@ class NoMemory(CheckTest):
                     self.assertEqual(result.returncode, 2, result.stdout + result.stderr)
                     self.assertRegex(result.stderr, "ghost-conform check: .*memory")
         self.assertGreater(errors, 50)
+
+    def test_the_adapter_never_reads_a_request_with_characters_left_out(self):
+        request = json.dumps({"op": "reset", "role": "peer", "now": 1, "seed": 1, "trust": "open", "application": 1,
+                              "bootstrap": "192.168.100.200:27474"}) + "\n"
+        usual = run("ghost", "adapter", input=request).stdout
+        self.assertIn("192.168.100.200:27474", usual)
+        for number in itertools.count(1):
+            result = run("ghost", "adapter", input=request,
+                         env=os.environ | PRELOAD | {"GHOST_FAIL_ALLOCATION": str(number)})
+            if "[an allocation failed]" not in result.stderr:
+                break
+            if result.stdout != usual:
+                self.assertIn("memory", result.stdout + result.stderr, f"allocation {number}")
+        self.assertGreater(number, 20)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 /* One line in, one line out. */
 #include "adapter/state.h"
+#include "support/json_read.h"
 
 #include <stdlib.h>
 
@@ -164,10 +165,13 @@ const char *adapter_handle_line(adapter *self, const char *line, size_t size, si
     static const char no_memory[] = "{\"error\":\"out of memory\"}\n";
     error_line error;
     json_error_t json_error;
-    json_t *request = size > ADAPTER_MAX_LINE ? NULL : json_loadb(line, size, 0, &json_error);
+    bool out_of_memory = false;
+    json_t *request = size > ADAPTER_MAX_LINE ? NULL : json_read(line, size, &json_error, &out_of_memory);
     json_t *reply = json_object();
     if (size > ADAPTER_MAX_LINE)
         error_set(&error, "the line is longer than 4 MiB");
+    else if (out_of_memory)
+        error_set(&error, "out of memory");
     else if (!request)
         error_set(&error, "not JSON, at column %d: %s", json_error.column, json_error.text);
     if (!request || !answer(self, request, reply, &error)) {

@@ -3,6 +3,7 @@
 #include "case/lines.h"
 #include "support/address.h"
 #include "support/json_build.h"
+#include "support/json_read.h"
 #include "support/parse.h"
 #include "support/safe_text.h"
 
@@ -32,7 +33,10 @@ static bool parse_line(implementation *tested, error_line *error)
 {
     const channel *link = &tested->link;
     char text[EXCERPT_SIZE];
-    json_t *json = tested->reply.json = json_loadb(link->line.items, link->line.count, 0, NULL);
+    bool out_of_memory;
+    json_t *json = tested->reply.json = json_read(link->line.items, link->line.count, NULL, &out_of_memory);
+    if (out_of_memory)
+        return error_set(error, "out of memory");
     if (!json_is_object(json))
         return error_set(
             error, "the implementation wrote a line that is no JSON object (logs go to standard error): %s",
