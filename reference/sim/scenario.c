@@ -184,9 +184,13 @@ static bool read_file(sim_scenario *scenario, text_file *file, const sim_extensi
                 learn(&p, basic_directives, NULL, file) && learn(&p, sim_link_directives, NULL, file);
     for (; good && extensions && extensions->directives; extensions++)
         good = learn(&p, extensions->directives, extensions->target, file);
-    for (text_line text; good && text_file_next(file, &text);)
+    for (text_line text; good && text_file_next(file, &text);) {
+        for (char **word = text.words; *word; word++)
+            for (const char *letter = *word; *letter; letter++)
+                scenario->fingerprint = scenario->fingerprint * 131 + (uint8_t)*letter;
         good =
             read_line(&p, &(sim_line){.scenario = scenario, .end_us = SIM_NEVER, .file = file, .text = text});
+    }
     if (scenario->peers == 0)
         text_file_fail(file, "the scenario has no \"peers N\" line");
     if (text_file_close(file))

@@ -22,6 +22,7 @@ typedef struct {
     char about[SIM_ABOUT_SIZE];
     uint64_t duration_us; /* 0 if the file gives none: the caller has another way to end the run */
     uint64_t seed;
+    uint64_t fingerprint; /* of its words, whatever the spacing and comments */
     unsigned peers;
     sim_group *groups; /* in the file's order */
     size_t group_count;

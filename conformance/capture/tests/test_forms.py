@@ -46,7 +46,7 @@ class Forms(CheckTest):
 
     def test_games_between_the_same_addresses_are_kept_apart(self):
         faulty, expected = faulty_game()
-        games = [faulty, clean_game(2), clean_game(3)]
+        games = [faulty, clean_game(2), clean_game(1, "link all loss 1%\n")]
         report = self.check(forms.plain(sorted(sum(games, []), key=lambda d: d.us)))
         self.assertEqual((report["games"], without_packets(violations(report))), (3, without_packets(expected)))
 

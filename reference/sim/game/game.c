@@ -88,14 +88,16 @@ sim_game *sim_game_create(const sim_plan *plan, uint64_t seed, const sim_game_op
         return NULL;
     sim_scenario scenario = plan->scenario;
     scenario.seed = seed;
-    *game = (sim_game){.plan = plan,
-                       .seed = seed,
-                       .options = options ? *options : (sim_game_options){0},
-                       .network = sim_scenario_network(&scenario),
-                       .secrets = prng_stream(seed, STREAM_SERVER),
-                       .failures = prng_stream(seed, STREAM_FAILURES),
-                       .hosts = calloc(scenario.peers + 1, sizeof *game->hosts),
-                       .players = calloc(sim_plan_max_players(plan) + 1, sizeof *game->players)};
+    *game =
+        (sim_game){.plan = plan,
+                   .seed = seed,
+                   .options = options ? *options : (sim_game_options){0},
+                   .network = sim_scenario_network(&scenario),
+                   /* Two scenarios with one seed need different game ids, or a merged capture is one game. */
+                   .secrets = prng_stream(seed ^ plan->scenario.fingerprint, STREAM_SERVER),
+                   .failures = prng_stream(seed, STREAM_FAILURES),
+                   .hosts = calloc(scenario.peers + 1, sizeof *game->hosts),
+                   .players = calloc(sim_plan_max_players(plan) + 1, sizeof *game->players)};
     if (game->network && game->hosts && game->players && start_server(game))
         return game;
     sim_game_destroy(game);
