@@ -1,6 +1,7 @@
 #include "scene.h"
 
 #include "support/address.h"
+#include "wire/ghost_message.h"
 
 scene the;
 
@@ -41,6 +42,8 @@ static void write_signals(wire_writer *writer, const letter *what)
                                      .serial = ++sender->serial,
                                      .time = the.now,
                                      .leaving = what->leaving,
+                                     .plays_ghost = the.game.mode != GHOST_MODE_I3P,
+                                     .ghost = {.threshold = 25 * MS, .max_wait = 25 * MS, .window = 50},
                                      .row = sender->row,
                                      .mark_count = what->gap != 0,
                                      .marks = {{what->to, true, what->gap}}};
@@ -48,11 +51,18 @@ static void write_signals(wire_writer *writer, const letter *what)
         ghost_wire_write_status(writer, &status);
     }
     const char *payload = what->payload ? what->payload : "hello";
+    wire_message message = {.origin = what->origin,
+                            .number = what->number,
+                            .payload = {(const uint8_t *)payload, strlen(payload)}};
+    uint8_t ping[GHOST_MAX_PAYLOAD];
+    if (what->pings) {
+        wire_writer fields = wire_writer_of(ping, sizeof ping);
+        ghost_wire_write_ghost_message(&fields, &(wire_ghost_message){.timestamp = (uint32_t)the.now});
+        message.channel = WIRE_CHANNEL_GHOST;
+        message.payload = (wire_bytes){ping, fields.size};
+    }
     if (what->origin)
-        ghost_wire_write_message(writer,
-                                 &(wire_message){.origin = what->origin,
-                                                 .number = what->number,
-                                                 .payload = {(const uint8_t *)payload, strlen(payload)}});
+        ghost_wire_write_message(writer, &message);
 }
 
 ghost_datagram compose(letter what)

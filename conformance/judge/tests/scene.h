@@ -42,6 +42,7 @@ typedef struct letter {
     ghost_peer_id origin; /* of a MESSAGE, or 0 */
     uint32_t number;
     const char *payload;
+    bool pings; /* the MESSAGE is a Ghost message with no move */
     bool bare, leaving, deaf;
     uint32_t gap;                    /* a gap mark for the recipient, or 0 */
     const wire_relayed_row *relayed; /* or NULL */

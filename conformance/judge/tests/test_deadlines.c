@@ -160,6 +160,23 @@ START_TEST(a_leaver_must_fall_silent)
 }
 END_TEST
 
+/* Peer 1 is held up for 10 s, and then sends rows alone. It may have been told to leave as it woke. */
+START_TEST(the_time_to_leave_runs_from_when_a_silent_player_woke)
+{
+    the.game.mode = GHOST_MODE_GHOST;
+    the.peers[1].row.count = 2;
+    *entry_of(1, 1) = 1;
+    post((letter){.from = 1, .to = 2, .origin = 1, .number = 1, .pings = true});
+    the.now += 10000 * MS;
+    for (int i = 0; i < (_i ? 45 : 40); i++, the.now += 100 * MS)
+        post((letter){.from = 1, .to = 2});
+    if (_i)
+        assert_blamed(1, REQ_STATE_5);
+    else
+        assert_clean();
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("deadlines");
@@ -175,6 +192,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, rows_are_owed_every_two_seconds, 0, 2);
     tcase_add_loop_test(tests, an_early_removal_is_proven_by_the_member_staying, 0, 2);
     tcase_add_loop_test(tests, a_leaver_must_fall_silent, 0, 2);
+    tcase_add_loop_test(tests, the_time_to_leave_runs_from_when_a_silent_player_woke, 0, 2);
     Suite *suite = suite_create("judge deadlines");
     suite_add_tcase(suite, tests);
     return suite;

@@ -32,6 +32,7 @@ typedef struct player {
     size_t held_count;
     uint32_t version, newest_timestamp;
     ghost_time version_since;
+    ghost_time overdue_at; /* when it was first plainly late with its next message, or 0 */
     bound newest_row; /* its own entry there */
     bool has_version, silence_reported;
 } player;
@@ -303,6 +304,7 @@ static void judge_held_message(arena *all, player *own, const held *kept, later_
     course_claims(&own->run, &now, ghost, &own->ties, all->claims);
     judge_claims(all, &own->ties, &now, &later, true);
     course_advance(&own->run, &now, ghost);
+    own->overdue_at = 0;
     own->silence_reported = false;
 }
 
@@ -367,12 +369,13 @@ static void judge_silence(player *own, ghost_time time, const wire_row *row)
 {
     judge_peer *peer = own->peer;
     const course *run = &own->run;
-    if (time - run->time <= LONGEST_LEAVING || !run->linked || run->time == JUDGE_LONG_AGO ||
-        own->silence_reported)
+    if (!run->linked || run->time == JUDGE_LONG_AGO || own->silence_reported ||
+        row->entries[row->own] != run->number || peer->leaving_at != JUDGE_FAR_OFF)
         return;
-    ghost_time deadline = run->time + peer->game->parameters.ping_deadline;
-    if (row->entries[row->own] != run->number || peer->leaving_at != JUDGE_FAR_OFF ||
-        !judge_plainly_late(peer, deadline + LONGEST_LEAVING, time))
+    /* A process that was held up may be told to leave only as it wakes, long after the deadline. */
+    if (!own->overdue_at && judge_plainly_late(peer, run->time + peer->game->parameters.ping_deadline, time))
+        own->overdue_at = time;
+    if (!own->overdue_at || !judge_plainly_late(peer, own->overdue_at + LONGEST_LEAVING, time))
         return;
     own->silence_reported = true;
     judge_violated(peer, REQ_STATE_5, run->packet, "has issued no Ghost message for %s; ping_deadline is %s",
