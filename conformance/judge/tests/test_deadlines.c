@@ -80,6 +80,18 @@ START_TEST(a_violation_waits_for_proof_that_the_peer_had_not_left)
 }
 END_TEST
 
+START_TEST(one_late_datagram_does_not_prove_that_the_peer_had_not_left)
+{
+    stall(400 * MS, LEAVING);
+    the.now += 5000 * MS;
+    post((letter){.from = 2, .to = 1, .bare = true});
+    assert_clean();
+    the.now += 10 * MS;
+    post((letter){.from = 2, .to = 1, .bare = true});
+    assert_blamed(2, REQ_FORWARD_1);
+}
+END_TEST
+
 static void exchange(void)
 {
     post((letter){.from = 1, .to = 2});
@@ -187,6 +199,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, what_may_have_been_lawful_is_no_violation, LATE_COPY_HAS_IT,
                         ONE_DIRECTION + 1);
     tcase_add_test(tests, a_violation_waits_for_proof_that_the_peer_had_not_left);
+    tcase_add_test(tests, one_late_datagram_does_not_prove_that_the_peer_had_not_left);
     tcase_add_loop_test(tests, a_late_acknowledgement_counts_only_if_the_peer_was_running, 0, 3);
     tcase_add_test(tests, a_link_without_game_or_status_breaks_member_4);
     tcase_add_loop_test(tests, rows_are_owed_every_two_seconds, 0, 2);

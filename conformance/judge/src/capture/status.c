@@ -175,8 +175,9 @@ void membership_judge_status(sighting *s, wire_bytes body, const wire_status_rec
 void membership_judge_leaver(const sighting *s)
 {
     peer_record *peer = s->sender;
-    /* A leaver falls silent within 2 s; twice that allows for one that was held up. */
-    if (peer->deferred && peer->base.leaving_at == JUDGE_FAR_OFF)
+    /* A leaver falls silent within 2 s. One that was held up may yet send once as it wakes. */
+    if (peer->deferred && peer->base.leaving_at == JUDGE_FAR_OFF &&
+        judge_plainly_late(&peer->base, s->time - 2 * SECOND, s->time))
         peer_stayed_until(peer, s->time - 4 * SECOND);
     if (!peer->leaving_serial || s->time < peer->leaving_sent_at)
         return;
