@@ -16,6 +16,7 @@ from .pcapng import Capture
 
 SCENARIOS = PATCHES.parent / "scenarios"
 NO_TRAFFIC = 3
+HUNTED_SECTIONS = ("boot", "respawn", "forward")
 
 
 def simulate(ghost: Path, scenario: str, seed: int, host: int | None, scratch: Path) -> Capture:
@@ -82,6 +83,8 @@ def print_false_alarms(build: Build, seeds: range, keep: Path, jobs: int) -> boo
 
 def hunt(build: Build, mutant: Mutant) -> tuple[bool, str]:
     """Each host's capture is judged alone. A fault of one peer towards another need not show at a third."""
+    if not mutant.capture:
+        return False, mutant.unseen or "it has neither a Capture nor an Unseen line"
     file = SCENARIOS / f"{mutant.capture}.scenario"
     scenario = str(file if file.is_file() else mutant.capture)
     with tempfile.TemporaryDirectory(prefix="ghost-captures-") as folder:
@@ -94,20 +97,22 @@ def hunt(build: Build, mutant: Mutant) -> tuple[bool, str]:
         catchers = []
         for host in hosts:
             capture = simulate(scratch / "ghost", scenario, 1, host, scratch).late_and_lossy(random.Random(host))
-            if any(found["requirement"] == mutant.breaks for found in check(build, capture, scratch)["violations"]):
+            if mutant.captured_as in {found["requirement"] for found in check(build, capture, scratch)["violations"]}:
                 catchers.append(host)
-    return bool(catchers), f"at {len(catchers)} of {len(hosts)} hosts in {mutant.capture}"
+    under = "" if mutant.captured_as == mutant.breaks else f", as {mutant.captured_as}"
+    return bool(catchers), f"at {len(catchers)} of {len(hosts)} hosts in {mutant.capture}{under}"
 
 
 def print_catches(build: Build, mutants: list[Mutant], jobs: int) -> bool:
-    mutants = [mutant for mutant in mutants if mutant.capture]
+    mutants = [mutant for mutant in mutants if mutant.capture or mutant.file.parent.name in HUNTED_SECTIONS]
     if not mutants:
         raise MutantError("no such mutant has a Capture line")
     width = max(len(mutant.name) for mutant in mutants)
-    caught = 0
+    results = []
     with ThreadPoolExecutor(jobs) as pool:
         for mutant, (found, detail) in zip(mutants, pool.map(lambda mutant: hunt(build, mutant), mutants)):
-            caught += found
-            print(f"{mutant.breaks:12} {mutant.name:{width}} {'caught' if found else 'MISSED'} {detail}", flush=True)
-    print(f"{caught} of {len(mutants)} mutants caught from one-host, mid-game captures that lack 5% of their packets")
-    return caught == len(mutants)
+            results.append("caught" if found else "unseen" if mutant.unseen and not mutant.capture else "MISSED")
+            print(f"{mutant.breaks:12} {mutant.name:{width}} {results[-1]} {detail}", flush=True)
+    print(f"{results.count('caught')} of {len(mutants)} mutants caught from one-host, mid-game captures that lack 5% "
+          f"of their packets; {results.count('unseen')} are known not to show in them")
+    return "MISSED" not in results

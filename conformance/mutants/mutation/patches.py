@@ -30,6 +30,8 @@ class Mutant:
     fault: str
     capture: str | None  # the scenario in whose captures the fault must show
     hunks: list[Hunk]
+    captured_as: str = ""  # the requirement that those captures prove broken
+    unseen: str | None = None  # why no capture shows the fault
 
 
 def read_hunks(file: Path, lines: list[str], start: int) -> list[Hunk]:
@@ -60,10 +62,11 @@ def read_mutant(file: Path) -> Mutant:
         raise MutantError(f"{file}:1: expected '{VERSION_LINE}'")
     end = next((at for at, line in enumerate(lines) if not line.strip()), len(lines))
     header = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines[1:end])}
-    if not {"Breaks", "Fault"} <= header.keys() <= {"Breaks", "Fault", "Capture"}:
-        raise MutantError(f"{file}: the header must have Breaks and Fault, and may have Capture")
-    return Mutant(f"{file.parent.name}/{file.stem}", file, header["Breaks"], header["Fault"],
-                  header.get("Capture"), read_hunks(file, lines, end))
+    if not {"Breaks", "Fault"} <= header.keys() <= {"Breaks", "Fault", "Capture", "Unseen"}:
+        raise MutantError(f"{file}: the header must have Breaks and Fault, and may have Capture or Unseen")
+    scenario, _, requirement = header.get("Capture", "").partition(" as ")
+    return Mutant(f"{file.parent.name}/{file.stem}", file, header["Breaks"], header["Fault"], scenario or None,
+                  read_hunks(file, lines, end), requirement or header["Breaks"], header.get("Unseen"))
 
 
 def select(patterns: list[str]) -> list[Mutant]:

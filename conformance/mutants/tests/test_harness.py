@@ -46,6 +46,11 @@ class Harness(unittest.TestCase):
         with self.assertRaisesRegex(patches.MutantError, "must have Breaks and Fault"):
             self.mutant(HEADER.replace("Breaks", "Brakes") + DIFF)
 
+    def test_a_capture_line_may_name_another_requirement(self):
+        for line, expected in (("Capture: cut-pair", "LINK-4"), ("Capture: cut-pair as LINK-1", "LINK-1")):
+            mutant = self.mutant(HEADER.replace("\n\n", f"\n{line}\n\n") + DIFF)
+            self.assertEqual((mutant.capture, mutant.captured_as), ("cut-pair", expected))
+
     def test_a_harmless_change_is_not_caught(self):
         path = "reference/src/i3p/link.c"
         first = (patches.SOURCE / path).read_text().splitlines()[0]
