@@ -162,7 +162,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     judge_keys *keys = judge_keys_create();
     FUZZ_REQUIRE(keys && judge_keys_add_game(keys, 0, game_key));
     session run = {.witness = options & OPTION_WITNESS};
-    run.engine = judge_create(&(judge_settings){&run, on_violation, on_event, keys});
+    run.engine = judge_create(
+        &(judge_settings){.context = &run, .on_violation = on_violation, .on_event = on_event, .keys = keys});
     FUZZ_REQUIRE(run.engine);
     if (run.witness)
         begin_witness(&run, options);

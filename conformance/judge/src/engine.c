@@ -2,6 +2,7 @@
 #include "engine.h"
 
 #include "common/memory.h"
+#include "wire/crypto.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,8 +30,13 @@ typedef union block_header {
 judge *judge_create(const judge_settings *settings)
 {
     judge *engine = ghost_crypto_ready() ? calloc(1, sizeof *engine) : NULL;
-    if (engine)
-        engine->settings = *settings;
+    if (!engine)
+        return NULL;
+    engine->settings = *settings;
+    if (!settings->verify_mac)
+        engine->settings.verify_mac = judge_keys_verify;
+    if (!settings->verify_signature)
+        engine->settings.verify_signature = ghost_wire_signature_is_correct;
     return engine;
 }
 

@@ -62,6 +62,9 @@ void trust_follow_key_log(void);
 const judge_keys *trust_keys(void);
 /* Keyed afresh in each run, so that no capture can hold a collision. */
 uint64_t trust_digest(wire_bytes bytes);
+/* These two remember their answers, which the rule engine asks for again. */
+judge_authenticity trust_verify_mac(const judge_keys *keys, const uint8_t *data, size_t size);
+bool trust_verify_signature(const uint8_t key[GHOST_KEY_SIZE], uint8_t type, uint32_t game, wire_bytes body);
 proof trust_check_mac(const datagram *self);
 /* For a MESSAGE or STATUS of `signer`. Records the verdict, and any finding. */
 proof trust_check_signature(const datagram *self, const wire_item *signal, ghost_peer_id signer);

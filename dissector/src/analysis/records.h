@@ -20,7 +20,6 @@ typedef struct game_record {
     ghost_game parameters;
     wire_bytes parameters_body;
     const uint8_t *server_key;
-    wmem_map_t *proofs; /* the verdict on each distinct signed body */
 } game_record;
 
 typedef struct peer_record {

@@ -51,8 +51,11 @@ void rules_begin_capture(bool enabled)
 {
     if (!enabled)
         return;
-    engine = judge_create(
-        &(judge_settings){.on_violation = on_violation, .on_event = on_event, .keys = trust_keys()});
+    engine = judge_create(&(judge_settings){.on_violation = on_violation,
+                                            .on_event = on_event,
+                                            .keys = trust_keys(),
+                                            .verify_mac = trust_verify_mac,
+                                            .verify_signature = trust_verify_signature});
     if (!engine)
         report_failure("I3P: no memory for the rule engine");
 }

@@ -72,6 +72,10 @@ typedef struct judge_settings {
     void (*on_violation)(void *context, const judge_violation *violation);
     void (*on_event)(void *context, const judge_event *event);
     const judge_keys *keys; /* may be NULL; must outlive the judge */
+    /* A caller that verifies the same traffic itself can answer from memory, in place of judge_keys_verify
+     * and ghost_wire_signature_is_correct. Either may be NULL. */
+    judge_authenticity (*verify_mac)(const judge_keys *keys, const uint8_t *datagram, size_t size);
+    bool (*verify_signature)(const uint8_t key[GHOST_KEY_SIZE], uint8_t type, uint32_t game, wire_bytes body);
 } judge_settings;
 
 /* NULL if memory ran out. */

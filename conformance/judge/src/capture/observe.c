@@ -163,7 +163,8 @@ static void observe_whole(judge *engine, const judge_packet *packet, wire_bytes 
     const wire_header *header = &datagram.header;
     if (status == WIRE_FOREIGN)
         return;
-    judge_authenticity authenticity = judge_keys_verify(engine->settings.keys, bytes.data, bytes.size);
+    judge_authenticity authenticity =
+        engine->settings.verify_mac(engine->settings.keys, bytes.data, bytes.size);
     bool authentic = authenticity == JUDGE_AUTHENTIC;
     if (authenticity == JUDGE_FORGED || (!authentic && is_impostor(engine, header))) {
         engine->totals.unauthentic++;

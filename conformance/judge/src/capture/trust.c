@@ -12,7 +12,7 @@ judge_authenticity trust_judge_signature(const sighting *s, const peer_record *s
         return JUDGE_UNVERIFIED;
     }
     if (JUDGE_REQUIRE(&s->sender->base, REQ_SIGNED_1,
-                      ghost_wire_signature_is_correct(signer->key, type, s->header->game, body), 0,
+                      s->engine->settings.verify_signature(signer->key, type, s->header->game, body), 0,
                       "it sends %s %" PRIu32 " of %u with a wrong signature", ghost_wire_signal_name(type),
                       number, signer->base.id))
         return JUDGE_AUTHENTIC;
