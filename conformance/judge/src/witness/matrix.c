@@ -29,6 +29,7 @@ void matrix_take_row(witness *w, other *owner, const wire_row *row, bool counts)
     int column = ghost_wire_row_column(row, w->self->base.id);
     bool asking = column >= 0 && row->entries[column] == WIRE_NO_ENTRY;
     owner->asking_since = asking ? earlier_of(owner->asking_since, w->now) : JUDGE_FAR_OFF;
+    owner->has_had_start |= column >= 0 && !asking;
 }
 
 void matrix_take(witness *w, other *sender)

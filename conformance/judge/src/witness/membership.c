@@ -80,7 +80,7 @@ static void remove_member(witness *w, other *member, ghost_reason reason)
     member->ack = member->game = member->status = member->mark = member->own_member = member->new_cell =
         (obligation){0};
     member->start_mark = member->first_entry_sent = UNKNOWN;
-    member->has_been_marked = false;
+    member->has_had_start = false;
     deliver_forget(member);
     matrix_forget(w, member);
     layer_change(

@@ -115,7 +115,8 @@ typedef struct other {
     int64_t first_entry_sent, start_mark; /* or UNKNOWN */
     uint64_t mark_packet;
     uint32_t status_sent;
-    bool has_been_marked, crowded, owed_farewell;
+    bool has_had_start; /* since its admission it has been given a mark, or has followed without one */
+    bool crowded, owed_farewell;
 } other;
 
 /* Something that arrived and must have had no effect, kept so that an effect can be put down to it. */

@@ -9,7 +9,7 @@ static void judge_start_mark(witness *w, other *member, const wire_status_record
         REQUIRE(w, REQ_MEMBER_5, mark->number == member->start_mark, member->mark_packet,
                 "its start mark for %u moves from %" PRId64 " to %" PRIu32 " while %u is asking", member->id,
                 member->start_mark, mark->number, member->id);
-    if (!member->has_been_marked && !w->peer->game->cell_size && member->first_entry_sent != UNKNOWN)
+    if (!member->has_had_start && !w->peer->game->cell_size && member->first_entry_sent != UNKNOWN)
         REQUIRE(w, REQ_MEMBER_5, mark->number <= member->first_entry_sent, 0,
                 "its first mark for %u is %" PRIu32
                 ", above its own entry in its first datagram to it, %" PRId64,
@@ -47,7 +47,7 @@ static void judge_new(witness *w, const wire_status_record *status)
             member->start_mark = UNKNOWN;
         else
             judge_start_mark(w, member, status, mark);
-        member->has_been_marked = true;
+        member->has_had_start = true;
     }
 }
 
