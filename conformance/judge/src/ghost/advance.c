@@ -153,7 +153,7 @@ bool advance_judge(seat *witness, const instant *at, const wire_ghost_message *n
     if (!told)
         return false;
     ghost_time wait = own->opened_at == JUDGE_LONG_AGO ? -1 : at->time - own->opened_at;
-    if (witness->moved != own->frame && own->opened_at != JUDGE_LONG_AGO)
+    if (lacks_own_move(witness) && own->opened_at != JUDGE_LONG_AGO)
         judge_violated(witness->subject, REQ_LOCKSTEP_4, witness->run.packet,
                        "advanced frame %u before it had issued its own move", own->frame);
     REQUIRE(witness->subject, REQ_LOCKSTEP_5,

@@ -167,8 +167,11 @@ static void judge_ban_told(seat *witness, const instant *at, member *other)
 static void judge_bond_told(seat *witness, const instant *at, member *other, bool is_clear)
 {
     bool was_told = other->bond_told;
-    while (instant_match(at, other->bond_told ? GHOST_EVENT_UNBOND : GHOST_EVENT_BOND, other->pair.id))
+    other->may_have_stalled &= !is_clear;
+    while (instant_match(at, other->bond_told ? GHOST_EVENT_UNBOND : GHOST_EVENT_BOND, other->pair.id)) {
+        other->may_have_stalled |= other->bond_told && !is_clear;
         other->bond_told = !other->bond_told;
+    }
     bool is_offered = ghost_wire_set_has(&witness->run.sets.team, other->pair.id);
     fact is_teammate =
         is_offered ? member_as_mate(witness, other, other->count - 1, 0, at->time).is_teammate : NO;
@@ -212,7 +215,7 @@ static void judge_unmatched(seat *witness, const instant *at, const ghost_event 
                                                       : "ended, though there was none");
 }
 
-void application_judge_rest(seat *witness, const instant *at, bool is_clear, uint32_t moved_before)
+void application_judge_rest(seat *witness, const instant *at, bool is_clear, int64_t moved_before)
 {
     for (size_t i = 0; i < witness->members.count; i++) {
         member *other = member_at(witness, i);
@@ -227,13 +230,14 @@ void application_judge_rest(seat *witness, const instant *at, bool is_clear, uin
             continue;
         if (!item->is_matched)
             judge_unmatched(witness, at, told);
-        else if (told->kind == GHOST_EVENT_DROPPED_BY && witness->was_clear)
+        else if (told->kind == GHOST_EVENT_DROPPED_BY && moved_before >= 0)
             REQUIRE(witness->subject, REQ_BOOT_7,
                     known(told->revealed == (moved_before >= told->frame) ||
                           told->revealed == (witness->moved >= told->frame)),
                     0,
                     "told the application that it had %s its move when peer %u dropped it at frame %u; its "
                     "newest move was for frame %u",
-                    told->revealed ? "issued" : "not issued", told->peer, told->frame, moved_before);
+                    told->revealed ? "issued" : "not issued", told->peer, told->frame,
+                    (uint32_t)moved_before);
     }
 }

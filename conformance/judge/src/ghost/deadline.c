@@ -99,10 +99,10 @@ static void judge_open_frame(seat *witness, ghost_time time, const frame_state *
     fact is_held = both(state->opponent_near, state->teammate_behind);
     if (own->opened_at == JUDGE_LONG_AGO)
         return;
-    if (witness->moved != own->frame && state->unanswered == NO)
+    if (lacks_own_move(witness) && state->unanswered == NO)
         OVERDUE(witness, REQ_LOCKSTEP_3,
                 "has not revealed its move for frame %u, though every awaited peer has answered", own->frame);
-    else if (witness->moved != own->frame)
+    else if (lacks_own_move(witness))
         tally_fact(subject, REQ_LOCKSTEP_2, state->unanswered);
     else if (either(state->awaited, is_held) == NO)
         OVERDUE(witness, REQ_LOCKSTEP_5,
@@ -177,7 +177,8 @@ static void judge_offers(seat *witness, ghost_time time, const stance *waiting, 
             if (other && other->stalled_at == time && witness->offered_at != time &&
                 sets_offer(other->live.evidence.sets, witness->subject->id))
                 OVERDUE(witness, REQ_TEAM_6, "dropped teammate %u for stall, and still offers it a bond", id);
-        } else if (!other || !other->count || other->live.member == NO || other->live.banned == YES) {
+        } else if (!other || !other->count || other->live.member == NO || other->live.banned == YES ||
+                   other->may_have_stalled) {
             ghost_wire_set_remove(&witness->offers, id);
         } else if (may_withdraw_for_stall(witness, other, time, waiting, before)) {
             other->stalled_at = time;

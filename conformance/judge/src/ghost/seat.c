@@ -164,6 +164,7 @@ static void judge_ghost_message(seat *witness, const instant *at, const issue *i
     moment now = course_moment(run, &issued->message, ghost, at->time);
     now.is_surveyed = true;
     rules_judge_message(run, &now, ghost);
+    witness->may_have_moved &= !ghost->play;
     if (now.opens)
         judge_opening(witness, &now);
     if (ghost->play == WIRE_MOVE || ghost->play == WIRE_REVEAL)
@@ -188,6 +189,7 @@ static void judge_ghost_message(seat *witness, const instant *at, const issue *i
 static void pass_unseen(seat *witness, ghost_time time)
 {
     witness->run.linked = !witness->has_acted;
+    witness->may_have_moved = witness->has_acted;
     witness->run.linked_since = witness->issued_at = time;
     witness->run.time = JUDGE_LONG_AGO;
     for (size_t i = 0; i < witness->members.count; i++) {
@@ -240,6 +242,7 @@ void seat_judge(seat *witness, const instant *at)
     if (witness->was_clear && !at->is_blind)
         deadlines_judge(witness, at->time - 1);
     uint32_t moved_before = witness->moved;
+    bool knew_moves = witness->was_clear && !witness->may_have_moved;
     uint32_t advanced_before = witness->advanced;
     stance waiting = is_open(witness) ? run->playing : (stance){.opened_at = JUDGE_LONG_AGO};
     stance before = run->before;
@@ -256,7 +259,7 @@ void seat_judge(seat *witness, const instant *at)
         if (run->announced)
             state_report_no_opening(run);
     }
-    application_judge_rest(witness, at, is_clear, moved_before);
+    application_judge_rest(witness, at, is_clear, knew_moves ? (int64_t)moved_before : -1);
     for (size_t i = 0; i < witness->members.count; i++)
         member_end_instant(witness, member_at(witness, i), at->time);
     if (is_clear)

@@ -27,6 +27,7 @@ typedef struct member {
     uint32_t echoed, unechoed;
     ghost_time unechoed_since;
     bool bond_told, ban_told;
+    bool may_have_stalled; /* its bond ended in an instant whose messages were not seen */
     ghost_time dropped_us_at, stalled_at;
 } member;
 
@@ -52,6 +53,7 @@ typedef struct seat {
     bool has_position;
     ghost_point position; /* of the newest move submitted */
     uint32_t frames_played, advanced, moved;
+    bool may_have_moved;  /* in a message that was never seen, since the last play that was */
     ghost_time last_wait; /* negative if it is not known */
     bool was_held_back;   /* by the frame limit */
     ghost_time issued_at;
@@ -71,6 +73,11 @@ static inline member *member_at(const seat *witness, size_t index)
 static inline bool is_open(const seat *witness)
 {
     return witness->run.playing.frame > witness->advanced;
+}
+
+static inline bool lacks_own_move(const seat *witness)
+{
+    return witness->moved != witness->run.playing.frame && !witness->may_have_moved;
 }
 
 static inline bool is_blurred(const member *other, ghost_time time)
@@ -106,7 +113,8 @@ mate member_as_mate(const seat *witness, const member *other, size_t first, uint
 void application_command(seat *witness, const entry *asked);
 void application_judge_move(seat *witness, const moment *now, const wire_move *move);
 void application_judge_change(seat *witness, const instant *at, const wire_grounds *change);
-void application_judge_rest(seat *witness, const instant *at, bool is_clear, uint32_t moved_before);
+/* `moved_before` is the frame of its newest move as the instant began; negative if that is not known. */
+void application_judge_rest(seat *witness, const instant *at, bool is_clear, int64_t moved_before);
 
 /* advance.c */
 /* `next` is the message that follows the advance in this instant, or NULL. False if no advance was told. */
