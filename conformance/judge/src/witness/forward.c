@@ -5,7 +5,7 @@
 static int64_t needed_above(const witness *w, const other *origin)
 {
     const peer_model *model = w->peer;
-    int64_t least = origin->now.entry;
+    int64_t least = INT64_MAX;
     for (size_t i = 0; i < model->member_count; i++) {
         const other *member = model->members[i];
         const knowledge *known = id_map_get(&member->knowledge, origin->id);
@@ -29,6 +29,8 @@ static void release(witness *w, other *origin)
         const kept_message *message = id_map_get(&kept->messages, kept->released + 1);
         if (message && w->now - message->earliest < SECOND)
             break;
+        if (message && kept->released < kept->unwanted && kept->unwanted_at - message->earliest >= SECOND)
+            continue;
         needed = needed == UNKNOWN ? needed_above(w, origin) : needed;
         if (kept->released >= needed)
             break;
@@ -38,7 +40,13 @@ static void release(witness *w, other *origin)
 
 void forward_release(witness *w)
 {
-    release(w, &w->peer->own);
+    other *own = &w->peer->own;
+    release(w, own);
+    int64_t unwanted = needed_above(w, own);
+    if (unwanted > own->now.entry) {
+        own->queue.unwanted = unwanted;
+        own->queue.unwanted_at = w->now;
+    }
     for (size_t i = 0; i < w->peer->member_count; i++)
         if (w->peer->members[i]->now.following)
             release(w, w->peer->members[i]);
