@@ -13,7 +13,9 @@ class OwnStatus:
         self._tolerance = tolerance
         self._newest: Optional[Status] = None
         self._admitted_at: Dict[int, int] = {}
-        self._first_entries: Dict[int, int] = {}  # From an admission until the first mark after it is sent.
+        # From an admission until the first mark after it is sent, or the member shows that it follows.
+        self._first_entries: Dict[int, int] = {}
+        self._unsent_starts: Set[int] = set()
         self._marked: Set[int] = set()
         self._turn = 0
         self.serial = 0
@@ -30,6 +32,12 @@ class OwnStatus:
                 if not roster.game.cell_size:
                     self._first_entries[peer] = roster.queue.entry
             follows = roster.id in member.row.follows
+            if follows:
+                # It needs no start, and one above its entry would act as a gap (DELIVER-4).
+                self._first_entries.pop(peer, None)
+                if peer in self._unsent_starts:
+                    self._unsent_starts.remove(peer)
+                    self.marks.pop(peer, None)
             # An unasked mark saves a round trip, but only a first mark is sure not to be a gap.
             unasked = roster.pace.obliging and peer not in self._marked and not follows
             if peer in self.marks:
@@ -37,6 +45,7 @@ class OwnStatus:
                     del self.marks[peer]
             elif member.row.asks(roster.id) or unasked:
                 self.marks[peer] = Mark(START_MARK, self.start_of(peer))
+                self._unsent_starts.add(peer)
 
     def start_of(self, peer: int) -> int:
         """The mark that a member which does not follow this peer has, or would get."""
@@ -45,8 +54,8 @@ class OwnStatus:
         return self._first_entries.get(peer, self._roster.queue.entry)
 
     def give_gap(self, peer: int, number: int) -> None:
-        old = self.marks.get(peer)
-        self.marks[peer] = Mark(GAP_MARK, max(number, old.number if old else 0))
+        """FORWARD-5. It replaces even a higher start mark, which may cover messages that must be kept."""
+        self.marks[peer] = Mark(GAP_MARK, number)
 
     def make(self, recipient: int, newer_than: int) -> Status:
         """A STATUS that is true now, and has the recipient's mark if there is one."""
@@ -61,6 +70,7 @@ class OwnStatus:
 
     def note_sent(self, status: Status) -> None:
         self._marked.update(status.marks)
+        self._unsent_starts.difference_update(status.marks)
         for peer in status.marks:
             self._first_entries.pop(peer, None)
 

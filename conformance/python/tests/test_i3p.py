@@ -1,9 +1,11 @@
 """Peers and a server, with I3P alone."""
 
 import unittest
+from typing import List, Optional, Tuple
 
-from ghostpeer import signals
-from network import MS, SECOND, Network
+from ghostpeer import signals, wire
+from ghostpeer.encoding import framed
+from network import MS, SECOND, Host, Network
 
 PACES = ("normal", "eager", "lazy")
 
@@ -20,6 +22,11 @@ def settle(network, paces):
 def times_sent(host, to, kind):
     return [at for at, address, _, datagram in host.sent
             if address == to.address and any(isinstance(signal, kind) for signal in datagram.signals)]
+
+
+def marks_sent(host: Host, to: Host) -> List[Tuple[int, int]]:
+    return [signal.marks[to.id] for _, _, _, datagram in host.sent for signal in datagram.signals
+            if isinstance(signal, signals.Status) and signal.owner == host.id and to.id in signal.marks]
 
 
 class Delivery(unittest.TestCase):
@@ -145,3 +152,65 @@ class Membership(unittest.TestCase):
                 network.run(2500 * MS)
                 self.assertEqual(a.events("removed", "peer", "reason"), [(b.id, "cell")])
                 self.assertEqual(c.events("started", "peer"), [b.id])
+
+
+class Readmission(unittest.TestCase):
+    """The origin has timed out a member, whose rows then arrive late."""
+
+    def time_out(self, pace: str) -> None:
+        self.network = Network(mode=0)
+        self.origin, self.member = settle(self.network, [pace, "normal"])
+        self.network.sever(self.origin, self.member)
+        self.network.run(6 * SECOND)
+        self.assertEqual(self.origin.events("removed", "peer"), [self.member.id])
+        self.origin.sent.clear()
+        self.version = 100
+
+    def show_row(self, entry: Optional[int]) -> None:
+        """The member's next row arrives, with this entry for the origin. None is asking."""
+        origin, member, network = self.origin, self.member, self.network
+        self.version += 1
+        row = signals.Row(self.version, {origin.id: entry, member.id: 0})
+        header = member.sent[-1][3].header._replace(recipient=origin.id, number=self.version)
+        body = framed(signals.MATRIX, row.encode() + row.encode_heard(frozenset()))
+        data = wire.encode(network.trust, header, body)
+        network.inject(member, origin.address, data, MS)
+        network.run(50 * MS)
+
+    def broadcast(self, count: int) -> None:
+        for _ in range(count):
+            self.origin.do("broadcast", data="")
+
+    def test_a_gap_stops_short_of_young_messages(self) -> None:
+        for pace in PACES:
+            with self.subTest(pace):
+                self.time_out(pace)
+                self.broadcast(3)
+                self.network.run(1500 * MS)
+                self.broadcast(2)
+                self.show_row(None)
+                self.show_row(0)
+                self.network.run(600 * MS)
+                gaps = {number for kind, number in marks_sent(self.origin, self.member)
+                        if kind == signals.GAP_MARK}
+                self.assertEqual(gaps, {3})
+
+    def test_an_unsent_start_is_not_given_to_a_follower(self) -> None:
+        self.time_out("lazy")  # The other paces send it before the second row can arrive.
+        self.broadcast(2)
+        self.show_row(None)
+        self.show_row(0)
+        self.network.run(1500 * MS)
+        self.assertEqual(marks_sent(self.origin, self.member), [])
+
+    def test_a_follower_that_asks_later_starts_at_the_newest_message(self) -> None:
+        for pace in PACES:
+            with self.subTest(pace):
+                self.time_out(pace)
+                self.show_row(0)
+                self.broadcast(3)
+                self.show_row(3)
+                self.network.run(1500 * MS)
+                self.show_row(None)
+                self.network.run(300 * MS)
+                self.assertEqual(set(marks_sent(self.origin, self.member)), {(signals.START_MARK, 3)})
