@@ -29,7 +29,7 @@ static void release(witness *w, other *origin)
         const kept_message *message = id_map_get(&kept->messages, kept->released + 1);
         if (message && w->now - message->earliest < SECOND)
             break;
-        if (message && kept->released < kept->unwanted && kept->unwanted_at - message->earliest >= SECOND)
+        if (message && kept->released < kept->unneeded && kept->unneeded_at - message->earliest >= SECOND)
             continue;
         needed = needed == UNKNOWN ? needed_above(w, origin) : needed;
         if (kept->released >= needed)
@@ -42,10 +42,10 @@ void forward_release(witness *w)
 {
     other *own = &w->peer->own;
     release(w, own);
-    int64_t unwanted = needed_above(w, own);
-    if (unwanted > own->now.entry) {
-        own->queue.unwanted = unwanted;
-        own->queue.unwanted_at = w->now;
+    int64_t unneeded = needed_above(w, own);
+    if (unneeded > own->now.entry) {
+        own->queue.unneeded = unneeded;
+        own->queue.unneeded_at = w->now;
     }
     for (size_t i = 0; i < w->peer->member_count; i++)
         if (w->peer->members[i]->now.following)

@@ -14,6 +14,8 @@ static void take_entry(witness *w, other *owner, ghost_peer_id origin_id, uint32
     known->ever = later_of(known->ever, entry);
     if (counts && owner->now.member && origin && origin->now.member && entry > known->highest) {
         known->highest = entry;
+        /* The subject may learn only now what it was free to ignore before, and owes another message. */
+        known->message.active = false;
         known->packet = w->engine->packet;
     }
 }
@@ -29,7 +31,10 @@ void matrix_take_row(witness *w, other *owner, const wire_row *row, bool counts)
     int column = ghost_wire_row_column(row, w->self->base.id);
     bool asking = column >= 0 && row->entries[column] == WIRE_NO_ENTRY;
     owner->asking_since = asking ? earlier_of(owner->asking_since, w->now) : JUDGE_FAR_OFF;
-    owner->has_had_start |= column >= 0 && !asking;
+    if (column >= 0 && !asking) {
+        owner->has_had_start = true;
+        owner->start_mark = UNKNOWN; /* if it asks again, it may be given another */
+    }
 }
 
 void matrix_take(witness *w, other *sender)

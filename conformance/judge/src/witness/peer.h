@@ -41,9 +41,9 @@ typedef struct queue {
     ghost_time uncertain_since; /* JUDGE_FAR_OFF, unless the next message is an optional one */
     requirement_id entry_rule;  /* the one to blame if a row does not show the entry, or NO_RULE */
     uint64_t entry_packet;
-    /* The subject's own: nobody needed any up to `unwanted` at this time, when no row had yet shown them. */
-    int64_t unwanted;
-    ghost_time unwanted_at;
+    /* The subject's own: nobody needed any up to `unneeded` at this time, when no row had yet shown them. */
+    int64_t unneeded;
+    ghost_time unneeded_at;
 } queue;
 
 /* What the subject knows of one peer's entry for one origin, and owes that peer about that origin. */
