@@ -59,18 +59,37 @@ static bool has_own_ghost_message(const test_case *test, const play_packet *pack
     return false;
 }
 
-/* Only a message that was sent can be echoed, so a peer that holds its messages back has other profiles. */
-static bool add_promptness(test_case *test, const play_result *lawful, ghost_time time)
+/* The last packet before this time that has a Ghost message and answers a command at once, or NULL. */
+static const play_packet *find_prompt_send(const test_case *test, const play_result *lawful, ghost_time time)
 {
     for (size_t i = list_rank(&lawful->exchange, time, time - 1); i; i--) {
         const play_packet *packet = &lawful->exchange.items[i - 1];
         size_t rank = list_rank(&test->commands, time, packet->time);
         if (rank && test->commands.items[rank - 1].time == packet->time &&
             has_own_ghost_message(test, packet))
-            return add_line(test, packet->time, packet->time + PROMPT,
-                            "given sent message origin=%u channel=1", test->id);
+            return packet;
     }
-    return true;
+    return NULL;
+}
+
+/* Only a message that was sent can be echoed, so a peer that holds its messages back has other profiles. */
+static bool add_promptness(test_case *test, const play_result *lawful, ghost_time time)
+{
+    const play_packet *sent = find_prompt_send(test, lawful, time);
+    return !sent || add_line(test, sent->time, sent->time + PROMPT, "given sent message origin=%u channel=1",
+                             test->id);
+}
+
+static bool is_as_prompt(const trial *kept, const play_result *lawful, ghost_time time)
+{
+    const play_packet *sent = find_prompt_send(&kept->test, lawful, time);
+    if (!sent)
+        return true;
+    list_each(play_packet, packet, &kept->result.exchange)
+        if (packet->time >= sent->time && packet->time <= sent->time + PROMPT &&
+            has_own_ghost_message(&kept->test, packet))
+            return true;
+    return false;
 }
 
 /* A peer that sends later meets other round trips, and may lawfully decide otherwise. If it has done so
@@ -202,10 +221,13 @@ bool expect_unlike_fault(trial *kept, const fault *shown, const play_result *law
     const decision *due = first_unmatched(&right, &wrong);
     const decision *undue = first_unmatched(&wrong, &right);
     ghost_time first = least(due ? due->time : FAR_AHEAD, undue ? undue->time : FAR_AHEAD);
+    /* One that sends later than the reference would go on differing from it once the fault is mended. */
+    bool is_comparable =
+        first <= shown->time && !shown->is_breakdown && is_as_prompt(kept, lawful, first - test->elapsed);
     if (written && is_about(test, REQ_FORWARD_1))
         written = expect_forwarding(test, lawful,
                                     shown->time - test->elapsed - test->subject.game.forward_deadline - 1);
-    else if (written && first <= shown->time && !shown->is_breakdown)
+    else if (written && is_comparable)
         written = expect_one_of(test, lawful, &right, due, undue);
     written = written && expect_course(test, lawful, &right);
     free(right.items);

@@ -34,6 +34,19 @@ FAULTS = (("boot/never-boots", "BOOT-1", SLOW_SPELLS), ("respawn/slow-peer", "RE
           ("respawn/only-at-the-first-frame", "RESPAWN-1", SLOW_SPELLS),
           ("forward/never-forwards", "FORWARD-1", CUT_PAIR))
 
+# Its implementation, but for a wrong wait in what it tells of frames from the 150th on.
+MISREPORTER = """
+import json, subprocess, sys
+inner = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+for line in sys.stdin:
+    print(line, end="", file=inner.stdin, flush=True)
+    reply = json.loads(inner.stdout.readline())
+    for event in reply.get("events", []):
+        if event["event"] == "advanced" and event["frame"] >= 150:
+            event["wait"] += 1
+    print(json.dumps(reply), flush=True)
+"""
+
 
 @functools.cache
 def mutant(name):
@@ -64,6 +77,16 @@ class Mutants(FolderTest):
                     self.assertEqual(report["status"], status, report["text"])
                     self.assertIn(f"tests {requirement}\n", (self.folder / "kept.case").read_text())
                     self.assert_tells_them_apart("kept.case", name, requirement)
+
+    def test_a_case_saved_from_a_peer_that_sends_late_passes_once_that_is_mended(self):
+        lazy = [*PYTHON_PEER, "--pace", "lazy"]
+        faulty = [sys.executable, "-c", MISREPORTER, *lazy]
+        host = simulate(SLOW_SPELLS, "--host", 2)
+        self.replay(host, peer_on(host, 2), "--save", "kept", command=faulty)
+        self.assertIn("LOCKSTEP-5", broken(self.conform("run", "kept.case", command=faulty)))
+        for lawful in (lazy, REFERENCE):
+            report = self.conform("run", "kept.case", command=lawful)
+            self.assertEqual(report["status"], 0, report["text"])
 
     def test_explore_finds_and_shrinks(self):
         for name, requirement, _ in FAULTS[::3]:
