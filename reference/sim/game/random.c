@@ -183,7 +183,7 @@ void sim_random_scenario(uint64_t seed, bool with_cheat, char text[SIM_RANDOM_TE
     a.peers = chance(&a, 10) ? draw(&a, 7, 10) : draw(&a, with_cheat ? 3 : 2, 6);
     say(&a, "ghost-scenario 1\nabout A short game drawn from the seed%s\n",
         with_cheat ? ", in which peer 1 cheats" : ": size, faults, joins, teams, policies and trust");
-    say(&a, "seed %" PRIu64 "\npeers %d\nduration %dms\nsettle 60s\n", seed, a.peers,
+    say(&a, "seed %" PRIu64 "\npeers %d\nduration %dms\nsettle 10min\n", seed, a.peers,
         FAULTS_END_MS + TAIL_MS);
     draw_game(&a, with_cheat);
     draw_settings(&a);
