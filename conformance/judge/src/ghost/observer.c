@@ -33,7 +33,7 @@ typedef struct player {
     uint32_t version, newest_timestamp;
     ghost_time version_since;
     ghost_time overdue_at; /* when it was first plainly late with its next message, or 0 */
-    bound newest_row; /* its own entry there */
+    bound newest_row;      /* its own entry there */
     bool has_version, silence_reported;
 } player;
 
