@@ -19,13 +19,14 @@ static int64_t needed_above(const witness *w, const other *origin)
     return least;
 }
 
-static void release(witness *w, other *origin)
+/* `needed` is needed_above, or UNKNOWN to have it worked out only if it matters. */
+static void release(witness *w, other *origin, int64_t needed)
 {
     queue *kept = &origin->queue;
     uint32_t limit = w->peer->game->queue_limit;
     if (origin->now.entry - kept->released > limit)
         kept->released = origin->now.entry - limit;
-    for (int64_t needed = UNKNOWN; kept->released < origin->now.entry; kept->released++) {
+    for (; kept->released < origin->now.entry; kept->released++) {
         const kept_message *message = id_map_get(&kept->messages, kept->released + 1);
         if (message && w->now - message->earliest < SECOND)
             break;
@@ -41,15 +42,15 @@ static void release(witness *w, other *origin)
 void forward_release(witness *w)
 {
     other *own = &w->peer->own;
-    release(w, own);
     int64_t unneeded = needed_above(w, own);
+    release(w, own, unneeded);
     if (unneeded > own->now.entry) {
         own->queue.unneeded = unneeded;
         own->queue.unneeded_at = w->now;
     }
     for (size_t i = 0; i < w->peer->member_count; i++)
         if (w->peer->members[i]->now.following)
-            release(w, w->peer->members[i]);
+            release(w, w->peer->members[i], UNKNOWN);
 }
 
 static bool must_keep(const other *origin, uint32_t number)
@@ -157,20 +158,17 @@ static void review_origin(witness *w, other *member, const other *origin)
     knowledge *known = id_map_get(&member->knowledge, origin->id);
     if (!known || origin == member)
         return;
-    if (known->wanted != known->ever + 1)
-        known->message.active = false;
-    known->wanted = known->ever + 1;
+    int64_t wanted = known->ever + 1;
     bool lacks = member->has_row && known->highest != UNKNOWN && origin->now.following &&
-                 known->wanted <= origin->now.entry &&
-                 wire_row_entry(&member->row, origin->id) != WIRE_NO_ENTRY;
+                 wanted <= origin->now.entry && wire_row_entry(&member->row, origin->id) != WIRE_NO_ENTRY;
     ghost_time deadline = w->peer->game->forward_deadline;
     if (!obligation_missed(w, &known->message, member, (terms){lacks, reachable_until(member), deadline}))
         return;
-    bool keeps = must_keep(origin, (uint32_t)known->wanted);
-    FAULT(w, known->rumoured >= known->wanted ? REQ_SIGNED_5 : REQ_FORWARD_1, known->packet,
+    bool keeps = must_keep(origin, (uint32_t)wanted);
+    FAULT(w, known->rumoured >= wanted ? REQ_SIGNED_5 : REQ_FORWARD_1, known->packet,
           "%u is reachable and lacks message %" PRId64 " of %u, and its own entry is %" PRIu32
           ", but it has not sent %s within forward_deadline, %.3f ms",
-          member->id, known->wanted, origin->id, origin->now.entry,
+          member->id, wanted, origin->id, origin->now.entry,
           keeps                     ? "it"
           : origin == &w->peer->own ? "it or a gap mark"
                                     : "it or SUPPLY",

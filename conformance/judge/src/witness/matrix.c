@@ -11,11 +11,14 @@ static void take_entry(witness *w, other *owner, ghost_peer_id origin_id, uint32
     if (!known)
         return;
     const other *origin = other_find(w, origin_id);
-    known->ever = later_of(known->ever, entry);
-    if (counts && owner->now.member && origin && origin->now.member && entry > known->highest) {
-        known->highest = entry;
-        /* The subject may learn only now what it was free to ignore before, and owes another message. */
+    bool is_highest = counts && owner->now.member && origin && origin->now.member && entry > known->highest;
+    /* FORWARD-1 runs anew for the next message: from when the subject may learn of it, and from when it must.
+     */
+    if (is_highest || entry > known->ever)
         known->message.active = false;
+    known->ever = later_of(known->ever, entry);
+    if (is_highest) {
+        known->highest = entry;
         known->packet = w->engine->packet;
     }
 }

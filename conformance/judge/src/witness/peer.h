@@ -54,7 +54,6 @@ typedef struct knowledge {
     int64_t rumoured; /* in a signed game: by relayed rows, which it must ignore */
     uint64_t packet;
     bool lacked_column; /* before this step */
-    int64_t wanted;
     obligation message, row, status, introduction;
     uint32_t status_sent;
 } knowledge;
