@@ -17,6 +17,10 @@ REFERENCE = [program("ghost"), "adapter"]
 PYTHON_PEER = [sys.executable, str(SOURCE / "conformance/python/ghost-peer")]
 
 
+def tampered(fault, command):
+    return [sys.executable, str(Path(__file__).with_name("tamperer.py")), fault, *command]
+
+
 def simulate(scenario, *options, ghost=None):
     """The datagrams of a built-in scenario, or of the text of one."""
     with tempfile.TemporaryDirectory() as folder:

@@ -1,23 +1,8 @@
 #!/usr/bin/env python3
 """`ghost-conform explore`. What it makes of mutants is in test_mutants.py."""
-import sys
 import unittest
 
-from recordings import REFERENCE, FolderTest
-
-# The reference, with its features cut down, or with an end at its first datagram that has a private signal.
-WRAPPER = """
-import json, subprocess, sys
-inner = subprocess.Popen(sys.argv[2:], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-for line in sys.stdin:
-    if sys.argv[1] == "crash" and '700100"' in line:
-        sys.exit("an unknown signal")
-    print(line, end="", file=inner.stdin, flush=True)
-    reply = inner.stdout.readline()
-    if sys.argv[1] == "i3p" and '"hello"' in line:
-        reply = json.dumps(json.loads(reply) | {"features": ["i3p"]}) + "\\n"
-    print(reply, end="", flush=True)
-"""
+from recordings import REFERENCE, FolderTest, tampered
 
 
 class Explore(FolderTest):
@@ -35,11 +20,11 @@ class Explore(FolderTest):
         self.assertEqual((self.folder / "first").read_bytes(), (self.folder / "second").read_bytes())
 
     def test_games_fit_the_features(self):
-        report = self.conform("explore", "--games", 2, command=[sys.executable, "-c", WRAPPER, "i3p", *REFERENCE])
+        report = self.conform("explore", "--games", 2, command=tampered("i3p", REFERENCE))
         self.assertEqual([case["verdict"] for case in report["cases"]], ["pass"] * 2, report["text"])
 
     def test_a_crash_is_shrunk_and_saved(self):
-        crashing = [sys.executable, "-c", WRAPPER, "crash", *REFERENCE]
+        crashing = tampered("crash", REFERENCE)
         report = self.conform("explore", "--save", "found", command=crashing)
         self.assertEqual(report["status"], 2, report["text"])
         self.assertIn("an unknown signal", report["text"])

@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 from programs import BUILD, SOURCE
-from recordings import PYTHON_PEER, REFERENCE, FolderTest, from_mid_game, peer_on, simulate, thinned
+from recordings import PYTHON_PEER, REFERENCE, FolderTest, from_mid_game, peer_on, simulate, tampered, thinned
 
 sys.path.append(str(SOURCE / "conformance/mutants"))
 from mutation.building import PROGRAM, Build  # noqa: E402
@@ -33,19 +33,6 @@ at 1500ms for 1s cut 1 and 3
 FAULTS = (("boot/never-boots", "BOOT-1", SLOW_SPELLS), ("respawn/slow-peer", "RESPAWN-2", SLOW_SPELLS),
           ("respawn/only-at-the-first-frame", "RESPAWN-1", SLOW_SPELLS),
           ("forward/never-forwards", "FORWARD-1", CUT_PAIR))
-
-# Its implementation, but for a wrong wait in what it tells of frames from the 150th on.
-MISREPORTER = """
-import json, subprocess, sys
-inner = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-for line in sys.stdin:
-    print(line, end="", file=inner.stdin, flush=True)
-    reply = json.loads(inner.stdout.readline())
-    for event in reply.get("events", []):
-        if event["event"] == "advanced" and event["frame"] >= 150:
-            event["wait"] += 1
-    print(json.dumps(reply), flush=True)
-"""
 
 
 @functools.cache
@@ -80,7 +67,7 @@ class Mutants(FolderTest):
 
     def test_a_case_saved_from_a_peer_that_sends_late_passes_once_that_is_mended(self):
         lazy = [*PYTHON_PEER, "--pace", "lazy"]
-        faulty = [sys.executable, "-c", MISREPORTER, *lazy]
+        faulty = tampered("misreport", lazy)
         host = simulate(SLOW_SPELLS, "--host", 2)
         self.replay(host, peer_on(host, 2), "--save", "kept", command=faulty)
         self.assertIn("LOCKSTEP-5", broken(self.conform("run", "kept.case", command=faulty)))
