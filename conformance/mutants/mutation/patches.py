@@ -31,7 +31,7 @@ class Mutant:
     capture: str | None  # the scenario in whose captures the fault must show
     hunks: list[Hunk]
     captured_as: str = ""  # the requirement that those captures prove broken
-    unseen: str | None = None  # why no capture shows the fault
+    unseen: str | None = None  # why `check` does not catch the fault
 
 
 def read_hunks(file: Path, lines: list[str], start: int) -> list[Hunk]:
