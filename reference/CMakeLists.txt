@@ -1,23 +1,22 @@
-# The codec stands alone, so that the rule engine can use it without the state machines that it judges.
-file(GLOB wire_sources CONFIGURE_DEPENDS src/common/*.c src/wire/*.c)
-file(GLOB core_sources CONFIGURE_DEPENDS src/i3p/*.c src/ghost/*.c src/bootstrap/*.c src/udp/*.c)
 set(public_headers $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set(wire_headers include common/include wire/include)
 
+# The codec stands alone, so that the rules can use it without the state machines that they judge.
+file(GLOB wire_sources CONFIGURE_DEPENDS common/src/*.c wire/src/*.c)
 add_library(ghost_wire_objects OBJECT ${wire_sources})
 add_library(ghost_wire STATIC $<TARGET_OBJECTS:ghost_wire_objects>)
-target_include_directories(ghost_wire PUBLIC include src)
+target_include_directories(ghost_wire PUBLIC ${wire_headers})
 target_link_libraries(ghost_wire PUBLIC PkgConfig::SODIUM)
-set(object_libraries ghost_wire_objects)
-if(core_sources)
-  add_library(ghost_core_objects OBJECT ${core_sources})
-  list(APPEND object_libraries ghost_core_objects)
-endif()
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+add_library(ghost_core_objects OBJECT ${core_sources})
+target_include_directories(ghost_core_objects PRIVATE src)
 
 add_library(ghost SHARED)
 add_library(ghost_static STATIC)
-foreach(objects IN LISTS object_libraries)
-  target_include_directories(${objects} PRIVATE include src)
+foreach(objects ghost_wire_objects ghost_core_objects)
+  target_include_directories(${objects} PRIVATE ${wire_headers})
   target_compile_definitions(${objects} PRIVATE GHOST_BUILDING_SHARED)
   target_link_libraries(${objects} PRIVATE PkgConfig::SODIUM)
   target_sources(ghost PRIVATE $<TARGET_OBJECTS:${objects}>)
@@ -39,7 +38,7 @@ endif()
 
 # For this project's tests and tools, which may also include the headers under src.
 add_library(ghost_internal INTERFACE)
-target_include_directories(ghost_internal INTERFACE src)
+target_include_directories(ghost_internal INTERFACE ${wire_headers} src)
 target_link_libraries(ghost_internal INTERFACE ghost_static PkgConfig::SODIUM)
 
 if(GHOST_BUILD_TOOLS OR GHOST_BUILD_CONFORMANCE OR GHOST_BUILD_BENCH)

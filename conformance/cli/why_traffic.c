@@ -260,7 +260,7 @@ bool why_traffic_observe(why_traffic *traffic, const capture_udp *udp)
             break;
         wire_bytes one = {rest.data, header.length};
         rest = (wire_bytes){rest.data + one.size, rest.size - one.size};
-        if (ghost_wire_read_datagram(one, datagram) != WIRE_OK || datagram->kind != WIRE_MATRIX)
+        if (ghost_wire_open(one, datagram) != WIRE_OK || datagram->kind != WIRE_MATRIX)
             continue;
         if (header.trust != GHOST_TRUST_OPEN &&
             judge_keys_verify(traffic->keys, one.data, one.size) == JUDGE_FORGED)

@@ -18,7 +18,7 @@ void datagram_check(datagram *self)
     if (self->is_truncated)
         return;
     wire_datagram whole;
-    self->status = ghost_wire_read_datagram(self->bytes, &whole);
+    self->status = ghost_wire_open(self->bytes, &whole);
     self->fault = whole.fault;
     self->faulty_signal = whole.faulty_signal;
 }

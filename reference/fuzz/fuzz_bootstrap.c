@@ -95,7 +95,7 @@ static void check_answer(world *self, const ghost_datagram *sent)
 {
     wire_datagram datagram;
     wire_bytes bytes = {sent->data, sent->size};
-    FUZZ_REQUIRE(ghost_wire_read_datagram(bytes, &datagram) == WIRE_OK);
+    FUZZ_REQUIRE(ghost_wire_open(bytes, &datagram) == WIRE_OK);
     FUZZ_REQUIRE(self->server->trust == GHOST_TRUST_OPEN ||
                  ghost_wire_mac_is_correct(self->server->game_key, bytes));
     if (datagram.kind != WIRE_WELCOME)

@@ -11,7 +11,7 @@ static void require_cause(wire_status status, const wire_fault *fault, wire_byte
 static void try_datagram(wire_bytes bytes)
 {
     wire_datagram datagram;
-    wire_status status = ghost_wire_read_datagram(bytes, &datagram);
+    wire_status status = ghost_wire_open(bytes, &datagram);
     require_cause(status, &datagram.fault, bytes);
     if (status == WIRE_OK || status == WIRE_UNKNOWN_CRITICAL)
         FUZZ_REQUIRE(datagram_survives_rewriting(&datagram));

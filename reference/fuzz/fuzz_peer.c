@@ -106,8 +106,7 @@ static void serve(game *g, unsigned node)
     for (int count = 0; endpoint->transmit(endpoint->object, g->now, &out.datagram); count++) {
         wire_datagram read;
         FUZZ_REQUIRE(count < MOST_AT_ONCE);
-        FUZZ_REQUIRE(ghost_wire_read_datagram((wire_bytes){out.datagram.data, out.datagram.size}, &read) ==
-                     WIRE_OK);
+        FUZZ_REQUIRE(ghost_wire_open((wire_bytes){out.datagram.data, out.datagram.size}, &read) == WIRE_OK);
         if (g->flight_count < MOST_IN_FLIGHT)
             g->flights[g->flight_count++] = out;
     }

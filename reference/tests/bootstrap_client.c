@@ -103,7 +103,7 @@ const client_inbox *client_collect(test_server *test, test_client *client)
             continue;
         wire_datagram datagram;
         wire_bytes bytes = {sent.data, sent.size};
-        REQUIRE(ghost_wire_read_datagram(bytes, &datagram) == WIRE_OK);
+        REQUIRE(ghost_wire_open(bytes, &datagram) == WIRE_OK);
         REQUIRE(datagram.header.game == TEST_GAME_ID && datagram.header.trust == test->settings.trust);
         REQUIRE(test->settings.trust == GHOST_TRUST_OPEN ||
                 ghost_wire_mac_is_correct(client->game_key, bytes));

@@ -2,6 +2,8 @@
 #ifndef CAPTURE_BYTES_H
 #define CAPTURE_BYTES_H
 
+#include "common/minmax.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -44,11 +46,6 @@ static inline uint64_t ordered64(bool big, const uint8_t *at)
 static inline size_t padded4(size_t size)
 {
     return (size + 3) & ~(size_t)3;
-}
-
-static inline size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
 }
 
 #endif

@@ -34,7 +34,7 @@ static void continue_with_protocol(packet *in, uint8_t protocol);
 static void limit_to(packet *in, size_t size)
 {
     in->rest.size = size;
-    in->rest.captured = smaller(in->rest.captured, size);
+    in->rest.captured = min_size(in->rest.captured, size);
 }
 
 static void reassemble(packet *in, uint8_t protocol, size_t offset, bool last)

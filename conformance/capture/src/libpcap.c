@@ -38,7 +38,7 @@ static ssize_t serve_bytes(void *cookie, char *out, size_t size)
     capture *reader = cookie;
     libpcap_state *state = &reader->libpcap;
     if (state->header_served < PCAP_HEADER_SIZE) {
-        size = smaller(size, PCAP_HEADER_SIZE - state->header_served);
+        size = min_size(size, PCAP_HEADER_SIZE - state->header_served);
         memcpy(out, state->header + state->header_served, size);
         state->header_served += size;
         return (ssize_t)size;
@@ -47,7 +47,7 @@ static ssize_t serve_bytes(void *cookie, char *out, size_t size)
     state->starved = !bytes;
     if (!bytes)
         return 0;
-    size = smaller(size, reader->input.plain.available);
+    size = min_size(size, reader->input.plain.available);
     memcpy(out, bytes, size);
     source_skip(&reader->input, size);
     return (ssize_t)size;

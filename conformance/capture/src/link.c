@@ -205,7 +205,7 @@ static void decode_nflog_attribute(packet *in)
         conclude(in, CAPTURE_DAMAGED);
     else if (ordered16(big, header + 2) == NFLOG_PAYLOAD)
         continue_with(in, decode_ip);
-    else if (take(in, smaller(padded4(size) - 4, in->rest.size)))
+    else if (take(in, min_size(padded4(size) - 4, in->rest.size)))
         continue_with(in, decode_nflog_attribute);
 }
 

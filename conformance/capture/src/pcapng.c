@@ -289,9 +289,9 @@ static capture_status read_simple_packet(capture *reader, const block *in, captu
         return damaged(reader, in, "its interface was never described");
     start_frame(&reader->pcapng, from, frame);
     frame->original_size = ordered32(in->big, in->body);
-    frame->captured_size = smaller(frame->original_size, in->size - 4);
+    frame->captured_size = min_size(frame->original_size, in->size - 4);
     if (from->snapshot_length)
-        frame->captured_size = smaller(frame->captured_size, from->snapshot_length);
+        frame->captured_size = min_size(frame->captured_size, from->snapshot_length);
     frame->bytes = in->body + 4;
     return CAPTURE_FRAME;
 }

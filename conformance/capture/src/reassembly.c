@@ -129,11 +129,11 @@ static bool belongs(const partial_datagram *entry, const fragment *piece)
         (entry->size && end > entry->size))
         return false;
     size_t comparable =
-        smaller(piece->offset + piece->data.captured, smaller(entry->captured, entry->extent));
+        min_size(piece->offset + piece->data.captured, min_size(entry->captured, entry->extent));
     for (size_t at = piece->offset; at < comparable; at += FRAGMENT_UNIT)
         if ((entry->delivered || has_unit(entry, at / FRAGMENT_UNIT)) &&
             memcmp(entry->bytes + at, piece->data.bytes + (at - piece->offset),
-                   smaller(FRAGMENT_UNIT, comparable - at)) != 0)
+                   min_size(FRAGMENT_UNIT, comparable - at)) != 0)
             return false;
     return true;
 }
@@ -143,7 +143,7 @@ static void store(partial_datagram *entry, const fragment *piece)
     size_t end = piece->offset + piece->data.size;
     memcpy(entry->bytes + piece->offset, piece->data.bytes, piece->data.captured);
     if (piece->data.captured < piece->data.size)
-        entry->captured = smaller(entry->captured, piece->offset + piece->data.captured);
+        entry->captured = min_size(entry->captured, piece->offset + piece->data.captured);
     if (piece->offset == 0)
         entry->protocol = piece->protocol;
     if (piece->last)
@@ -159,7 +159,7 @@ static void store(partial_datagram *entry, const fragment *piece)
 /* The result is a copy, since a tunnel's datagram may hold a fragment whose arrival evicts this entry. */
 static void deliver(reassembly *table, partial_datagram *entry, fragment *piece)
 {
-    piece->data = (span){table->whole, smaller(entry->captured, entry->size), entry->size};
+    piece->data = (span){table->whole, min_size(entry->captured, entry->size), entry->size};
     piece->protocol = entry->protocol;
     memcpy(table->whole, entry->bytes, piece->data.captured);
     table->incomplete -= !entry->delivered;

@@ -97,7 +97,7 @@ static void inflate_some(source *input)
         into->state = SOURCE_ENDED;
         return;
     }
-    uInt offered = (uInt)smaller(from->available, UINT_MAX);
+    uInt offered = (uInt)min_size(from->available, UINT_MAX);
     stream->next_in = from->next;
     stream->avail_in = offered;
     stream->next_out = into->storage + into->available;

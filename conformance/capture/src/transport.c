@@ -55,7 +55,7 @@ void decode_udp(packet *in)
         return;
     }
     in->rest.size = size - UDP_SIZE;
-    in->rest.captured = smaller(in->rest.captured, in->rest.size);
+    in->rest.captured = min_size(in->rest.captured, in->rest.size);
     if (enter_tunnel(in, big16(header + 2)))
         return;
     capture_udp *udp = &in->frame->udp;

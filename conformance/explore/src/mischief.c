@@ -75,7 +75,7 @@ static bool add_in_order(test_case *test, const case_packet *packet)
 static bool add_with_mischief(test_case *test, const case_packet *packet, prng *random)
 {
     wire_datagram datagram;
-    if (prng_below(random, ONE_IN) || ghost_wire_read_datagram(packet->bytes, &datagram) != WIRE_OK ||
+    if (prng_below(random, ONE_IN) || ghost_wire_open(packet->bytes, &datagram) != WIRE_OK ||
         datagram.kind != WIRE_MATRIX)
         return add_in_order(test, packet);
     mischief kind = (mischief)prng_below(random, MISCHIEF_COUNT);

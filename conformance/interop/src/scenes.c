@@ -91,7 +91,7 @@ void scenes_watch(arena_state *arena, const actor *receiver, wire_bytes bytes)
 {
     sighting *client = &arena->client;
     wire_datagram datagram;
-    if (ghost_wire_read_datagram(bytes, &datagram) != WIRE_OK || datagram.kind != WIRE_MATRIX ||
+    if (ghost_wire_open(bytes, &datagram) != WIRE_OK || datagram.kind != WIRE_MATRIX ||
         datagram.header.sender != client->id ||
         datagram.header.game != ghost_bootstrap_game_id(arena->server))
         return;

@@ -2,6 +2,7 @@
 #ifndef JUDGE_ENGINE_H
 #define JUDGE_ENGINE_H
 
+#include "common/minmax.h"
 #include "id_map.h"
 #include "layer.h"
 #include "number_set.h"
@@ -29,16 +30,6 @@ static inline double in_ms(ghost_time time)
 static inline double in_s(ghost_time time)
 {
     return (double)time / 1e6;
-}
-
-static inline ghost_time later_of(ghost_time a, ghost_time b)
-{
-    return a > b ? a : b;
-}
-
-static inline ghost_time earlier_of(ghost_time a, ghost_time b)
-{
-    return a < b ? a : b;
 }
 
 /* Tells different bytes apart. It need not resist an attacker: a collision only hides a violation. */

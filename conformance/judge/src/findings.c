@@ -115,7 +115,7 @@ void report_if_staying(peer_record *staying, ghost_time time, peer_record *blame
 
 void peer_stayed_until(peer_record *peer, ghost_time time)
 {
-    peer->staying_until = later_of(peer->staying_until, time);
+    peer->staying_until = max_of(peer->staying_until, time);
     for (deferred_violation **at = &peer->deferred; *at;) {
         deferred_violation *violation = *at;
         if (violation->time > peer->staying_until) {

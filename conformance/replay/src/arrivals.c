@@ -35,11 +35,11 @@ static void note_absence(recorded_datagram *copy, const recorded_peer *origin, r
 {
     const recorded_message *before = message > origin->messages.items ? message - 1 : NULL;
     bool is_next = before && before->number + 1 == message->number
-                       ? least(before->had_by, before->consumed) <= message->absent_until
+                       ? min_of(before->had_by, before->consumed) <= message->absent_until
                        : message->needed;
     if (!is_next || message->started > message->absent_until || copy->arrival < message->started)
         return;
-    copy->absent_until = most(copy->absent_until, message->absent_until);
+    copy->absent_until = max_of(copy->absent_until, message->absent_until);
     /* A real process can be held up between reading a datagram and acting on it. */
     if (copy->kind == ARRIVAL_ECHOED && message->timed && copy->arrival < message->had_by &&
         copy->arrival + LONGEST_STALL > message->had_by)
@@ -49,7 +49,7 @@ static void note_absence(recorded_datagram *copy, const recorded_peer *origin, r
 static void hold_back(const recording *game, recorded_datagram *datagram)
 {
     if (game->has_join && datagram != game->welcome)
-        datagram->absent_until = most(datagram->absent_until, game->begin - 1);
+        datagram->absent_until = max_of(datagram->absent_until, game->begin - 1);
     if (datagram->kind != ARRIVAL_ESTIMATED || datagram->arrival > datagram->absent_until)
         return;
     if (datagram->arrival + SLACK > datagram->absent_until)
@@ -91,7 +91,7 @@ static void find_consumption(recorded_peer *origin)
     ghost_time time = LONG_AGO;
     list_each(recorded_message, each, &origin->messages) {
         if (each->needed)
-            time = most(time, most(is_late(each) ? each->had_by : each->supplied, each->started));
+            time = max_of(time, max_of(is_late(each) ? each->had_by : each->supplied, each->started));
         each->consumed = each->had_by == FAR_AHEAD ? FAR_AHEAD : time;
     }
 }
@@ -128,9 +128,9 @@ static bool supplement_messages(recording *game, recorded_peer *origin)
     list_each(recorded_message, each, &origin->messages) {
         carrier = each->carrier && !is_late(each) ? each->carrier : carrier;
         if (is_late(each)) {
-            ghost_time middle = each->had_by - (each->had_by - most(each->absent_until, before)) / 2;
+            ghost_time middle = each->had_by - (each->had_by - max_of(each->absent_until, before)) / 2;
             bool is_bounded = !each->timed && each->absent_until > LONG_AGO;
-            each->supplied = most(is_bounded ? middle : each->had_by, each->started);
+            each->supplied = max_of(is_bounded ? middle : each->had_by, each->started);
         } else if (!each->needed || each->supplied > each->started) {
             before = each->consumed;
             continue;
@@ -151,13 +151,13 @@ static void note_introductions(const recording *game, const recorded_datagram *d
                                recorded_peer *sender)
 {
     if (game->trust != GHOST_TRUST_SIGNED)
-        sender->introduced = least(sender->introduced, datagram->arrival);
+        sender->introduced = min_of(sender->introduced, datagram->arrival);
     wire_reader signals = later_signals(game, datagram);
     for (wire_item item; wire_next_item(&signals, &item);) {
         recorded_peer *peer =
             item.type == WIRE_MEMBER ? find_peer(game, wire_load_u16(item.body.data)) : NULL;
         if (peer)
-            peer->introduced = least(peer->introduced, datagram->arrival);
+            peer->introduced = min_of(peer->introduced, datagram->arrival);
     }
 }
 
@@ -166,15 +166,15 @@ static bool supplement_introduction(recording *game, const recorded_peer *peer)
     ghost_time known = FAR_AHEAD;
     list_each(entry_span, span, &peer->spans)
         if (span->entry != ENTRY_ABSENT)
-            known = least(known, span->first);
+            known = min_of(known, span->first);
     if (known == FAR_AHEAD)
         return true;
     list_each(recorded_datagram, each, &peer->incoming)
         if (each->kind == ARRIVAL_ECHOED)
-            known = least(known, each->arrival);
+            known = min_of(known, each->arrival);
     list_each(recorded_message, each, &peer->messages)
         if (each->needed && each->started > LONG_AGO)
-            known = least(known, each->started);
+            known = min_of(known, each->started);
     if (peer->introduced <= known)
         return true;
     supplement *added = list_add(&game->supplements);

@@ -63,9 +63,9 @@ static bool go_back_from_next_move(understudy *part, bool has_last)
         if (!has_last)
             part->last = ghost;
         has_last = true;
-        ghost_time later = most(unwrap(ghost.timestamp, message->seen) - build->begin, 0);
-        clock = least(clock, most((int64_t)ghost.frame - (ghost.play != 0) - later / part->past->period,
-                                  ghost.frame > 1));
+        ghost_time later = max_of(unwrap(ghost.timestamp, message->seen) - build->begin, 0);
+        clock = min_of(clock, max_of((int64_t)ghost.frame - (ghost.play != 0) - later / part->past->period,
+                                     ghost.frame > 1));
         if (is_move(&ghost)) {
             part->anchor = ghost.move;
             part->anchor_frame = --part->anchor.counter ? clock : 0;
@@ -95,10 +95,10 @@ ghost_point understudy_away(const understudy *part, ghost_point from, int64_t di
     int64_t x = (int64_t)from.x - place.x;
     int64_t y = (int64_t)from.y - place.y;
     int64_t z = (int64_t)from.z - place.z;
-    int64_t furthest = llabs(x) >= most(llabs(y), llabs(z)) ? x : llabs(y) >= llabs(z) ? y : z;
+    int64_t furthest = llabs(x) >= max_of(llabs(y), llabs(z)) ? x : llabs(y) >= llabs(z) ? y : z;
     int32_t *axis = furthest == x ? &from.x : furthest == y ? &from.y : &from.z;
-    *axis = (int32_t)least(most(*axis + (furthest < 0 ? -distance : distance), -WIRE_MAX_COORDINATE),
-                           WIRE_MAX_COORDINATE);
+    *axis = (int32_t)min_of(max_of(*axis + (furthest < 0 ? -distance : distance), -WIRE_MAX_COORDINATE),
+                            WIRE_MAX_COORDINATE);
     return from;
 }
 
@@ -119,7 +119,7 @@ static void find_anchor(understudy *part)
     if (!has_place && part->is_active)
         part->anchor.position = understudy_away(
             part, part->past->place,
-            game->boot_radius + game->radius * (most(part->past->own.frame - part->anchor_frame, 0) + 2));
+            game->boot_radius + game->radius * (max_of(part->past->own.frame - part->anchor_frame, 0) + 2));
 }
 
 static void find_samples(understudy *part)
@@ -128,11 +128,11 @@ static void find_samples(understudy *part)
     const recording *game = build->game;
     size_t rank = list_rank(&part->member->samples, time, build->begin);
     int64_t wanted =
-        build->part->brief ? least(game->parameters.min_samples, game->ghost.window) : game->ghost.window;
+        build->part->brief ? min_of(game->parameters.min_samples, game->ghost.window) : game->ghost.window;
     const recorded_message *newest = find_message(part->member, part->entry);
     size_t before_start =
         newest && newest->needed ? list_rank(&part->member->samples, time, newest->started - 1) : 0;
-    part->sample_count = least(wanted, most((int64_t)rank - (int64_t)before_start, 0));
+    part->sample_count = min_of(wanted, max_of((int64_t)rank - (int64_t)before_start, 0));
     part->samples = part->sample_count ? part->member->samples.items + rank - part->sample_count : NULL;
 }
 

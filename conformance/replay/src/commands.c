@@ -41,14 +41,14 @@ static bool recover_from_messages(recording *game, ghost_time *last_issued)
     list_each(recorded_message, each, &game->subject->messages) {
         wire_ghost_message ghost;
         if (each->needed && each->channel == WIRE_CHANNEL_APPLICATION) {
-            *last_issued = most(*last_issued, each->had_by);
+            *last_issued = max_of(*last_issued, each->had_by);
             if (!add(game, each->had_by, &(judge_command){.kind = JUDGE_DO_BROADCAST, .data = each->payload}))
                 return false;
         }
         if (!game->plays_ghost || !read_ghost(game->subject, each, &ghost))
             continue;
         ghost_time issued = unwrap(ghost.timestamp, each->seen);
-        *last_issued = most(*last_issued, issued);
+        *last_issued = max_of(*last_issued, issued);
         if (!ghost_wire_sets_equal(&team, &ghost.team) &&
             !add(game, issued, &(judge_command){.kind = JUDGE_DO_TEAM, .peers = ghost.team}))
             return false;
@@ -78,7 +78,7 @@ bool commands_recover(recording *game)
         if (status.leaving) {
             /* MEMBER-10: it may say so up to 2 s after it was told, but it has issued nothing since. */
             bool has_fallen_silent = game->plays_ghost && last_issued > LONG_AGO;
-            return add(game, has_fallen_silent ? least(status.time, last_issued + 1) : status.time,
+            return add(game, has_fallen_silent ? min_of(status.time, last_issued + 1) : status.time,
                        &(judge_command){.kind = JUDGE_DO_LEAVE});
         }
         if (game->plays_ghost || !status.has_cell || status.cell.frame == changes)

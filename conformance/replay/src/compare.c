@@ -95,7 +95,7 @@ static int by_lane(const void *left, const void *right)
 
 static void note_difference(comparison *result, const decision *recorded, const decision *made)
 {
-    ghost_time time = least(recorded ? recorded->time : FAR_AHEAD, made ? made->time : FAR_AHEAD);
+    ghost_time time = min_of(recorded ? recorded->time : FAR_AHEAD, made ? made->time : FAR_AHEAD);
     if (result->differs && result->time <= time)
         return;
     result->differs = true;

@@ -38,7 +38,7 @@ static bool read_row(recording *game, ghost_time time, const wire_matrix *matrix
             return error_set(error, "out of memory");
         *span_count += origin->spans.count - had;
         if (matrix->heard >> i & 1) {
-            origin->heard_from = least(origin->heard_from, time);
+            origin->heard_from = min_of(origin->heard_from, time);
             origin->heard_until = time;
         }
     }
@@ -111,7 +111,7 @@ static const recorded_mark *find_mark(const recorded_peer *origin, int64_t above
         if (copy->arrival < before->first - OLD_MARK)
             continue;
         if (copy->kind != ARRIVAL_ECHOED && before->entry == ENTRY_ASKING)
-            copy->absent_until = most(copy->absent_until, before->last);
+            copy->absent_until = max_of(copy->absent_until, before->last);
         bool fits = copy->kind == ARRIVAL_ECHOED
                         ? copy->arrival <= span->first && copy->arrival >= before->last
                         : copy->absent_until < span->first;
@@ -172,13 +172,13 @@ static bool explain_step(walk *state, const entry_span *before, const entry_span
     if (mark) {
         if (mark->copy->kind != ARRIVAL_ECHOED)
             timing_bring_forward(mark->copy, span->first, false);
-        *floor = most(*floor, mark->number);
+        *floor = max_of(*floor, mark->number);
         state->started = starts ? mark->copy->arrival : state->started;
         return true;
     }
     if (!starts && span->entry - *floor <= state->game->parameters.queue_limit)
         return true;
-    int64_t lowest = most(*floor, span->entry - GHOST_MAX_MEMBERS);
+    int64_t lowest = max_of(*floor, span->entry - GHOST_MAX_MEMBERS);
     for (*floor = span->entry; *floor > lowest && find_known(state, *floor);)
         --*floor;
     state->started = span->first;
@@ -201,7 +201,7 @@ static bool walk_spans(walk *state)
         for (int64_t number = floor + 1; number <= span->entry; number++)
             if (!need(state, number, before.last, span->first))
                 return false;
-        reached = most(reached, span->entry);
+        reached = max_of(reached, span->entry);
         before = *span;
     }
     sort_messages(origin);
@@ -219,10 +219,10 @@ static void note_newest(const recorded_peer *origin, uint32_t number, ghost_time
     recorded_message *message = find_message(origin, number);
     if (!message)
         return;
-    message->had_by = least(message->had_by, time);
+    message->had_by = min_of(message->had_by, time);
     recorded_message *end = origin->messages.items + origin->messages.count;
     if (++message < end && message->channel == WIRE_CHANNEL_GHOST)
-        message->absent_until = most(message->absent_until, time);
+        message->absent_until = max_of(message->absent_until, time);
 }
 
 static void read_own_messages(const recording *game)
@@ -255,11 +255,11 @@ static void spread_bounds(recorded_peer *origin)
     recorded_message *messages = origin->messages.items;
     for (size_t i = origin->messages.count; i > 1; i--)
         if (messages[i - 1].needed)
-            messages[i - 2].had_by = least(messages[i - 2].had_by, messages[i - 1].had_by);
+            messages[i - 2].had_by = min_of(messages[i - 2].had_by, messages[i - 1].had_by);
     for (size_t i = 0; i < origin->messages.count; i++) {
         if (i && messages[i].needed)
-            messages[i].absent_until = most(messages[i].absent_until, messages[i - 1].absent_until);
-        messages[i].absent_until = least(messages[i].absent_until, messages[i].had_by - 1);
+            messages[i].absent_until = max_of(messages[i].absent_until, messages[i - 1].absent_until);
+        messages[i].absent_until = min_of(messages[i].absent_until, messages[i].had_by - 1);
     }
 }
 
@@ -271,7 +271,7 @@ static bool assume_spans(recording *game, recorded_peer *origin)
         !extend_spans(origin, time, game->has_join ? ENTRY_ABSENT : origin->messages.items[0].number - 1))
         return false;
     list_each(recorded_message, each, &origin->messages) {
-        time = most(time + 1, each->seen + game->parameters.forward_deadline);
+        time = max_of(time + 1, each->seen + game->parameters.forward_deadline);
         if (!extend_spans(origin, time, each->number))
             return false;
     }

@@ -235,7 +235,7 @@ static void number_links(builder *build)
             each->number = highest.number;
             each->rank = ++highest.rank;
         }
-        highest.number = most(highest.number, each->number);
+        highest.number = max_of(highest.number, each->number);
     }
     list_sort(&build->packets, by_link_and_number);
     planned_packet last = {0};
@@ -249,13 +249,13 @@ static void number_links(builder *build)
             continue;
         bool follows_warm_up = build->warms_up && !last.order;
         last.number =
-            each->rank || follows_warm_up ? last.number + 1 : most(last.number + 1, each->number + shift);
+            each->rank || follows_warm_up ? last.number + 1 : max_of(last.number + 1, each->number + shift);
         if (!each->rank) {
             shift = last.number - each->number;
             last.order = 1;
         }
         wire_store_u32((uint8_t *)each->packet.bytes.data + NUMBER_OFFSET,
-                       (uint32_t)least(last.number, UINT32_MAX));
+                       (uint32_t)min_of(last.number, UINT32_MAX));
     }
 }
 
@@ -297,7 +297,7 @@ bool recording_make_case(const recording *game, const excerpt *part, test_case *
 {
     case_init(test);
     builder build = {.game = game, .part = part, .test = test, .begin = game->begin};
-    build.end = part->until ? most(least(part->until, game->end), game->begin) : game->end;
+    build.end = part->until ? max_of(min_of(part->until, game->end), game->begin) : game->end;
     ghost_time reachable = warm_up_find_begin(game, part->from);
     build.warms_up = !game->has_join || reachable <= part->from;
     if (build.warms_up && reachable > build.end)

@@ -49,7 +49,7 @@ static bool add_decision(test_case *test, const char *verb, const decision *each
 static bool has_own_ghost_message(const test_case *test, const play_packet *packet)
 {
     wire_datagram datagram;
-    if (!packet->outbound || ghost_wire_read_datagram(packet->bytes, &datagram) != WIRE_OK)
+    if (!packet->outbound || ghost_wire_open(packet->bytes, &datagram) != WIRE_OK)
         return false;
     wire_reader signals = wire_reader_of(datagram.rest);
     wire_message message;
@@ -160,7 +160,7 @@ static bool is_lacked_after(const play_result *lawful, ghost_peer_id member, con
 {
     for (size_t i = list_rank(&lawful->exchange, time, time); i < lawful->exchange.count; i++) {
         wire_datagram datagram;
-        if (ghost_wire_read_datagram(lawful->exchange.items[i].bytes, &datagram) != WIRE_OK ||
+        if (ghost_wire_open(lawful->exchange.items[i].bytes, &datagram) != WIRE_OK ||
             datagram.header.sender != member || datagram.kind != WIRE_MATRIX)
             continue;
         int column = ghost_wire_row_column(&datagram.matrix.row, message->origin);
@@ -175,8 +175,7 @@ static bool expect_forwarding(test_case *test, const play_result *lawful, ghost_
 {
     list_each(play_packet, packet, &lawful->exchange) {
         wire_datagram datagram;
-        if (!packet->outbound || packet->time < from ||
-            ghost_wire_read_datagram(packet->bytes, &datagram) != WIRE_OK)
+        if (!packet->outbound || packet->time < from || ghost_wire_open(packet->bytes, &datagram) != WIRE_OK)
             continue;
         wire_reader signals = wire_reader_of(datagram.rest);
         ghost_time due = packet->time + test->subject.game.forward_deadline;
@@ -220,7 +219,7 @@ bool expect_unlike_fault(trial *kept, const fault *shown, const play_result *law
     bool written = list_decisions(test, lawful, &right) && list_decisions(test, &kept->result, &wrong);
     const decision *due = first_unmatched(&right, &wrong);
     const decision *undue = first_unmatched(&wrong, &right);
-    ghost_time first = least(due ? due->time : FAR_AHEAD, undue ? undue->time : FAR_AHEAD);
+    ghost_time first = min_of(due ? due->time : FAR_AHEAD, undue ? undue->time : FAR_AHEAD);
     /* One that sends later than the reference would go on differing from it once the fault is mended. */
     bool is_comparable =
         first <= shown->time && !shown->is_breakdown && is_as_prompt(kept, lawful, first - test->elapsed);

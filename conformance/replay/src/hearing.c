@@ -13,7 +13,7 @@ ghost_time round_trip_of(const recorded_datagram *datagram)
 {
     wire_header header = header_of(datagram);
     ghost_time time = datagram->arrival - unwrap(header.echo_timestamp, datagram->arrival) - header.echo_held;
-    return header.echo_number && datagram->kind != ARRIVAL_LOST ? least(most(time, 1), LONGEST_ROUND_TRIP)
+    return header.echo_number && datagram->kind != ARRIVAL_LOST ? min_of(max_of(time, 1), LONGEST_ROUND_TRIP)
                                                                 : 0;
 }
 
@@ -66,11 +66,11 @@ static void add_deafness(builder *build, const listener *state, ghost_time from,
     if (until <= build->begin || from > build->end)
         return;
     size_t early = list_rank(&peer->incoming, arrival, from + LONG_LOSS / 2);
-    size_t late = list_rank(&peer->incoming, arrival, least(until, build->end));
+    size_t late = list_rank(&peer->incoming, arrival, min_of(until, build->end));
     bool is_relayed = until - from > LONG_LOSS && early && late > early &&
                       entry_for_subject(build->game, &peer->incoming.items[late - 1]) >
                           entry_for_subject(build->game, &peer->incoming.items[early - 1]);
-    case_condition condition = {.time = most(from, build->begin),
+    case_condition condition = {.time = max_of(from, build->begin),
                                 .peer = peer->id,
                                 .deaf = true,
                                 .lag = state->round_trip,
@@ -87,7 +87,7 @@ void plan_hearing(builder *build, const recorded_peer *peer)
     ghost_time last_heard = LONG_AGO;
     list_each(recorded_datagram, sent, &peer->outgoing) {
         if (was_lost(&state, sent)) {
-            deaf_from = least(deaf_from, most(sent->sent, last_heard + 1));
+            deaf_from = min_of(deaf_from, max_of(sent->sent, last_heard + 1));
             continue;
         }
         if (deaf_from < sent->sent)

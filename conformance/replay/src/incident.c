@@ -127,7 +127,7 @@ static bool cut(const replayer *stage, const trial *whole, const incident *wante
     ghost_time time = wanted->time;
     if (wanted->is_chosen || wanted->is_suspected || find_point_of_interest(stage, whole, &time)) {
         ghost_time deadline = stage->game->parameters.forward_deadline;
-        part.from = most(time - LEAD - deadline, 0);
+        part.from = max_of(time - LEAD - deadline, 0);
         part.until = time + 2 * deadline;
     }
     if (!trial_play(stage, &part, &(play_settings){0}, kept, error))

@@ -90,7 +90,7 @@ static wire_move next_move(const mender *state, const outlook *ahead)
     if (!state->has_move) {
         int64_t counter =
             state->is_from_start ? 1 : (int64_t)later->counter - 1 - (int64_t)ahead->commitments;
-        return (wire_move){.counter = (uint32_t)most(counter, 1), .position = later->position};
+        return (wire_move){.counter = (uint32_t)max_of(counter, 1), .position = later->position};
     }
     wire_move move = {.counter = state->move.counter + 1, .position = state->move.position};
     if (ahead->has_move && later->counter > move.counter)
@@ -143,10 +143,10 @@ static void choose_play(const mender *state, const outlook *ahead, int64_t left,
         (state->has_move || state->is_from_start) && ahead->has_move
             ? (int64_t)ahead->move.move.counter - state->move.counter - 1 - (int64_t)ahead->commitments
             : 0;
-    int64_t moves = least(missing, left - commit_is_due);
+    int64_t moves = min_of(missing, left - commit_is_due);
     if (moves > 0 && top > frame) {
         made->play = WIRE_MOVE;
-        made->frame = (uint32_t)most(frame + 1, top - moves + 1);
+        made->frame = (uint32_t)max_of(frame + 1, top - moves + 1);
     } else if (commit_is_due && left == 1) {
         made->play = WIRE_COMMIT;
         made->frame = ahead->next.frame;
@@ -179,15 +179,15 @@ static bool make_up(mender *state, recorded_message *hole, const outlook *ahead,
     if (!state->has_last) {
         made = (wire_ghost_message){
             .timestamp =
-                (uint32_t)most(state->game->begin, unwrap(made.timestamp, hole->seen) -
-                                                       (left + 1) * state->game->parameters.frame_period),
+                (uint32_t)max_of(state->game->begin, unwrap(made.timestamp, hole->seen) -
+                                                         (left + 1) * state->game->parameters.frame_period),
             .team = made.team};
     }
     if (ahead->has_next)
         made.timestamp += (uint32_t)(wire_signed(ahead->next.timestamp - made.timestamp) / (left + 1));
     if (state->origin == state->game->subject)
-        made.timestamp =
-            (uint32_t)least(most(unwrap(made.timestamp, hole->had_by), hole->absent_until + 1), hole->had_by);
+        made.timestamp = (uint32_t)min_of(
+            max_of(unwrap(made.timestamp, hole->had_by), hole->absent_until + 1), hole->had_by);
     choose_play(state, ahead, left, &made);
     made.move = next_move(state, ahead);
     made.salt = salt;

@@ -3,6 +3,7 @@
 #ifndef REPLAY_MODEL_H
 #define REPLAY_MODEL_H
 
+#include "common/minmax.h"
 #include "replay/recording.h"
 #include "wire/ghost_message.h"
 
@@ -154,16 +155,6 @@ size_t rank_of(const int64_t *first, size_t count, size_t stride, int64_t key);
 #define list_each(type, each, list)                                                                          \
     for (type *each = (list)->items; each && each < (list)->items + (list)->count; each++)
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-static inline int64_t least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline int64_t most(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
 
 static inline int order_of(int64_t a, int64_t b)
 {

@@ -112,7 +112,7 @@ void parcel_begin(parcel *datagram, builder *build, const recorded_peer *sender,
     datagram->time = time;
     datagram->own_entry = own_entry;
     const recorded_datagram *like = sender == game->server ? NULL : template_of(sender, time);
-    begin_header(datagram, 1, (uint32_t)(like ? like->sent + least(time - like->arrival, 0) : time));
+    begin_header(datagram, 1, (uint32_t)(like ? like->sent + min_of(time - like->arrival, 0) : time));
     datagram->binding.lag = like ? round_trip_of(like) : 0;
     if (sender != game->server) {
         wire_matrix matrix = matrix_at(game, sender, time, own_entry);
@@ -196,7 +196,7 @@ void parcel_add_member(parcel *datagram, const recorded_peer *peer)
     if (game->parameters.cell_size) {
         member.has_cell = true;
         member.cell =
-            status_at(game, peer, most(datagram->time, datagram->build->begin), &status) && status.has_cell
+            status_at(game, peer, max_of(datagram->time, datagram->build->begin), &status) && status.has_cell
                 ? status.cell
                 : (wire_cell){datagram->build->test->subject.cell, 0};
     }
@@ -221,13 +221,13 @@ void parcel_add_mark(parcel *datagram, const recorded_peer *owner, int64_t seria
     const builder *build = datagram->build;
     const recording *game = build->game;
     wire_status_record status;
-    if (!status_at(game, owner, most(datagram->time, build->begin), &status))
+    if (!status_at(game, owner, max_of(datagram->time, build->begin), &status))
         status = (wire_status_record){.plays_ghost = game->plays_ghost,
                                       .ghost = game->ghost,
                                       .has_cell = build->test->subject.has_cell,
                                       .cell.at = build->test->subject.cell};
     status.owner = owner->id;
-    status.serial = (uint32_t)least(most(serial, 1), WIRE_MAX_SERIAL);
+    status.serial = (uint32_t)min_of(max_of(serial, 1), WIRE_MAX_SERIAL);
     status.time = datagram->time;
     status.leaving = leaving;
     status.row =
@@ -274,7 +274,7 @@ void plan_recorded(builder *build, const recorded_peer *sender, const recorded_d
     parcel datagram = {
         .build = build, .sender = sender, .original = original, .time = original->arrival, .own_entry = -1};
     wire_datagram read;
-    ghost_wire_read_datagram(original->bytes, &read);
+    ghost_wire_open(original->bytes, &read);
     begin_header(&datagram, 1, 0);
     if (read.kind == WIRE_MATRIX) {
         datagram.binding.lag = round_trip_of(original);
@@ -312,7 +312,7 @@ void plan_challenge(builder *build)
 {
     parcel datagram = {
         .build = build, .sender = build->game->server, .time = build->welcomed - JOIN_TIME / 2};
-    begin_header(&datagram, 0, (uint32_t)most(datagram.time, 0));
+    begin_header(&datagram, 0, (uint32_t)max_of(datagram.time, 0));
     ghost_wire_write_handshake(&datagram.out,
                                &(wire_handshake){.type = WIRE_CHALLENGE, .cookie = "a test cookie"});
     parcel_end(&datagram);

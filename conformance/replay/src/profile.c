@@ -25,7 +25,8 @@ static bool take_samples(const recording *game, recorded_peer *origin)
         recorded_sample *sample = list_add(&origin->samples);
         if (!sample)
             return false;
-        *sample = (recorded_sample){each->consumed, (uint32_t)least(most(value, 0), WIRE_MAX_DELAY), echoed};
+        *sample =
+            (recorded_sample){each->consumed, (uint32_t)min_of(max_of(value, 0), WIRE_MAX_DELAY), echoed};
     }
     return true;
 }
@@ -72,7 +73,7 @@ static size_t earlier_samples(const recording *game, const recorded_peer *origin
     ghost_time time;
     bool is_stated = find_first_grounds(game, origin->id, &grounds, &time);
     size_t taken = is_stated ? list_rank(&origin->samples, time, time) : origin->samples.count;
-    *newest = is_stated && !taken ? least(time - grounds.age, game->begin) : game->begin;
+    *newest = is_stated && !taken ? min_of(time - grounds.age, game->begin) : game->begin;
     if (!is_stated || taken >= grounds.count) {
         size_t count = taken && grounds.count >= window ? window : 0;
         for (size_t i = 0; i < count; i++)
@@ -111,10 +112,10 @@ bool profile_recover(recording *game, recorded_peer *origin)
     recorded_sample *samples = origin->samples.items;
     int64_t echoed = known ? samples[0].echoed - 1 : entry_at(game->subject, LONG_AGO);
     if (known)
-        newest = least(newest, samples[0].time - 1);
+        newest = min_of(newest, samples[0].time - 1);
     memmove(samples + count, samples, known * sizeof *samples);
     for (size_t i = 0; i < count; i++)
-        samples[i] = (recorded_sample){newest, values[i], (uint32_t)most(echoed, 0)};
+        samples[i] = (recorded_sample){newest, values[i], (uint32_t)max_of(echoed, 0)};
     origin->samples.count += count;
     return true;
 }

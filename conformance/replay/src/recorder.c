@@ -180,7 +180,7 @@ static bool add_datagram(intake *in, wire_bytes bytes)
     recorder *gathered = in->gathered;
     wire_datagram datagram;
     datagram.header = (wire_header){0};
-    wire_status status = ghost_wire_read_datagram(bytes, &datagram);
+    wire_status status = ghost_wire_open(bytes, &datagram);
     const wire_header *header = &datagram.header;
     gathered->datagrams += status != WIRE_FOREIGN;
     if (status == WIRE_FOREIGN || !header->game ||

@@ -55,7 +55,7 @@ static bool try_excerpt(search *state, const excerpt *part)
 static void cut_after_fault(search *state)
 {
     test_case *test = &state->kept->test;
-    test->end = least(test->end, state->shown->time - test->elapsed + margin_of(state->kept));
+    test->end = min_of(test->end, state->shown->time - test->elapsed + margin_of(state->kept));
     test->packets.count = list_rank(&test->packets, time, test->end);
     test->commands.count = list_rank(&test->commands, time, test->end);
     test->conditions.count = list_rank(&test->conditions, time, test->end);

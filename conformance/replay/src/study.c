@@ -115,12 +115,12 @@ static ghost_time first_sign_of_life(const recording *game)
     list_each(peer_slot, slot, &game->peers)
         list_each(recorded_datagram, each, &slot->peer->incoming)
             if (each->kind == ARRIVAL_ECHOED || !game->sent.count)
-                first = least(first, each->arrival);
+                first = min_of(first, each->arrival);
     const recorded_message *message = find_message(game->subject, 1);
     wire_ghost_message ghost;
     if (message && read_ghost(game->subject, message, &ghost))
-        first = least(first, unwrap(ghost.timestamp, message->seen));
-    return most(first, 0);
+        first = min_of(first, unwrap(ghost.timestamp, message->seen));
+    return max_of(first, 0);
 }
 
 static bool begins_with_join(const recording *game)
@@ -142,7 +142,7 @@ static void find_welcome(recording *game)
     ghost_time life = game->begin;
     list_each(recorded_datagram, each, &game->server->incoming) {
         wire_datagram welcome;
-        if (each->number > GHOST_MAX_MEMBERS || ghost_wire_read_datagram(each->bytes, &welcome) != WIRE_OK ||
+        if (each->number > GHOST_MAX_MEMBERS || ghost_wire_open(each->bytes, &welcome) != WIRE_OK ||
             welcome.handshake.elapsed > life)
             break;
         if (game->welcome && welcome.handshake.elapsed == game->begin)
@@ -167,7 +167,7 @@ static void find_span(recording *game)
     list_each(peer_slot, slot, &game->peers)
         list_each(recorded_datagram, each, &slot->peer->incoming)
             if (!game->sent.count)
-                game->end = most(game->end, each->arrival);
+                game->end = max_of(game->end, each->arrival);
 }
 
 static bool is_missed(const recording *game, const recorded_peer *peer)

@@ -114,5 +114,5 @@ void timing_estimate(recording *game)
 void timing_bring_forward(recorded_datagram *datagram, ghost_time by, bool exactly)
 {
     datagram->kind = ARRIVAL_ESTIMATED;
-    datagram->arrival = exactly ? by : least(most(datagram->arrival, datagram->absent_until + 1), by);
+    datagram->arrival = exactly ? by : min_of(max_of(datagram->arrival, datagram->absent_until + 1), by);
 }

@@ -14,8 +14,8 @@ enum {
 static ghost_time sample_age(const understudy *part)
 {
     const builder *build = part->past->build;
-    return least(most(build->begin - part->samples[part->sample_count - 1].time, 1),
-                 build->game->parameters.stale_limit + part->past->period);
+    return min_of(max_of(build->begin - part->samples[part->sample_count - 1].time, 1),
+                  build->game->parameters.stale_limit + part->past->period);
 }
 
 int64_t understudy_steps_needed(warm_up *past, const recorded_peer *member)
@@ -25,11 +25,11 @@ int64_t understudy_steps_needed(warm_up *past, const recorded_peer *member)
     if (part.sample_count) {
         int64_t longest = 0;
         for (int64_t i = 0; i < part.sample_count; i++)
-            longest = most(longest, part.samples[i].value);
-        steps += part.sample_count + least(longest / past->period + 1, MAX_ECHO_STEPS) +
+            longest = max_of(longest, part.samples[i].value);
+        steps += part.sample_count + min_of(longest / past->period + 1, MAX_ECHO_STEPS) +
                  sample_age(&part) / past->period;
     }
-    return most(steps, part.is_active ? past->approach + 2 : 0);
+    return max_of(steps, part.is_active ? past->approach + 2 : 0);
 }
 
 static void add_line(understudy *part, line added)
@@ -65,8 +65,8 @@ static int64_t write_boot(understudy *part)
 static line move_for(const understudy *part, int64_t frame, ghost_time time)
 {
     const warm_up *past = part->past;
-    int64_t arrival = least(part->anchor_frame, past->own.frame);
-    int64_t steps_off = part->is_active ? least(most(arrival - frame, 0), past->approach) : 0;
+    int64_t arrival = min_of(part->anchor_frame, past->own.frame);
+    int64_t steps_off = part->is_active ? min_of(max_of(arrival - frame, 0), past->approach) : 0;
     return (line){.time = time,
                   .frame = frame,
                   .moves = true,
@@ -83,8 +83,8 @@ static void write_steps(understudy *part, int64_t first_step)
     ghost_time last_line = LONG_AGO;
     int64_t clock = 0;
     for (int64_t step = first_step; step < past->steps; step++) {
-        int64_t frame = step == 0 ? least(step_frame(past, 0), part->anchor_frame) : step_frame(past, step);
-        bool moves = part->is_active && frame >= most(first_move, 1) && frame <= part->anchor_frame;
+        int64_t frame = step == 0 ? min_of(step_frame(past, 0), part->anchor_frame) : step_frame(past, step);
+        bool moves = part->is_active && frame >= max_of(first_move, 1) && frame <= part->anchor_frame;
         line said = moves ? move_for(part, frame, step_time(past, step))
                           : (line){.time = step_time(past, step), .frame = clock};
         clock = said.frame;
@@ -103,7 +103,8 @@ static void write_steps(understudy *part, int64_t first_step)
                                   .sample = part->samples[sample].value});
     }
     ghost_time last_moment = past->build->begin - 1;
-    int64_t from = most(most(least(past->own.frame, part->anchor_frame), clock + 1), most(first_move, 1));
+    int64_t from =
+        max_of(max_of(min_of(past->own.frame, part->anchor_frame), clock + 1), max_of(first_move, 1));
     for (int64_t frame = from; frame <= part->anchor_frame; frame++) {
         frame = frame - from < MAX_FILLING ? frame : part->anchor_frame;
         add_line(part, move_for(part, frame, last_moment));
@@ -136,7 +137,7 @@ static void say(const understudy *part, parcel *datagram, const line *said, coun
                                 .team = part->last.team};
     if (said->moves || (said->is_last && part->is_banned)) {
         ghost.play = WIRE_MOVE;
-        ghost.move = (wire_move){.counter = (uint32_t)most(++count->move, 1), .position = said->position};
+        ghost.move = (wire_move){.counter = (uint32_t)max_of(++count->move, 1), .position = said->position};
     }
     if (said->samples && ++count->echo > 0) {
         uint32_t held = (uint32_t)past->period;
@@ -152,10 +153,10 @@ static void say(const understudy *part, parcel *datagram, const line *said, coun
     if (said->is_last && ghost_wire_set_has(&past->own.aggrieved, part->member->id))
         ghost.grounds[ghost.grounds_count++] = (wire_grounds){.type = WIRE_DROP,
                                                               .peer = subject,
-                                                              .frame = (uint32_t)most(said->frame, 1),
+                                                              .frame = (uint32_t)max_of(said->frame, 1),
                                                               .reason = GHOST_REASON_WAIT};
     /* A second move in one frame earns the ban (BAN-2). */
-    ghost.frame = ghost.play ? (uint32_t)most(ghost.frame, 1) : ghost.frame;
+    ghost.frame = ghost.play ? (uint32_t)max_of(ghost.frame, 1) : ghost.frame;
     understudy_add_ghost(datagram, ++count->message, &ghost);
 }
 
@@ -202,7 +203,7 @@ static void perform(understudy *part)
     int64_t moves_after_gap = part->anchor.counter;
     for (const line *each = end; each > said && !each[-1].after_gap; each--)
         moves_after_gap -= each[-1].moves;
-    count.move = most(count.move, 0);
+    count.move = max_of(count.move, 0);
     /* No sooner than it speaks, or the first frame would wait for it (RESPAWN-4). */
     warm_up_greet(past, member, said < end ? said->time : past->build->begin - 1, count.message);
     parcel datagram;

@@ -17,8 +17,8 @@ enum {
 
 static int64_t approach_steps(const recording *game)
 {
-    return least((game->parameters.boot_radius + game->parameters.radius - 1) / game->parameters.radius + 2,
-                 MAX_STEPS / 2);
+    return min_of((game->parameters.boot_radius + game->parameters.radius - 1) / game->parameters.radius + 2,
+                  MAX_STEPS / 2);
 }
 
 static ghost_time lead_time(const recording *game)
@@ -31,24 +31,24 @@ static ghost_time lead_time(const recording *game)
 ghost_time warm_up_find_begin(const recording *game, ghost_time from)
 {
     ghost_time walk = game->plays_ghost ? (approach_steps(game) + 2) * game->parameters.frame_period : 0;
-    ghost_time earliest = most(game->begin + 1, lead_time(game) + walk);
+    ghost_time earliest = max_of(game->begin + 1, lead_time(game) + walk);
     ghost_time before = LONG_AGO;
     ghost_time after = FAR_AHEAD;
     ghost_time first = FAR_AHEAD;
     list_each(case_command, each, &game->commands) {
         if (each->command.kind == JUDGE_DO_LEAVE)
-            from = least(from, each->time);
+            from = min_of(from, each->time);
         if (each->command.kind != JUDGE_DO_MOVE)
             continue;
         if (each->time > first && each->time >= earliest && each->time <= from)
             before = each->time;
         if (each->time > first && each->time >= earliest && each->time > from)
-            after = least(after, each->time);
-        first = least(first, each->time);
+            after = min_of(after, each->time);
+        first = min_of(first, each->time);
     }
     if (before >= from - IDLE)
         return before;
-    from = most(from, earliest);
+    from = max_of(from, earliest);
     return after <= from + IDLE && first <= from + game->parameters.stall_limit ? after : from;
 }
 
@@ -88,7 +88,7 @@ int64_t warm_up_serial(const warm_up *past, const recorded_peer *member, int64_t
     /* One that was made before the case begins may arrive after. */
     size_t rank = list_rank(&member->statuses, time, past->build->begin);
     int64_t next = member->statuses.count ? member->statuses.items[rank ? rank - 1 : 0].serial : 1;
-    return most(next - 1 - later, 2 - later);
+    return max_of(next - 1 - later, 2 - later);
 }
 
 static void introduce(builder *build, const recorded_peer *member, ghost_time time)
@@ -159,15 +159,15 @@ static void choose_length(warm_up *past)
     past->approach = approach_steps(game);
     /* The slow samples need messages that are older than the threshold. */
     past->boot_steps =
-        game->ghost.threshold / past->period + least(game->parameters.min_samples, game->ghost.window) + 3;
+        game->ghost.threshold / past->period + min_of(game->parameters.min_samples, game->ghost.window) + 3;
     list_each(peer_slot, slot, &game->peers)
         if (game->plays_ghost && is_followed(build, slot->peer))
-            past->steps = most(past->steps, understudy_steps_needed(past, slot->peer));
-    past->steps = most(past->steps, past->own.frame > 0);
-    past->steps = least(past->steps, least(MAX_STEPS, (build->begin - lead_time(game)) / past->period));
+            past->steps = max_of(past->steps, understudy_steps_needed(past, slot->peer));
+    past->steps = max_of(past->steps, past->own.frame > 0);
+    past->steps = min_of(past->steps, min_of(MAX_STEPS, (build->begin - lead_time(game)) / past->period));
     /* Frames before the first would be no time to be respawned in. */
     if (past->own.frame)
-        past->steps = least(past->steps, past->own.frame);
+        past->steps = min_of(past->steps, past->own.frame);
     past->greeting = step_time(past, 0) - GREETING_TIME;
     build->welcomed = step_time(past, 0) - lead_time(game);
 }
@@ -183,7 +183,7 @@ static int64_t lowest_entry(const builder *build, const recorded_peer *origin, i
             continue;
         int column = ghost_wire_row_column(&matrix.row, origin->id);
         if (column >= 0)
-            entry = least(entry, matrix.row.entries[column]);
+            entry = min_of(entry, matrix.row.entries[column]);
     }
     return entry;
 }
@@ -193,8 +193,8 @@ static void plan_backlog(warm_up *past, const recorded_peer *origin)
     static const uint8_t nothing[1];
     builder *build = past->build;
     int64_t entry = *replaced_of(build, origin->id) = consumed_before(build, origin);
-    int64_t start = most(lowest_entry(build, origin, entry),
-                         entry - least(MAX_BACKLOG, build->game->parameters.queue_limit));
+    int64_t start = max_of(lowest_entry(build, origin, entry),
+                           entry - min_of(MAX_BACKLOG, build->game->parameters.queue_limit));
     warm_up_greet(past, origin, past->greeting, start);
     parcel datagram;
     parcel_begin(&datagram, build, origin, build->begin - 1, entry);

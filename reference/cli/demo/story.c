@@ -131,7 +131,7 @@ void demo_story_read(demo_story *story, const uint8_t *datagram, size_t size)
 {
     story->packets++;
     wire_datagram read;
-    if (ghost_wire_read_datagram((wire_bytes){datagram, size}, &read) != WIRE_OK)
+    if (ghost_wire_open((wire_bytes){datagram, size}, &read) != WIRE_OK)
         return;
     if (read.kind == WIRE_WELCOME && read.header.recipient == story->joined + 1 &&
         story->joined < story->plan->peers) {

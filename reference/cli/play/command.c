@@ -1,5 +1,6 @@
 #include "commands.h"
 #include "common/memory.h"
+#include "common/minmax.h"
 #include "play/screen.h"
 #include "recording.h"
 #include "sockets.h"
@@ -134,11 +135,6 @@ static ghost_time show(session *self, ghost_time now)
     return self->status_period ? now + self->status_period : GHOST_NEVER;
 }
 
-static ghost_time earlier(ghost_time a, ghost_time b)
-{
-    return a < b ? a : b;
-}
-
 static bool play(session *self, error_line *error)
 {
     arena *game = &self->game;
@@ -153,7 +149,7 @@ static bool play(session *self, error_line *error)
         if (now >= next_show)
             next_show = show(self, now);
         now = ghost_udp_now();
-        ghost_time until = earlier(earlier(arena_act(game, now), next_show), now + LOOK_PERIOD);
+        ghost_time until = min_of(min_of(arena_act(game, now), next_show), now + LOOK_PERIOD);
         if (game->state != ARENA_OVER &&
             ghost_udp_run(self->udp, ghost_peer_endpoint(game->peer), until) != GHOST_OK)
             return error_set_errno(error, "cannot receive");

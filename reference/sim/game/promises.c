@@ -49,7 +49,7 @@ static void take_datagram(void *context, const sim_datagram *sent, uint64_t now_
     const sim_player *player = watch->game->hosts[sent->from].player;
     wire_datagram datagram;
     if (!player || !player->peer || !player->id ||
-        ghost_wire_read_datagram((wire_bytes){sent->data, sent->size}, &datagram) != WIRE_OK)
+        ghost_wire_open((wire_bytes){sent->data, sent->size}, &datagram) != WIRE_OK)
         return;
     wire_reader signals = wire_reader_of(datagram.rest);
     for (wire_item item; wire_next_item(&signals, &item);) {

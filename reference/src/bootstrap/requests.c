@@ -156,7 +156,7 @@ ghost_reception ghost_server_take_request(ghost_bootstrap *server, const ghost_a
                                           wire_bytes bytes)
 {
     wire_datagram datagram;
-    wire_status status = ghost_wire_read_datagram(bytes, &datagram);
+    wire_status status = ghost_wire_open(bytes, &datagram);
     if (status == WIRE_MALFORMED || status == WIRE_FOREIGN) /* WIRE-2 */
         return GHOST_DROPPED_MALFORMED;
     if (!is_for_this_server(server, &datagram.header))

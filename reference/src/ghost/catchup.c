@@ -12,7 +12,7 @@ static ghost_time lead(const ghost_game *game, ghost_time game_time)
 
 uint32_t ghost_catchup_frame_limit(const ghost_game *game, ghost_time game_time)
 {
-    return (uint32_t)earlier((game_time + lead(game, game_time)) / game->frame_period, UINT32_MAX);
+    return (uint32_t)min_of((game_time + lead(game, game_time)) / game->frame_period, UINT32_MAX);
 }
 
 /* CATCHUP-3. T + T / 5,000 takes every value but the last of each 5,001, and so can be solved for T. */

@@ -15,7 +15,7 @@ static void owe_echo(ghost_peer *peer, other_peer *other)
 {
     other->evidence.number = other->consumed;
     other->evidence.consumed_at = peer->now;
-    other->unechoed_since = earlier(other->unechoed_since, peer->now);
+    other->unechoed_since = min_of(other->unechoed_since, peer->now);
     if (peer->echo_at == GHOST_NEVER)
         ghost_profile_schedule_echo(peer, peer->now);
 }

@@ -121,7 +121,7 @@ static void note_issued(ghost_peer *peer, const draft *next)
             other->echoes += other->unechoed_since != GHOST_NEVER && other->echoes < UINT32_MAX;
             other->unechoed_since = GHOST_NEVER;
         }
-        unechoed_since = earlier(unechoed_since, other->unechoed_since);
+        unechoed_since = min_of(unechoed_since, other->unechoed_since);
     }
     if (next->message.grounds_count)
         ghost_players_sweep(peer);

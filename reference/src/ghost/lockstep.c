@@ -147,7 +147,7 @@ static bool do_what_is_due(ghost_peer *peer)
     }
     if (peer_is_waiting(peer) && !continue_frame(peer))
         return false;
-    while (peer->needs_message || peer->now >= earlier(peer->ping_at, peer->echo_at))
+    while (peer->needs_message || peer->now >= min_of(peer->ping_at, peer->echo_at))
         if (!ghost_issue(peer, 0, peer->frame))
             return false;
     return true;
@@ -155,15 +155,15 @@ static bool do_what_is_due(ghost_peer *peer)
 
 static ghost_time next_wake(const ghost_peer *peer)
 {
-    ghost_time wake = earlier(peer->ping_at, peer->echo_at);
+    ghost_time wake = min_of(peer->ping_at, peer->echo_at);
     if (!peer->ready || peer->phase == PHASE_SUBMITTED)
-        wake = earlier(wake, earliest_opening(peer));
+        wake = min_of(wake, earliest_opening(peer));
     if (!peer_is_waiting(peer))
         return wake;
     const ghost_time limits[] = {peer->settings.max_wait, ghost_boot_stall_limit(peer)};
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
         if (limits[i] != GHOST_NEVER && peer->opened_at + limits[i] > peer->now)
-            wake = earlier(wake, peer->opened_at + limits[i]);
+            wake = min_of(wake, peer->opened_at + limits[i]);
     return wake;
 }
 

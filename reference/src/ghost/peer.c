@@ -131,7 +131,7 @@ static bool transmit(void *object, ghost_time now, ghost_datagram *datagram)
 static ghost_time deadline(const void *object)
 {
     const ghost_peer *peer = object;
-    return earlier(peer->link.deadline(peer->link.object), peer->playing ? peer->wake_at : GHOST_NEVER);
+    return min_of(peer->link.deadline(peer->link.object), peer->playing ? peer->wake_at : GHOST_NEVER);
 }
 
 static bool has_event(const void *object)
@@ -174,7 +174,7 @@ ghost_result ghost_submit_move(ghost_peer *peer, ghost_time now, ghost_point pos
     if (size)
         memcpy(peer->move_data, data, size);
     peer->move = (wire_move){.counter = peer->move.counter + 1, /* STATE-4 */
-                             .wait = (uint32_t)earlier(peer->last_wait, UINT32_MAX),
+                             .wait = (uint32_t)min_of(peer->last_wait, UINT32_MAX),
                              .position = position,
                              .data = {peer->move_data, size}};
     if (!peer->frame)

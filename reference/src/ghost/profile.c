@@ -32,13 +32,13 @@ void ghost_profile_take_echo(ghost_peer *peer, other_peer *other, const wire_ech
     other->profile.echoed = echo->number;
     if (sample > peer->now - other->followed_at) /* it measures the wait for a start */
         return;
-    add_sample(other, peer->settings.window, sample < 0 ? 0 : (uint32_t)earlier(sample, WIRE_MAX_DELAY));
+    add_sample(other, peer->settings.window, sample < 0 ? 0 : (uint32_t)min_of(sample, WIRE_MAX_DELAY));
     other->profile.sampled_at = peer->now;
 }
 
 uint32_t ghost_profile_age(const delay_profile *profile, ghost_time now)
 {
-    return now < profile->sampled_at ? 0 : (uint32_t)earlier(now - profile->sampled_at, WIRE_MAX_DELAY);
+    return now < profile->sampled_at ? 0 : (uint32_t)min_of(now - profile->sampled_at, WIRE_MAX_DELAY);
 }
 
 /* Mean + sigma > threshold, on squares. Each product is under 2^60. */
@@ -97,7 +97,7 @@ static wire_echo echo_of(const ghost_peer *peer, const other_peer *other)
     return (wire_echo){.peer = other->id,
                        .number = other->evidence.number,
                        .timestamp = other->evidence.timestamp,
-                       .held = (uint32_t)earlier(peer->now - other->evidence.consumed_at, INT32_MAX)};
+                       .held = (uint32_t)min_of(peer->now - other->evidence.consumed_at, INT32_MAX)};
 }
 
 typedef struct appendix {
@@ -156,7 +156,7 @@ void ghost_profile_schedule_echo(ghost_peer *peer, ghost_time unechoed_since)
 {
     peer->echo_at =
         unechoed_since == GHOST_NEVER ? GHOST_NEVER : unechoed_since + peer->game.echo_deadline * 3 / 4;
-    peer->wake_at = earlier(peer->wake_at, peer->echo_at);
+    peer->wake_at = min_of(peer->wake_at, peer->echo_at);
 }
 
 /* PROFILE-3. A new member is echoed in every message too, so that its profile of us soon stops being young.

@@ -2,6 +2,7 @@
 #ifndef GHOST_GHOST_STATE_H
 #define GHOST_GHOST_STATE_H
 
+#include "common/minmax.h"
 #include "ghost/events.h"
 #include "ghost/evidence.h"
 
@@ -96,11 +97,6 @@ struct ghost_peer {
     uint8_t bans[(WIRE_MAX_ID + 8) / 8]; /* a bit for each id, so that no ban can fail for want of memory */
 };
 
-static inline ghost_time earlier(ghost_time a, ghost_time b)
-{
-    return a < b ? a : b;
-}
-
 static inline ghost_time peer_game_time(const ghost_peer *peer, ghost_time now)
 {
     return now + peer->game_offset;
@@ -120,7 +116,7 @@ static inline uint32_t peer_current_frame(const ghost_peer *peer)
 /* Has the rules run at the next transmit. */
 static inline void peer_wake(ghost_peer *peer)
 {
-    peer->wake_at = earlier(peer->wake_at, peer->now);
+    peer->wake_at = min_of(peer->wake_at, peer->now);
 }
 
 static inline bool player_is_bound(const ghost_peer *peer, const other_peer *other)

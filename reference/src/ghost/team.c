@@ -33,8 +33,8 @@ static void answer_opening(ghost_peer *peer)
 {
     bool opens_frames = peer->frame && peer->phase == PHASE_IDLE;
     peer->ping_at =
-        earlier(peer->ping_at, opens_frames ? peer->opened_at + peer->game.frame_period * 3 / 2 : peer->now);
-    peer->wake_at = earlier(peer->wake_at, peer->ping_at);
+        min_of(peer->ping_at, opens_frames ? peer->opened_at + peer->game.frame_period * 3 / 2 : peer->now);
+    peer->wake_at = min_of(peer->wake_at, peer->ping_at);
 }
 
 void ghost_team_take_message(ghost_peer *peer, other_peer *other, const wire_grounds *drop, bool opening)

@@ -61,7 +61,7 @@ static void serve_if_stuck(ghost_i3p *peer, i3p_member *member, uint8_t origin)
     const i3p_queue *queue = i3p_queue_of(peer, origin);
     const i3p_message *oldest = i3p_queue_get(queue, i3p_entry_of(member, origin) + 1);
     ghost_time stuck_for =
-        peer->now - i3p_later(member->view.stuck_since[origin], oldest ? oldest->stored_at : I3P_LONG_AGO);
+        peer->now - max_of(member->view.stuck_since[origin], oldest ? oldest->stored_at : I3P_LONG_AGO);
     if (oldest && origin != I3P_SELF && !i3p_has(member->view.hears, origin))
         ghost_relay_consider_volunteering(peer, member, peer->slots[origin], stuck_for);
     if (stuck_for < peer->game.forward_deadline - check_interval(peer) * 5 / 4)
@@ -84,7 +84,7 @@ static bool show_progress(ghost_i3p *peer, i3p_member *member)
     /* Its patience, less one check here, the way there, and some to spare. */
     ghost_time wait =
         2 * check_interval(peer) + check_interval(peer) / 4 - ghost_quality_round_trip(member) / 2;
-    if (peer->now - sent_at >= i3p_later(wait, check_interval(peer)))
+    if (peer->now - sent_at >= max_of(wait, check_interval(peer)))
         i3p_owe(peer, member, &member->owed.ack_by, 0);
     return true;
 }

@@ -14,7 +14,7 @@ void ghost_joining_start(ghost_i3p *peer)
     ghost_fill_random(&peer->settings.random, server->nonce, sizeof server->nonce); /* MEMBER-1 */
     server->request_at = peer->now;
     server->cell_repeats_until = I3P_LONG_AGO;
-    bool endless = peer->settings.join_timeout >= GHOST_NEVER - i3p_later(peer->now, 0);
+    bool endless = peer->settings.join_timeout >= GHOST_NEVER - max_of(peer->now, 0);
     server->give_up_at = endless ? GHOST_NEVER : peer->now + peer->settings.join_timeout;
     i3p_arm(peer, I3P_TIMER_LEAVE, server->give_up_at);
 }
@@ -109,7 +109,7 @@ ghost_reception ghost_joining_receive(ghost_i3p *peer, i3p_arrival *arrival)
 
 ghost_time ghost_joining_deadline(const ghost_i3p *peer)
 {
-    return i3p_later(peer->server.request_at, ghost_link_free_at(peer, &peer->server.link));
+    return max_of(peer->server.request_at, ghost_link_free_at(peer, &peer->server.link));
 }
 
 static void describe_refresh(const ghost_i3p *peer, wire_handshake *request)

@@ -46,7 +46,7 @@ void ghost_leave_run(ghost_i3p *peer)
         ghost_joining_check_timeout(peer);
     } else if (peer->phase == I3P_DRAINING && peer->now < peer->drain_until &&
                ghost_forwarding_unneeded(peer, I3P_SELF) < peer->queue.entry) { /* MEMBER-12 */
-        i3p_arm(peer, I3P_TIMER_LEAVE, i3p_earlier(peer->now + DRAIN_CHECK_EVERY, peer->drain_until));
+        i3p_arm(peer, I3P_TIMER_LEAVE, min_of(peer->now + DRAIN_CHECK_EVERY, peer->drain_until));
     } else if (peer->phase != I3P_PLAYING && owes_farewell(peer)) { /* MEMBER-10 */
         if (!peer->farewells)
             peer->farewell_until = peer->now + FAREWELL_FOR;

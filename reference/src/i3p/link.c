@@ -37,7 +37,7 @@ bool ghost_link_accept(ghost_i3p *peer, i3p_link *link, const wire_header *heade
 static int64_t debt_now(const ghost_i3p *peer, const i3p_link *link)
 {
     /* The lowest rate limit pays off a whole burst within a second. */
-    int64_t paid = i3p_earlier(peer->now - link->sent_at, I3P_SECOND) * peer->game.rate_limit;
+    int64_t paid = min_of(peer->now - link->sent_at, I3P_SECOND) * peer->game.rate_limit;
     return link->debt > paid ? link->debt - paid : 0;
 }
 
@@ -71,7 +71,7 @@ wire_writer ghost_link_begin(ghost_i3p *peer, i3p_link *link, ghost_peer_id reci
     if (link->highest_number) { /* LINK-3 */
         header.echo_number = link->highest_number;
         header.echo_timestamp = link->highest_timestamp;
-        header.echo_held = (uint32_t)i3p_earlier(peer->now - link->highest_at, INT32_MAX);
+        header.echo_held = (uint32_t)min_of(peer->now - link->highest_at, INT32_MAX);
     }
     return ghost_wire_begin_datagram(datagram->data, &header);
 }

@@ -154,8 +154,7 @@ static void check_member(ghost_i3p *peer, i3p_member *member)
     else if (peer->now >= part_at)
         ghost_membership_remove(peer, member, GHOST_REASON_CELL); /* CELL-3 */
     else
-        i3p_arm(peer, I3P_TIMER_MEMBERSHIP,
-                i3p_earlier(member->leaving_until, i3p_earlier(timeout_at, part_at)));
+        i3p_arm(peer, I3P_TIMER_MEMBERSHIP, min_of(member->leaving_until, min_of(timeout_at, part_at)));
 }
 
 void ghost_membership_run(ghost_i3p *peer)
@@ -184,9 +183,9 @@ static void call_timed_out(ghost_i3p *peer)
 
 void ghost_membership_run_round(ghost_i3p *peer)
 {
-    ghost_time length = i3p_later(peer->now - peer->round_at, 1);
+    ghost_time length = max_of(peer->now - peer->round_at, 1);
     /* A round that is late, because the process was held up, has used up its time to wait. */
-    ghost_time wait = i3p_later(ROUND_SHARING_WAIT - i3p_later(length - ROUND_EVERY, 0), 0);
+    ghost_time wait = max_of(ROUND_SHARING_WAIT - max_of(length - ROUND_EVERY, 0), 0);
     /* Every other round, or sooner if the next might be too late. */
     bool rows_due = peer->now - peer->rows_round_at >= I3P_SECOND;
     if (rows_due)

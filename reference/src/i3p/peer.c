@@ -105,7 +105,7 @@ void ghost_i3p_attach(ghost_i3p *peer, const i3p_upper_layer *layer)
 /* LINK-2: the peer's time never goes back, even if the caller's does. */
 static void set_clock(ghost_i3p *peer, ghost_time now)
 {
-    peer->now = i3p_later(peer->now, now);
+    peer->now = max_of(peer->now, now);
 }
 
 void ghost_i3p_run_timers(ghost_i3p *peer, ghost_time now)
@@ -127,7 +127,7 @@ void ghost_i3p_run_timers(ghost_i3p *peer, ghost_time now)
         }
         peer->timers_at = GHOST_NEVER;
         for (size_t timer = 0; timer < I3P_TIMERS; timer++)
-            peer->timers_at = i3p_earlier(peer->timers_at, peer->timers[timer]);
+            peer->timers_at = min_of(peer->timers_at, peer->timers[timer]);
     }
 }
 
@@ -157,10 +157,10 @@ static ghost_time deadline(const void *object)
         return GHOST_NEVER;
     if (peer->strangers_owed)
         return peer->now;
-    ghost_time at = i3p_earlier(peer->timers_at, peer->send_at);
+    ghost_time at = min_of(peer->timers_at, peer->send_at);
     if (peer->server.request_at < at)
-        at = i3p_earlier(at, ghost_joining_deadline(peer));
-    return i3p_later(at, peer->now);
+        at = min_of(at, ghost_joining_deadline(peer));
+    return max_of(at, peer->now);
 }
 
 static bool has_event(const void *object)

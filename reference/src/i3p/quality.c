@@ -26,7 +26,7 @@ static const double unlikely_silence = 0.002;
 ghost_time ghost_quality_shortest_round_trip(const i3p_member *member)
 {
     const i3p_quality *quality = &member->quality;
-    return quality->has_round_trip ? i3p_earlier(quality->shortest, quality->shortest_before) : 0;
+    return quality->has_round_trip ? min_of(quality->shortest, quality->shortest_before) : 0;
 }
 
 /* Loss from a full queue must not be answered with more copies. Such a queue shows as a run of round trips
@@ -34,11 +34,11 @@ ghost_time ghost_quality_shortest_round_trip(const i3p_member *member)
 static void watch_for_congestion(const ghost_i3p *peer, i3p_member *member, ghost_time sample)
 {
     i3p_quality *quality = &member->quality;
-    quality->shortest = i3p_earlier(quality->shortest, sample);
+    quality->shortest = min_of(quality->shortest, sample);
     ghost_time change = sample - quality->last_sample;
     quality->last_sample = sample;
     /* A growing queue only ever adds to the round trip, so the falls alone measure jitter. */
-    quality->jitter += (i3p_later(-change, 0) - quality->jitter) / 16;
+    quality->jitter += (max_of(-change, 0) - quality->jitter) / 16;
     if (sample <= ghost_quality_shortest_round_trip(member) + STANDING_QUEUE + 8 * quality->jitter)
         quality->slow_samples = 0;
     else if (++quality->slow_samples >= SLOW_SAMPLES_FOR_CONGESTION)
@@ -54,7 +54,7 @@ static void measure_round_trip(const ghost_i3p *peer, i3p_member *member, const 
         age > LONGEST_ROUND_TRIP)
         return;
     bool is_fresh = peer->now - age > quality->echoed_sent_at;
-    quality->echoed_sent_at = i3p_later(quality->echoed_sent_at, peer->now - age);
+    quality->echoed_sent_at = max_of(quality->echoed_sent_at, peer->now - age);
     if (!quality->has_round_trip) {
         quality->has_round_trip = true;
         quality->round_trip = quality->shortest = quality->shortest_before = sample;
@@ -90,7 +90,7 @@ static void count_latecomer(i3p_quality *quality, uint32_t behind)
     double share = quality->loss_samples ? 1.0 / quality->loss_samples : 0;
     quality->loss_in = quality->loss_in > share ? quality->loss_in - share : 0;
     quality->recent_loss = 0;
-    quality->reordering = (uint32_t)i3p_earlier(2 * (ghost_time)behind, MOST_REORDERING);
+    quality->reordering = (uint32_t)min_of(2 * (ghost_time)behind, MOST_REORDERING);
 }
 
 /* Counts the datagrams that have had their time to arrive. */
@@ -123,7 +123,7 @@ static void measure_spacing(i3p_quality *quality, ghost_time pause)
         quality->spacing_before = quality->spacing;
         quality->spacing = 0;
     }
-    quality->spacing = i3p_later(quality->spacing, i3p_earlier(pause, I3P_REACHABLE_FOR));
+    quality->spacing = max_of(quality->spacing, min_of(pause, I3P_REACHABLE_FOR));
 }
 
 /* LINK-7, LINK-8: traffic is overdue when more is missing than the link's usual loss explains. */
@@ -133,9 +133,9 @@ static ghost_time time_until_overdue(const i3p_quality *quality)
     double chance = quality->loss_in * quality->loss_in;
     for (; chance > unlikely_silence && missed < MOST_MISSED_WHILE_HEARD; missed++)
         chance *= quality->loss_in;
-    ghost_time spacing = i3p_later(quality->spacing, quality->spacing_before);
+    ghost_time spacing = max_of(quality->spacing, quality->spacing_before);
     ghost_time wait = spacing * missed + 4 * quality->jitter;
-    return i3p_earlier(i3p_later(wait, SHORTEST_HEARD), I3P_REACHABLE_FOR - 1);
+    return min_of(max_of(wait, SHORTEST_HEARD), I3P_REACHABLE_FOR - 1);
 }
 
 void ghost_quality_measure(ghost_i3p *peer, i3p_member *member, const i3p_link *before,
@@ -193,7 +193,7 @@ static wire_link report(const ghost_i3p *peer, const i3p_member *member)
     if (!link.loss && quality->loss_in > 0)
         link.loss = 1; /* rare loss is still worth a repeat */
     if (quality->has_round_trip)
-        link.round_trip = (uint32_t)i3p_later(quality->usual_round_trip, 1);
+        link.round_trip = (uint32_t)max_of(quality->usual_round_trip, 1);
     return link;
 }
 

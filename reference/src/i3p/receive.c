@@ -170,7 +170,7 @@ static ghost_reception receive_from_peer(ghost_i3p *peer, i3p_arrival *arrival)
 ghost_reception ghost_receive_datagram(ghost_i3p *peer, const ghost_address *from, wire_bytes bytes)
 {
     i3p_arrival arrival;
-    wire_status status = ghost_wire_read_datagram(bytes, &arrival.datagram);
+    wire_status status = ghost_wire_open(bytes, &arrival.datagram);
     if (status == WIRE_MALFORMED || status == WIRE_FOREIGN) /* WIRE-2 */
         return GHOST_DROPPED_MALFORMED;
     if (peer->phase == I3P_SILENT)

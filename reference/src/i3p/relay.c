@@ -124,7 +124,7 @@ void ghost_relay_run(ghost_i3p *peer)
         /* The request rides in every datagram to the relay. */
         i3p_member *relay = peer->slots[chosen];
         relay->relay_wanted |= i3p_bit(origin->slot);
-        ghost_time wait = i3p_later(relay->contact->link.sent_at + ASK_EVERY - peer->now, 0);
+        ghost_time wait = max_of(relay->contact->link.sent_at + ASK_EVERY - peer->now, 0);
         i3p_owe(peer, relay, &relay->owed.ack_by, changed ? 0 : wait);
         i3p_arm(peer, I3P_TIMER_RELAY, peer->now + ASK_EVERY / 2);
     }

@@ -168,7 +168,7 @@ static ghost_time stream_due(const ghost_i3p *peer, const i3p_member *member, co
     if (link->urgent && link->may_repeat) /* FORWARD-7 */
         due = member->contact->link.sent_at + peer->settings.urgent_interval;
     for (uint32_t number = it->stream->floor + 1; number <= it->top; number++) {
-        due = i3p_earlier(due, i3p_later(lost_at(link, it, number), repairs_from));
+        due = min_of(due, max_of(lost_at(link, it, number), repairs_from));
         ghost_time repeat_at = copies_of(it->stream, number)->last_at + peer->settings.repeat_wait;
         if (link->may_repeat && repeat_at < due &&
             repeat_pays(peer, link, it, number, peer->settings.header_cost))
@@ -184,7 +184,7 @@ static ghost_time scored_due(ghost_i3p *peer, i3p_member *member)
     prospect it;
     for (i3p_slots rest = member->open_streams; rest;)
         if (look_at_stream(peer, member, &link, i3p_pop(&rest), &it))
-            due = i3p_earlier(due, stream_due(peer, member, &link, &it));
+            due = min_of(due, stream_due(peer, member, &link, &it));
     return due;
 }
 

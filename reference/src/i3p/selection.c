@@ -31,7 +31,7 @@ bool ghost_selection_is_streaming(const ghost_i3p *peer)
 void ghost_selection_owe_ack(ghost_i3p *peer, i3p_member *member, bool prompt)
 {
     ghost_time wait = prompt ? peer->settings.prompt_ack_wait : peer->settings.ack_wait;
-    i3p_owe(peer, member, &member->owed.ack_by, i3p_earlier(wait, peer->game.ack_deadline * 4 / 5));
+    i3p_owe(peer, member, &member->owed.ack_by, min_of(wait, peer->game.ack_deadline * 4 / 5));
 }
 
 bool ghost_selection_open_stream(ghost_i3p *peer, i3p_member *member, uint8_t origin, ghost_time until)
@@ -42,7 +42,7 @@ bool ghost_selection_open_stream(ghost_i3p *peer, i3p_member *member, uint8_t or
             return false;
         member->streams[origin]->until = until;
     }
-    member->streams[origin]->until = i3p_later(member->streams[origin]->until, until);
+    member->streams[origin]->until = max_of(member->streams[origin]->until, until);
     if (!i3p_has(member->open_streams, origin))
         i3p_attend(peer, member, peer->now);
     member->open_streams |= i3p_bit(origin);

@@ -3,6 +3,7 @@
 #define GHOST_I3P_STATE_H
 
 #include "common/memory.h"
+#include "common/minmax.h"
 #include "i3p/queue.h"
 #include "i3p/upper.h"
 #include "wire/crypto.h"
@@ -280,33 +281,23 @@ static inline i3p_member *i3p_next(const ghost_i3p *peer, i3p_slots *set)
     return peer->slots[i3p_pop(set)];
 }
 
-static inline ghost_time i3p_earlier(ghost_time a, ghost_time b)
-{
-    return a < b ? a : b;
-}
-
-static inline ghost_time i3p_later(ghost_time a, ghost_time b)
-{
-    return a > b ? a : b;
-}
-
 static inline void i3p_arm(ghost_i3p *peer, i3p_timer timer, ghost_time at)
 {
-    peer->timers[timer] = i3p_earlier(peer->timers[timer], at);
-    peer->timers_at = i3p_earlier(peer->timers_at, at);
+    peer->timers[timer] = min_of(peer->timers[timer], at);
+    peer->timers_at = min_of(peer->timers_at, at);
 }
 
 /* Has the peer look, by that time, at what is due to the member. */
 static inline void i3p_attend(ghost_i3p *peer, i3p_member *member, ghost_time at)
 {
-    member->send_at = i3p_earlier(member->send_at, at);
-    peer->send_at = i3p_earlier(peer->send_at, at);
+    member->send_at = min_of(member->send_at, at);
+    peer->send_at = min_of(peer->send_at, at);
 }
 
 /* `by` is one of the times in the member's i3p_owed. */
 static inline void i3p_owe(ghost_i3p *peer, i3p_member *member, ghost_time *by, ghost_time wait)
 {
-    *by = i3p_earlier(*by, peer->now + wait);
+    *by = min_of(*by, peer->now + wait);
     i3p_attend(peer, member, *by);
 }
 

@@ -49,9 +49,9 @@ static void make_status(ghost_i3p *peer, const i3p_member *recipient)
     wire_status_record status = {
         .owner = peer->id,
         .serial = ++own->serial,
-        .time = i3p_earlier(peer->now + peer->game_time_offset, WIRE_MAX_GAME_TIME), /* MEMBER-4 */
-        .leaving = peer->phase == I3P_FAREWELL,                                      /* MEMBER-10 */
-        .has_cell = peer->has_cell,                                                  /* CELL-1 */
+        .time = min_of(peer->now + peer->game_time_offset, WIRE_MAX_GAME_TIME), /* MEMBER-4 */
+        .leaving = peer->phase == I3P_FAREWELL,                                 /* MEMBER-10 */
+        .has_cell = peer->has_cell,                                             /* CELL-1 */
         .cell = peer->cell,
         .plays_ghost = peer->upper.event && peer->game.mode != GHOST_MODE_I3P,
         .ghost = peer->upper.parameters,

@@ -12,7 +12,7 @@ static const i3p_policy *policy_of(const ghost_i3p *peer)
 
 static ghost_time status_due(const ghost_i3p *peer, const i3p_member *member)
 {
-    return member->mark.stands ? i3p_earlier(member->owed.status_by, ghost_marks_due(peer, member))
+    return member->mark.stands ? min_of(member->owed.status_by, ghost_marks_due(peer, member))
                                : member->owed.status_by;
 }
 
@@ -20,11 +20,10 @@ static ghost_time next_due(ghost_i3p *peer, i3p_member *member)
 {
     if (!ghost_contact_address(peer, member->contact)) /* MEMBER-11 */
         return GHOST_NEVER;
-    ghost_time due =
-        i3p_earlier(i3p_earlier(member->owed.ack_by, member->owed.extras_by), status_due(peer, member));
+    ghost_time due = min_of(min_of(member->owed.ack_by, member->owed.extras_by), status_due(peer, member));
     if (due > peer->now)
-        due = i3p_earlier(due, policy_of(peer)->due(peer, member));
-    return i3p_later(due, ghost_link_free_at(peer, &member->contact->link)); /* LINK-6 */
+        due = min_of(due, policy_of(peer)->due(peer, member));
+    return max_of(due, ghost_link_free_at(peer, &member->contact->link)); /* LINK-6 */
 }
 
 /* SIGNED-3: a member that may not know the peer's key would drop a datagram without it. */
@@ -141,6 +140,6 @@ bool ghost_transmit_to_peer(ghost_i3p *peer, ghost_datagram *datagram)
     peer->next_recipient = 0;
     peer->send_at = GHOST_NEVER;
     for (i3p_slots rest = peer->members; rest;)
-        peer->send_at = i3p_earlier(peer->send_at, i3p_next(peer, &rest)->send_at);
+        peer->send_at = min_of(peer->send_at, i3p_next(peer, &rest)->send_at);
     return false;
 }

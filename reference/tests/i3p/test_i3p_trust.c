@@ -109,7 +109,7 @@ static void attack_from_inside(world_node *node, const sim_datagram *datagram)
         datagram->size > GHOST_MAX_DATAGRAM - 200)
         return;
     wire_datagram true_one;
-    ghost_wire_read_datagram((wire_bytes){datagram->data, datagram->size}, &true_one);
+    ghost_wire_open((wire_bytes){datagram->data, datagram->size}, &true_one);
     uint8_t copy[GHOST_MAX_DATAGRAM];
     memcpy(copy, datagram->data, datagram->size);
     wire_writer writer = {copy, datagram->size - WIRE_MAC_SIZE, sizeof copy - WIRE_MAC_SIZE, false};

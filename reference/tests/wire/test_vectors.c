@@ -78,7 +78,7 @@ static void try_valid_datagram(const json_t *vector)
     field_bytes key;
     wire_datagram datagram;
     wire_bytes bytes = bytes_of(vector, "bytes", &store);
-    ck_assert_msg(ghost_wire_read_datagram(bytes, &datagram) == WIRE_OK, "%s: %s %s", text_of(vector, "name"),
+    ck_assert_msg(ghost_wire_open(bytes, &datagram) == WIRE_OK, "%s: %s %s", text_of(vector, "name"),
                   datagram.fault.field, datagram.fault.problem);
     expect_decoded(vector, describe_datagram(&datagram));
     ck_assert_msg(datagram_survives_rewriting(&datagram), "%s", text_of(vector, "name"));
@@ -93,8 +93,7 @@ static void try_invalid_datagram(const json_t *vector)
 {
     field_bytes store;
     wire_datagram datagram;
-    expect_refusal(vector, ghost_wire_read_datagram(bytes_of(vector, "bytes", &store), &datagram),
-                   &datagram.fault);
+    expect_refusal(vector, ghost_wire_open(bytes_of(vector, "bytes", &store), &datagram), &datagram.fault);
 }
 
 static void try_ghost_message(const json_t *vector)

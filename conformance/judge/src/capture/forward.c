@@ -20,7 +20,7 @@ static void tell_relaying(const sighting *s, peer_record *origin)
                    &(judge_decision){.kind = JUDGE_RELAYING, .subject = origin->base.id, .time = s->time},
                    "peer %u forwards messages of peer %u to peer %u", s->header->sender, origin->base.id,
                    s->header->recipient);
-    link->forwarded_at = later_of(link->forwarded_at, s->time);
+    link->forwarded_at = max_of(link->forwarded_at, s->time);
 }
 
 static void infer_needless(const sighting *s, const wire_message *message)

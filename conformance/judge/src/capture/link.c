@@ -164,7 +164,7 @@ bool link_judge_order(sighting *s)
 
 static int64_t drained(int64_t level, int64_t rate, ghost_time span)
 {
-    int64_t left = level - rate * earlier_of(later_of(span, 0), LONG_SILENCE);
+    int64_t left = level - rate * min_of(max_of(span, 0), LONG_SILENCE);
     return left > 0 ? left : 0;
 }
 
@@ -186,8 +186,8 @@ void link_judge_rate(const sighting *s)
     int64_t unseen = s->header->number - s->previous.number - 1;
     ghost_time span = unseen < LINK_WINDOW ? s->time - s->previous.time : LONG_SILENCE;
     bucket->at_least = drained(bucket->at_least, rate, span) + size;
-    bucket->at_most = drained(bucket->at_most, rate, span) + size + earlier_of(unseen, LINK_WINDOW) * full;
-    bucket->at_most = earlier_of(bucket->at_most, burst);
+    bucket->at_most = drained(bucket->at_most, rate, span) + size + min_of(unseen, LINK_WINDOW) * full;
+    bucket->at_most = min_of(bucket->at_most, burst);
     if (bucket->at_most + full > burst)
         bucket->full_until = s->time + (bucket->at_most + full - burst) / rate + 1;
     if (!JUDGE_REQUIRE(&s->sender->base, REQ_LINK_6, bucket->at_least <= burst, s->previous.packet,

@@ -70,7 +70,7 @@ static void report_order(const sighting *s, row_fault fault, uint64_t evidence)
     }
     s->sender->unreliable = true;
     /* One false row is one violation, however many rows from before it are yet to be seen. */
-    s->sender->history->convicted_until = later_of(s->time, s->sender->history->newest_time);
+    s->sender->history->convicted_until = max_of(s->time, s->sender->history->newest_time);
     if (fault.order == VERSION_FALLS)
         judge_violated(sender, REQ_MATRIX_3, evidence, "its row's version falls from %" PRIu32 " to %" PRIu32,
                        fault.earlier, fault.later);

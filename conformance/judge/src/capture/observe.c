@@ -159,7 +159,7 @@ static void observe_whole(judge *engine, const judge_packet *packet, wire_bytes 
 {
     wire_datagram datagram;
     datagram.header = (wire_header){0};
-    wire_status status = ghost_wire_read_datagram(bytes, &datagram);
+    wire_status status = ghost_wire_open(bytes, &datagram);
     const wire_header *header = &datagram.header;
     if (status == WIRE_FOREIGN)
         return;

@@ -17,7 +17,7 @@ void advance_untold(seat *witness, uint32_t frame)
 static void take_advance(seat *witness, const ghost_event *told, uint32_t frame)
 {
     advance_untold(witness, frame);
-    witness->moved = (uint32_t)greater(witness->moved, frame);
+    witness->moved = (uint32_t)max_of(witness->moved, frame);
     for (size_t i = 0; i < told->move_count; i++) {
         member *other = (member *)pairs_find(&witness->members, told->moves[i].peer);
         if (other)

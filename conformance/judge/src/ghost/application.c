@@ -110,7 +110,7 @@ void application_judge_move(seat *witness, const moment *now, const wire_move *m
                        "the move for frame %u has counter %u, expected %u", now->own.frame, move->counter,
                        witness->frames_played + 1);
     else if (witness->last_wait >= 0)
-        REQUIRE(now->peer, REQ_STATE_4, known(move->wait == lesser(witness->last_wait, UINT32_MAX)),
+        REQUIRE(now->peer, REQ_STATE_4, known(move->wait == min_of(witness->last_wait, UINT32_MAX)),
                 now->packet,
                 "the move for frame %u gives a wait of %u us for the frame before, which was %" PRId64 " us",
                 now->own.frame, move->wait, witness->last_wait);

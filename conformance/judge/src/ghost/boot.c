@@ -186,7 +186,7 @@ bool boot_find_duty(const trial *t, duty *owed)
     owed->rule = is_stall ? REQ_BOOT_5 : REQ_BOOT_3;
     /* A bond that has just ended leaves a wait that is already over the limit. */
     if (is_stall || !t->said->offered)
-        owed->since = greater(at->opened_at + limit, t->said->pair->withdrawn_at);
+        owed->since = max_of(at->opened_at + limit, t->said->pair->withdrawn_at);
     owed->undone = words_of("waited %s >= %s %s at frame %u; peer %u is awaited, %s, and still active",
                             words_for_time(now->time - at->opened_at).text,
                             is_stall ? "stall_limit" : "max_wait", words_for_time(limit).text, at->frame,

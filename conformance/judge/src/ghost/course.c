@@ -278,7 +278,7 @@ void course_claims(const course *run, const moment *now, const wire_ghost_messag
         said->ban_shown = said->pair->ban_shown;
         said->barred = said->refuser_named = NO;
         said->refuser = 0;
-        said->unviewed_since = run->linked ? greater(said->pair->grounds_at, run->linked_since) : now->time;
+        said->unviewed_since = run->linked ? max_of(said->pair->grounds_at, run->linked_since) : now->time;
         while (echo < echoes_end && echo->peer < said->pair->id)
             echo++;
         said->has_echo = echo < echoes_end && echo->peer == said->pair->id;

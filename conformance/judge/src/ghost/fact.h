@@ -2,6 +2,8 @@
 #ifndef JUDGE_GHOST_FACT_H
 #define JUDGE_GHOST_FACT_H
 
+#include "common/minmax.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -62,16 +64,6 @@ typedef struct span {
 static inline bool span_has(span range, int64_t value)
 {
     return value >= range.low && value <= range.high;
-}
-
-static inline int64_t lesser(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline int64_t greater(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
 }
 
 #endif

@@ -75,11 +75,11 @@ static void take_timestamp(journal *log, issue *seen)
     ghost_time time = judge_unwrap(log->subject, wire_read_u32(&reader, "timestamp"));
     if (!wire_ok(&reader))
         return;
-    if (time < greater(seen->earliest, log->subject->joined_at) || time > seen->latest)
+    if (time < max_of(seen->earliest, log->subject->joined_at) || time > seen->latest)
         judge_violated(log->subject, REQ_STATE_1, 0,
                        "message %u has timestamp %s, and was issued between game times %s and %s",
                        seen->message.number, words_for_time(time).text,
-                       words_for_time(greater(seen->earliest, log->subject->joined_at)).text,
+                       words_for_time(max_of(seen->earliest, log->subject->joined_at)).text,
                        words_for_time(seen->latest).text);
     else
         seen->latest = time;
@@ -107,7 +107,7 @@ void journal_add_issue(journal *log, const judge_message *message)
     /* Its instant was judged without it. */
     seen->is_seen = seen->latest > log->judged_at;
     for (issue *before = log->issues; before != seen; before = before->next)
-        before->latest = before->is_seen ? before->latest : lesser(before->latest, seen->latest);
+        before->latest = before->is_seen ? before->latest : min_of(before->latest, seen->latest);
 }
 
 static bool any_is_seen(const issue *first)

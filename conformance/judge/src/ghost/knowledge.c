@@ -55,7 +55,7 @@ void knowledge_miss(knowledge *has, span when)
 
 static uint32_t kept_in_range(int64_t delay)
 {
-    return (uint32_t)lesser(greater(delay, 0), WIRE_MAX_DELAY);
+    return (uint32_t)min_of(max_of(delay, 0), WIRE_MAX_DELAY);
 }
 
 static void take_sample(knowledge *has, const kept_echo *echo, span when)
@@ -82,7 +82,7 @@ static void note_grievance(knowledge *has, ghost_peer_id own, const peer_sets *s
 void knowledge_consume(knowledge *has, const judge_peer *peer, uint32_t own_newest, const history *past,
                        const record *message, span when)
 {
-    has->started_at.high = lesser(has->started_at.high, when.high);
+    has->started_at.high = min_of(has->started_at.high, when.high);
     kept_echo echo;
     fact echoes = history_echo(past, message, peer->id, &echo);
     if (echoes == MAYBE) {
@@ -108,7 +108,7 @@ profile_bounds knowledge_profile(const knowledge *has)
     bounds.count.high = has->whole ? has->count : has->window;
     for (size_t i = 0; i < (size_t)bounds.count.high; i++) {
         sample taken = i < has->count ? has->samples[i] : unsure;
-        int64_t high = lesser(taken.high, WIRE_MAX_DELAY);
+        int64_t high = min_of(taken.high, WIRE_MAX_DELAY);
         bounds.count.low += taken.high != unsure.high;
         bounds.sum.low += taken.low;
         bounds.sum.high += high;

@@ -98,7 +98,7 @@ void lockstep_conclude(const moment *now)
     if (now->play != WIRE_REVEAL || now->peer->is_subject)
         return;
     judge_undecidable(now->peer, REQ_LOCKSTEP_5);
-    ghost_time due = greater(greater(now->survey.freed_at, now->own.opened_at), now->time_before);
+    ghost_time due = max_of(max_of(now->survey.freed_at, now->own.opened_at), now->time_before);
     fact holds = MAYBE;
     if (now->is_surveyed && now->linked && now->own.opened_at != JUDGE_LONG_AGO)
         holds = judge_plainly_late(now->peer, due, now->time - 1)

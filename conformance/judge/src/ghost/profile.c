@@ -20,8 +20,8 @@ void profile_judge_echo(trial *t)
                "the echo of message %u of peer %u has timestamp %u; the message has %u", echo->number,
                t->other, echo->timestamp, seen->echoable_timestamp);
     } else {
-        span held = {lesser(greater(t->now->time - seen->echoable_at.high, 0), INT32_MAX),
-                     lesser(t->now->time - seen->echoable_at.low, INT32_MAX)};
+        span held = {min_of(max_of(t->now->time - seen->echoable_at.high, 0), INT32_MAX),
+                     min_of(t->now->time - seen->echoable_at.low, INT32_MAX)};
         EXPECT(
             t, REQ_PROFILE_1, YES, known(span_has(held, echo->held)),
             "the echo of message %u of peer %u was held for %u us by its own account, and in truth for %s us",
@@ -70,8 +70,8 @@ static void judge_numbers(trial *t)
         trial_note(t, REQ_PROFILE_4, MAYBE);
         return;
     }
-    span age = {lesser(greater(t->now->time - truth->newest_at.high, 0), WIRE_MAX_DELAY),
-                lesser(t->now->time - truth->newest_at.low, WIRE_MAX_DELAY)};
+    span age = {min_of(max_of(t->now->time - truth->newest_at.high, 0), WIRE_MAX_DELAY),
+                min_of(t->now->time - truth->newest_at.low, WIRE_MAX_DELAY)};
     bool fits = span_has(truth->count, stated->count) && span_has(truth->sum, (int64_t)stated->sum) &&
                 span_has(truth->squares, (int64_t)stated->squares) && span_has(age, stated->age);
     EXPECT(t, REQ_PROFILE_4, YES, fits ? known_if(truth->count.low == truth->count.high, true) : NO,
@@ -89,7 +89,7 @@ static void judge_view(trial *t)
     EXPECT(t, REQ_PROFILE_5, all_of(known(said->active), t->view.hold, t->view.in_boot_radius), has_grounds,
            "the opening of frame %u has no VIEW of peer %u, an active hold delay; %s", said->own.frame,
            t->other, words_for_sphere(t->now->game, &t->view, said->own.frame).text);
-    ghost_time unviewed = t->now->time - greater(said->unviewed_since, t->seen->followed_since);
+    ghost_time unviewed = t->now->time - max_of(said->unviewed_since, t->seen->followed_since);
     if (unviewed > ONE_SECOND && !said->banned)
         EXPECT(t, REQ_PROFILE_5, t->seen->member, has_grounds,
                "the opening of frame %u has no VIEW of peer %u, and none has had one for %s", said->own.frame,

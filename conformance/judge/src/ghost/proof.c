@@ -57,7 +57,7 @@ static void consume_up_to(tie *link, const history *past, const moment *now, uin
 {
     knowledge *has = &link->pair.has;
     span exactly = {last_at.low - CLOCK_READING, last_at.high + CLOCK_READING};
-    span earlier = {lesser(link->pinned_at - CLOCK_READING, exactly.low), exactly.high};
+    span earlier = {min_of(link->pinned_at - CLOCK_READING, exactly.low), exactly.high};
     for (uint32_t number = link->consumed + 1; number <= last; number++) {
         const record *message = history_record(past, number);
         if (!message) {
@@ -146,7 +146,7 @@ static uint32_t lawful_pin(const tie *link, const history *past, const moment *n
         return pin;
     const record *shown =
         link->old_floor.time < now->time - JUDGE_SLACK ? record_at(past, link->old_floor.entry) : NULL;
-    return (uint32_t)greater(pin, greater(link->consumed, shown ? shown->after.newest : 0));
+    return (uint32_t)max_of(pin, max_of(link->consumed, shown ? shown->after.newest : 0));
 }
 
 static void see_echoable(const tie *link, const record *newest, const moment *now, bool unbroken, sight *seen)

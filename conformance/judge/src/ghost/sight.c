@@ -118,7 +118,7 @@ uint32_t frames_apart(const ghost_game *game, const look *view)
     /* In each frame the sphere grows by l and the peer moves by l. The 2 covers the rounding of the root. */
     int64_t room = (int64_t)sqrt((double)view->squared) - 2 - (int64_t)view->radius - game->boot_radius -
                    2 * (int64_t)game->radius;
-    return (uint32_t)(greater(room, 0) / (2 * (int64_t)game->radius));
+    return (uint32_t)(max_of(room, 0) / (2 * (int64_t)game->radius));
 }
 
 fact leaves_clear(const ghost_game *game, const sight *seen, const stance *own, uint32_t first)
@@ -182,7 +182,7 @@ standing standing_of(const judge_peer *peer, const sight *seen, const wire_groun
         kind.count = (uint32_t)seen->profile.count.low;
         kind.sum = (uint64_t)seen->profile.sum.low;
         kind.squares = (uint64_t)seen->profile.squares.low;
-        kind.age = (uint32_t)lesser(time - seen->profile.newest_at.low, WIRE_MAX_DELAY);
+        kind.age = (uint32_t)min_of(time - seen->profile.newest_at.low, WIRE_MAX_DELAY);
     } else if (stated) {
         kind.count = stated->count;
         kind.sum = stated->sum;

@@ -42,7 +42,7 @@ static span possible_wait(const course *run, const moment *now)
         return (span){0, UINT32_MAX};
     ghost_time moved_at = now->before.frame == run->playing.frame ? run->moved_at : run->moved_before_at;
     ghost_time next_at = now->own.opened_at == JUDGE_LONG_AGO ? now->time : now->own.opened_at;
-    return (span){lesser(greater(moved_at - now->before.opened_at, 0), UINT32_MAX),
+    return (span){min_of(max_of(moved_at - now->before.opened_at, 0), UINT32_MAX),
                   next_at - now->before.opened_at};
 }
 
@@ -186,7 +186,7 @@ static void judge_grounds(trial *t)
             name, t->other, grounds->basis, t->said->own.frame, seen->consumed, basis);
     if (grounds->type != WIRE_DROP)
         return;
-    span shared = {seen->last_shared.low, lesser(seen->last_shared.high, grounds->frame - 1)};
+    span shared = {seen->last_shared.low, min_of(seen->last_shared.high, grounds->frame - 1)};
     fact is_true = span_has(shared, grounds->last_shared) ? known_if(shared.low == shared.high, true) : NO;
     if (shared.low <= shared.high)
         EXPECT(t, REQ_STATE_3, YES, is_true,

@@ -108,7 +108,7 @@ static bool may_owe(const moment *now, const claim *said, const sight *seen)
 {
     return seen->breaks || seen->banned != NO || said->barred == YES ||
            seen->evidence.clock > (uint64_t)now->own.frame + 1 ||
-           now->time - now->own.opened_at >= lesser(now->peer->ghost.max_wait, now->game->stall_limit);
+           now->time - now->own.opened_at >= min_of(now->peer->ghost.max_wait, now->game->stall_limit);
 }
 
 static void note_distance(tie *link, const moment *now, const claim *said, const sight *seen)
@@ -119,7 +119,7 @@ static void note_distance(tie *link, const moment *now, const claim *said, const
     look view = look_at(now->game, seen, &now->own);
     if (view.in_team_radius == NO && view.basis && view.basis->frame < now->own.frame) {
         link->far_until =
-            (uint32_t)lesser((int64_t)now->own.frame + frames_apart(now->game, &view), UINT32_MAX);
+            (uint32_t)min_of((int64_t)now->own.frame + frames_apart(now->game, &view), UINT32_MAX);
         return;
     }
     /* A peer that meets the sphere of another has waited for its move, if there is one. */
@@ -162,7 +162,7 @@ static void judge_echo_deadline(tie *link, const history *past, const moment *no
     bool is_news = said->has_echo && said->echo.number > link->consumed;
     if (is_news && link->consumed && link->pinned_at >= now->linked_since && now->linked)
         link->unechoed_since =
-            lesser(link->owes_echo ? link->unechoed_since : now->time, now->time - said->echo.held);
+            min_of(link->owes_echo ? link->unechoed_since : now->time, now->time - said->echo.held);
     else if (!link->owes_echo || !now->linked || (!said->active && !is_news))
         link->unechoed_since = JUDGE_FAR_OFF;
     link->owes_echo = link->unechoed_since != JUDGE_FAR_OFF;
@@ -211,7 +211,7 @@ static bool is_idle(const moment *now, const claim *said, const tie *link)
     bool is_named = said->offered || said->booted || said->aggrieved || said->banned ||
                     said->was_booted == YES || said->ban_shown;
     bool may_lack_view =
-        now->opens && now->time - greater(said->unviewed_since, link->followed_since) > ONE_SECOND;
+        now->opens && now->time - max_of(said->unviewed_since, link->followed_since) > ONE_SECOND;
     return !is_named && said->was_active != YES && !now->is_surveyed && !may_lack_view;
 }
 

@@ -157,7 +157,7 @@ static void keep_agreed(survey *kept, const survey *other)
     kept->teammate_near = agreed(kept->teammate_near, other->teammate_near);
     kept->opponent_near = agreed(kept->opponent_near, other->opponent_near);
     kept->teammate_behind = agreed(kept->teammate_behind, other->teammate_behind);
-    kept->freed_at = greater(kept->freed_at, other->freed_at);
+    kept->freed_at = max_of(kept->freed_at, other->freed_at);
 }
 
 static void add_part(survey *whole, const survey *part, ghost_peer_id other)
@@ -169,7 +169,7 @@ static void add_part(survey *whole, const survey *part, ghost_peer_id other)
     whole->teammate_near = either(whole->teammate_near, part->teammate_near);
     whole->opponent_near = either(whole->opponent_near, part->opponent_near);
     whole->teammate_behind = either(whole->teammate_behind, part->teammate_behind);
-    whole->freed_at = greater(whole->freed_at, part->freed_at);
+    whole->freed_at = max_of(whole->freed_at, part->freed_at);
     if (part->highest_clock > whole->highest_clock) {
         whole->highest_clock = part->highest_clock;
         whole->leader = other;

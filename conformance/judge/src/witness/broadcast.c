@@ -22,7 +22,7 @@ static int64_t entry_shown(const witness *w)
     for (const passage *sent = w->sent; sent; sent = sent->next) {
         const wire_row *row = &sent->datagram.matrix.row;
         if (sent->status == WIRE_OK && sent->datagram.kind == WIRE_MATRIX)
-            shown = later_of(shown, row->entries[row->own]);
+            shown = max_of(shown, row->entries[row->own]);
     }
     return shown;
 }
@@ -31,7 +31,7 @@ static int64_t entry_shown(const witness *w)
 static int64_t count_young(const witness *w)
 {
     const other *own = &w->peer->own;
-    int64_t count = w->peer->plays_ghost ? later_of(entry_shown(w) - own->now.entry, 0) : 0;
+    int64_t count = w->peer->plays_ghost ? max_of(entry_shown(w) - own->now.entry, 0) : 0;
     for (uint32_t number = own->now.entry; number; number--, count++) {
         const kept_message *message = id_map_get(&own->queue.messages, number);
         if (!message || w->now - message->latest >= SECOND)

@@ -14,7 +14,7 @@ static void measure(witness *w, other *member)
     /* It may have removed the member while it was far off, even if that lasted no time at all. */
     if (near && member->far_since != JUDGE_FAR_OFF && membership_remove_early(w, member))
         return;
-    member->far_since = near ? JUDGE_FAR_OFF : earlier_of(member->far_since, w->now);
+    member->far_since = near ? JUDGE_FAR_OFF : min_of(member->far_since, w->now);
 }
 
 void cells_note(witness *w, other *peer, const wire_cell *cell)

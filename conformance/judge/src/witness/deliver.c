@@ -55,7 +55,7 @@ static void deliver(witness *w, other *origin, kept_message *message)
     waiting->entry_packet = message->packet;
     ghost_time earliest = w->now;
     if (waiting->uncertain_since != JUDGE_FAR_OFF && message->channel != WIRE_CHANNEL_APPLICATION)
-        earliest = later_of(waiting->uncertain_since, message->earliest);
+        earliest = max_of(waiting->uncertain_since, message->earliest);
     waiting->uncertain_since = earliest < w->now ? earliest : JUDGE_FAR_OFF;
     layer_deliver(&w->self->base,
                   &(judge_message){.origin = origin->peer,
@@ -101,7 +101,7 @@ void deliver_advance(witness *w, other *origin)
                       : message->optional ? find_choice(w, origin, message, number)
                                           : KEPT;
         if (made == NOT_SHOWN) {
-            waiting->uncertain_since = earlier_of(waiting->uncertain_since, w->now);
+            waiting->uncertain_since = min_of(waiting->uncertain_since, w->now);
             return;
         }
         if (made == NOT_KEPT) {
@@ -165,7 +165,7 @@ void deliver_take(witness *w, wire_bytes body, const wire_message *message)
     knowledge *known = origin && origin != &w->peer->own ? knowledge_obtain(w, origin, origin->id) : NULL;
     if (!known)
         return;
-    known->ever = later_of(known->ever, message->number); /* for MATRIX-4 */
+    known->ever = max_of(known->ever, message->number); /* for MATRIX-4 */
     uint32_t entry = origin->now.entry;
     if (!origin->now.member || (origin->now.following && message->number <= entry))
         return;

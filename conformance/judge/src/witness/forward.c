@@ -11,10 +11,10 @@ static int64_t needed_above(const witness *w, const other *origin)
         const knowledge *known = id_map_get(&member->knowledge, origin->id);
         bool follows = member->has_row && wire_row_entry(&member->row, origin->id) != WIRE_NO_ENTRY;
         if (member != origin && follows && known && known->highest != UNKNOWN)
-            least = earlier_of(least, known->ever);
+            least = min_of(least, known->ever);
         else if (origin == &model->own && member->asking_since != JUDGE_FAR_OFF &&
                  member->start_mark != UNKNOWN)
-            least = earlier_of(least, member->start_mark);
+            least = min_of(least, member->start_mark);
     }
     return least;
 }
@@ -116,9 +116,9 @@ void forward_judge_supply(witness *w, other *to, const wire_supply *supply)
     if (!origin || !known || known->highest == UNKNOWN)
         return;
     /* With several entries that it may have had in mind, only the run that it says it lacks is certain. */
-    int64_t last = later_of(supply->oldest - 1, known->before == known->ever ? known->ever + 1 : 0);
-    last = earlier_of(last, (int64_t)origin->now.entry + w->peer->game->queue_limit);
-    for (int64_t number = later_of(known->ever, origin->queue.released) + 1; number <= last; number++) {
+    int64_t last = max_of(supply->oldest - 1, known->before == known->ever ? known->ever + 1 : 0);
+    last = min_of(last, (int64_t)origin->now.entry + w->peer->game->queue_limit);
+    for (int64_t number = max_of(known->ever, origin->queue.released) + 1; number <= last; number++) {
         const kept_message *message = id_map_get(&origin->queue.messages, (uint32_t)number);
         if (must_keep(origin, (uint32_t)number) && message->latest < w->now) {
             FAULT(w, REQ_FORWARD_4, message->packet,

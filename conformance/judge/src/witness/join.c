@@ -117,7 +117,7 @@ static void take_welcome(witness *w, passage *arrival)
     window_accept(&model->server_window, arrival->datagram.header.number);
     uint32_t echoed = arrival->datagram.header.echo_number;
     if (model->first_cell_refresh && (!echoed || echoed >= model->first_cell_refresh))
-        model->cell_answered_at = earlier_of(model->cell_answered_at, w->now);
+        model->cell_answered_at = min_of(model->cell_answered_at, w->now);
     wire_reader signals = signals_of(arrival);
     wire_member member;
     for (wire_reader body; next_signal(&signals, WIRE_MEMBER, &body);)

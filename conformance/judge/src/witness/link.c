@@ -51,7 +51,7 @@ static void judge_echo(witness *w, const wire_header *header, const other *to)
                   before->number);
     } else if (fresh || header->echo_number == before->number) {
         uint32_t timestamp = fresh ? fresh->datagram.header.timestamp : before->timestamp;
-        ghost_time kept = fresh ? 0 : earlier_of(w->now - before->arrival, INT32_MAX);
+        ghost_time kept = fresh ? 0 : min_of(w->now - before->arrival, INT32_MAX);
         if (header->echo_timestamp == timestamp && header->echo_held == kept)
             held(w, REQ_LINK_3);
         else

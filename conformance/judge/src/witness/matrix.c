@@ -16,7 +16,7 @@ static void take_entry(witness *w, other *owner, ghost_peer_id origin_id, uint32
      */
     if (is_highest || entry > known->ever)
         known->message.active = false;
-    known->ever = later_of(known->ever, entry);
+    known->ever = max_of(known->ever, entry);
     if (is_highest) {
         known->highest = entry;
         known->packet = w->engine->packet;
@@ -33,7 +33,7 @@ void matrix_take_row(witness *w, other *owner, const wire_row *row, bool counts)
     owner->row = *row;
     int column = ghost_wire_row_column(row, w->self->base.id);
     bool asking = column >= 0 && row->entries[column] == WIRE_NO_ENTRY;
-    owner->asking_since = asking ? earlier_of(owner->asking_since, w->now) : JUDGE_FAR_OFF;
+    owner->asking_since = asking ? min_of(owner->asking_since, w->now) : JUDGE_FAR_OFF;
     if (column >= 0 && !asking) {
         owner->has_had_start = true;
         owner->start_mark = UNKNOWN; /* if it asks again, it may be given another */
@@ -53,7 +53,7 @@ void matrix_take(witness *w, other *sender)
                 row.entries[column] == WIRE_NO_ENTRY ? NULL : knowledge_obtain(w, owner, origin);
             if (known && w->subject.trust != GHOST_TRUST_SIGNED) {
                 take_entry(w, owner, origin, row.entries[column], sender->now.member);
-            } else if (known && row.entries[column] > later_of(known->ever, known->rumoured)) {
+            } else if (known && row.entries[column] > max_of(known->ever, known->rumoured)) {
                 known->rumoured = row.entries[column];
                 held(w, REQ_SIGNED_5);
             }
@@ -147,10 +147,10 @@ static void judge_relayed_entry(witness *w, other *owner, ghost_peer_id origin, 
     if (!known)
         return;
     /* An entry of 0 claims nothing. */
-    if (entry > later_of(known->ever, 0))
+    if (entry > max_of(known->ever, 0))
         FAULT(w, entry <= known->rumoured ? REQ_SIGNED_5 : REQ_MATRIX_4, known->packet,
               "it relays %u's entry for %u as %" PRIu32 ", but has received at most %" PRId64, owner->id,
-              origin, entry, later_of(known->ever, 0));
+              origin, entry, max_of(known->ever, 0));
     else if (entry < known->before)
         FAULT(w, REQ_MATRIX_5, known->packet,
               "it relays %u's entry for %u as %" PRIu32 ", but has received %" PRId64, owner->id, origin,

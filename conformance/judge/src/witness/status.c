@@ -27,7 +27,7 @@ static void judge_new(witness *w, const wire_status_record *status)
             " and %" PRId64,
             status->serial, status->time, model->status_time, w->now);
     model->status_serial = status->serial;
-    model->status_time = earlier_of(later_of(status->time, model->status_time), w->now);
+    model->status_time = min_of(max_of(status->time, model->status_time), w->now);
     for (size_t column = 0; column < status->row.count; column++) {
         const other *origin = other_find(w, status->row.peers[column]);
         uint32_t entry = status->row.entries[column];
@@ -130,7 +130,7 @@ static void review_news(witness *w, other *member, const other *peer)
     bool due = !cells ||
                (member->has_cell && peer->has_cell && cells_are_neighbours(member->cell.at, peer->cell.at));
     bool had_news = peer->has_status || peer->now.echo_owed;
-    ghost_time until = earlier_of(reachable_until(member), peer->surely_news_at + REACHABLE_SPAN);
+    ghost_time until = min_of(reachable_until(member), peer->surely_news_at + REACHABLE_SPAN);
     if (obligation_missed(w, &owed->introduction, member,
                           (terms){no_column && due && had_news, until, SECOND}))
         FAULT(w, cells ? REQ_CELL_4 : REQ_MEMBER_7, member->now.packet,

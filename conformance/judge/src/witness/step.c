@@ -101,7 +101,7 @@ static bool keep_passage(judge *engine, const judge_packet *packet, bool sent)
         memcpy(item->bytes, packet->payload, size);
     item->packet = *packet;
     item->packet.payload = item->bytes;
-    item->status = ghost_wire_read_datagram((wire_bytes){item->bytes, size}, &item->datagram);
+    item->status = ghost_wire_open((wire_bytes){item->bytes, size}, &item->datagram);
     item->rule = NO_RULE;
     passage ***end = sent ? &w->sent_end : &w->arrived_end;
     **end = item;

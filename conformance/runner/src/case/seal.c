@@ -55,8 +55,7 @@ static ghost_trust trust_of(const sealer *seal, const uint8_t *bytes, size_t siz
     if (size < WIRE_HEADER_SIZE + WIRE_MAC_SIZE)
         return GHOST_TRUST_OPEN;
     wire_datagram datagram;
-    if ((bytes[3] & 3) == seal->trust ||
-        ghost_wire_read_datagram((wire_bytes){bytes, size}, &datagram) != WIRE_OK)
+    if ((bytes[3] & 3) == seal->trust || ghost_wire_open((wire_bytes){bytes, size}, &datagram) != WIRE_OK)
         return seal->trust;
     return datagram.header.trust;
 }

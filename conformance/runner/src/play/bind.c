@@ -199,7 +199,7 @@ static size_t rebuild(binder *work, uint8_t bytes[CASE_MAX_DATAGRAM], sacrifice 
 static size_t bind_contents(player *game, const case_packet *packet, uint8_t bytes[CASE_MAX_DATAGRAM])
 {
     binder work = {.game = game, .packet = packet};
-    wire_status status = ghost_wire_read_datagram(packet->bytes, &work.recorded);
+    wire_status status = ghost_wire_open(packet->bytes, &work.recorded);
     if (status != WIRE_OK && status != WIRE_UNKNOWN_CRITICAL) {
         memcpy(bytes, packet->bytes.data, packet->bytes.size);
         return packet->bytes.size;

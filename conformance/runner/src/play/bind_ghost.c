@@ -107,7 +107,7 @@ wire_bytes player_bind_echo(player *game, const case_packet *packet, size_t sign
 uint32_t packet_reveals(const case_packet *packet)
 {
     wire_datagram datagram;
-    if (packet->binding.verbatim || ghost_wire_read_datagram(packet->bytes, &datagram) != WIRE_OK)
+    if (packet->binding.verbatim || ghost_wire_open(packet->bytes, &datagram) != WIRE_OK)
         return 0;
     uint32_t frame = 0;
     wire_reader signals = wire_reader_of(datagram.rest);

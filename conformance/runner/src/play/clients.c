@@ -89,7 +89,7 @@ bool player_awaits_answer(const player *game, const case_packet *packet)
     wire_datagram datagram;
     if (!game->test->subject.is_server)
         return !game->has_nonce;
-    if (!packet || ghost_wire_read_datagram(packet->bytes, &datagram) != WIRE_OK ||
+    if (!packet || ghost_wire_open(packet->bytes, &datagram) != WIRE_OK ||
         (datagram.kind != WIRE_JOIN && datagram.kind != WIRE_REFRESH))
         return false;
     const wire_handshake *request = &datagram.handshake;

@@ -46,7 +46,7 @@ void counterpart_catch_up(player *game, counterpart *peer, ghost_time lag)
         if (packet->time + lag > game->now)
             break;
         wire_datagram datagram;
-        ghost_wire_read_datagram(packet->bytes, &datagram);
+        ghost_wire_open(packet->bytes, &datagram);
         wire_reader signals = wire_reader_of(datagram.rest);
         wire_message message;
         for (wire_item item; wire_next_item(&signals, &item);) {
@@ -85,7 +85,7 @@ void counterpart_echo(const player *game, const counterpart *peer, const wire_ro
         const play_packet *packet = &game->result->exchange.items[peer->inbox.items[i]];
         ghost_time held = time - packet->time - lag;
         wire_datagram echoed;
-        if (held < 0 || ghost_wire_read_datagram(packet->bytes, &echoed) != WIRE_OK || was_lost(&echoed, row))
+        if (held < 0 || ghost_wire_open(packet->bytes, &echoed) != WIRE_OK || was_lost(&echoed, row))
             continue;
         header->echo_number = echoed.header.number;
         header->echo_timestamp = echoed.header.timestamp;
@@ -161,7 +161,7 @@ void player_learn(player *game, size_t index)
 {
     const play_packet *packet = &game->result->exchange.items[index];
     wire_datagram datagram;
-    if (ghost_wire_read_datagram(packet->bytes, &datagram) != WIRE_OK)
+    if (ghost_wire_open(packet->bytes, &datagram) != WIRE_OK)
         return;
     if (datagram.kind != WIRE_MATRIX)
         player_learn_handshake(game, &packet->destination, &datagram);

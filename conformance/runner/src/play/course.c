@@ -1,5 +1,6 @@
 /* The course of a playing: what is due when, and who is told of it. */
 #include "case/lines.h"
+#include "common/minmax.h"
 #include "play/player.h"
 #include "support/address.h"
 #include "support/clock.h"
@@ -34,11 +35,6 @@ typedef struct course {
     LIST(held_packet) held;
     LIST(adapter_datagram) arriving;
 } course;
-
-static ghost_time earlier(ghost_time a, ghost_time b)
-{
-    return a < b ? a : b;
-}
 
 static void check_engine(player *game, bool working)
 {
@@ -127,7 +123,7 @@ static bool must_wait(course *run, const held_packet *held)
     if (held->frame <= run->game->frame || run->game->now >= limit)
         return false;
     held->sender->blocked_in = run->steps;
-    run->wake = earlier(limit, run->wake);
+    run->wake = min_of(limit, run->wake);
     return true;
 }
 
@@ -258,10 +254,10 @@ static ghost_time next_due(course *run)
     const size_t *command = next_command(run);
     ghost_time next = command ? test->commands.items[*command].time : GHOST_NEVER;
     if (run->next_packet < test->packets.count)
-        next = earlier(next, test->packets.items[run->next_packet].time);
+        next = min_of(next, test->packets.items[run->next_packet].time);
     if (run->next_condition < test->conditions.count)
-        next = earlier(next, test->conditions.items[run->next_condition].time);
-    return earlier(next, run->wake);
+        next = min_of(next, test->conditions.items[run->next_condition].time);
+    return min_of(next, run->wake);
 }
 
 /* The case's time stands at 0 until the first JOIN. */
@@ -272,7 +268,7 @@ static void wait_for_join(course *run)
     if (game->settings.udp)
         stand_still(run, NULL, JOIN_PATIENCE);
     while (!game->has_nonce && run->origin < limit && run->steps < SPARE_STEPS && !player_is_over(game)) {
-        run->origin = earlier(run->deadline, limit);
+        run->origin = min_of(run->deadline, limit);
         step(run, run->origin);
     }
     if (!game->has_nonce)
@@ -283,10 +279,10 @@ static void play_in_virtual_time(course *run)
 {
     player *game = run->game;
     while (!player_is_over(game)) {
-        ghost_time next = earlier(next_due(run), run->deadline - run->origin);
+        ghost_time next = min_of(next_due(run), run->deadline - run->origin);
         if (game->now >= game->test->end && next > game->now)
             return;
-        game->now = next < game->now ? game->now : earlier(next, game->test->end);
+        game->now = next < game->now ? game->now : min_of(next, game->test->end);
         step(run, run->origin + game->now);
         if (run->idle_steps > SPARE_STEPS + (uint64_t)game->now / SHORTEST_MEAN_STEP)
             player_stop(game,
@@ -299,7 +295,7 @@ static void play_in_real_time(course *run)
 {
     player *game = run->game;
     for (ghost_time last_step = 0; !player_is_over(game) && game->now < game->test->end;) {
-        ghost_time next = earlier(next_due(run), last_step + REAL_TIME_STEP);
+        ghost_time next = min_of(next_due(run), last_step + REAL_TIME_STEP);
         ghost_time wait = next - (clock_monotonic_us() - run->origin);
         size_t first = game->result->exchange.count;
         loopback_receive(game, wait > 0 ? wait : 0, run->origin);

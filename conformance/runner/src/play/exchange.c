@@ -60,7 +60,7 @@ char *play_describe_packet(const play_packet *packet, char *out, size_t capacity
 {
     text_buffer line = {out, 0, capacity};
     wire_datagram datagram;
-    if (ghost_wire_read_datagram(packet->bytes, &datagram) != WIRE_OK) {
+    if (ghost_wire_open(packet->bytes, &datagram) != WIRE_OK) {
         append(&line, "%zu bytes whose %s %s", packet->bytes.size, datagram.fault.field,
                datagram.fault.problem);
         return out;

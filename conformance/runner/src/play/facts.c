@@ -194,7 +194,7 @@ static void add_signal(const showing *shown, fact *seen, const wire_item *item)
 void player_show_datagram(player *game, size_t index)
 {
     showing shown = {.game = game, .packet = &game->result->exchange.items[index], .number = index + 1};
-    if (ghost_wire_read_datagram(shown.packet->bytes, &shown.datagram) != WIRE_OK)
+    if (ghost_wire_open(shown.packet->bytes, &shown.datagram) != WIRE_OK)
         return;
     show_header(&shown);
     char kind[KIND_SIZE];

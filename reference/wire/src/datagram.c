@@ -96,30 +96,37 @@ static bool read_first(wire_reader *body, wire_datagram *datagram)
     return ghost_wire_read_handshake(body, kind, header->trust, &datagram->handshake);
 }
 
-static bool check_later(wire_reader *body, uint8_t type, const wire_datagram *datagram)
+static bool read_status(wire_reader *body, ghost_trust trust, wire_signal *signal)
+{
+    wire_status_record status;
+    if (!ghost_wire_read_status(body, trust, &status))
+        return false;
+    signal->status.owner = status.owner;
+    signal->status.serial = status.serial;
+    return true;
+}
+
+static bool read_later(wire_reader *body, wire_signal *signal, const wire_datagram *datagram)
 {
     union {
-        wire_message message;
-        wire_status_record status;
         wire_game game;
-        wire_member member;
-        wire_supply supply;
         wire_links links;
         wire_set set;
     } unused;
+    uint8_t type = signal->type;
     ghost_trust trust = datagram->header.trust;
     bool welcomes = datagram->kind == WIRE_WELCOME && (type == WIRE_GAME || type == WIRE_MEMBER);
     switch (datagram->kind == WIRE_MATRIX || welcomes ? type : 0) {
     case WIRE_MESSAGE:
-        return ghost_wire_read_message(body, trust, &unused.message);
+        return ghost_wire_read_message(body, trust, &signal->message);
     case WIRE_STATUS:
-        return ghost_wire_read_status(body, trust, &unused.status);
+        return read_status(body, trust, signal);
     case WIRE_GAME:
         return ghost_wire_read_game(body, trust, &unused.game);
     case WIRE_MEMBER:
-        return ghost_wire_read_member(body, trust, &unused.member);
+        return ghost_wire_read_member(body, trust, &signal->member);
     case WIRE_SUPPLY:
-        return ghost_wire_read_supply(body, &unused.supply);
+        return ghost_wire_read_supply(body, &signal->supply);
     case WIRE_LINKS:
         return ghost_wire_read_links(body, &unused.links);
     case WIRE_RELAY:
@@ -129,6 +136,15 @@ static bool check_later(wire_reader *body, uint8_t type, const wire_datagram *da
     }
 }
 
+static wire_signal *add_signal(wire_datagram *datagram, const wire_item *item)
+{
+    wire_signal *signal = &datagram->signals[datagram->signal_count++];
+    signal->type = item->type;
+    signal->body = item->body;
+    signal->whole = item->whole;
+    return signal;
+}
+
 static wire_status read_signals(wire_reader *signals, wire_datagram *datagram)
 {
     wire_status status = WIRE_OK;
@@ -136,12 +152,13 @@ static wire_status read_signals(wire_reader *signals, wire_datagram *datagram)
     bool has_game = false;
     for (wire_item item; wire_next_item(signals, &item); first = false) {
         wire_reader body = wire_reader_of(item.body);
+        wire_signal *signal = first ? NULL : add_signal(datagram, &item);
         if (first) {
             datagram->kind = item.type;
             datagram->rest = (wire_bytes){signals->at, wire_left(signals)};
             read_first(&body, datagram);
         } else if (ghost_wire_signal_name(item.type)) {
-            check_later(&body, item.type, datagram);
+            read_later(&body, signal, datagram);
         } else if (item.type & WIRE_CRITICAL) {
             status = refuse(&datagram->fault, WIRE_UNKNOWN_CRITICAL, item.whole.data, "critical signal",
                             "is unknown");
@@ -153,13 +170,15 @@ static wire_status read_signals(wire_reader *signals, wire_datagram *datagram)
     if (wire_require(signals, has_game || datagram->kind != WIRE_WELCOME, "WELCOME", "has no GAME"))
         return status;
     datagram->fault = signals->fault;
+    datagram->signal_count = 0;
     return WIRE_MALFORMED;
 }
 
-wire_status ghost_wire_read_datagram(wire_bytes bytes, wire_datagram *datagram)
+wire_status ghost_wire_open(wire_bytes bytes, wire_datagram *datagram)
 {
     datagram->bytes = bytes;
     datagram->kind = datagram->faulty_signal = 0;
+    datagram->signal_count = 0;
     wire_status status = ghost_wire_read_header(bytes, &datagram->header, &datagram->fault);
     if (status != WIRE_OK)
         return status;
@@ -169,6 +188,39 @@ wire_status ghost_wire_read_datagram(wire_bytes bytes, wire_datagram *datagram)
     size_t size = bytes.size - WIRE_HEADER_SIZE - mac_size(datagram->header.trust);
     wire_reader signals = wire_reader_of((wire_bytes){bytes.data + WIRE_HEADER_SIZE, size});
     return read_signals(&signals, datagram);
+}
+
+const wire_signal *ghost_wire_find_signal(const wire_datagram *datagram, uint8_t type)
+{
+    wire_each_signal(signal, datagram)
+        if (signal->type == type)
+            return signal;
+    return NULL;
+}
+
+void ghost_wire_get_status(const wire_datagram *datagram, const wire_signal *signal,
+                           wire_status_record *status)
+{
+    wire_reader body = wire_reader_of(signal->body);
+    ghost_wire_read_status(&body, datagram->header.trust, status);
+}
+
+void ghost_wire_get_game(const wire_datagram *datagram, const wire_signal *signal, wire_game *game)
+{
+    wire_reader body = wire_reader_of(signal->body);
+    ghost_wire_read_game(&body, datagram->header.trust, game);
+}
+
+void ghost_wire_get_links(const wire_signal *signal, wire_links *links)
+{
+    wire_reader body = wire_reader_of(signal->body);
+    ghost_wire_read_links(&body, links);
+}
+
+void ghost_wire_get_relay(const wire_signal *signal, wire_set *origins)
+{
+    wire_reader body = wire_reader_of(signal->body);
+    ghost_wire_read_set(&body, false, origins);
 }
 
 wire_writer ghost_wire_begin_datagram(uint8_t *buffer, const wire_header *header)
