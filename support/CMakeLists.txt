@@ -7,6 +7,7 @@ add_library(ghost_support STATIC
   src/clock.c
   src/error.c
   src/json_read.c
+  src/key_file.c
   src/options.c
   src/output.c
   src/parse.c
@@ -20,7 +21,7 @@ add_library(ghost_support STATIC
   src/udp_frame.c)
 target_include_directories(ghost_support PUBLIC include ${PROJECT_SOURCE_DIR}/reference/include
   ${PROJECT_SOURCE_DIR}/reference/common/include)
-target_link_libraries(ghost_support PUBLIC PkgConfig::JANSSON m)
+target_link_libraries(ghost_support PUBLIC PkgConfig::JANSSON m PRIVATE PkgConfig::SODIUM)
 
 if(GHOST_BUILD_TESTS)
   ghost_add_test(support_text SOURCES tests/test_text.c LIBRARIES ghost_support)

@@ -2,7 +2,7 @@
 #include "interop/interop.h"
 #include "check.h"
 #include "commands.h"
-#include "game_options.h"
+#include "hosting/game_options.h"
 #include "support/address.h"
 #include "support/output.h"
 

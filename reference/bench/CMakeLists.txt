@@ -1,6 +1,7 @@
 pkg_check_modules(ENET REQUIRED IMPORTED_TARGET libenet)
 
 add_library(ghost_bench_trial STATIC call_log.c trial.c)
+target_include_directories(ghost_bench_trial PUBLIC .)
 target_link_libraries(ghost_bench_trial PUBLIC ghost_simnet)
 
 add_executable(ghost-bench

@@ -1,11 +1,11 @@
 #include "commands.h"
-#include "game_options.h"
+#include "hosting/game_options.h"
+#include "hosting/sockets.h"
+#include "hosting/trust_options.h"
 #include "narrator.h"
 #include "recording.h"
-#include "sockets.h"
 #include "support/address.h"
 #include "support/signals.h"
-#include "trust_options.h"
 
 #include <ghost/bootstrap.h>
 #include <inttypes.h>

@@ -2,7 +2,6 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
-int adapter_command(int argc, char **argv);
 int bootstrap_command(int argc, char **argv);
 int demo_command(int argc, char **argv);
 int key_command(int argc, char **argv);

@@ -1,6 +1,6 @@
 #include "commands.h"
 #include "common/memory.h"
-#include "key_file.h"
+#include "support/key_file.h"
 #include "support/options.h"
 #include "wire/crypto.h"
 

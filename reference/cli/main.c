@@ -1,3 +1,4 @@
+#include "adapter/adapter.h"
 #include "commands.h"
 #include "support/options.h"
 

@@ -1,6 +1,6 @@
 #include "recording.h"
 
-#include "sockets.h"
+#include "hosting/sockets.h"
 #include "support/address.h"
 #include "support/clock.h"
 

@@ -10,7 +10,7 @@ foreach(name lockstep boot team)
   ghost_add_test(ghost_${name} SOURCES test_ghost_${name}.c LIBRARIES ghost_stage)
 endforeach()
 if(TARGET ghost_simgame)
-  ghost_add_test(ghost_games SOURCES test_ghost_games.c LIBRARIES ghost_simgame)
+  ghost_add_test(ghost_games SOURCES test_ghost_games.c LIBRARIES ghost_simgame ghost_internal)
 endif()
 
 # The bootstrap server, the UDP driver and the programs

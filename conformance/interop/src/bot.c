@@ -1,6 +1,6 @@
 /* A bot keeps a chosen distance from the client, wherever that goes. */
 #include "arena.h"
-#include "steering.h"
+#include "hosting/steering.h"
 
 enum {
     CHAT_PERIOD = 20000,

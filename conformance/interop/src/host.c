@@ -1,7 +1,7 @@
 /* The sockets, the capture and the client's process. */
 #include "adapter/process.h"
 #include "arena.h"
-#include "sockets.h"
+#include "hosting/sockets.h"
 #include "support/address.h"
 #include "support/clock.h"
 #include "support/safe_text.h"

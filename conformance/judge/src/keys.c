@@ -1,8 +1,8 @@
 #include "judge/keys.h"
 
 #include "common/memory.h"
+#include "support/key_file.h"
 #include "support/parse.h"
-#include "support/text_file.h"
 #include "wire/crypto.h"
 
 #include <stdlib.h>
@@ -94,41 +94,29 @@ static bool read_game(const char *text, uint32_t *game, error_line *error)
     return true;
 }
 
-static bool read_key_line(judge_keys *keys, const text_line *line, error_line *error)
+static bool add_key_line(judge_keys *keys, const key_line *line, error_line *error)
 {
-    bool is_link = !strcmp(line->words[0], "link");
-    if (line->count != (is_link ? 5u : 3u))
-        return error_set(error, "expected \"%s\"", is_link ? "link GAME ID ID KEY" : "game GAME KEY");
     uint32_t game = 0;
     uint64_t ids[2] = {0};
-    uint8_t key[GHOST_KEY_SIZE];
     if (!read_game(line->words[1], &game, error))
         return false;
-    for (size_t i = 0; is_link && i < 2; i++)
+    for (size_t i = 0; line->kind == KEY_LINK && i < 2; i++)
         if (!parse_unsigned(line->words[2 + i], 1, WIRE_MAX_ID, &ids[i], error))
             return error_prefix(error, "a peer id");
-    /* The parser's message would quote what is nearly a secret. */
-    if (!parse_hex(line->words[line->count - 1], key, sizeof key, NULL, NULL))
-        return error_set(error, "the key is not 64 hex digits");
     if (keys->count >= MAX_KEYS)
         return error_set(error, "more than the limit of %d keys", MAX_KEYS);
-    return judge_keys_add_link(keys, game, (ghost_peer_id)ids[0], (ghost_peer_id)ids[1], key) ||
+    return judge_keys_add_link(keys, game, (ghost_peer_id)ids[0], (ghost_peer_id)ids[1], line->key) ||
            error_set(error, "out of memory");
 }
 
 bool judge_keys_load(judge_keys *keys, const char *path, error_line *error)
 {
-    text_file *file = text_file_open(path, error);
+    text_file *file = key_lines_open(path, error);
     if (!file)
         return false;
-    text_file_read_version(file, "ghost-keys", 1, NULL);
-    for (text_line line; text_file_next(file, &line);) {
-        /* A log that was appended to another brings its own byte-order mark and version. */
-        const char *kind = line.words[0] + (strncmp(line.words[0], "\xef\xbb\xbf", 3) ? 0 : 3);
+    for (key_line line; key_lines_next(file, KEY_GAME | KEY_LINK, &line);) {
         error_line cause;
-        if (!strcmp(kind, "ghost-keys") && (line.count != 2 || strcmp(line.words[1], "1") != 0))
-            text_file_fail(file, "only \"ghost-keys 1\" is known");
-        else if ((!strcmp(kind, "game") || !strcmp(kind, "link")) && !read_key_line(keys, &line, &cause))
+        if (!add_key_line(keys, &line, &cause))
             text_file_fail(file, "%s", cause.text);
     }
     return text_file_close(file);

@@ -1,7 +1,7 @@
 /* The measurements, on a system so simple that the right figures can be worked out by hand. */
 #include "test_main.h"
 
-#include "bench/trial.h"
+#include "trial.h"
 
 #include <stdlib.h>
 #include <string.h>

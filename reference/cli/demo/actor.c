@@ -1,7 +1,7 @@
 /* The demo's server and bots. */
 #include "demo/demo.h"
-#include "sockets.h"
-#include "steering.h"
+#include "hosting/sockets.h"
+#include "hosting/steering.h"
 #include "support/signals.h"
 #include "wire/datagram.h"
 

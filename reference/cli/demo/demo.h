@@ -5,8 +5,8 @@
 #ifndef CLI_DEMO_H
 #define CLI_DEMO_H
 
+#include "hosting/trust_options.h"
 #include "narrator.h"
-#include "trust_options.h"
 
 #include <ghost/ghost.h>
 #include <ghost/udp.h>

@@ -1,6 +1,6 @@
 #include "play/arena.h"
 
-#include "steering.h"
+#include "hosting/steering.h"
 #include "wire/signals.h"
 
 #include <ghost/udp.h>

@@ -1,6 +1,6 @@
 /* A bot strolls for a while, then chases the nearest opponent until it tags it or tires. */
+#include "hosting/steering.h"
 #include "play/arena.h"
-#include "steering.h"
 
 enum {
     SHORTEST_STROLL = 1000000,

@@ -1,12 +1,12 @@
 #include "commands.h"
 #include "common/memory.h"
 #include "common/minmax.h"
+#include "hosting/sockets.h"
+#include "hosting/trust_options.h"
 #include "play/screen.h"
 #include "recording.h"
-#include "sockets.h"
 #include "support/options.h"
 #include "support/signals.h"
-#include "trust_options.h"
 
 #include <inttypes.h>
 #include <sodium.h>

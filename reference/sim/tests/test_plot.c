@@ -1,6 +1,6 @@
 #include "test_main.h"
 
-#include "sim/plot/scale.h"
+#include "plot/scale.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef INTEROP_INTEROP_H
 #define INTEROP_INTEROP_H
 
-#include "trust_options.h"
+#include "hosting/trust_options.h"
 
 #include <stdio.h>
 

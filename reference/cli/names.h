@@ -1,9 +1,0 @@
-/* The words for the library's enumerations, as NULL-terminated lists indexed by value. */
-#ifndef CLI_NAMES_H
-#define CLI_NAMES_H
-
-extern const char *const trust_names[];
-extern const char *const policy_names[];
-extern const char *const mode_names[];
-
-#endif

@@ -1,0 +1,321 @@
+#include "sim/game/measure.h"
+
+#include <stdlib.h>
+
+enum {
+    EDGE_CELLS = 2
+};
+
+/* From this frame on, the player has the other active or not. */
+typedef struct {
+    uint32_t frame;
+    size_t other;
+    bool active;
+} change;
+
+typedef struct {
+    ghost_point *positions; /* from the first frame; in one that is skipped, the player stands still */
+    size_t position_count, position_capacity;
+    uint32_t first_frame;
+    change *changes;
+    size_t change_count, change_capacity, next_change;
+    ghost_stats stats; /* at its last advance */
+    uint64_t advanced_us, sampled_bytes;
+} track;
+
+struct sim_meter {
+    sim_game *game;
+    sim_figures *figures;
+    track *tracks;
+    bool failed, past_midway;
+};
+
+void sim_figures_add(sim_figures *total, const sim_figures *more)
+{
+    if (more->max_wait_us > total->max_wait_us)
+        total->max_wait_us = more->max_wait_us;
+    for (size_t offset = offsetof(sim_figures, games); offset < sizeof *total; offset += sizeof(uint64_t)) {
+        uint64_t sum;
+        uint64_t addend;
+        memcpy(&sum, (char *)total + offset, sizeof sum);
+        memcpy(&addend, (const char *)more + offset, sizeof addend);
+        sum += addend;
+        memcpy((char *)total + offset, &sum, sizeof sum);
+    }
+}
+
+static bool grow(sim_meter *meter, void *array, size_t *capacity, size_t count, size_t item_size)
+{
+    if (count < *capacity)
+        return true;
+    void *items;
+    memcpy(&items, array, sizeof items);
+    items = realloc(items, (2 * count + 64) * item_size);
+    meter->failed |= !items;
+    if (items) {
+        memcpy(array, &items, sizeof items);
+        *capacity = 2 * count + 64;
+    }
+    return items;
+}
+
+static void add_position(sim_meter *meter, track *own, uint32_t frame, ghost_point position)
+{
+    if (!own->position_count)
+        own->first_frame = frame;
+    while (own->first_frame + own->position_count <= frame &&
+           grow(meter, &own->positions, &own->position_capacity, own->position_count, sizeof position)) {
+        bool skipped = own->first_frame + own->position_count < frame;
+        own->positions[own->position_count] = skipped ? own->positions[own->position_count - 1] : position;
+        own->position_count++;
+    }
+}
+
+static void take_advance(sim_meter *meter, const sim_player *player, const ghost_event *event)
+{
+    sim_figures *figures = meter->figures;
+    track *own = &meter->tracks[player->index];
+    if (meter->game->plan->frames && event->frame > meter->game->plan->frames)
+        return;
+    uint64_t now_us = sim_game_now(meter->game);
+    uint64_t wait_us = now_us - player->submitted_us;
+    ghost_stats stats;
+    ghost_get_stats(player->peer, &stats);
+    uint64_t hold_us = (uint64_t)(stats.hold_time - own->stats.hold_time);
+    figures->play_us += own->position_count ? now_us - own->advanced_us : wait_us;
+    figures->hold_us += hold_us;
+    figures->proximity_us += (uint64_t)(stats.proximity_time - own->stats.proximity_time);
+    figures->team_us += (uint64_t)(stats.team_time - own->stats.team_time);
+    figures->frames_skipped += stats.frames_skipped - own->stats.frames_skipped;
+    figures->commitments += stats.commitments - own->stats.commitments;
+    figures->frames_played++;
+    if (wait_us > figures->max_wait_us)
+        figures->max_wait_us = wait_us;
+    uint64_t bin = (hold_us + SIM_HOLD_BIN_US - 1) / SIM_HOLD_BIN_US;
+    if (player->node <= SIM_PLOTTED_PEERS)
+        figures->holds[player->node - 1][bin < SIM_HOLD_BINS ? bin : SIM_HOLD_BINS - 1]++;
+    own->stats = stats;
+    own->advanced_us = now_us;
+    add_position(meter, own, event->frame, player->position);
+}
+
+static void take_change(sim_meter *meter, const sim_player *player, const ghost_event *event)
+{
+    track *own = &meter->tracks[player->index];
+    const sim_player *other = sim_game_player(meter->game, event->peer);
+    if (meter->game->plan->frames && event->frame > meter->game->plan->frames)
+        return;
+    if (event->kind == GHOST_EVENT_RESPAWN)
+        meter->figures->respawns++;
+    else
+        meter->figures->drops[event->reason]++;
+    if (other && grow(meter, &own->changes, &own->change_capacity, own->change_count, sizeof(change)))
+        own->changes[own->change_count++] =
+            (change){event->frame, other->index, event->kind == GHOST_EVENT_RESPAWN};
+}
+
+static void take_event(void *context, const sim_player *player, const ghost_event *event)
+{
+    sim_meter *meter = context;
+    if (event->kind == GHOST_EVENT_GHOST_MOVE)
+        return;
+    if (event->kind == GHOST_EVENT_ADVANCED)
+        take_advance(meter, player, event);
+    if (event->kind == GHOST_EVENT_DROP || event->kind == GHOST_EVENT_RESPAWN)
+        take_change(meter, player, event);
+    meter->figures->joins += event->kind == GHOST_EVENT_JOINED;
+    meter->figures->bans += event->kind == GHOST_EVENT_BAN;
+    meter->figures->bonds += event->kind == GHOST_EVENT_BOND;
+    meter->figures->messages_delivered += event->kind == GHOST_EVENT_MESSAGE;
+    meter->figures->gaps += event->kind == GHOST_EVENT_GAP;
+}
+
+sim_meter *sim_meter_create(sim_game *game, sim_figures *figures)
+{
+    sim_meter *meter = calloc(1, sizeof *meter);
+    track *tracks = calloc(sim_plan_max_players(game->plan), sizeof *tracks);
+    if (!meter || !tracks) {
+        free(meter);
+        free(tracks);
+        return NULL;
+    }
+    *meter = (sim_meter){.game = game, .figures = figures, .tracks = tracks};
+    sim_game_observe(game, &(sim_observer){.context = meter, .event = take_event});
+    return meter;
+}
+
+static uint64_t measured_from_us(const sim_plan *plan)
+{
+    return (uint64_t)((1 - plan->measured) * (double)sim_plan_nominal_us(plan));
+}
+
+/* Whether the cells up to two away lie wholly in the world: a peer's traffic also depends on its members'
+ * members, and on those who have just left its neighbourhood. In a world too small for that, all count. */
+static bool is_away_from_edges(const sim_player *player)
+{
+    const sim_plan *plan = player->game->plan;
+    int64_t whole_cells =
+        plan->game.cell_size ? (int64_t)(plan->world * plan->game.radius / plan->game.cell_size) : 0;
+    if (whole_cells <= 2 * EDGE_CELLS)
+        return true;
+    ghost_point cell = sim_bot_cell(player);
+    return cell.x >= EDGE_CELLS && cell.y >= EDGE_CELLS && cell.x < whole_cells - EDGE_CELLS &&
+           cell.y < whole_cells - EDGE_CELLS;
+}
+
+static uint32_t frames_apart(const sim_game *game)
+{
+    uint32_t lowest = UINT32_MAX;
+    uint32_t highest = 0;
+    for (size_t i = 0; i < game->player_count; i++) {
+        uint32_t frame = game->players[i].peer ? ghost_frame(game->players[i].peer) : 0;
+        lowest = frame && frame < lowest ? frame : lowest;
+        highest = frame > highest ? frame : highest;
+    }
+    return highest ? highest - lowest : 0;
+}
+
+void sim_meter_sample(sim_meter *meter)
+{
+    const sim_game *game = meter->game;
+    sim_figures *figures = meter->figures;
+    if (!meter->past_midway && sim_game_now(game) >= sim_plan_nominal_us(game->plan) / 2) {
+        meter->past_midway = true;
+        figures->frames_apart_midway += frames_apart(game);
+    }
+    for (size_t i = 0; i < game->player_count; i++) {
+        const sim_player *player = &game->players[i];
+        track *own = &meter->tracks[i];
+        uint64_t bytes = sim_network_traffic(game->network, player->node).bytes_sent;
+        if (player->running && own->sampled_bytes && sim_game_now(game) > measured_from_us(game->plan) &&
+            is_away_from_edges(player)) {
+            ghost_peer_id members[GHOST_MAX_MEMBERS];
+            figures->samples++;
+            figures->sampled_bytes += bytes - own->sampled_bytes;
+            figures->sampled_memory += player->memory;
+            figures->sampled_members += ghost_i3p_members(sim_player_network(player), members);
+        }
+        own->sampled_bytes = bytes;
+    }
+}
+
+static bool is_cut(const sim_scenario *scenario, unsigned from, unsigned to)
+{
+    bool cut = false;
+    for (size_t i = 0; i < scenario->rule_count; i++) {
+        const sim_rule *rule = &scenario->rules[i];
+        bool covers = (sim_set_has(&rule->from, from) && sim_set_has(&rule->to, to)) ||
+                      (rule->both_ways && sim_set_has(&rule->from, to) && sim_set_has(&rule->to, from));
+        if (covers && (rule->aspects & SIM_SETS(SIM_DOWN)))
+            cut = rule->conditions.down && (cut || (!rule->start_us && rule->end_us == SIM_NEVER));
+    }
+    return cut;
+}
+
+/* NULL if the scenario has no groups, and the pair is not cut off. */
+static sim_closeness *class_of(sim_figures *figures, const sim_scenario *scenario, unsigned a, unsigned b)
+{
+    if (is_cut(scenario, a, b) && is_cut(scenario, b, a))
+        return &figures->cut_pair;
+    for (size_t i = 0; i < scenario->group_count; i++)
+        if (sim_set_has(&scenario->groups[i].members, a) && sim_set_has(&scenario->groups[i].members, b))
+            return &figures->in_group;
+    return scenario->group_count ? &figures->cross_group : NULL;
+}
+
+static void count_close(sim_meter *meter, size_t first, size_t second, bool together)
+{
+    sim_figures *figures = meter->figures;
+    unsigned a = meter->game->players[first].node;
+    unsigned b = meter->game->players[second].node;
+    bool plotted = a <= SIM_PLOTTED_PEERS && b <= SIM_PLOTTED_PEERS;
+    sim_closeness *counts[] = {&figures->all, class_of(figures, &meter->game->plan->scenario, a, b),
+                               plotted ? &figures->pairs[a - 1][b - 1] : NULL,
+                               plotted ? &figures->pairs[b - 1][a - 1] : NULL};
+    for (size_t i = 0; i < sizeof counts / sizeof(sim_closeness *); i++) {
+        if (counts[i]) {
+            counts[i]->close++;
+            counts[i]->together += together;
+        }
+    }
+}
+
+static const ghost_point *position_at(const track *own, uint32_t frame)
+{
+    bool known = frame >= own->first_frame && frame - own->first_frame < own->position_count;
+    return known ? &own->positions[frame - own->first_frame] : NULL;
+}
+
+static bool are_close(const sim_meter *meter, const ghost_point *a, const ghost_point *b)
+{
+    if (!a || !b)
+        return false;
+    int64_t reach = 2 * (int64_t)meter->game->plan->game.radius;
+    int64_t x = (int64_t)a->x - b->x;
+    int64_t y = (int64_t)a->y - b->y;
+    return x * x + y * y <= reach * reach;
+}
+
+/* `active` is a square table: whether the row's player has the column's active in this frame. */
+static void compare_frame(sim_meter *meter, const bool *active, uint32_t frame)
+{
+    size_t count = meter->game->player_count;
+    const track *tracks = meter->tracks;
+    for (size_t a = 0; a < count; a++) {
+        const ghost_point *place = position_at(&tracks[a], frame);
+        for (size_t b = a + 1; place && b < count; b++) {
+            if (!are_close(meter, place, position_at(&tracks[b], frame)))
+                continue;
+            bool together = active[a * count + b] && active[b * count + a];
+            count_close(meter, a, b, together);
+            if (!are_close(meter, position_at(&tracks[a], frame - 1), position_at(&tracks[b], frame - 1))) {
+                meter->figures->encounters++;
+                meter->figures->missed_encounters += !together;
+            }
+        }
+    }
+}
+
+static void compare_tracks(sim_meter *meter)
+{
+    const sim_plan *plan = meter->game->plan;
+    size_t count = meter->game->player_count;
+    bool *active = calloc(count * count + 1, sizeof *active);
+    meter->failed |= !active;
+    uint64_t end = 0;
+    for (size_t i = 0; i < count; i++)
+        if (meter->tracks[i].first_frame + meter->tracks[i].position_count > end)
+            end = meter->tracks[i].first_frame + meter->tracks[i].position_count;
+    for (uint32_t frame = (uint32_t)(measured_from_us(plan) / plan->game.frame_period) + 1;
+         active && frame < end; frame++) {
+        for (size_t i = 0; i < count; i++) {
+            track *own = &meter->tracks[i];
+            for (; own->next_change < own->change_count && own->changes[own->next_change].frame <= frame;
+                 own->next_change++)
+                active[i * count + own->changes[own->next_change].other] =
+                    own->changes[own->next_change].active;
+        }
+        compare_frame(meter, active, frame);
+    }
+    free(active);
+}
+
+bool sim_meter_finish(sim_meter *meter)
+{
+    const sim_game *game = meter->game;
+    compare_tracks(meter);
+    meter->figures->games++;
+    meter->figures->game_us += sim_game_now(game);
+    for (unsigned node = 0; node <= game->plan->scenario.peers; node++) {
+        meter->figures->datagrams += sim_network_traffic(game->network, node).datagrams_sent;
+        meter->figures->bytes += sim_network_traffic(game->network, node).bytes_sent;
+    }
+    for (size_t i = 0; i < game->player_count; i++) {
+        free(meter->tracks[i].positions);
+        free(meter->tracks[i].changes);
+    }
+    bool measured = !meter->failed;
+    free(meter->tracks);
+    free(meter);
+    return measured;
+}

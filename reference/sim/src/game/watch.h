@@ -1,0 +1,77 @@
+/* What the files behind promises.h share. */
+#ifndef GHOST_SIM_GAME_WATCH_H
+#define GHOST_SIM_GAME_WATCH_H
+
+#include "sim/game/promises.h"
+
+enum {
+    WATCHED_FRAMES = 256
+};
+
+/* What one player did in one frame. */
+typedef struct {
+    uint32_t frame;
+    ghost_point before;
+    bool issued, advanced;
+    ghost_point position;
+    uint32_t data;
+    wire_set issued_with, advanced_with, played; /* its active sets, and whose moves it was given */
+} watched_frame;
+
+typedef struct {
+    uint32_t wire_clock, advanced_frame;
+    ghost_point position; /* after its last advance */
+    wire_set active;
+    size_t teammates;
+    bool was_bound, must_advance; /* since its last advance */
+    watched_frame frames[WATCHED_FRAMES];
+} watched_player;
+
+/* One player's dealings with another. */
+typedef struct {
+    bool teammate, banned;
+    uint32_t last_shared;
+    uint32_t untold_frame, untold_last_shared; /* its timeout of the other, until the other is told */
+    uint32_t overdue_frame;
+    bool aggrieved;
+    uint32_t aggrieved_at;
+    bool refusal_stands;
+    /* From the other's messages since the last start or gap. */
+    uint32_t clock, commitment_frame, move_frame;
+    wire_set booted, aggrieved_by;
+    ghost_ban_cause ban_due;
+} watched_pair;
+
+struct sim_watch {
+    sim_game *game;
+    sim_verdict *verdict;
+    size_t capacity;
+    watched_player *players;
+    watched_pair *pairs;
+    bool settling;
+};
+
+static inline watched_pair *watch_pair(const sim_watch *watch, const sim_player *own, const sim_player *other)
+{
+    return &watch->pairs[own->index * watch->capacity + other->index];
+}
+
+/* Counts a test of the promise, and notes a breach unless it was kept. */
+void sim_watch_expect(sim_watch *watch, sim_promise promise, bool kept, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+/* watch_frames.c */
+void sim_watch_issue(sim_watch *watch, const sim_player *player, const wire_ghost_message *message);
+void sim_watch_advance(sim_watch *watch, const sim_player *player, const ghost_event *event);
+/* The longest that this player may wait now, or SIM_NEVER. */
+uint64_t sim_watch_wait_limit(const sim_watch *watch, const sim_player *player);
+
+/* watch_cheats.c */
+bool sim_watch_is_forger(const sim_player *player);
+void sim_watch_cheat_message(sim_watch *watch, const sim_player *player, const sim_player *cheat,
+                             const wire_ghost_message *message);
+void sim_watch_cheat_advance(sim_watch *watch, const sim_player *player, const sim_player *cheat,
+                             const watched_frame *frame);
+void sim_watch_ban(sim_watch *watch, const sim_player *player, const sim_player *other, uint32_t cause);
+
+#endif
