@@ -1,0 +1,1 @@
+"""Compares the current build with a release: see docs/compatibility.md."""
