@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The start of an implementation: it joins a game, and does nothing else (docs/implementing.md)."""
+"""The start of an implementation: it joins a game, and does nothing else (docs/validate/README.md)."""
 import json
 import random
 import struct

@@ -81,13 +81,13 @@ int compile_command(int argc, char **argv)
     bool check = false;
     const option_spec table[] = {
         {"check", 0, NULL, "write nothing; exit 1 if a case differs from its script", .flag = &check}, {0}};
-    const command_spec spec = {.name = program,
-                               .operands = "SCRIPT|FOLDER...",
-                               .summary =
-                                   "Makes NAME.pcapng and NAME.case from each NAME.script (docs/cases.md).",
-                               .options = table,
-                               .min_operands = 1,
-                               .max_operands = OPERANDS_UNLIMITED};
+    const command_spec spec = {
+        .name = program,
+        .operands = "SCRIPT|FOLDER...",
+        .summary = "Makes NAME.pcapng and NAME.case from each NAME.script (docs/validate/cases.md).",
+        .options = table,
+        .min_operands = 1,
+        .max_operands = OPERANDS_UNLIMITED};
     command_arguments arguments;
     if (!options_parse(&spec, argc, argv, &arguments))
         return arguments.exit_status;

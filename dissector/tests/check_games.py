@@ -14,7 +14,7 @@ from shark import (EXAMINED, FOLDER, FORWARD_LINKS, count_matches, dissect, run,
                    table, udp, write_capture)
 from traffic import Traffic
 
-GUIDE = (SOURCE / "docs/wireshark.md").read_text()
+GUIDE = (SOURCE / "docs/inspect/wireshark.md").read_text()
 PROFILE = SOURCE / "dissector/profile"
 EVENTFUL = """ghost-scenario 1
 peers 4
@@ -215,4 +215,4 @@ class Guide(unittest.TestCase):
 
     def test_the_field_reference_is_current(self):
         self.assertEqual(run(SOURCE / "dissector/tools/field_reference.py", program("ghost-shark")).stdout,
-                         (SOURCE / "docs/wireshark-fields.md").read_text())
+                         (SOURCE / "docs/inspect/wireshark-fields.md").read_text())

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints docs/wireshark-fields.md from what the plugin registers. Usage: field_reference.py GHOST-SHARK"""
+"""Prints docs/inspect/wireshark-fields.md from what the plugin registers. Usage: field_reference.py GHOST-SHARK"""
 import re
 import subprocess
 import sys

@@ -37,7 +37,7 @@ typedef struct ghost_i3p_settings {
     bool relaying;       /* default true; false forwards only when FORWARD-1 demands it */
     bool urgent_repeats; /* default true */
 
-    /* The terms of the selection, which docs/selection.md explains. Values and costs are in bytes. */
+    /* The terms of the selection, which docs/games/selection.md explains. Values and costs are in bytes. */
     uint32_t newness;          /* the value of a message that arrives in time */
     uint32_t recovery;         /* the value that it gains for each millisecond that its recipient is stuck */
     uint32_t popularity;       /* percent: how far to hold back for each peer that is likelier to send it */

@@ -1,4 +1,4 @@
-"""The start of each scenario of docs/paper.md and docs/cells.md shows its effect. scripts/figures plays them whole."""
+"""The start of each scenario of docs/paper.md and docs/games/cells.md shows its effect. scripts/figures plays them whole."""
 import json
 import unittest
 

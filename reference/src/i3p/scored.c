@@ -1,4 +1,4 @@
-/* The scored policy, after section 4 of the I3P paper. docs/selection.md gives the reasoning.
+/* The scored policy, after section 4 of the I3P paper. docs/games/selection.md gives the reasoning.
  *
  * A copy of a message is worth  risk x (newness + recovery x time stuck) / (1 + popularity x other senders),
  * where the risk is the chance that no copy sent so far will arrive. It is sent if that covers its cost in

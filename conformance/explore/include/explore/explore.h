@@ -1,5 +1,5 @@
-/* Random games to try an implementation on (docs/replay.md). The reference plays each one in the simulator,
- * and the implementation is then put in one player's place. */
+/* Random games to try an implementation on (docs/validate/exploring.md). The reference plays each one in the
+ * simulator, and the implementation is then put in one player's place. */
 #ifndef EXPLORE_EXPLORE_H
 #define EXPLORE_EXPLORE_H
 

@@ -1,5 +1,5 @@
-/* Hosts a game on real UDP for a client that has no adapter, and provokes it (docs/replay.md). It judges
- * nothing: it writes a capture for that. */
+/* Hosts a game on real UDP for a client that has no adapter, and provokes it (docs/validate/exploring.md). It
+ * judges nothing: it writes a capture for that. */
 #ifndef INTEROP_INTEROP_H
 #define INTEROP_INTEROP_H
 

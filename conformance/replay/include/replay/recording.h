@@ -1,5 +1,5 @@
 /* What one peer met in one game, worked out from a capture, and the cases that are cut from that
- * (docs/replay.md). Times are that peer's game time. */
+ * (docs/replay/reference.md). Times are that peer's game time. */
 #ifndef REPLAY_RECORDING_H
 #define REPLAY_RECORDING_H
 

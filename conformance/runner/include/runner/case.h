@@ -1,4 +1,4 @@
-/* A case in memory, and its two files (docs/cases.md).
+/* A case in memory, and its two files (docs/validate/cases.md).
  *
  * A case holds the datagrams that arrived at one peer, and what its application did. Times count from that
  * peer's first JOIN. Playing binds afresh, in any well-formed datagram:

@@ -1,4 +1,5 @@
-/* The outcome of playing some cases, on a terminal and as JSON, JUnit XML and HTML (docs/conformance.md). */
+/* The outcome of playing some cases, on a terminal and as JSON, JUnit XML and HTML
+ * (docs/validate/running.md). */
 #ifndef RUNNER_REPORT_H
 #define RUNNER_REPORT_H
 

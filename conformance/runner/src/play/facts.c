@@ -1,4 +1,4 @@
-/* Says what the implementation sent, in the terms of expectations (docs/cases.md). */
+/* Says what the implementation sent, in the terms of expectations (docs/validate/cases.md). */
 #include "play/player.h"
 
 #include <ctype.h>

@@ -1,4 +1,5 @@
-/* Says what Ghost messages the implementation issued, and what it told its application (docs/cases.md). */
+/* Says what Ghost messages the implementation issued, and what it told its application
+ * (docs/validate/cases.md). */
 #include "play/player.h"
 
 typedef struct issue {

@@ -1,4 +1,4 @@
-/* Scenario files, as docs/simulator.md describes them. To add directives, see directive.h. */
+/* Scenario files, as docs/games/simulator.md describes them. To add directives, see directive.h. */
 #ifndef GHOST_SIM_SCENARIO_H
 #define GHOST_SIM_SCENARIO_H
 

@@ -1,4 +1,5 @@
-/* A scenario for a whole game: the network's directives, and those for the players (docs/simulator.md). */
+/* A scenario for a whole game: the network's directives, and those for the players (docs/games/simulator.md).
+ */
 #ifndef GHOST_SIM_GAME_PLAN_H
 #define GHOST_SIM_GAME_PLAN_H
 

@@ -7,7 +7,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-/* NULL if memory ran out. docs/simulator.md lists the keys. */
+/* NULL if memory ran out. docs/games/simulator.md lists the keys. */
 json_t *sim_report_json(const sim_batch *batch);
 void sim_report_text(FILE *out, const sim_batch *batch);
 /* Has the game print a line for each change of membership or play. */
