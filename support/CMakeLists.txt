@@ -8,6 +8,7 @@ add_library(ghost_support STATIC
   src/error.c
   src/json_read.c
   src/key_file.c
+  src/list.c
   src/options.c
   src/output.c
   src/parse.c

@@ -42,11 +42,11 @@ static bool alter(const wire_datagram *original, mischief kind, uint8_t bytes[GH
     if (kind == WRONG_MAC)
         packet->binding.mac = CASE_MAC_BAD;
     wire_writer out = ghost_wire_begin_datagram(bytes, &header);
-    const uint8_t *signals = original->bytes.data + WIRE_HEADER_SIZE;
+    wire_write_bytes(&out, original->first_signal.data, original->first_signal.size);
     /* A message is bound when it first arrives, so one that must be dropped carries none. */
-    wire_write_bytes(&out, signals,
-                     (size_t)(original->rest.data - signals) +
-                         (kind == UNKNOWN_SIGNAL ? original->rest.size : 0));
+    if (kind == UNKNOWN_SIGNAL)
+        wire_each_signal(signal, original)
+            wire_write_bytes(&out, signal->whole.data, signal->whole.size);
     if (kind == UNKNOWN_SIGNAL || kind == UNKNOWN_CRITICAL_SIGNAL)
         wire_write_bytes(&out,
                          (uint8_t[]){PRIVATE_SIGNAL | (kind == UNKNOWN_SIGNAL ? 0 : WIRE_CRITICAL), 1, 0}, 3);

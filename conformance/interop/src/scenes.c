@@ -96,15 +96,12 @@ void scenes_watch(arena_state *arena, const actor *receiver, wire_bytes bytes)
         datagram.header.game != ghost_bootstrap_game_id(arena->server))
         return;
     watch_row(arena, &datagram);
-    wire_reader signals = wire_reader_of(datagram.rest);
-    for (wire_item item; wire_next_item(&signals, &item);) {
-        wire_reader body = wire_reader_of(item.body);
-        wire_message message;
-        wire_status_record status;
-        if (item.type == WIRE_MESSAGE && ghost_wire_read_message(&body, datagram.header.trust, &message))
-            watch_message(arena, receiver, &message);
-        if (item.type == WIRE_STATUS && ghost_wire_read_status(&body, datagram.header.trust, &status) &&
-            status.owner == client->id) {
+    wire_each_signal(signal, &datagram) {
+        if (signal->type == WIRE_MESSAGE)
+            watch_message(arena, receiver, &signal->message);
+        if (signal->type == WIRE_STATUS && signal->status.owner == client->id) {
+            wire_status_record status;
+            ghost_wire_get_status(&datagram, signal, &status);
             client->has_status = true;
             client->is_leaving |= status.leaving;
             client->plays_ghost = status.plays_ghost;

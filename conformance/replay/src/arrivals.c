@@ -14,10 +14,14 @@ typedef void copy_visitor(recorded_datagram *copy, const recorded_peer *origin, 
 
 static void visit_copies_in(const recording *game, recorded_datagram *datagram, copy_visitor *visit)
 {
-    wire_reader signals = later_signals(game, datagram);
-    for (wire_message copy; next_message(game->trust, &signals, &copy);) {
-        const recorded_peer *origin = find_peer(game, copy.origin);
-        recorded_message *message = origin == game->subject ? NULL : find_message(origin, copy.number);
+    wire_datagram opened;
+    ghost_wire_open(datagram->bytes, &opened);
+    wire_each_signal(signal, &opened) {
+        if (signal->type != WIRE_MESSAGE)
+            continue;
+        const recorded_peer *origin = find_peer(game, signal->message.origin);
+        recorded_message *message =
+            origin == game->subject ? NULL : find_message(origin, signal->message.number);
         if (message)
             visit(datagram, origin, message);
     }
@@ -152,10 +156,10 @@ static void note_introductions(const recording *game, const recorded_datagram *d
 {
     if (game->trust != GHOST_TRUST_SIGNED)
         sender->introduced = min_of(sender->introduced, datagram->arrival);
-    wire_reader signals = later_signals(game, datagram);
-    for (wire_item item; wire_next_item(&signals, &item);) {
-        recorded_peer *peer =
-            item.type == WIRE_MEMBER ? find_peer(game, wire_load_u16(item.body.data)) : NULL;
+    wire_datagram opened;
+    ghost_wire_open(datagram->bytes, &opened);
+    wire_each_signal(signal, &opened) {
+        recorded_peer *peer = signal->type == WIRE_MEMBER ? find_peer(game, signal->member.peer) : NULL;
         if (peer)
             peer->introduced = min_of(peer->introduced, datagram->arrival);
     }

@@ -57,7 +57,7 @@ bool evidence_read_rows(recording *game, error_line *error)
     size_t span_count = 0;
     list_each(recorded_datagram, each, &game->sent) {
         wire_matrix matrix;
-        if (!matrix_of(game, each, &matrix))
+        if (!matrix_of(each, &matrix))
             continue;
         if (!read_row(game, each->sent, &matrix, &before, &span_count, error))
             return false;
@@ -78,12 +78,13 @@ static int by_number(const void *left, const void *right)
 
 static bool note_marks(recording *game, recorded_datagram *datagram)
 {
-    wire_reader signals = later_signals(game, datagram);
-    for (wire_item item; wire_next_item(&signals, &item);) {
-        wire_reader body = wire_reader_of(item.body);
-        wire_status_record status;
-        if (item.type != WIRE_STATUS || !ghost_wire_read_status(&body, game->trust, &status))
+    wire_datagram opened;
+    ghost_wire_open(datagram->bytes, &opened);
+    wire_each_signal(signal, &opened) {
+        if (signal->type != WIRE_STATUS)
             continue;
+        wire_status_record status;
+        ghost_wire_get_status(&opened, signal, &status);
         for (size_t i = 0; i < status.mark_count; i++) {
             if (status.marks[i].peer != game->subject->id)
                 continue;

@@ -51,10 +51,9 @@ static bool has_own_ghost_message(const test_case *test, const play_packet *pack
     wire_datagram datagram;
     if (!packet->outbound || ghost_wire_open(packet->bytes, &datagram) != WIRE_OK)
         return false;
-    wire_reader signals = wire_reader_of(datagram.rest);
-    wire_message message;
-    while (next_message(datagram.header.trust, &signals, &message))
-        if (message.origin == test->id && message.channel == WIRE_CHANNEL_GHOST)
+    wire_each_signal(signal, &datagram)
+        if (signal->type == WIRE_MESSAGE && signal->message.origin == test->id &&
+            signal->message.channel == WIRE_CHANNEL_GHOST)
             return true;
     return false;
 }
@@ -177,14 +176,15 @@ static bool expect_forwarding(test_case *test, const play_result *lawful, ghost_
         wire_datagram datagram;
         if (!packet->outbound || packet->time < from || ghost_wire_open(packet->bytes, &datagram) != WIRE_OK)
             continue;
-        wire_reader signals = wire_reader_of(datagram.rest);
         ghost_time due = packet->time + test->subject.game.forward_deadline;
         ghost_peer_id member = datagram.header.recipient;
-        for (wire_message message; next_message(datagram.header.trust, &signals, &message);) {
-            if (message.origin != test->id && is_lacked_after(lawful, member, &message, packet->time) &&
-                is_lacked_after(lawful, member, &message, due))
+        wire_each_signal(signal, &datagram) {
+            const wire_message *message = &signal->message;
+            if (signal->type == WIRE_MESSAGE && message->origin != test->id &&
+                is_lacked_after(lawful, member, message, packet->time) &&
+                is_lacked_after(lawful, member, message, due))
                 return add_line(test, 0, due, "expect sent message to=%u origin=%u number=%" PRIu32, member,
-                                message.origin, message.number);
+                                message->origin, message->number);
         }
     }
     return true;

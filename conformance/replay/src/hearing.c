@@ -20,8 +20,7 @@ ghost_time round_trip_of(const recorded_datagram *datagram)
 static int64_t entry_for_subject(const recording *game, const recorded_datagram *datagram)
 {
     wire_matrix matrix;
-    int column =
-        matrix_of(game, datagram, &matrix) ? ghost_wire_row_column(&matrix.row, game->subject->id) : -1;
+    int column = matrix_of(datagram, &matrix) ? ghost_wire_row_column(&matrix.row, game->subject->id) : -1;
     return column < 0 || matrix.row.entries[column] == WIRE_NO_ENTRY ? -1
                                                                      : (int64_t)matrix.row.entries[column];
 }

@@ -1,21 +1,6 @@
 /* Looking things up in a recording. */
 #include "model.h"
 
-size_t rank_of(const int64_t *first, size_t count, size_t stride, int64_t key)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        int64_t value;
-        memcpy(&value, (const char *)first + middle * stride, sizeof value);
-        if (value <= key)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
 recorded_peer *find_peer(const recording *game, ghost_peer_id id)
 {
     size_t rank = list_rank(&game->peers, id, id);
@@ -107,39 +92,13 @@ wire_header header_of(const recorded_datagram *datagram)
     return header;
 }
 
-static wire_reader read_first_signal(const recording *game, const recorded_datagram *datagram,
-                                     wire_item *first)
+bool matrix_of(const recorded_datagram *datagram, wire_matrix *matrix)
 {
-    size_t frame = WIRE_HEADER_SIZE + (game->trust == GHOST_TRUST_OPEN ? 0 : WIRE_MAC_SIZE);
-    wire_reader signals =
-        wire_reader_of((wire_bytes){datagram->bytes.data + WIRE_HEADER_SIZE, datagram->bytes.size - frame});
-    *first = (wire_item){0};
-    wire_next_item(&signals, first);
-    return signals;
-}
-
-wire_reader later_signals(const recording *game, const recorded_datagram *datagram)
-{
-    wire_item first;
-    return read_first_signal(game, datagram, &first);
-}
-
-bool matrix_of(const recording *game, const recorded_datagram *datagram, wire_matrix *matrix)
-{
-    wire_item first;
-    read_first_signal(game, datagram, &first);
-    wire_reader body = wire_reader_of(first.body);
-    return first.type == WIRE_MATRIX && ghost_wire_read_matrix(&body, header_of(datagram).sender, matrix);
-}
-
-bool next_message(ghost_trust trust, wire_reader *signals, wire_message *message)
-{
-    for (wire_item item; wire_next_item(signals, &item);) {
-        wire_reader body = wire_reader_of(item.body);
-        if (item.type == WIRE_MESSAGE && ghost_wire_read_message(&body, trust, message))
-            return true;
-    }
-    return false;
+    wire_datagram opened;
+    if (ghost_wire_open(datagram->bytes, &opened) != WIRE_OK || opened.kind != WIRE_MATRIX)
+        return false;
+    *matrix = opened.matrix;
+    return true;
 }
 
 bool read_ghost(const recorded_peer *origin, const recorded_message *message, wire_ghost_message *ghost)

@@ -142,29 +142,20 @@ struct recording {
     arena memory;
 };
 
-/* How many items have a `field` of at most `key`. The list is in that order, and the field is an int64_t. */
-#define list_rank(list, field, key)                                                                          \
-    ((list)->count ? rank_of(&(list)->items->field, (list)->count, sizeof *(list)->items, key) : 0)
-size_t rank_of(const int64_t *first, size_t count, size_t stride, int64_t key);
-
-#define list_sort(list, compare)                                                                             \
-    ((list)->count ? qsort((list)->items, (list)->count, sizeof *(list)->items, compare) : (void)0)
-
-/* `each` points to every item in turn. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): a type and a new name cannot be in parentheses */
-#define list_each(type, each, list)                                                                          \
-    for (type *each = (list)->items; each && each < (list)->items + (list)->count; each++)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-static inline int order_of(int64_t a, int64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 /* The time with this timestamp that is nearest to `near`. */
 static inline ghost_time unwrap(uint32_t timestamp, ghost_time near)
 {
     return near + wire_signed(timestamp - (uint32_t)near);
+}
+
+/* The peer that a MESSAGE, STATUS or MEMBER is about; 0 for any other signal. */
+static inline ghost_peer_id peer_of_signal(const wire_signal *signal)
+{
+    if (signal->type == WIRE_MESSAGE)
+        return signal->message.origin;
+    if (signal->type == WIRE_STATUS)
+        return signal->status.owner;
+    return signal->type == WIRE_MEMBER ? signal->member.peer : 0;
 }
 
 static inline bool is_move(const wire_ghost_message *message)
@@ -190,11 +181,8 @@ recorded_datagram *find_datagram(const datagram_list *link, int64_t number);
 void recording_free(recording *game);
 void sort_messages(recorded_peer *origin);
 wire_header header_of(const recorded_datagram *datagram);
-/* For wire_next_item: every signal but the first. */
-wire_reader later_signals(const recording *game, const recorded_datagram *datagram);
 /* False if the datagram has no MATRIX. */
-bool matrix_of(const recording *game, const recorded_datagram *datagram, wire_matrix *matrix);
-bool next_message(ghost_trust trust, wire_reader *signals, wire_message *message);
+bool matrix_of(const recorded_datagram *datagram, wire_matrix *matrix);
 /* False for a hole, another channel, or one that is unreadable. */
 bool read_ghost(const recorded_peer *origin, const recorded_message *message, wire_ghost_message *ghost);
 /* The newest that was made by then, or else the first. False if there is none. */

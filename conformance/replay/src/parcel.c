@@ -57,7 +57,7 @@ static wire_matrix matrix_at(const recording *game, const recorded_peer *owner, 
     const recorded_datagram *like = template_of(owner, time);
     wire_matrix matrix;
     wire_status_record status;
-    if (!like || !matrix_of(game, like, &matrix)) {
+    if (!like || !matrix_of(like, &matrix)) {
         matrix.row =
             status_at(game, owner, time, &status) ? status.row : plainest_row(owner->id, game->subject->id);
         matrix.heard =
@@ -246,26 +246,24 @@ static size_t which_address(const recorded_peer *peer, const ghost_address *addr
     return 0;
 }
 
-static void copy_peers_signal(parcel *datagram, const wire_item *item)
+static void copy_peers_signal(parcel *datagram, const wire_datagram *recorded, const wire_signal *signal)
 {
     const recording *game = datagram->build->game;
-    const recorded_peer *peer = find_peer(game, wire_load_u16(item->body.data));
-    wire_reader body = wire_reader_of(item->body);
-    wire_message message;
-    wire_status_record status;
-    wire_member member;
+    const recorded_peer *peer = find_peer(game, peer_of_signal(signal));
     if (is_absent(datagram->build, peer->id))
         return;
-    if (item->type == WIRE_MEMBER && ghost_wire_read_member(&body, game->trust, &member)) {
+    if (signal->type == WIRE_MEMBER) {
+        wire_member member = signal->member;
         member.address = stand_in_address(game, peer->id, which_address(peer, &member.address));
         write_member(datagram, member);
     } else if (peer == game->subject) {
         return; /* what the recorded subject made is not the implementation's */
-    } else if (item->type == WIRE_STATUS && ghost_wire_read_status(&body, game->trust, &status)) {
+    } else if (signal->type == WIRE_STATUS) {
+        wire_status_record status;
+        ghost_wire_get_status(recorded, signal, &status);
         write_status(datagram, &status);
-    } else if (item->type == WIRE_MESSAGE && ghost_wire_read_message(&body, game->trust, &message) &&
-               message.number > *replaced_of(datagram->build, peer->id)) {
-        parcel_add_message(datagram, peer, find_message(peer, message.number));
+    } else if (signal->message.number > *replaced_of(datagram->build, peer->id)) {
+        parcel_add_message(datagram, peer, find_message(peer, signal->message.number));
     }
 }
 
@@ -278,21 +276,20 @@ void plan_recorded(builder *build, const recorded_peer *sender, const recorded_d
     begin_header(&datagram, 1, 0);
     if (read.kind == WIRE_MATRIX) {
         datagram.binding.lag = round_trip_of(original);
-        const uint8_t *first = original->bytes.data + WIRE_HEADER_SIZE;
-        wire_write_bytes(&datagram.out, first, (size_t)(read.rest.data - first));
+        wire_write_bytes(&datagram.out, read.first_signal.data, read.first_signal.size);
     } else {
         ghost_wire_write_handshake(&datagram.out,
                                    &(wire_handshake){.type = read.kind, .elapsed = read.handshake.elapsed});
     }
-    wire_reader signals = wire_reader_of(read.rest);
-    for (wire_item item; wire_next_item(&signals, &item);) {
-        wire_bytes body = ghost_wire_signal_name(item.type) ? item.body : kept_or_blank(build, item.body);
-        if (item.type == WIRE_MESSAGE || item.type == WIRE_STATUS || item.type == WIRE_MEMBER)
-            copy_peers_signal(&datagram, &item);
-        else if (item.type == WIRE_GAME)
+    wire_each_signal(signal, &read) {
+        wire_bytes body =
+            ghost_wire_signal_name(signal->type) ? signal->body : kept_or_blank(build, signal->body);
+        if (peer_of_signal(signal))
+            copy_peers_signal(&datagram, &read, signal);
+        else if (signal->type == WIRE_GAME)
             add_game(&datagram);
         else
-            datagram.signal_count += ghost_wire_write_item(&datagram.out, item.type, body.data, body.size);
+            datagram.signal_count += ghost_wire_write_item(&datagram.out, signal->type, body.data, body.size);
     }
     parcel_end(&datagram);
 }

@@ -133,28 +133,28 @@ static void note_game_time(recording *game, ghost_time time, bool is_own)
     game->has_epoch = true;
 }
 
-static bool keep_signal(intake *in, const wire_item *item, bool is_subjects)
+static bool keep_signal(intake *in, const wire_datagram *datagram, const wire_signal *signal,
+                        bool is_subjects)
 {
     recording *game = in->game;
-    if (item->type == WIRE_GAME && !game->game_body.data) {
-        game->game_body = item->body;
+    if (signal->type == WIRE_GAME && !game->game_body.data) {
+        game->game_body = signal->body;
         return keep_bytes(in, &game->game_body, 0);
     }
-    if (item->type != WIRE_MESSAGE && item->type != WIRE_STATUS && item->type != WIRE_MEMBER)
+    ghost_peer_id id = peer_of_signal(signal);
+    if (!id)
         return true;
-    ghost_peer_id id = wire_load_u16(item->body.data);
     recorded_peer *peer = is_subjects ? obtain_peer(game, id, in->error) : find_peer(game, id);
     if (!peer)
         return !is_subjects;
-    wire_reader body = wire_reader_of(item->body);
-    wire_message message;
-    wire_status_record status;
-    if (item->type == WIRE_MESSAGE && ghost_wire_read_message(&body, game->trust, &message))
-        return keep_message(in, peer, &message);
-    if (item->type != WIRE_STATUS || !ghost_wire_read_status(&body, game->trust, &status))
+    if (signal->type == WIRE_MESSAGE)
+        return keep_message(in, peer, &signal->message);
+    if (signal->type != WIRE_STATUS)
         return true;
+    wire_status_record status;
+    ghost_wire_get_status(datagram, signal, &status);
     note_game_time(game, status.time, peer == game->subject);
-    return keep_status(in, peer, &status, item->body);
+    return keep_status(in, peer, &status, signal->body);
 }
 
 static bool keep_link_datagram(intake *in, const wire_datagram *datagram)
@@ -197,9 +197,8 @@ static bool add_datagram(intake *in, wire_bytes bytes)
     bool is_subjects = header->sender == gathered->peer || header->recipient == gathered->peer;
     if (is_subjects && !((in->game || add_game(in, header)) && keep_link_datagram(in, &datagram)))
         return false;
-    wire_reader signals = wire_reader_of(datagram.rest);
-    for (wire_item item; in->game && wire_next_item(&signals, &item);)
-        if (!keep_signal(in, &item, is_subjects))
+    wire_each_signal(signal, &datagram)
+        if (in->game && !keep_signal(in, &datagram, signal, is_subjects))
             return false;
     return true;
 }

@@ -179,7 +179,7 @@ static int64_t lowest_entry(const builder *build, const recorded_peer *origin, i
         const datagram_list *link = &slot->peer->incoming;
         size_t rank = list_rank(link, arrival, build->begin);
         wire_matrix matrix;
-        if (!link->count || !matrix_of(build->game, &link->items[rank ? rank - 1 : 0], &matrix))
+        if (!link->count || !matrix_of(&link->items[rank ? rank - 1 : 0], &matrix))
             continue;
         int column = ghost_wire_row_column(&matrix.row, origin->id);
         if (column >= 0)

@@ -155,6 +155,7 @@ static wire_status read_signals(wire_reader *signals, wire_datagram *datagram)
         wire_signal *signal = first ? NULL : add_signal(datagram, &item);
         if (first) {
             datagram->kind = item.type;
+            datagram->first_signal = item.whole;
             datagram->rest = (wire_bytes){signals->at, wire_left(signals)};
             read_first(&body, datagram);
         } else if (ghost_wire_signal_name(item.type)) {

@@ -14,7 +14,7 @@
 #define RUNNER_CASE_H
 
 #include "judge/witness.h"
-#include "runner/list.h"
+#include "support/list.h"
 
 enum {
     CASE_VERSION = 1,

@@ -8,7 +8,7 @@ enum {
 typedef struct binder {
     player *game;
     const case_packet *packet;
-    wire_datagram recorded;
+    const wire_datagram *recorded;
     wire_header header; /* bound, as is the sender's row */
     wire_row own;
     wire_writer out;
@@ -16,7 +16,7 @@ typedef struct binder {
 
 static ghost_time lag_of(const binder *work, const counterpart *peer)
 {
-    bool has_own_lag = peer->id == work->recorded.header.sender && work->packet->binding.lag;
+    bool has_own_lag = peer->id == work->recorded->header.sender && work->packet->binding.lag;
     return has_own_lag ? work->packet->binding.lag : peer->condition.lag;
 }
 
@@ -45,8 +45,8 @@ static void bind_own_row(const binder *work, ghost_peer_id owner, wire_row *row)
 /* A peer that asks again, or drops the column, needs a new start. */
 static void note_following(const binder *work)
 {
-    counterpart *sender = player_counterpart(work->game, work->recorded.header.sender);
-    const wire_row *row = &work->recorded.matrix.row;
+    counterpart *sender = player_counterpart(work->game, work->recorded->header.sender);
+    const wire_row *row = &work->recorded->matrix.row;
     int column = ghost_wire_row_column(row, work->game->test->id);
     bool follows = column >= 0 && row->entries[column] != WIRE_NO_ENTRY;
     if (!sender || row->version < sender->recorded_version)
@@ -59,7 +59,7 @@ static void note_following(const binder *work)
 
 static void write_matrix(binder *work, bool with_relayed_rows)
 {
-    const wire_matrix *matrix = &work->recorded.matrix;
+    const wire_matrix *matrix = &work->recorded->matrix;
     const wire_row own = work->own;
     size_t start = ghost_wire_begin_matrix(&work->out, &own, matrix->heard);
     int column = ghost_wire_row_column(&own, work->game->test->id);
@@ -78,27 +78,26 @@ static void write_matrix(binder *work, bool with_relayed_rows)
 
 static void write_handshake(binder *work)
 {
-    wire_handshake handshake = work->recorded.handshake;
+    wire_handshake handshake = work->recorded->handshake;
     handshake.known.count = 0;
-    for (size_t i = 0; handshake.type == WIRE_REFRESH && i < work->recorded.handshake.known.count; i++)
+    for (size_t i = 0; handshake.type == WIRE_REFRESH && i < work->recorded->handshake.known.count; i++)
         ghost_wire_set_add(&handshake.known,
-                           player_real_id(work->game, work->recorded.handshake.known.ids[i]));
+                           player_real_id(work->game, work->recorded->handshake.known.ids[i]));
     ghost_wire_write_handshake(&work->out, &handshake);
 }
 
-static void write_bound_body(const binder *work, const wire_item *item, size_t signal, wire_writer *body)
+static void write_bound_body(const binder *work, const wire_signal *signal, wire_writer *body)
 {
-    wire_reader reader = wire_reader_of(item->body);
-    if (item->type == WIRE_MESSAGE) {
+    if (signal->type == WIRE_MESSAGE) {
         uint8_t buffer[GHOST_MAX_DATAGRAM];
-        wire_message message;
-        ghost_wire_read_message(&reader, work->recorded.header.trust, &message);
-        message.payload = player_bind_echo(work->game, work->packet, signal, &message, buffer);
+        wire_message message = signal->message;
+        message.payload = player_bind_echo(work->game, work->packet, signal_index(work->recorded, signal),
+                                           &message, buffer);
         message.signature = NULL;
         ghost_wire_write_message_body(body, &message);
     } else {
         wire_status_record status;
-        ghost_wire_read_status(&reader, work->recorded.header.trust, &status);
+        ghost_wire_get_status(work->recorded, signal, &status);
         bind_own_row(work, status.owner, &status.row);
         status.signature = NULL;
         ghost_wire_write_status_body(body, &status);
@@ -106,34 +105,31 @@ static void write_bound_body(const binder *work, const wire_item *item, size_t s
 }
 
 /* A MESSAGE or STATUS is bound when it first arrives, and all its copies are the same. */
-static void write_once_bound(binder *work, const wire_item *item, size_t signal)
+static void write_once_bound(binder *work, const wire_signal *signal)
 {
     player *game = work->game;
-    size_t signature_size = work->recorded.header.trust == GHOST_TRUST_SIGNED ? WIRE_SIGNATURE_SIZE : 0;
-    wire_bytes key = {item->whole.data, item->whole.size - signature_size};
+    size_t signature_size = work->recorded->header.trust == GHOST_TRUST_SIGNED ? WIRE_SIGNATURE_SIZE : 0;
+    wire_bytes key = {signal->whole.data, signal->whole.size - signature_size};
     const wire_bytes *known = memo_find(&game->bodies, key);
     wire_bytes body = known ? *known : (wire_bytes){0};
     if (!known) {
         uint8_t buffer[CASE_MAX_DATAGRAM];
         wire_writer writer = wire_writer_of(buffer, sizeof buffer);
-        write_bound_body(work, item, signal, &writer);
+        write_bound_body(work, signal, &writer);
         body = (wire_bytes){arena_copy(&game->memory, buffer, writer.size), writer.size};
         if (!body.data || !memo_add(&game->bodies, key, body)) {
             player_allocated(game, NULL);
             return;
         }
     }
-    size_t start = ghost_wire_begin_item(&work->out, item->type);
+    size_t start = ghost_wire_begin_item(&work->out, signal->type);
     wire_write_bytes(&work->out, body.data, body.size);
     wire_write_bytes(&work->out, key.data + key.size, signature_size);
     ghost_wire_end_item(&work->out, start);
 }
 
-static void write_member(binder *work, const wire_item *item)
+static void write_member(binder *work, wire_member member)
 {
-    wire_reader reader = wire_reader_of(item->body);
-    wire_member member;
-    ghost_wire_read_member(&reader, work->recorded.header.trust, &member);
     if (member.has_address)
         member.address = player_real_address(work->game, &member.address);
     ghost_wire_write_member(&work->out, &member);
@@ -141,7 +137,7 @@ static void write_member(binder *work, const wire_item *item)
 
 static wire_header bound_header(const binder *work)
 {
-    wire_header header = work->recorded.header;
+    wire_header header = work->recorded->header;
     header.echo_number = header.echo_timestamp = header.echo_held = 0;
     if (work->game->test->subject.is_server) {
         header.sender = player_real_id(work->game, header.sender);
@@ -158,8 +154,8 @@ static wire_header bound_header(const binder *work)
         lag = age;
     if (header.number > sender->highest_sent)
         sender->highest_sent = header.number;
-    counterpart_echo(work->game, sender, work->recorded.kind == WIRE_MATRIX ? &work->own : NULL,
-                     work->packet->time, lag, &header);
+    counterpart_echo(sender, work->recorded->kind == WIRE_MATRIX ? &work->own : NULL, work->packet->time, lag,
+                     &header);
     return header;
 }
 
@@ -176,40 +172,39 @@ static size_t rebuild(binder *work, uint8_t bytes[CASE_MAX_DATAGRAM], sacrifice 
     size_t mac_size = GHOST_MAX_DATAGRAM - work->out.capacity;
     if (given_up != DROP_ALL_BUT_MESSAGES)
         work->out.capacity = CASE_MAX_DATAGRAM - mac_size;
-    if (work->recorded.kind == WIRE_MATRIX)
+    if (work->recorded->kind == WIRE_MATRIX)
         write_matrix(work, given_up == KEEP_ALL);
     else
         write_handshake(work);
-    wire_reader signals = wire_reader_of(work->recorded.rest);
-    wire_item item;
-    for (size_t signal = 1; wire_next_item(&signals, &item); signal++) {
-        if (given_up == DROP_ALL_BUT_MESSAGES && item.type != WIRE_MESSAGE)
+    wire_each_signal(signal, work->recorded) {
+        if (given_up == DROP_ALL_BUT_MESSAGES && signal->type != WIRE_MESSAGE)
             continue;
-        if (item.type == WIRE_MESSAGE || item.type == WIRE_STATUS)
-            write_once_bound(work, &item, signal);
-        else if (item.type == WIRE_MEMBER)
-            write_member(work, &item);
+        if (signal->type == WIRE_MESSAGE || signal->type == WIRE_STATUS)
+            write_once_bound(work, signal);
+        else if (signal->type == WIRE_MEMBER)
+            write_member(work, signal->member);
         else
-            wire_write_bytes(&work->out, item.whole.data, item.whole.size);
+            wire_write_bytes(&work->out, signal->whole.data, signal->whole.size);
     }
     wire_store_u16(bytes + LENGTH_OFFSET, (uint16_t)(work->out.size + mac_size));
     return work->out.size + mac_size;
 }
 
-static size_t bind_contents(player *game, const case_packet *packet, uint8_t bytes[CASE_MAX_DATAGRAM])
+static size_t bind_contents(player *game, const opened_packet *opened, uint8_t bytes[CASE_MAX_DATAGRAM])
 {
-    binder work = {.game = game, .packet = packet};
-    wire_status status = ghost_wire_open(packet->bytes, &work.recorded);
-    if (status != WIRE_OK && status != WIRE_UNKNOWN_CRITICAL) {
+    const case_packet *packet = opened->packet;
+    const wire_datagram *recorded = &opened->datagram;
+    binder work = {.game = game, .packet = packet, .recorded = recorded};
+    if (opened->status != WIRE_OK && opened->status != WIRE_UNKNOWN_CRITICAL) {
         memcpy(bytes, packet->bytes.data, packet->bytes.size);
         return packet->bytes.size;
     }
-    if (work.recorded.kind == WIRE_CHALLENGE)
-        player_note_cookie(game, &packet->destination, &work.recorded.handshake);
-    if (work.recorded.kind == WIRE_MATRIX) {
+    if (recorded->kind == WIRE_CHALLENGE)
+        player_note_cookie(game, &packet->destination, &recorded->handshake);
+    if (recorded->kind == WIRE_MATRIX) {
         note_following(&work);
-        work.own = work.recorded.matrix.row;
-        bind_own_row(&work, work.recorded.header.sender, &work.own);
+        work.own = recorded->matrix.row;
+        bind_own_row(&work, recorded->header.sender, &work.own);
     }
     work.header = bound_header(&work);
     size_t size = rebuild(&work, bytes, KEEP_ALL);
@@ -218,8 +213,9 @@ static size_t bind_contents(player *game, const case_packet *packet, uint8_t byt
     return size > GHOST_MAX_DATAGRAM ? rebuild(&work, bytes, DROP_ALL_BUT_MESSAGES) : size;
 }
 
-wire_bytes player_bind(player *game, const case_packet *packet)
+wire_bytes player_bind(player *game, const opened_packet *recorded)
 {
+    const case_packet *packet = recorded->packet;
     const case_binding *binding = &packet->binding;
     if (binding->verbatim || !packet->bytes.size || packet->bytes.size > CASE_MAX_DATAGRAM)
         return packet->bytes;
@@ -229,7 +225,7 @@ wire_bytes player_bind(player *game, const case_packet *packet)
         return *copied;
 
     uint8_t bytes[CASE_MAX_DATAGRAM];
-    size_t size = bind_contents(game, packet, bytes);
+    size_t size = bind_contents(game, recorded, bytes);
     player_bind_nonce_and_cookie(game, packet, bytes, size);
     bool sealed =
         seal_signals(&game->seal, bytes, size, binding) && seal_mac(&game->seal, bytes, size, binding);

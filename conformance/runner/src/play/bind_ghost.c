@@ -104,22 +104,19 @@ wire_bytes player_bind_echo(player *game, const case_packet *packet, size_t sign
     return (wire_bytes){buffer, size};
 }
 
-uint32_t packet_reveals(const case_packet *packet)
+uint32_t packet_reveals(const opened_packet *recorded)
 {
-    wire_datagram datagram;
-    if (packet->binding.verbatim || ghost_wire_open(packet->bytes, &datagram) != WIRE_OK)
+    const case_binding *binding = &recorded->packet->binding;
+    if (binding->verbatim || recorded->status != WIRE_OK)
         return 0;
     uint32_t frame = 0;
-    wire_reader signals = wire_reader_of(datagram.rest);
-    wire_item item;
-    for (size_t signal = 1; wire_next_item(&signals, &item); signal++) {
-        wire_reader body = wire_reader_of(item.body);
-        wire_message message;
+    wire_each_signal(signal, &recorded->datagram) {
+        const wire_message *message = &signal->message;
         wire_ghost_message ghost;
-        if (item.type == WIRE_MESSAGE && !signal_is_in(packet->binding.now, signal) &&
-            ghost_wire_read_message(&body, datagram.header.trust, &message) &&
-            message.channel == WIRE_CHANNEL_GHOST &&
-            ghost_wire_read_ghost_message(message.payload, message.origin, &ghost) == WIRE_OK &&
+        if (signal->type == WIRE_MESSAGE &&
+            !signal_is_in(binding->now, signal_index(&recorded->datagram, signal)) &&
+            message->channel == WIRE_CHANNEL_GHOST &&
+            ghost_wire_read_ghost_message(message->payload, message->origin, &ghost) == WIRE_OK &&
             ghost.play == WIRE_REVEAL && ghost.frame > frame)
             frame = ghost.frame;
     }

@@ -84,18 +84,18 @@ static const given_cookie *cookie_for(const player *game, const case_packet *pac
     return NULL;
 }
 
-bool player_awaits_answer(const player *game, const case_packet *packet)
+bool player_awaits_answer(const player *game, const opened_packet *next)
 {
-    wire_datagram datagram;
     if (!game->test->subject.is_server)
         return !game->has_nonce;
-    if (!packet || ghost_wire_open(packet->bytes, &datagram) != WIRE_OK ||
-        (datagram.kind != WIRE_JOIN && datagram.kind != WIRE_REFRESH))
+    uint8_t kind = next && next->status == WIRE_OK ? next->datagram.kind : 0;
+    if (kind != WIRE_JOIN && kind != WIRE_REFRESH)
         return false;
-    const wire_handshake *request = &datagram.handshake;
+    const wire_handshake *request = &next->datagram.handshake;
     const client *asker = player_client(game, request->nonce);
-    return (is_to_be_bound(packet, request->cookie) && !cookie_for(game, packet, request->nonce)) ||
-           (datagram.kind == WIRE_REFRESH && asker && !asker->id);
+    return (is_to_be_bound(next->packet, request->cookie) &&
+            !cookie_for(game, next->packet, request->nonce)) ||
+           (kind == WIRE_REFRESH && asker && !asker->id);
 }
 
 void player_bind_nonce_and_cookie(player *game, const case_packet *packet, uint8_t *bytes, size_t size)

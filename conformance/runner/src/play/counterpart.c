@@ -19,6 +19,7 @@ void player_free_counterparts(player *game)
 {
     for (counterpart *peer = game->counterparts; peer; peer = peer->next) {
         free(peer->inbox.items);
+        free(peer->messages.items);
         free(peer->received.items);
     }
 }
@@ -31,26 +32,20 @@ static void raise_entry(counterpart *peer, uint32_t number)
         peer->entry++;
 }
 
-static bool read_own_message(const player *game, ghost_trust trust, const wire_item *item,
-                             wire_message *message)
+static bool is_followed(const player *game, ghost_peer_id origin, uint32_t number)
 {
-    wire_reader body = wire_reader_of(item->body);
-    return item->type == WIRE_MESSAGE && ghost_wire_read_message(&body, trust, message) &&
-           message->origin == game->test->id && message->number < PLAYER_MAX_NUMBER;
+    return origin == game->test->id && number < PLAYER_MAX_NUMBER;
 }
 
 void counterpart_catch_up(player *game, counterpart *peer, ghost_time lag)
 {
     for (; peer->taken < peer->inbox.count; peer->taken++) {
-        const play_packet *packet = &game->result->exchange.items[peer->inbox.items[peer->taken]];
-        if (packet->time + lag > game->now)
+        const inbox_entry *datagram = &peer->inbox.items[peer->taken];
+        if (datagram->time + lag > game->now)
             break;
-        wire_datagram datagram;
-        ghost_wire_open(packet->bytes, &datagram);
-        wire_reader signals = wire_reader_of(datagram.rest);
-        wire_message message;
-        for (wire_item item; wire_next_item(&signals, &item);) {
-            if (!read_own_message(game, datagram.header.trust, &item, &message))
+        for (size_t i = datagram->first_message; i < datagram->end_message; i++) {
+            message_id message = peer->messages.items[i];
+            if (!is_followed(game, message.origin, message.number))
                 continue;
             if (list_reserve(&peer->received.items, &peer->received.capacity, message.number + 1,
                              sizeof(bool)))
@@ -63,32 +58,26 @@ void counterpart_catch_up(player *game, counterpart *peer, ghost_time lag)
 }
 
 /* A peer whose row goes on lacking a message must have lost each datagram that carried it. */
-static bool was_lost(const wire_datagram *datagram, const wire_row *row)
+static bool was_lost(const counterpart *peer, const inbox_entry *datagram, const wire_row *row)
 {
-    wire_reader signals = wire_reader_of(datagram->rest);
-    for (wire_item item; row && wire_next_item(&signals, &item);) {
-        wire_reader body = wire_reader_of(item.body);
-        wire_message message;
-        if (item.type != WIRE_MESSAGE || !ghost_wire_read_message(&body, datagram->header.trust, &message))
-            continue;
-        int column = ghost_wire_row_column(row, message.origin);
-        if (column >= 0 && row->entries[column] < message.number)
+    for (size_t i = datagram->first_message; row && i < datagram->end_message; i++) {
+        int column = ghost_wire_row_column(row, peer->messages.items[i].origin);
+        if (column >= 0 && row->entries[column] < peer->messages.items[i].number)
             return true;
     }
     return false;
 }
 
-void counterpart_echo(const player *game, const counterpart *peer, const wire_row *row, ghost_time time,
-                      ghost_time lag, wire_header *header)
+void counterpart_echo(const counterpart *peer, const wire_row *row, ghost_time time, ghost_time lag,
+                      wire_header *header)
 {
     for (size_t i = peer->taken; i--;) {
-        const play_packet *packet = &game->result->exchange.items[peer->inbox.items[i]];
-        ghost_time held = time - packet->time - lag;
-        wire_datagram echoed;
-        if (held < 0 || ghost_wire_open(packet->bytes, &echoed) != WIRE_OK || was_lost(&echoed, row))
+        const inbox_entry *echoed = &peer->inbox.items[i];
+        ghost_time held = time - echoed->time - lag;
+        if (held < 0 || was_lost(peer, echoed, row))
             continue;
-        header->echo_number = echoed.header.number;
-        header->echo_timestamp = echoed.header.timestamp;
+        header->echo_number = echoed->number;
+        header->echo_timestamp = echoed->timestamp;
         header->echo_held = (uint32_t)(held < INT32_MAX ? held : INT32_MAX);
         return;
     }
@@ -122,12 +111,10 @@ uint32_t counterpart_entry(const player *game, counterpart *peer, uint32_t recor
 }
 
 /* The others would pass a STATUS on (MEMBER-7), so its marks count whoever got it. */
-static void learn_marks(player *game, ghost_trust trust, const wire_item *item)
+static void learn_marks(player *game, const wire_datagram *datagram, const wire_signal *signal)
 {
-    wire_reader body = wire_reader_of(item->body);
     wire_status_record status;
-    if (!ghost_wire_read_status(&body, trust, &status) || status.owner != game->test->id)
-        return;
+    ghost_wire_get_status(datagram, signal, &status);
     for (const wire_mark *mark = status.marks; mark < status.marks + status.mark_count; mark++) {
         counterpart *peer = player_counterpart(game, mark->peer);
         if (!peer)
@@ -157,31 +144,40 @@ static void learn_message(player *game, const wire_message *message)
         game->frame = frame;
 }
 
-void player_learn(player *game, size_t index)
+static void add_to_inbox(player *game, counterpart *peer, ghost_time time, const wire_datagram *datagram)
 {
-    const play_packet *packet = &game->result->exchange.items[index];
-    wire_datagram datagram;
-    if (ghost_wire_open(packet->bytes, &datagram) != WIRE_OK)
-        return;
-    if (datagram.kind != WIRE_MATRIX)
-        player_learn_handshake(game, &packet->destination, &datagram);
-    if (game->test->subject.is_server || !datagram.header.number)
-        return;
-    game->clock_offset = datagram.header.timestamp - (uint32_t)packet->time;
-    if (datagram.kind == WIRE_MATRIX && datagram.matrix.row.entries[datagram.matrix.row.own] > game->newest)
-        game->newest = datagram.matrix.row.entries[datagram.matrix.row.own];
+    size_t first = peer->messages.count;
+    wire_each_signal(signal, datagram) {
+        message_id *carried =
+            signal->type == WIRE_MESSAGE ? player_allocated(game, list_add(&peer->messages)) : NULL;
+        if (carried)
+            *carried = (message_id){signal->message.origin, signal->message.number};
+    }
+    inbox_entry *added = player_allocated(game, list_add(&peer->inbox));
+    if (added)
+        *added = (inbox_entry){time, datagram->header.number, datagram->header.timestamp, first,
+                               peer->messages.count};
+}
 
-    counterpart *peer = player_counterpart(game, datagram.header.recipient);
+void player_learn(player *game, const play_packet *packet, const wire_datagram *datagram)
+{
+    const wire_row *row = &datagram->matrix.row;
+    if (datagram->kind != WIRE_MATRIX)
+        player_learn_handshake(game, &packet->destination, datagram);
+    if (!datagram->header.number)
+        return;
+    game->clock_offset = datagram->header.timestamp - (uint32_t)packet->time;
+    if (datagram->kind == WIRE_MATRIX && row->entries[row->own] > game->newest)
+        game->newest = row->entries[row->own];
+
+    counterpart *peer = player_counterpart(game, datagram->header.recipient);
     bool arrives = peer && !peer->condition.deaf;
-    size_t *slot = arrives ? player_allocated(game, list_add(&peer->inbox)) : NULL;
-    if (slot)
-        *slot = index;
-    wire_reader signals = wire_reader_of(datagram.rest);
-    wire_message message;
-    for (wire_item item; wire_next_item(&signals, &item);) {
-        if (read_own_message(game, datagram.header.trust, &item, &message))
-            learn_message(game, &message);
-        else if (item.type == WIRE_STATUS && arrives)
-            learn_marks(game, datagram.header.trust, &item);
+    if (arrives)
+        add_to_inbox(game, peer, packet->time, datagram);
+    wire_each_signal(signal, datagram) {
+        if (signal->type == WIRE_MESSAGE && is_followed(game, signal->message.origin, signal->message.number))
+            learn_message(game, &signal->message);
+        else if (signal->type == WIRE_STATUS && signal->status.owner == game->test->id && arrives)
+            learn_marks(game, datagram, signal);
     }
 }

@@ -64,12 +64,22 @@ static void take_datagrams(course *run, size_t first)
 {
     player *game = run->game;
     uint32_t frame = game->frame;
-    /* All are learned from before any is shown, since a server may introduce a peer before it welcomes it. */
-    for (size_t i = first; i < game->result->exchange.count && !game->stopped; i++)
-        player_learn(game, i);
+    bool is_server = game->test->subject.is_server;
+    wire_datagram datagram;
+    /* A server may introduce a peer before it welcomes it, so its ids are all learned first. */
+    for (size_t i = first; is_server && i < game->result->exchange.count && !game->stopped; i++) {
+        const play_packet *packet = &game->result->exchange.items[i];
+        if (ghost_wire_open(packet->bytes, &datagram) == WIRE_OK && datagram.kind != WIRE_MATRIX)
+            player_learn_handshake(game, &packet->destination, &datagram);
+    }
     for (size_t i = first; i < game->result->exchange.count && !game->stopped; i++) {
+        const play_packet *packet = &game->result->exchange.items[i];
         tell_engine(game, i);
-        player_show_datagram(game, i);
+        if (ghost_wire_open(packet->bytes, &datagram) != WIRE_OK)
+            continue;
+        if (!is_server)
+            player_learn(game, packet, &datagram);
+        player_show_datagram(game, i, &datagram);
     }
     if (run->held.count && game->frame != frame)
         run->wake = game->now + 1;
@@ -83,7 +93,7 @@ bool player_is_over(player *game)
 }
 
 /* Real time: the case's own time stands still while the handshake waits for the implementation. */
-static void stand_still(course *run, const case_packet *next, ghost_time patience)
+static void stand_still(course *run, const opened_packet *next, ghost_time patience)
 {
     player *game = run->game;
     ghost_time now = game->now;
@@ -99,11 +109,20 @@ static void stand_still(course *run, const case_packet *next, ghost_time patienc
     }
 }
 
-static void deliver(course *run, const case_packet *packet)
+static const opened_packet *open_packet(const case_packet *packet, opened_packet *opened)
+{
+    opened->packet = packet;
+    opened->datagram.header = (wire_header){0};
+    opened->status = ghost_wire_open(packet->bytes, &opened->datagram);
+    return opened;
+}
+
+static void deliver(course *run, const opened_packet *opened)
 {
     player *game = run->game;
+    const case_packet *packet = opened->packet;
     ghost_address source = player_real_address(game, &packet->source);
-    const play_packet *recorded = player_record(game, false, &source, player_bind(game, packet));
+    const play_packet *recorded = player_record(game, false, &source, player_bind(game, opened));
     if (!recorded)
         return;
     tell_engine(game, game->result->exchange.count - 1);
@@ -134,12 +153,13 @@ static void deliver_what_is_due(course *run)
     while (run->next_condition < test->conditions.count &&
            test->conditions.items[run->next_condition].time <= game->now)
         player_set_condition(game, &test->conditions.items[run->next_condition++]);
+    opened_packet opened;
     size_t kept = 0;
     for (size_t i = 0; i < run->held.count; i++) {
         if (must_wait(run, &run->held.items[i]))
             run->held.items[kept++] = run->held.items[i];
         else
-            deliver(run, run->held.items[i].packet);
+            deliver(run, open_packet(run->held.items[i].packet, &opened));
     }
     run->held.count = kept;
 
@@ -149,19 +169,17 @@ static void deliver_what_is_due(course *run)
             break;
         if (address_equal(&packet->source, &test->subject.address))
             continue;
+        open_packet(packet, &opened);
         if (game->settings.udp)
-            stand_still(run, packet, ANSWER_PATIENCE);
-        wire_header header = {0};
-        wire_fault unused;
-        ghost_wire_read_header(packet->bytes, &header, &unused);
-        held_packet due = {packet, player_counterpart(game, header.sender),
-                           test->subject.plays_ghost ? packet_reveals(packet) : 0};
+            stand_still(run, &opened, ANSWER_PATIENCE);
+        held_packet due = {packet, player_counterpart(game, opened.datagram.header.sender),
+                           test->subject.plays_ghost ? packet_reveals(&opened) : 0};
         held_packet *held =
             due.sender && must_wait(run, &due) ? player_allocated(game, list_add(&run->held)) : NULL;
         if (held)
             *held = due;
         else
-            deliver(run, packet);
+            deliver(run, &opened);
     }
 }
 

@@ -76,16 +76,17 @@ char *play_describe_packet(const play_packet *packet, char *out, size_t capacity
         append(&line, row->entries[i] == WIRE_NO_ENTRY ? " %u=?" : " %u=%" PRIu32, row->peers[i],
                row->entries[i]);
 
-    wire_reader signals = wire_reader_of(datagram.rest);
-    for (wire_item item; wire_next_item(&signals, &item);) {
-        wire_reader body = wire_reader_of(item.body);
-        wire_message message;
-        append(&line, ", %s",
-               ghost_wire_signal_name(item.type) ? ghost_wire_signal_name(item.type) : "unknown signal");
-        if (item.type == WIRE_MESSAGE && ghost_wire_read_message(&body, datagram.header.trust, &message))
-            describe_message(&line, &message);
-        else if (item.type == WIRE_STATUS || item.type == WIRE_MEMBER || item.type == WIRE_SUPPLY)
-            append(&line, " %u", wire_load_u16(item.body.data));
+    wire_each_signal(signal, &datagram) {
+        const char *name = ghost_wire_signal_name(signal->type);
+        append(&line, ", %s", name ? name : "unknown signal");
+        if (signal->type == WIRE_MESSAGE)
+            describe_message(&line, &signal->message);
+        else if (signal->type == WIRE_STATUS)
+            append(&line, " %u", signal->status.owner);
+        else if (signal->type == WIRE_MEMBER)
+            append(&line, " %u", signal->member.peer);
+        else if (signal->type == WIRE_SUPPLY)
+            append(&line, " %u", signal->supply.origin);
     }
     return out;
 }

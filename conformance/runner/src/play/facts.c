@@ -12,7 +12,7 @@ typedef struct showing {
     player *game;
     const play_packet *packet;
     uint64_t number;
-    wire_datagram datagram;
+    const wire_datagram *datagram;
 } showing;
 
 /* NULL if no expectation is about this kind. */
@@ -21,7 +21,7 @@ static fact *begin_sent(const showing *shown, const char *kind)
     player *game = shown->game;
     if (!player_wants(game, kind))
         return NULL;
-    const wire_datagram *datagram = &shown->datagram;
+    const wire_datagram *datagram = shown->datagram;
     const client *asker =
         datagram->kind == WIRE_MATRIX ? NULL : player_client(game, datagram->handshake.nonce);
     ghost_address address = player_recorded_address(game, &shown->packet->destination);
@@ -72,7 +72,7 @@ static const char *lower_name(uint8_t type, const char *prefix, char out[KIND_SI
 
 static void show_header(const showing *shown)
 {
-    const wire_datagram *datagram = &shown->datagram;
+    const wire_datagram *datagram = shown->datagram;
     fact *seen = begin_sent(shown, "sent datagram");
     char name[KIND_SIZE];
     if (seen) {
@@ -100,7 +100,7 @@ static void add_handshake(const showing *shown, fact *seen)
 {
     static const uint8_t none[WIRE_COOKIE_SIZE];
     const player *game = shown->game;
-    const wire_handshake *handshake = &shown->datagram.handshake;
+    const wire_handshake *handshake = &shown->datagram->handshake;
     if (handshake->type == WIRE_DENY)
         fact_number(seen, "reason", handshake->reason);
     if (handshake->type == WIRE_JOIN || handshake->type == WIRE_REFRESH) {
@@ -118,18 +118,17 @@ static void add_handshake(const showing *shown, fact *seen)
             fact_point(seen, "cell", handshake->cell.at);
     }
     wire_set members = {0};
-    wire_reader signals = wire_reader_of(shown->datagram.rest);
-    for (wire_item item; wire_next_item(&signals, &item);)
-        if (item.type == WIRE_MEMBER && wire_load_u16(item.body.data) != shown->datagram.header.recipient)
-            ghost_wire_set_add(&members, player_recorded_id(game, wire_load_u16(item.body.data)));
+    wire_each_signal(signal, shown->datagram)
+        if (signal->type == WIRE_MEMBER && signal->member.peer != shown->datagram->header.recipient)
+            ghost_wire_set_add(&members, player_recorded_id(game, signal->member.peer));
     if (handshake->type == WIRE_WELCOME)
         fact_set(seen, "members", &members);
 }
 
-static void add_status(fact *seen, wire_reader *body, ghost_trust trust)
+static void add_status(fact *seen, const wire_datagram *datagram, const wire_signal *signal)
 {
     wire_status_record status;
-    ghost_wire_read_status(body, trust, &status);
+    ghost_wire_get_status(datagram, signal, &status);
     fact_number(seen, "owner", status.owner);
     fact_number(seen, "serial", status.serial);
     fact_flag(seen, "leaving", status.leaving);
@@ -145,71 +144,65 @@ static void add_status(fact *seen, wire_reader *body, ghost_trust trust)
     add_entries(seen, &status.row, status.row.entries, "asking");
 }
 
-static void add_member(const player *game, fact *seen, wire_reader *body, ghost_trust trust)
+static void add_member(const player *game, fact *seen, const wire_member *member)
 {
-    wire_member member;
-    ghost_wire_read_member(body, trust, &member);
-    ghost_address address = player_recorded_address(game, &member.address);
-    fact_number(seen, "peer", player_recorded_id(game, member.peer));
-    if (member.has_address)
+    ghost_address address = player_recorded_address(game, &member->address);
+    fact_number(seen, "peer", player_recorded_id(game, member->peer));
+    if (member->has_address)
         fact_address(seen, "at", &address);
-    if (member.has_cell)
-        fact_point(seen, "cell", member.cell.at);
+    if (member->has_cell)
+        fact_point(seen, "cell", member->cell.at);
 }
 
-static void add_signal(const showing *shown, fact *seen, const wire_item *item)
+static void add_signal(const showing *shown, fact *seen, const wire_signal *signal)
 {
-    wire_reader body = wire_reader_of(item->body);
-    ghost_trust trust = shown->datagram.header.trust;
-    wire_message message;
     wire_game game;
-    wire_supply supply;
     wire_links links;
     wire_set set = {0};
-    if (item->type == WIRE_STATUS) {
-        add_status(seen, &body, trust);
-    } else if (item->type == WIRE_MEMBER) {
-        add_member(shown->game, seen, &body, trust);
-    } else if (item->type == WIRE_MESSAGE && ghost_wire_read_message(&body, trust, &message)) {
-        fact_number(seen, "origin", message.origin);
-        fact_number(seen, "number", message.number);
-        fact_number(seen, "channel", message.channel);
-        fact_bytes(seen, "data", message.payload);
-    } else if (item->type == WIRE_GAME && ghost_wire_read_game(&body, trust, &game)) {
+    if (signal->type == WIRE_STATUS) {
+        add_status(seen, shown->datagram, signal);
+    } else if (signal->type == WIRE_MEMBER) {
+        add_member(shown->game, seen, &signal->member);
+    } else if (signal->type == WIRE_MESSAGE) {
+        fact_number(seen, "origin", signal->message.origin);
+        fact_number(seen, "number", signal->message.number);
+        fact_number(seen, "channel", signal->message.channel);
+        fact_bytes(seen, "data", signal->message.payload);
+    } else if (signal->type == WIRE_GAME) {
+        ghost_wire_get_game(shown->datagram, signal, &game);
         for (size_t i = 0; i < WIRE_GAME_FIELDS; i++)
             fact_number(seen, ghost_wire_game_fields[i].name,
                         ghost_wire_game_get(&game.parameters, &ghost_wire_game_fields[i]));
-    } else if (item->type == WIRE_SUPPLY && ghost_wire_read_supply(&body, &supply)) {
-        fact_number(seen, "origin", supply.origin);
-        fact_number(seen, "oldest", supply.oldest);
-    } else if (item->type == WIRE_RELAY && ghost_wire_read_set(&body, false, &set)) {
+    } else if (signal->type == WIRE_SUPPLY) {
+        fact_number(seen, "origin", signal->supply.origin);
+        fact_number(seen, "oldest", signal->supply.oldest);
+    } else if (signal->type == WIRE_RELAY) {
+        ghost_wire_get_relay(signal, &set);
         fact_set(seen, "origins", &set);
-    } else if (item->type == WIRE_LINKS && ghost_wire_read_links(&body, &links)) {
+    } else if (signal->type == WIRE_LINKS) {
+        ghost_wire_get_links(signal, &links);
         for (size_t i = 0; i < links.count; i++)
             ghost_wire_set_add(&set, links.links[i].peer);
         fact_set(seen, "peers", &set);
     }
 }
 
-void player_show_datagram(player *game, size_t index)
+void player_show_datagram(player *game, size_t index, const wire_datagram *datagram)
 {
-    showing shown = {.game = game, .packet = &game->result->exchange.items[index], .number = index + 1};
-    if (ghost_wire_open(shown.packet->bytes, &shown.datagram) != WIRE_OK)
-        return;
+    showing shown = {game, &game->result->exchange.items[index], index + 1, datagram};
     show_header(&shown);
     char kind[KIND_SIZE];
-    fact *seen = begin_sent(&shown, lower_name(shown.datagram.kind, "sent ", kind));
+    fact *seen = begin_sent(&shown, lower_name(datagram->kind, "sent ", kind));
     if (seen) {
         add_handshake(&shown, seen);
         player_match(game);
     }
-    wire_reader signals = wire_reader_of(shown.datagram.rest);
-    for (wire_item item; wire_next_item(&signals, &item);) {
-        if ((seen = begin_sent(&shown, lower_name(item.type, "sent ", kind)))) {
-            add_signal(&shown, seen, &item);
+    wire_each_signal(signal, datagram) {
+        if ((seen = begin_sent(&shown, lower_name(signal->type, "sent ", kind)))) {
+            add_signal(&shown, seen, signal);
             player_match(game);
         }
-        if (item.type == WIRE_MESSAGE)
-            player_show_message(game, index, &shown.datagram.header, &item);
+        if (signal->type == WIRE_MESSAGE)
+            player_show_message(game, index, &datagram->header, &signal->message);
     }
 }

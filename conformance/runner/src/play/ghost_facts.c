@@ -73,25 +73,22 @@ static void add_ghost(fact *seen, const wire_message *message, const wire_ghost_
     add_subjects(seen, "respawns", ghost, WIRE_RESPAWN);
 }
 
-void player_show_message(player *game, size_t index, const wire_header *header, const wire_item *item)
+void player_show_message(player *game, size_t index, const wire_header *header, const wire_message *message)
 {
-    wire_reader body = wire_reader_of(item->body);
-    wire_message message;
-    ghost_wire_read_message(&body, header->trust, &message);
-    if (message.origin != game->test->id || message.number >= game->issued.count ||
-        game->issued.items[message.number].seen)
+    if (message->origin != game->test->id || message->number >= game->issued.count ||
+        game->issued.items[message->number].seen)
         return;
-    game->issued.items[message.number].seen = true;
+    game->issued.items[message->number].seen = true;
     issue shown = {.game = game, .packet = index + 1};
     const wire_ghost_message *ghost = &shown.ghost;
-    if (message.channel != WIRE_CHANNEL_GHOST ||
-        ghost_wire_read_ghost_message(message.payload, message.origin, &shown.ghost) != WIRE_OK)
+    if (message->channel != WIRE_CHANNEL_GHOST ||
+        ghost_wire_read_ghost_message(message->payload, message->origin, &shown.ghost) != WIRE_OK)
         return;
     shown.time = game->result->exchange.items[index].time - wire_signed(header->timestamp - ghost->timestamp);
 
     fact *seen = begin_issued(&shown, "issued ghost");
     if (seen) {
-        add_ghost(seen, &message, ghost);
+        add_ghost(seen, message, ghost);
         player_match(game);
     }
     for (size_t i = 0; i < ghost->grounds_count; i++)

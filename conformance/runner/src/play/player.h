@@ -13,13 +13,33 @@ enum {
     REAL_TIME_SLACK = 20000
 };
 
+typedef struct message_id {
+    ghost_peer_id origin;
+    uint32_t number;
+} message_id;
+
+/* One of the implementation's datagrams that was not lost. */
+typedef struct inbox_entry {
+    ghost_time time;
+    uint32_t number, timestamp;
+    size_t first_message, end_message; /* those that it carried, as indexes into its recipient's `messages` */
+} inbox_entry;
+
+/* A packet of the case, opened once for all that is asked of it as it falls due. */
+typedef struct opened_packet {
+    const case_packet *packet;
+    wire_status status;
+    wire_datagram datagram; /* its header is all zeros if it has none */
+} opened_packet;
+
 /* A recorded peer, as the implementation's traffic has left it. */
 typedef struct counterpart {
     struct counterpart *next;
     ghost_peer_id id;
     case_condition condition;
-    LIST(size_t) inbox; /* what was sent to it and not lost, as indexes into the exchange */
-    size_t taken;
+    LIST(inbox_entry) inbox;
+    LIST(message_id) messages;
+    size_t taken;          /* of the inbox */
     uint32_t highest_sent; /* of its recorded datagrams so far */
 
     bool started;          /* it has a start mark */
@@ -96,6 +116,12 @@ typedef struct player {
     fact seen;
 } player;
 
+/* As case_binding counts them, from 0 for the first signal. */
+static inline size_t signal_index(const wire_datagram *datagram, const wire_signal *signal)
+{
+    return (size_t)(signal - datagram->signals) + 1;
+}
+
 /* course.c. From the reset to the end of the case. */
 void player_run_course(player *game, const judge_subject *subject);
 bool player_is_over(player *game);
@@ -118,19 +144,19 @@ void player_set_condition(player *game, const case_condition *condition);
 /* Lets it take in what has reached it by now. */
 void counterpart_catch_up(player *game, counterpart *peer, ghost_time lag);
 /* Echoes the newest datagram that had reached it by this time, and that its row allows. `row` may be NULL. */
-void counterpart_echo(const player *game, const counterpart *peer, const wire_row *row, ghost_time time,
-                      ghost_time lag, wire_header *header);
+void counterpart_echo(const counterpart *peer, const wire_row *row, ghost_time time, ghost_time lag,
+                      wire_header *header);
 /* WIRE_NO_ENTRY while it has to ask. */
 uint32_t counterpart_entry(const player *game, counterpart *peer, uint32_t recorded);
-/* Learns from the implementation's datagram at this index of the exchange. */
-void player_learn(player *game, size_t index);
+/* Learns from a datagram of a tested peer. */
+void player_learn(player *game, const play_packet *packet, const wire_datagram *datagram);
 void player_free_counterparts(player *game);
 
 /* clients.c. The first two learn from a handshake that the implementation sends, and one that it is sent. */
 void player_learn_handshake(player *game, const ghost_address *to, const wire_datagram *datagram);
 void player_note_cookie(player *game, const ghost_address *address, const wire_handshake *challenge);
-/* Whether it needs a nonce, cookie or id that the implementation has not given yet. `packet` may be NULL. */
-bool player_awaits_answer(const player *game, const case_packet *packet);
+/* Whether it needs a nonce, cookie or id that the implementation has not given yet. `next` may be NULL. */
+bool player_awaits_answer(const player *game, const opened_packet *next);
 /* In place, also in a malformed datagram. */
 void player_bind_nonce_and_cookie(player *game, const case_packet *packet, uint8_t *bytes, size_t size);
 ghost_peer_id player_real_id(const player *game, ghost_peer_id recorded);
@@ -138,20 +164,20 @@ ghost_peer_id player_recorded_id(const player *game, ghost_peer_id id);
 client *player_client(const player *game, const uint8_t nonce[WIRE_NONCE_SIZE]);
 
 /* bind.c. The bytes to send now, which live as long as the player. */
-wire_bytes player_bind(player *game, const case_packet *packet);
+wire_bytes player_bind(player *game, const opened_packet *recorded);
 /* bind_ghost.c */
 wire_bytes player_bind_echo(player *game, const case_packet *packet, size_t signal,
                             const wire_message *message, uint8_t buffer[GHOST_MAX_DATAGRAM]);
 /* The highest frame of the reveals in it that have to wait for the tested peer, or 0. */
-uint32_t packet_reveals(const case_packet *packet);
+uint32_t packet_reveals(const opened_packet *recorded);
 
 /* memo.c. The key's bytes must outlive the memo. */
 const wire_bytes *memo_find(const memo *table, wire_bytes key);
 bool memo_add(memo *table, wire_bytes key, wire_bytes value);
 
 /* facts.c and ghost_facts.c */
-void player_show_datagram(player *game, size_t index);
-void player_show_message(player *game, size_t index, const wire_header *header, const wire_item *item);
+void player_show_datagram(player *game, size_t index, const wire_datagram *datagram);
+void player_show_message(player *game, size_t index, const wire_header *header, const wire_message *message);
 void player_show_event(player *game, const adapter_event *event);
 /* expect.c */
 bool player_wants(const player *game, const char *kind);

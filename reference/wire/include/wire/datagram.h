@@ -46,6 +46,7 @@ typedef struct wire_datagram {
     wire_bytes bytes;
     wire_header header;
     uint8_t kind;             /* the first signal's type */
+    wire_bytes first_signal;  /* with its type and length */
     wire_matrix matrix;       /* if that is MATRIX */
     wire_handshake handshake; /* if it is anything else */
     wire_bytes rest;          /* the signals after the first, for wire_next_item */

@@ -1,4 +1,4 @@
-#include "runner/list.h"
+#include "support/list.h"
 
 #include <stdalign.h>
 #include <stdint.h>
@@ -31,6 +31,21 @@ bool list_reserve(void *items, size_t *capacity, size_t count, size_t item_size)
     memcpy(items, &array, sizeof array);
     *capacity = larger;
     return true;
+}
+
+size_t rank_of(const int64_t *first, size_t count, size_t stride, int64_t key)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        int64_t value;
+        memcpy(&value, (const char *)first + middle * stride, sizeof value);
+        if (value <= key)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
 }
 
 void *arena_allocate(arena *memory, size_t size)

@@ -1,9 +1,11 @@
 /* Growing arrays, and memory that is freed all at once. All zeros is an empty one of either. */
-#ifndef RUNNER_LIST_H
-#define RUNNER_LIST_H
+#ifndef SUPPORT_LIST_H
+#define SUPPORT_LIST_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
 
 #define LIST(type)                                                                                           \
     struct {                                                                                                 \
@@ -19,6 +21,26 @@
 
 /* `items` is the address of the array's pointer. New room is zeroed. */
 bool list_reserve(void *items, size_t *capacity, size_t count, size_t item_size);
+
+/* `each` points to every item in turn. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type and a new name cannot be in parentheses */
+#define list_each(type, each, list)                                                                          \
+    for (type *each = (list)->items; each && each < (list)->items + (list)->count; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define list_sort(list, compare)                                                                             \
+    ((list)->count ? qsort((list)->items, (list)->count, sizeof *(list)->items, compare) : (void)0)
+
+/* What a comparison function returns for these two keys. */
+static inline int order_of(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* How many items have a `field` of at most `key`. The list is in that order, and the field is an int64_t. */
+#define list_rank(list, field, key)                                                                          \
+    ((list)->count ? rank_of(&(list)->items->field, (list)->count, sizeof *(list)->items, key) : 0)
+size_t rank_of(const int64_t *first, size_t count, size_t stride, int64_t key);
 
 typedef struct arena {
     struct arena_block *newest;
