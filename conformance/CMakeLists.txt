@@ -1,4 +1,6 @@
 if(GHOST_BUILD_CONFORMANCE OR GHOST_BUILD_DISSECTOR)
+  add_subdirectory(trace)
+  add_subdirectory(rules)
   add_subdirectory(judge)
 endif()
 if(GHOST_BUILD_CONFORMANCE)

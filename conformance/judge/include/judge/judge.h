@@ -7,64 +7,18 @@
 
 #include "judge/keys.h"
 #include "judge/requirements.h"
-#include "wire/datagram.h"
+#include "rules/findings.h"
+#include "trace/input.h"
 
 typedef struct judge judge;
-
-/* One UDP payload from a capture. It may hold several datagrams glued together, be cut short, be a copy of
- * one seen before, or not be Ghost/I3P at all. */
-typedef struct judge_packet {
-    uint64_t number; /* Wireshark's frame number */
-    int64_t time_ns; /* the capture's clock: for display, never for a verdict */
-    ghost_address source, destination;
-    const uint8_t *payload;
-    size_t captured_size, size;
-} judge_packet;
+typedef trace_packet judge_packet;
+typedef trace_totals judge_totals;
 
 enum {
-    JUDGE_MESSAGE_SIZE = 512,
-    JUDGE_MAX_EVIDENCE = 4,
-    JUDGE_MAX_GAMES = 1024,
-    JUDGE_MAX_PEERS = 4096, /* in all games together */
-    JUDGE_MAX_MIB = 56
+    JUDGE_MAX_GAMES = TRACE_MAX_GAMES,
+    JUDGE_MAX_PEERS = TRACE_MAX_PEERS,
+    JUDGE_MAX_MIB = TRACE_MAX_MIB
 };
-
-typedef struct judge_violation {
-    requirement_id requirement;
-    uint64_t packet; /* the first that proves it */
-    uint32_t game;
-    ghost_peer_id peer;                    /* who is at fault; 0 is the server */
-    char message[JUDGE_MESSAGE_SIZE];      /* what was expected and seen, with the numbers; plain ASCII */
-    uint64_t evidence[JUDGE_MAX_EVIDENCE]; /* earlier packets that bear on it, or 0 */
-} judge_violation;
-
-typedef enum judge_event_kind {
-    JUDGE_JOINED,
-    JUDGE_LEFT,
-    JUDGE_REMOVED,
-    JUDGE_GAP,
-    JUDGE_RELAYING, /* `peer` starts to forward the messages of `subject` */
-    JUDGE_DROP,
-    JUDGE_RESPAWN,
-    JUDGE_BAN,
-    JUDGE_SKIP,
-    JUDGE_BOND,
-    JUDGE_UNBOND,
-    JUDGE_REFUSE,
-    JUDGE_UNREFUSE
-} judge_event_kind;
-
-/* A decision that `peer` made about `subject`. Each is reported once, however many copies show it. */
-typedef struct judge_event {
-    judge_event_kind kind;
-    uint64_t packet;
-    uint32_t game;
-    ghost_peer_id peer, subject;
-    ghost_time game_time;
-    uint32_t frame;
-    uint32_t reason;                  /* a ghost_reason; for JUDGE_BAN a ghost_ban_cause */
-    char message[JUDGE_MESSAGE_SIZE]; /* the story with its numbers; plain ASCII */
-} judge_event;
 
 /* The callbacks run during the call that shows the evidence. Either may be NULL. */
 typedef struct judge_settings {
@@ -81,6 +35,8 @@ typedef struct judge_settings {
 /* NULL if memory ran out. */
 judge *judge_create(const judge_settings *settings);
 void judge_destroy(judge *engine);
+/* The trace that it judges, for more listeners (trace/trace.h). */
+trace *judge_trace(judge *engine);
 
 /* False once a limit is passed or memory has run out; judge_failure says which. */
 bool judge_observe(judge *engine, const judge_packet *packet);
@@ -94,11 +50,6 @@ typedef enum judge_outcome {
     JUDGE_HELD,
     JUDGE_VIOLATED
 } judge_outcome;
-
-/* How often a requirement's situation arose for one peer, and how that ended. */
-typedef struct judge_tally {
-    uint64_t held, violated, undecidable;
-} judge_tally;
 
 typedef struct judge_peer_report {
     uint32_t game;
@@ -114,13 +65,6 @@ judge_outcome judge_outcome_of(const judge_tally *tally);
 bool judge_capture_can_confirm(requirement_id rule);
 /* Count `index` up from 0 until this returns false. In the order of game and id. */
 bool judge_get_peer(judge *engine, size_t index, judge_peer_report *report);
-
-typedef struct judge_totals {
-    uint64_t datagrams; /* distinct Ghost/I3P ones */
-    uint64_t copies, truncated, malformed, unauthentic, unverified;
-    uint64_t missing; /* holes in the links' numbers */
-    size_t games;
-} judge_totals;
 
 judge_totals judge_get_totals(const judge *engine);
 /* One line for each kind of evidence that the capture lacks. Count `index` up from 0 until this is false. */

@@ -8,41 +8,15 @@
 
 #include "judge/judge.h"
 
-#include <ghost/i3p.h>
+typedef trace_subject judge_subject;
+typedef trace_command judge_command;
+typedef trace_command_kind judge_command_kind;
 
-/* The adapter's `reset`. */
-typedef struct judge_subject {
-    bool is_server;
-    ghost_time now;
-    ghost_address address, bootstrap;
-    ghost_trust trust;
-    uint8_t game_key[GHOST_KEY_SIZE];
-    bool has_server_key;
-    uint8_t server_key[GHOST_KEY_SIZE];
-    uint32_t application;
-    bool plays_ghost, supports_teams;
-    wire_ghost_parameters ghost;
-    bool has_cell;
-    ghost_point cell;
-    uint32_t game_id; /* for a server, as is `game` */
-    ghost_game game;
-} judge_subject;
-
-typedef enum judge_command_kind {
-    JUDGE_DO_BROADCAST,
-    JUDGE_DO_MOVE,
-    JUDGE_DO_TEAM,
-    JUDGE_DO_CELL,
-    JUDGE_DO_LEAVE
-} judge_command_kind;
-
-typedef struct judge_command {
-    judge_command_kind kind;
-    wire_bytes data;
-    ghost_point point; /* the position, or the cell */
-    wire_set peers;
-    bool rejected; /* by the implementation, in its reply */
-} judge_command;
+#define JUDGE_DO_BROADCAST TRACE_DO_BROADCAST
+#define JUDGE_DO_MOVE TRACE_DO_MOVE
+#define JUDGE_DO_TEAM TRACE_DO_TEAM
+#define JUDGE_DO_CELL TRACE_DO_CELL
+#define JUDGE_DO_LEAVE TRACE_DO_LEAVE
 
 /* On a new judge, in place of judge_observe. Each returns false as judge_observe does. */
 bool judge_witness_begin(judge *engine, const judge_subject *subject);

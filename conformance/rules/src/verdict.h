@@ -1,0 +1,34 @@
+/* How a rule gives its answer: held, violated or undecidable. */
+#ifndef RULES_VERDICT_H
+#define RULES_VERDICT_H
+
+#include "rules/rules.h"
+
+#include <inttypes.h>
+
+/* In a run these four ignore every peer but the subject. */
+void judge_held(trace_peer *peer, requirement_id rule);
+void judge_undecidable(trace_peer *peer, requirement_id rule);
+/* Belongs to the packet that is being judged. `evidence` is an earlier packet that bears on it, or 0. */
+void judge_violated(trace_peer *peer, requirement_id rule, uint64_t evidence, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+/* Held if `holds`, else violated; the message's arguments are evaluated only then. Gives `holds`. */
+#define JUDGE_REQUIRE(peer, rule, holds, evidence, ...)                                                      \
+    ((holds) ? (judge_held(peer, rule), true) : (judge_violated(peer, rule, evidence, __VA_ARGS__), false))
+/* One more earlier packet for the next violation. */
+void judge_cite(trace *traffic, uint64_t packet);
+
+typedef struct judge_decision {
+    judge_event_kind kind;
+    ghost_peer_id subject;
+    ghost_time time;
+    uint32_t frame, reason;
+} judge_decision;
+
+/* Tells the user of a decision of `peer`. Call it once for each. */
+void judge_tell(trace_peer *peer, const judge_decision *decision, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Adds the rules of ghost.md and teams.md as a listener. */
+void ghost_rules_listen(trace *traffic);
+
+#endif

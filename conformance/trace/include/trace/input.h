@@ -1,0 +1,69 @@
+/* What a trace is made from, and what it counts. */
+#ifndef TRACE_INPUT_H
+#define TRACE_INPUT_H
+
+#include "trace/keys.h"
+#include "trace/memory.h"
+#include "wire/datagram.h"
+
+#include <ghost/i3p.h>
+
+enum {
+    TRACE_MAX_GAMES = 1024,
+    TRACE_MAX_PEERS = 4096, /* in all games together */
+    TRACE_MAX_MIB = 56,
+    TRACE_LINE_SIZE = 512
+};
+
+/* One UDP payload from a capture. It may hold several datagrams glued together, be cut short, be a copy of
+ * one seen before, or not be Ghost/I3P at all. */
+typedef struct trace_packet {
+    uint64_t number; /* Wireshark's frame number */
+    int64_t time_ns; /* the capture's clock: for display, never for a verdict */
+    ghost_address source, destination;
+    const uint8_t *payload;
+    size_t captured_size, size;
+} trace_packet;
+
+typedef struct trace_totals {
+    uint64_t datagrams; /* distinct Ghost/I3P ones */
+    uint64_t copies, truncated, malformed, unauthentic, unverified;
+    uint64_t missing; /* holes in the links' numbers */
+    size_t games;
+} trace_totals;
+
+/* The adapter's `reset`. */
+typedef struct trace_subject {
+    bool is_server;
+    ghost_time now;
+    ghost_address address, bootstrap;
+    ghost_trust trust;
+    uint8_t game_key[GHOST_KEY_SIZE];
+    bool has_server_key;
+    uint8_t server_key[GHOST_KEY_SIZE];
+    uint32_t application;
+    bool plays_ghost, supports_teams;
+    wire_ghost_parameters ghost;
+    bool has_cell;
+    ghost_point cell;
+    uint32_t game_id; /* for a server, as is `game` */
+    ghost_game game;
+} trace_subject;
+
+typedef enum trace_command_kind {
+    TRACE_DO_BROADCAST,
+    TRACE_DO_MOVE,
+    TRACE_DO_TEAM,
+    TRACE_DO_CELL,
+    TRACE_DO_LEAVE
+} trace_command_kind;
+
+typedef struct trace_command {
+    trace_command_kind kind;
+    wire_bytes data;
+    ghost_point point; /* the position, or the cell */
+    wire_set peers;
+    bool rejected; /* by the implementation, in its reply */
+} trace_command;
+
+#endif
