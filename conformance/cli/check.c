@@ -1,7 +1,7 @@
 /* ghost-conform check: judges a capture, or live traffic. */
-#include "check.h"
+#include "check/result.h"
 
-#include "annotate.h"
+#include "check/annotate.h"
 #include "commands.h"
 #include "support/output.h"
 
@@ -142,7 +142,11 @@ static int judge_and_report(check_run *run)
         error_report(result->request ? result->request->program : command_name, &result->failure);
     if (run->json_path && !check_write_json(run->json_path, result, &error))
         return error_report(command_name, &error);
-    return result->exit_status;
+    static const int statuses[] = {[CHECK_PASS] = CONFORM_CLEAN,
+                                   [CHECK_FAIL] = CONFORM_VIOLATION,
+                                   [CHECK_ERROR] = CONFORM_ERROR,
+                                   [CHECK_NO_TRAFFIC] = CONFORM_NO_TRAFFIC};
+    return statuses[result->verdict];
 }
 
 static int parse_and_run(check_run *run, int argc, char **argv)

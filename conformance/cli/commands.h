@@ -12,6 +12,8 @@ enum {
 
 /* argv[0], for commands that the user is to paste. */
 extern const char *conform_invocation;
+/* The command that starts `ghost-conform reference`. */
+char **reference_invocation(void);
 
 int run_command(int argc, char **argv);
 int list_command(int argc, char **argv);
@@ -23,5 +25,9 @@ int compile_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int explain_command(int argc, char **argv);
 int why_command(int argc, char **argv);
+
+struct check_request;
+/* Judges one peer and reports, as `check` does. Returns the exit status. */
+int check_on_behalf(const struct check_request *request);
 
 #endif

@@ -1,7 +1,8 @@
 /* ghost-conform explore: tries an implementation on random games, and keeps a small case of each fault. */
 #include "explore/explore.h"
 #include "commands.h"
-#include "keeping.h"
+#include "information.h"
+#include "session.h"
 #include "support/progress.h"
 #include "support/signals.h"
 
@@ -23,7 +24,7 @@ typedef struct explore_run {
     const char *folder;
     bool keeps_going;
 
-    session sitting;
+    session testing;
     progress meter;
     bool is_kept[BREAKDOWN + 1];
     information lines;
@@ -50,14 +51,14 @@ static void report_game(explore_run *run, const explored_game *drawn, trial *pla
     const char *const again[] = {"explore", "--seed", seed, "--games", "1", NULL};
     const char *const kept[] = {"run", path, NULL};
     played->test.title = drawn->title;
-    list_exercised(played);
+    trial_list_exercised(played);
     json_object_set_new(extra, "seed", json_integer((json_int_t)drawn->seed));
-    run->sitting.muted = played->result.verdict == PLAY_PASS;
-    if (run->sitting.muted && !run->options.write)
+    run->testing.muted = played->result.verdict == PLAY_PASS;
+    if (run->testing.muted && !run->options.write)
         forget_exchange(&played->result);
-    if (!run->sitting.muted)
+    if (!run->testing.muted)
         progress_clear(&run->meter);
-    session_add(&run->sitting,
+    session_add(&run->testing,
                 &(session_case){.name = name,
                                 .test = &played->test,
                                 .rerun = saved ? kept : again,
@@ -66,7 +67,7 @@ static void report_game(explore_run *run, const explored_game *drawn, trial *pla
                 &played->result);
 }
 
-static void report_fault(explore_run *run, const explored_game *drawn, const replayer *stage, trial *whole,
+static void report_fault(explore_run *run, const explored_game *drawn, const replayer *replay, trial *whole,
                          json_t *extra)
 {
     size_t kind = whole->result.failures.count ? whole->result.failures.items[0].requirement : BREAKDOWN;
@@ -77,10 +78,10 @@ static void report_fault(explore_run *run, const explored_game *drawn, const rep
     error_line error;
     bool is_saved = false;
     if (!run->is_kept[kind]) {
-        is_saved = keep_incident(stage, whole, (incident){.keeps_data = true, .thoroughly = true}, stem,
-                                 &kept, &error);
+        const incident wanted = {.keeps_data = true, .thoroughly = true, .reference = reference_invocation()};
+        is_saved = trial_save_incident(replay, whole, &wanted, stem, &kept, &error);
         if (is_saved)
-            keeping_describe(&kept, stem, &run->lines, extra);
+            inform_of_saved_case(&kept, stem, &run->lines, extra);
         else
             error_report(program, &error);
     }
@@ -94,15 +95,15 @@ static void report_fault(explore_run *run, const explored_game *drawn, const rep
 /* False if the search should end here. */
 static bool explore_game(explore_run *run, uint64_t seed)
 {
-    implementation *tested = run->sitting.tested;
+    implementation *tested = run->testing.tested;
     explored_game drawn;
     trial whole = {0};
     error_line error;
     json_t *extra = json_object();
     run->lines.text[0] = '\0';
     bool is_drawn = explore_draw_game(seed, implementation_features(tested), &drawn, &error);
-    replayer stage = {drawn.gathered.games[0], tested, explore_add_mischief, &drawn};
-    if (!is_drawn || !trial_play(&stage, &(excerpt){0}, &(play_settings){0}, &whole, &error)) {
+    replayer replay = {drawn.gathered.games[0], tested, explore_add_odd_datagrams, &drawn};
+    if (!is_drawn || !trial_play(&replay, &(excerpt){0}, &(play_settings){0}, &whole, &error)) {
         whole.result.verdict = PLAY_ERROR;
         error_set(&whole.result.reason, "no game could be made of this seed: %s", error.text);
     }
@@ -111,7 +112,7 @@ static bool explore_game(explore_run *run, uint64_t seed)
     if (signals_stop_requested() && verdict == PLAY_ERROR)
         json_decref(extra);
     else if (verdict == PLAY_FAIL || broke_down)
-        report_fault(run, &drawn, &stage, &whole, extra);
+        report_fault(run, &drawn, &replay, &whole, extra);
     else
         report_game(run, &drawn, &whole, NULL, extra);
     trial_free(&whole);
@@ -152,13 +153,13 @@ static int parse_and_run(explore_run *run, int argc, char **argv)
         return error_reportf(program, "--write needs --games 1");
     if (!*run->folder || strlen(run->folder) > PATH_MAX / 2)
         return error_reportf(program, "--save needs the name of a folder");
-    if (!session_open(&run->sitting, program, &run->options, &arguments, &error))
+    if (!session_open(&run->testing, program, &run->options, &arguments, &error))
         return error_report(program, &error);
     run->meter = progress_start("Exploring");
     for (int64_t done = 0; done < run->games && explore_game(run, (uint64_t)(run->first_seed + done));)
         progress_update(&run->meter, (uint64_t)++done, (uint64_t)run->games);
     progress_clear(&run->meter);
-    return session_close(&run->sitting);
+    return session_close(&run->testing);
 }
 
 int explore_command(int argc, char **argv)

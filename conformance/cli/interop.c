@@ -1,6 +1,6 @@
 /* ghost-conform interop: hosts a game for a client that has no adapter, and judges its traffic. */
 #include "interop/interop.h"
-#include "check.h"
+#include "check/result.h"
 #include "commands.h"
 #include "hosting/game_options.h"
 #include "support/address.h"

@@ -1,13 +1,13 @@
 /* ghost-conform replay: plays any capture to an implementation, in one peer's place. */
+#include "check/reading.h"
 #include "commands.h"
-#include "keeping.h"
-#include "reading.h"
+#include "information.h"
+#include "session.h"
 
 #include "support/parse.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static const char program[] = "ghost-conform replay";
 
@@ -89,11 +89,11 @@ static int read_capture(replay_run *run)
     return status;
 }
 
-static void describe_comparison(replay_run *run, const replayer *stage, const trial *whole, json_t *extra)
+static void describe_comparison(replay_run *run, const replayer *replay, const trial *whole, json_t *extra)
 {
     comparison compared;
     if (whole->broke_down || whole->result.verdict == PLAY_UNSUPPORTED ||
-        !trial_compare(stage, whole, &compared))
+        !trial_compare(replay, whole, &compared))
         return;
     json_object_set_new(extra, "decisions",
                         json_pack("{sIsI}", "recorded", (json_int_t)compared.recorded, "repeated",
@@ -104,7 +104,7 @@ static void describe_comparison(replay_run *run, const replayer *stage, const tr
         json_object_set_new(extra, "difference", json_null());
         return;
     }
-    uint64_t packet = recording_packet_at(stage->game, compared.time);
+    uint64_t packet = recording_packet_at(replay->game, compared.time);
     inform(&run->lines, "It made %zu of the recorded peer's %zu drops, respawns and bans.", compared.repeated,
            compared.recorded);
     inform(&run->lines,
@@ -115,9 +115,9 @@ static void describe_comparison(replay_run *run, const replayer *stage, const tr
                                   (json_int_t)compared.time, "message", compared.text));
 }
 
-static void describe(replay_run *run, const replayer *stage, const trial *whole, json_t *extra)
+static void describe(replay_run *run, const replayer *replay, const trial *whole, json_t *extra)
 {
-    recording_outline outline = recording_get_outline(stage->game);
+    recording_outline outline = recording_get_outline(replay->game);
     const test_case *test = &whole->test;
     inform(&run->lines, "Played %zu datagrams and %zu commands, from game time %.3f s to %.3f s.",
            test->packets.count, test->commands.count, (double)whole->begin / 1e6, (double)outline.end / 1e6);
@@ -131,7 +131,7 @@ static void describe(replay_run *run, const replayer *stage, const trial *whole,
     if (violation)
         inform(&run->lines, "The recorded peer broke %s at packet %" PRIu64 " of the capture.",
                requirements[violation->requirement].id, violation->packet);
-    describe_comparison(run, stage, whole, extra);
+    describe_comparison(run, replay, whole, extra);
     const play_failure *failure = whole->result.failures.items;
     if (whole->result.failures.count && test->elapsed + failure->time < whole->begin)
         inform(&run->lines,
@@ -140,31 +140,33 @@ static void describe(replay_run *run, const replayer *stage, const trial *whole,
         inform(&run->lines,
                "The first violation is near packet %" PRIu64
                " of the capture. The packet numbers below are the replay's.",
-               recording_packet_at(stage->game, test->elapsed + failure->time));
+               recording_packet_at(replay->game, test->elapsed + failure->time));
 }
 
-static bool save(replay_run *run, const replayer *stage, const trial *whole, json_t *extra, error_line *error)
+static bool save(replay_run *run, const replayer *replay, const trial *whole, json_t *extra,
+                 error_line *error)
 {
-    const judge_violation *violation = recorded_violation(run, recording_get_outline(stage->game).game);
-    incident wanted = {.is_chosen = run->chosen_packet, .keeps_data = run->keeps_data};
+    const judge_violation *violation = recorded_violation(run, recording_get_outline(replay->game).game);
+    incident wanted = {
+        .is_chosen = run->chosen_packet, .keeps_data = run->keeps_data, .reference = reference_invocation()};
     if (run->chosen_packet) {
-        wanted.time = recording_time_of_packet(stage->game, (uint64_t)run->chosen_packet);
+        wanted.time = recording_time_of_packet(replay->game, (uint64_t)run->chosen_packet);
     } else if (violation) {
         wanted.is_suspected = wanted.has_requirement = true;
         wanted.requirement = violation->requirement;
-        wanted.time = recording_time_of_packet(stage->game, violation->packet);
+        wanted.time = recording_time_of_packet(replay->game, violation->packet);
     }
     if (whole->result.verdict == PLAY_UNSUPPORTED)
         return error_set(error, "no case is saved: %s", whole->result.reason.text);
     trial kept;
-    bool saved = keep_incident(stage, whole, wanted, run->stem, &kept, error);
+    bool saved = trial_save_incident(replay, whole, &wanted, run->stem, &kept, error);
     if (saved)
-        keeping_describe(&kept, run->stem, &run->lines, extra);
+        inform_of_saved_case(&kept, run->stem, &run->lines, extra);
     trial_free(&kept);
     return saved;
 }
 
-static void add_to_report(replay_run *run, session *sitting, const recording *game, trial *whole,
+static void add_to_report(replay_run *run, session *testing, const recording *game, trial *whole,
                           json_t *extra)
 {
     char name[64];
@@ -190,8 +192,8 @@ static void add_to_report(replay_run *run, session *sitting, const recording *ga
             rerun[count++] = more[i][1];
         }
     }
-    list_exercised(whole);
-    session_add(sitting,
+    trial_list_exercised(whole);
+    session_add(testing,
                 &(session_case){.name = name,
                                 .test = &whole->test,
                                 .rerun = rerun,
@@ -202,23 +204,23 @@ static void add_to_report(replay_run *run, session *sitting, const recording *ga
 }
 
 /* `refusal` is empty if the game can be played. */
-static void replay_game(replay_run *run, session *sitting, const recording *game, error_line refusal)
+static void replay_game(replay_run *run, session *testing, const recording *game, error_line refusal)
 {
-    replayer stage = {.game = game, .tested = sitting->tested};
+    replayer replay = {.game = game, .tested = testing->tested};
     trial whole = {0};
     json_t *extra = json_object();
     error_line error;
     run->lines.text[0] = '\0';
     if (!*refusal.text &&
-        trial_play(&stage, &(excerpt){0}, &(play_settings){.udp = run->options.udp}, &whole, &refusal)) {
-        describe(run, &stage, &whole, extra);
-        if (run->save && !save(run, &stage, &whole, extra, &error))
-            sitting->failed_output = error_report(program, &error);
+        trial_play(&replay, &(excerpt){0}, &(play_settings){.udp = run->options.udp}, &whole, &refusal)) {
+        describe(run, &replay, &whole, extra);
+        if (run->save && !save(run, &replay, &whole, extra, &error))
+            testing->failed_output = error_report(program, &error);
     } else {
         whole.result.verdict = PLAY_ERROR;
         whole.result.reason = refusal;
     }
-    add_to_report(run, sitting, game, &whole, extra);
+    add_to_report(run, testing, game, &whole, extra);
     trial_free(&whole);
 }
 
@@ -230,7 +232,7 @@ static int replay_games(replay_run *run, const command_arguments *arguments)
     size_t playable = 0;
     for (size_t i = 0; i < gathered->game_count; i++) {
         refusals[i].text[0] = '\0';
-        playable += recording_study(gathered->games[i], &refusals[i]);
+        playable += recording_prepare(gathered->games[i], &refusals[i]);
         error_set(&error, "%s %08" PRIx32, error.text, recording_get_outline(gathered->games[i]).game);
     }
     if (!playable)
@@ -238,25 +240,12 @@ static int replay_games(replay_run *run, const command_arguments *arguments)
     if (gathered->game_count > 1 && (run->save || run->options.write))
         return error_reportf(program, "%s needs one game; choose it with --game from%s",
                              run->save ? "--save" : "--write", error.text);
-    session sitting;
-    if (!session_open(&sitting, program, &run->options, arguments, &error))
+    session testing;
+    if (!session_open(&testing, program, &run->options, arguments, &error))
         return error_report(program, &error);
     for (size_t i = 0; i < gathered->game_count; i++)
-        replay_game(run, &sitting, gathered->games[i], refusals[i]);
-    return session_close(&sitting);
-}
-
-/* A saved case is there to be edited. */
-static bool may_save(const replay_run *run, error_line *error)
-{
-    static const char *const suffixes[] = {".case", ".pcapng"};
-    for (size_t i = 0; !run->replaces && i < sizeof suffixes / sizeof *suffixes; i++) {
-        char path[PATH_MAX + 8];
-        snprintf(path, sizeof path, "%s%s", run->stem, suffixes[i]);
-        if (access(path, F_OK) == 0)
-            return error_set(error, "%s exists; --force replaces it", path);
-    }
-    return true;
+        replay_game(run, &testing, gathered->games[i], refusals[i]);
+    return session_close(&testing);
 }
 
 static bool call_makes_sense(replay_run *run, const command_arguments *arguments, error_line *error)
@@ -281,7 +270,8 @@ static bool call_makes_sense(replay_run *run, const command_arguments *arguments
         !parse_hex(run->game + (strncmp(run->game, "0x", 2) == 0 ? 2 : 0), id, sizeof id, NULL, error))
         return error_prefix(error, "--game");
     run->gathered.only_game = wire_load_u32(id);
-    return !run->save || (keeping_find_stem(run->save, input, run->stem, error) && may_save(run, error));
+    return !run->save || (trial_find_stem(run->save, input, run->stem, error) &&
+                          (run->replaces || trial_stem_is_free(run->stem, error)));
 }
 
 static int parse_and_run(replay_run *run, int argc, char **argv)

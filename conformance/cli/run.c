@@ -1,48 +1,13 @@
 /* ghost-conform run: plays cases to an implementation. */
 #include "commands.h"
-#include "crew.h"
+#include "runner/pool.h"
 #include "runner/suite.h"
 #include "session.h"
-#include "support/text_file.h"
 
 #include <limits.h>
 #include <stdlib.h>
 
-enum {
-    KNOWN_FAILURES_VERSION = 1
-};
-
 static const char program[] = "ghost-conform run";
-
-static bool mark_matches(const suite *cases, const char *selector, bool *marks)
-{
-    bool matched = false;
-    for (size_t i = 0; i < cases->entries.count; i++) {
-        if (!suite_name_matches(selector, cases->entries.items[i].name))
-            continue;
-        matched = true;
-        if (marks)
-            marks[i] = true;
-    }
-    return matched;
-}
-
-/* A name that fits no case is only a fault when every case is being run. */
-static bool read_known_failures(const char *path, const suite *cases, bool is_whole_suite, bool *marks,
-                                error_line *error)
-{
-    text_file *file = text_file_open(path, error);
-    if (!file)
-        return false;
-    text_file_read_version(file, "ghost-known-failures", KNOWN_FAILURES_VERSION, NULL);
-    for (text_line line; text_file_next(file, &line);) {
-        if (line.count > 1)
-            text_file_fail(file, "a line has one name or glob; a reason goes after #");
-        else if (!mark_matches(cases, line.words[0], marks) && is_whole_suite)
-            text_file_fail(file, "no case matches '%s'", line.words[0]);
-    }
-    return text_file_close(file);
-}
 
 /* All before the implementation starts, so that a slip in a file costs no time. */
 static bool load_cases(const suite *cases, const session_options *options, test_case *tests,
@@ -66,16 +31,16 @@ static void play_cases(session *run, const suite *cases, const test_case *tests,
     const session_options *options = run->options;
     const implementation_settings settings = {.command = run->command, .timeout = options->timeout};
     error_line error;
-    crew *workers = crew_start(run->tested, &settings, (size_t)options->jobs, tests, cases->entries.count,
-                               options->udp, &error);
-    if (!workers) {
+    play_pool *pool = play_pool_start(run->tested, &settings, (size_t)options->jobs, tests,
+                                      cases->entries.count, options->udp, &error);
+    if (!pool) {
         error_report(program, &error);
         return;
     }
     for (size_t i = 0; i < cases->entries.count; i++) {
         const suite_entry *entry = &cases->entries.items[i];
         play_result result;
-        bool was_tried = crew_next(workers, &result);
+        bool was_tried = play_pool_next(pool, &result);
         if (!was_tried && !run->muted)
             fprintf(run->out, "%zu more: %s\n", cases->entries.count - i, result.reason.text);
         run->muted = !was_tried;
@@ -87,7 +52,7 @@ static void play_cases(session *run, const suite *cases, const test_case *tests,
             .name = entry->name, .test = &tests[i], .rerun = rerun, .is_known_failure = known[i]};
         session_add(run, &played, &result);
     }
-    crew_finish(workers);
+    play_pool_finish(pool);
 }
 
 static int run_suite(const suite *cases, const session_options *options, const command_arguments *arguments)
@@ -103,8 +68,8 @@ static int run_suite(const suite *cases, const session_options *options, const c
     session run;
     int status;
     if (tests && known && load_cases(cases, options, tests, &error) &&
-        (!options->known_failures ||
-         read_known_failures(options->known_failures, cases, !arguments->operand_count, known, &error)) &&
+        (!options->known_failures || suite_read_known_failures(options->known_failures, cases,
+                                                               !arguments->operand_count, known, &error)) &&
         session_open(&run, program, options, arguments, &error)) {
         play_cases(&run, cases, tests, known);
         status = session_close(&run);
@@ -124,7 +89,7 @@ int run_command(int argc, char **argv)
     const option_spec table[] = {
         SESSION_OPTIONS(options),
         {"jobs", 'j', "N", "play to N copies of the implementation at once (default 1)",
-         .integer = &options.jobs, .min = 1, .max = CREW_MAX_JOBS},
+         .integer = &options.jobs, .min = 1, .max = PLAY_POOL_MAX_JOBS},
         {"known-failures", 0, "FILE", "cases that are to fail; one that passes fails the run",
          .text = &options.known_failures},
         {0}};

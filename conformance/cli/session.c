@@ -1,6 +1,6 @@
 #include "session.h"
 
-#include "check.h"
+#include "check/result.h"
 #include "commands.h"
 #include "support/address.h"
 #include "support/output.h"
@@ -11,7 +11,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* A port of 0 lets the system choose one. */
@@ -70,18 +69,10 @@ bool session_spares(const session_options *options, const char *path, error_line
     return true;
 }
 
-static const char *keep_safe(arena *memory, const char *text, bool keep_lines)
-{
-    char *safe = text ? safe_text_copy(text, strlen(text), keep_lines) : NULL;
-    const char *kept = safe ? arena_text(memory, safe) : NULL;
-    free(safe);
-    return kept || !text ? kept : "(out of memory)";
-}
-
 static const char *keep_command(arena *memory, const char *const *words)
 {
     char *text = safe_text_shell_command(words);
-    const char *kept = keep_safe(memory, text ? text : "(out of memory)", false);
+    const char *kept = report_copy_text(memory, text ? text : "(out of memory)", false);
     free(text);
     return kept;
 }
@@ -102,7 +93,7 @@ bool session_open(session *run, const char *program, const session_options *opti
     if (!run->tested)
         return false;
     run->results =
-        (report){.implementation = keep_safe(&run->memory, implementation_name(run->tested), false),
+        (report){.implementation = report_copy_text(&run->memory, implementation_name(run->tested), false),
                  .command = run->command ? keep_command(&run->memory, (const char *const *)run->command) : "",
                  .features = implementation_features(run->tested),
                  .udp = options->udp};
@@ -138,25 +129,6 @@ static const char *rerun_command(const session *run, const char *const *own_word
     return whole ? whole : start;
 }
 
-/* A name has two parts, and two users' folders can give the same one. */
-static bool failure_path(const session *run, const report_case *entry, char path[PATH_MAX], error_line *error)
-{
-    const char *folder = run->options->failures ? run->options->failures : "ghost-failures";
-    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-        return error_set_errno(error, "cannot make %s", folder);
-    size_t namesakes = 0;
-    for (const report_case *other = run->results.cases.items; other < entry; other++)
-        namesakes += strcmp(other->name, entry->name) == 0;
-    char number[24] = "";
-    if (namesakes)
-        snprintf(number, sizeof number, "-%zu", namesakes + 1);
-    if (snprintf(path, PATH_MAX, "%s/%s%s.pcapng", folder, entry->name, number) >= PATH_MAX)
-        return error_set(error, "the path of a capture in %s is too long", folder);
-    for (char *slash = path + strlen(folder) + 1; (slash = strchr(slash, '/'));)
-        *slash = '.';
-    return true;
-}
-
 static void write_capture(session *run, report_case *entry)
 {
     report_standing standing = report_standing_of(entry);
@@ -164,36 +136,27 @@ static void write_capture(session *run, report_case *entry)
     if (!asked &&
         (!entry->result.exchange.count || (standing != STANDING_FAILED && standing != STANDING_ERROR)))
         return;
-    char path[PATH_MAX];
+    const char *folder = run->options->failures ? run->options->failures : "ghost-failures";
     error_line error;
-    if ((asked || failure_path(run, entry, path, &error)) &&
-        play_write_exchange(&entry->result, entry->title, asked ? asked : path, &error)) {
-        entry->capture = keep_safe(&entry->result.memory, asked ? asked : path, false);
+    if (asked ? report_write_capture(entry, asked, &error)
+              : report_write_capture_in(&run->results, entry, folder, &error))
         return;
-    }
     error_report(run->program, &error);
     run->failed_output |= asked != NULL;
 }
 
 void session_add(session *run, const session_case *played, play_result *result)
 {
-    report_case *entry = list_add(&run->results.cases);
+    report_case *entry = report_add_case(&run->results, played->name, played->test, result);
     if (!entry) {
         run->failed_output = error_reportf(run->program, "out of memory");
-        play_result_free(result);
         json_decref(played->extra);
         return;
     }
-    *entry = (report_case){
-        .result = *result, .is_known_failure = played->is_known_failure, .extra = played->extra};
-    *result = (play_result){0};
     arena *memory = &entry->result.memory;
-    const test_case *test = played->test;
-    entry->name = keep_safe(memory, played->name, false);
-    entry->title = keep_safe(memory, test->title ? test->title : "", false);
-    entry->information = keep_safe(memory, played->information, true);
-    entry->tests = arena_copy(memory, test->tests.items, test->tests.count * sizeof *test->tests.items);
-    entry->test_count = entry->tests ? test->tests.count : 0;
+    entry->is_known_failure = played->is_known_failure;
+    entry->extra = played->extra;
+    entry->information = report_copy_text(memory, played->information, true);
     if (entry->result.verdict == PLAY_FAIL || entry->result.verdict == PLAY_ERROR)
         entry->rerun = rerun_command(run, played->rerun, memory);
     write_capture(run, entry);

@@ -2,7 +2,7 @@
 #ifndef CONFORM_WHY_H
 #define CONFORM_WHY_H
 
-#include "reading.h"
+#include "check/reading.h"
 #include "why_traffic.h"
 
 #include <stdio.h>

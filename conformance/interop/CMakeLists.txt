@@ -1,5 +1,5 @@
 add_library(ghost_interop STATIC src/bot.c src/host.c src/scenes.c)
-target_include_directories(ghost_interop PUBLIC include PRIVATE ../runner/src)
+target_include_directories(ghost_interop PUBLIC include)
 target_link_libraries(ghost_interop PUBLIC ghost_hosting PRIVATE ghost_runner m)
 
 if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)

@@ -1,7 +1,7 @@
-file(GLOB sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 add_library(ghost_replay STATIC ${sources})
-target_include_directories(ghost_replay PUBLIC include)
-target_link_libraries(ghost_replay PUBLIC ghost_runner PRIVATE ghost_adapter m)
+target_include_directories(ghost_replay PUBLIC include PRIVATE src)
+target_link_libraries(ghost_replay PUBLIC ghost_runner PRIVATE m)
 
 if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)
   foreach(name replay explore mutants)

@@ -1,7 +1,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 add_library(ghost_runner STATIC ${sources})
 target_include_directories(ghost_runner PUBLIC include PRIVATE src)
-target_link_libraries(ghost_runner PUBLIC ghost_capture ghost_judge)
+find_package(Threads REQUIRED)
+target_link_libraries(ghost_runner PUBLIC ghost_capture ghost_judge PRIVATE Threads::Threads)
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 ghost_embed_files(ghost_runner NAME report_files BASE_DIR src/report FILES src/report/page.css)
 

@@ -115,6 +115,6 @@ bool explore_draw_game(uint64_t seed, unsigned features, explored_game *drawn, e
              "Host %u of 'ghost sim %s --seed %" PRIu64 "': %u peers, %s, %s", host, source, seed,
              plan.scenario.peers, sim_mode_names[plan.game.mode], sim_trust_names[plan.trust]);
     sim_plan_free(&plan);
-    return played && (drawn->gathered.game_count ? recording_study(drawn->gathered.games[0], error)
+    return played && (drawn->gathered.game_count ? recording_prepare(drawn->gathered.games[0], error)
                                                  : error_set(error, "nobody joined the game"));
 }

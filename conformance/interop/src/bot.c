@@ -1,5 +1,5 @@
 /* A bot keeps a chosen distance from the client, wherever that goes. */
-#include "arena.h"
+#include "hosted_game.h"
 #include "hosting/steering.h"
 
 enum {
@@ -10,12 +10,12 @@ enum {
     FAR_RADII = 24 /* beyond the boot radius */
 };
 
-bool bot_start(actor *bot, error_line *error)
+bool bot_start(node *bot, error_line *error)
 {
-    const interop_settings *settings = bot->arena->settings;
+    const interop_settings *settings = bot->hosted->settings;
     ghost_i3p_settings network;
     ghost_i3p_settings_init(&network);
-    network.bootstrap = ghost_udp_address(bot->arena->actors[SERVER].udp);
+    network.bootstrap = ghost_udp_address(bot->hosted->nodes[SERVER].udp);
     network.application = settings->game.application;
     network.trust = (ghost_trust)settings->trust->trust;
     memcpy(network.game_key, settings->trust->keys.game_key, GHOST_KEY_SIZE);
@@ -34,7 +34,7 @@ bool bot_start(actor *bot, error_line *error)
     return true;
 }
 
-void bot_leave(actor *bot)
+void bot_leave(node *bot)
 {
     if (!bot->has_left)
         (void)(bot->peer ? ghost_leave(bot->peer, ghost_udp_now())
@@ -42,7 +42,7 @@ void bot_leave(actor *bot)
     bot->has_left = true;
 }
 
-static void take_events(actor *bot)
+static void take_events(node *bot)
 {
     for (const ghost_event *event;
          (event = bot->peer ? ghost_next_event(bot->peer) : ghost_i3p_next_event(bot->i3p));) {
@@ -53,10 +53,10 @@ static void take_events(actor *bot)
     }
 }
 
-static ghost_point destination(const actor *bot, ghost_point client)
+static ghost_point destination(const node *bot, ghost_point client)
 {
-    const ghost_game *game = &bot->arena->settings->game;
-    bool is_near = bot->part == RIVAL && scenes_rival_is_near(bot->arena);
+    const ghost_game *game = &bot->hosted->settings->game;
+    bool is_near = bot->part == RIVAL && scenes_rival_is_near(bot->hosted);
     int64_t distance = is_near ? game->radius / 2 : game->boot_radius + (int64_t)FAR_RADII * game->radius;
     /* Each has an axis of its own, and stays inside the world. */
     int32_t *axis = bot->part == RIVAL ? &client.x : &client.y;
@@ -64,32 +64,32 @@ static ghost_point destination(const actor *bot, ghost_point client)
     return client;
 }
 
-static void move(actor *bot, ghost_time now)
+static void move(node *bot, ghost_time now)
 {
-    const arena_state *arena = bot->arena;
+    const hosted_game *hosted = bot->hosted;
     ghost_player client;
     bool is_seen =
-        ghost_get_player(bot->peer, now, arena->client.id, &client) == GHOST_OK && client.has_position;
+        ghost_get_player(bot->peer, now, hosted->client.id, &client) == GHOST_OK && client.has_position;
     /* It takes its place only once it knows the client's. */
-    if ((!is_seen && !bot->is_placed) || (bot->part == RIVAL && scenes_rival_stands_still(arena)))
+    if ((!is_seen && !bot->is_placed) || (bot->part == RIVAL && scenes_rival_stands_still(hosted)))
         return;
     /* The client has to commit only if it opens the frame first. */
-    if (is_seen && bot->part == RIVAL && scenes_rival_is_near(arena) &&
+    if (is_seen && bot->part == RIVAL && scenes_rival_is_near(hosted) &&
         client.clock <= ghost_frame(bot->peer))
         return;
     ghost_point next = is_seen ? destination(bot, client.position) : bot->position;
     if (bot->is_placed)
-        next = step_towards(bot->position, next, arena->settings->game.radius);
+        next = step_towards(bot->position, next, hosted->settings->game.radius);
     if (ghost_submit_move(bot->peer, now, next, NULL, 0) != GHOST_OK)
         return;
     bot->position = next;
     bot->is_placed = bot->is_waiting = true;
     /* CATCHUP-5. One that follows the client has the client's pace. */
     bot->next_move =
-        now + (scenes_rival_is_near(arena) && bot->part == RIVAL ? 0 : arena->settings->game.frame_period);
+        now + (scenes_rival_is_near(hosted) && bot->part == RIVAL ? 0 : hosted->settings->game.frame_period);
 }
 
-ghost_time bot_act(actor *bot)
+ghost_time bot_act(node *bot)
 {
     take_events(bot);
     ghost_time now = ghost_udp_now();

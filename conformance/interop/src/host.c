@@ -1,38 +1,36 @@
 /* The sockets, the capture and the client's process. */
-#include "adapter/process.h"
-#include "arena.h"
+#include "common/minmax.h"
+#include "hosted_game.h"
 #include "hosting/sockets.h"
+#include "runner/process.h"
 #include "support/address.h"
 #include "support/clock.h"
-#include "support/safe_text.h"
 #include "support/signals.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
-    LOOK_PERIOD = 10000,
+    POLL_PERIOD = 10000,
     BOTS_PATIENCE = 30000000,
-    FAREWELL = 300000, /* the client's last answers need later datagrams to be judged by */
-    LOG_SIZE = 2048,
+    TIME_AFTER_LEAVING = 300000, /* the client's last answers need later datagrams to be judged by */
+    LAST_READS = 32,             /* of the client's output, which may be growing still */
     MOST_PACKETS = 2000000
 };
 
 typedef struct host {
-    arena_state arena;
+    hosted_game hosted;
     process client;
     bool has_process;
-    size_t log_size;
-    char log[LOG_SIZE]; /* the end of what the client has printed */
+    process_log log;
 } host;
 
-static bool is_ours(const arena_state *arena, const ghost_address *address)
+static bool is_ours(const hosted_game *hosted, const ghost_address *address)
 {
     for (role part = SERVER; part < ROLE_COUNT; part++) {
-        ghost_address own = ghost_udp_address(arena->actors[part].udp);
+        ghost_address own = ghost_udp_address(hosted->nodes[part].udp);
         if (address_equal(&own, address))
             return true;
     }
@@ -41,56 +39,56 @@ static bool is_ours(const arena_state *arena, const ghost_address *address)
 
 static void record(void *context, const ghost_udp_packet *packet)
 {
-    const actor *self = context;
-    arena_state *arena = self->arena;
-    if (!packet->outgoing && is_ours(arena, &packet->remote))
+    const node *self = context;
+    hosted_game *hosted = self->hosted;
+    if (!packet->outgoing && is_ours(hosted, &packet->remote))
         return;
     ghost_address own = ghost_udp_address(self->udp);
     udp_datagram datagram = {packet->outgoing ? own : packet->remote, packet->outgoing ? packet->remote : own,
                              packet->data, packet->size};
-    pcapng_writer_add_datagram(arena->capture, packet->time + arena->wall_offset, &datagram, NULL);
-    if (!packet->outgoing && arena->client.id)
-        scenes_watch(arena, self, (wire_bytes){packet->data, packet->size});
+    pcapng_writer_add_datagram(hosted->capture, packet->time + hosted->wall_offset, &datagram, NULL);
+    if (!packet->outgoing && hosted->client.id)
+        scenes_watch(hosted, self, (wire_bytes){packet->data, packet->size});
 }
 
 /* Only on the way out, so the capture holds all that the client sent. */
 static ghost_time impair(void *context, const ghost_udp_packet *packet)
 {
-    const actor *self = context;
+    const node *self = context;
     wire_header header;
     wire_fault fault;
-    if (!packet->outgoing || !self->arena->client.id ||
+    if (!packet->outgoing || !self->hosted->client.id ||
         ghost_wire_read_header((wire_bytes){packet->data, packet->size}, &header, &fault) != WIRE_OK)
         return 0;
-    return scenes_delay(self->arena, self->part, header.recipient);
+    return scenes_delay(self->hosted, self->part, header.recipient);
 }
 
-static bool start_server(arena_state *arena, error_line *error)
+static bool start_server(hosted_game *hosted, error_line *error)
 {
-    const trust_options *trust = arena->settings->trust;
+    const trust_options *trust = hosted->settings->trust;
     ghost_bootstrap_settings settings;
     ghost_bootstrap_settings_init(&settings);
-    settings.game = &arena->settings->game;
+    settings.game = &hosted->settings->game;
     settings.trust = (ghost_trust)trust->trust;
     memcpy(settings.game_key, trust->keys.game_key, GHOST_KEY_SIZE);
     settings.has_seed = trust->keys.has_server_seed;
     memcpy(settings.seed, trust->keys.server_seed, GHOST_KEY_SIZE);
     settings.key_log = key_log_to(trust->log);
-    ghost_result result = ghost_bootstrap_create(&settings, ghost_udp_now(), &arena->server);
+    ghost_result result = ghost_bootstrap_create(&settings, ghost_udp_now(), &hosted->server);
     if (result != GHOST_OK)
         return error_set(error, "cannot make the server: %s", ghost_result_text(result));
-    arena->actors[SERVER].endpoint = ghost_bootstrap_endpoint(arena->server);
+    hosted->nodes[SERVER].endpoint = ghost_bootstrap_endpoint(hosted->server);
     return true;
 }
 
-static bool open_arena(arena_state *arena, error_line *error)
+static bool open_game(hosted_game *hosted, error_line *error)
 {
     for (role part = SERVER; part < ROLE_COUNT; part++) {
-        actor *each = &arena->actors[part];
-        *each = (actor){.arena = arena, .part = part};
+        node *each = &hosted->nodes[part];
+        *each = (node){.hosted = hosted, .part = part};
         ghost_udp_settings settings;
         ghost_udp_settings_init(&settings);
-        settings.local = arena->settings->address;
+        settings.local = hosted->settings->address;
         settings.local.port = part == SERVER ? settings.local.port : 0;
         settings.record = record;
         settings.impair = impair;
@@ -99,21 +97,21 @@ static bool open_arena(arena_state *arena, error_line *error)
         if (!each->udp)
             return false;
     }
-    arena->wall_offset = clock_wall_us() - ghost_udp_now();
-    arena->capture =
-        pcapng_writer_open(arena->settings->capture_path,
+    hosted->wall_offset = clock_wall_us() - ghost_udp_now();
+    hosted->capture =
+        pcapng_writer_open(hosted->settings->capture_path,
                            &(pcapng_writer_settings){.application = "ghost-conform interop"}, error);
-    return arena->capture && start_server(arena, error) && bot_start(&arena->actors[RIVAL], error) &&
-           bot_start(&arena->actors[BYSTANDER], error);
+    return hosted->capture && start_server(hosted, error) && bot_start(&hosted->nodes[RIVAL], error) &&
+           bot_start(&hosted->nodes[BYSTANDER], error);
 }
 
-static void close_arena(arena_state *arena)
+static void close_game(hosted_game *hosted)
 {
-    ghost_bootstrap_destroy(arena->server);
+    ghost_bootstrap_destroy(hosted->server);
     for (role part = SERVER; part < ROLE_COUNT; part++) {
-        ghost_destroy(arena->actors[part].peer);
-        ghost_i3p_destroy(arena->actors[part].i3p);
-        ghost_udp_close(arena->actors[part].udp);
+        ghost_destroy(hosted->nodes[part].peer);
+        ghost_i3p_destroy(hosted->nodes[part].i3p);
+        ghost_udp_close(hosted->nodes[part].udp);
     }
 }
 
@@ -132,7 +130,7 @@ static char *with_address(const char *word, const char *address)
 
 static bool start_client(host *self, const char *address, error_line *error)
 {
-    char *const *command = self->arena.settings->command;
+    char *const *command = self->hosted.settings->command;
     size_t count = 0;
     while (command[count])
         count++;
@@ -150,61 +148,42 @@ static bool start_client(host *self, const char *address, error_line *error)
     return self->has_process;
 }
 
-static void read_log(host *self)
-{
-    char more[LOG_SIZE / 2];
-    ssize_t size =
-        self->has_process && self->client.log >= 0 ? read(self->client.log, more, sizeof more) : -1;
-    if (size == 0)
-        close_descriptor(&self->client.log);
-    if (size <= 0)
-        return;
-    size_t kept = self->log_size < LOG_SIZE / 2 ? self->log_size : LOG_SIZE / 2;
-    memmove(self->log, self->log + self->log_size - kept, kept);
-    memcpy(self->log + kept, more, (size_t)size);
-    self->log_size = kept + (size_t)size;
-}
-
 /* Does all that is due, then waits for more, but not for long. */
-static bool turn(host *self, error_line *error)
+static bool poll_once(host *self, error_line *error)
 {
-    arena_state *arena = &self->arena;
-    ghost_time until = ghost_udp_now() + LOOK_PERIOD;
-    struct pollfd waits[ROLE_COUNT + 1] = {
-        [ROLE_COUNT] = {self->has_process ? self->client.log : -1, POLLIN, 0}};
+    hosted_game *hosted = &self->hosted;
+    ghost_time until = ghost_udp_now() + POLL_PERIOD;
+    struct pollfd waits[ROLE_COUNT + 1] = {[ROLE_COUNT] = {self->client.log, POLLIN, 0}};
     for (role part = SERVER; part < ROLE_COUNT; part++) {
-        actor *each = &arena->actors[part];
+        node *each = &hosted->nodes[part];
         if (ghost_udp_run(each->udp, each->endpoint, 0) != GHOST_OK)
             return error_set_errno(error, "cannot receive");
         ghost_time next = part == SERVER ? GHOST_NEVER : bot_act(each);
         ghost_time deadline = ghost_udp_deadline(each->udp, each->endpoint);
-        until = next < until ? next : until;
-        until = deadline < until ? deadline : until;
+        until = min_of(until, min_of(next, deadline));
         waits[part] = (struct pollfd){(int)ghost_udp_socket(each->udp), POLLIN, 0};
     }
-    read_log(self);
+    process_read_log(&self->client, &self->log);
     ghost_time now = ghost_udp_now();
     poll(waits, ROLE_COUNT + 1, until > now ? (int)((until - now + 999) / 1000) : 0);
-    return pcapng_writer_packet_count(arena->capture) <= MOST_PACKETS ||
+    return pcapng_writer_packet_count(hosted->capture) <= MOST_PACKETS ||
            error_set(error, "the game has passed the limit of %d datagrams", MOST_PACKETS);
 }
 
 static void show_log(host *self)
 {
-    for (int i = 0; i < LOG_SIZE; i++)
-        read_log(self);
-    if (!self->log_size)
-        return;
-    fputs("The client's output ended with:\n", stderr);
-    safe_text_write(stderr, self->log, self->log_size, true);
-    fputs(self->log[self->log_size - 1] == '\n' ? "" : "\n", stderr);
+    for (int reads = 0; reads < LAST_READS && process_read_log(&self->client, &self->log); reads++)
+        continue;
+    if (self->log.size)
+        fputs("The client's output ended with:\n", stderr);
+    process_print_log(&self->log);
 }
 
 /* What the server made of the datagrams that it dropped often says why a client never got in. */
-static bool explain_absence(const arena_state *arena, error_line *error)
+static bool explain_absence(const hosted_game *hosted, error_line *error)
 {
     ghost_bootstrap_stats stats;
-    ghost_bootstrap_get_stats(arena->server, &stats);
+    ghost_bootstrap_get_stats(hosted->server, &stats);
     const char *before = "; the server dropped datagrams as ";
     for (ghost_reception kind = GHOST_DROPPED_MALFORMED; kind <= GHOST_DROPPED_NO_MEMORY; kind++) {
         if (stats.received[kind]) {
@@ -216,27 +195,27 @@ static bool explain_absence(const arena_state *arena, error_line *error)
     return false;
 }
 
-static ghost_peer_id find_client(const arena_state *arena)
+static ghost_peer_id find_client(const hosted_game *hosted)
 {
     ghost_bootstrap_stats stats;
-    ghost_bootstrap_get_stats(arena->server, &stats);
+    ghost_bootstrap_get_stats(hosted->server, &stats);
     for (uint32_t id = 1; id <= stats.ids_given; id++)
-        if (id != arena->actors[RIVAL].id && id != arena->actors[BYSTANDER].id)
+        if (id != hosted->nodes[RIVAL].id && id != hosted->nodes[BYSTANDER].id)
             return (ghost_peer_id)id;
     return 0;
 }
 
 static bool wait_for_client(host *self, error_line *error)
 {
-    arena_state *arena = &self->arena;
-    const interop_settings *settings = arena->settings;
+    hosted_game *hosted = &self->hosted;
+    const interop_settings *settings = hosted->settings;
     for (ghost_time end = ghost_udp_now() + BOTS_PATIENCE;
-         !arena->actors[RIVAL].id || !arena->actors[BYSTANDER].id;)
-        if (!turn(self, error) ||
+         !hosted->nodes[RIVAL].id || !hosted->nodes[BYSTANDER].id;)
+        if (!poll_once(self, error) ||
             (ghost_udp_now() > end && !error_set(error, "the bots cannot reach the server")))
             return false;
     char address[ADDRESS_TEXT_SIZE];
-    ghost_address server = ghost_udp_address(arena->actors[SERVER].udp);
+    ghost_address server = ghost_udp_address(hosted->nodes[SERVER].udp);
     fprintf(settings->out, "Hosting %s game for application %" PRIu32 " on %s%s\n",
             (const char *[]){"an open", "a keyed", "a signed"}[settings->trust->trust],
             settings->game.application, address_format(&server, address),
@@ -245,42 +224,42 @@ static bool wait_for_client(host *self, error_line *error)
     if (settings->command && !start_client(self, address, error))
         return false;
     error_line how;
-    for (ghost_time began = ghost_udp_now(); !(arena->client.id = find_client(arena));) {
-        if (!turn(self, error))
+    for (ghost_time began = ghost_udp_now(); !(hosted->client.id = find_client(hosted));) {
+        if (!poll_once(self, error))
             return false;
         if (signals_stop_requested() || (settings->wait && ghost_udp_now() - began > settings->wait))
-            return error_set(error, "no client joined") || explain_absence(arena, error);
-        if (self->has_process && process_has_ended(&self->client, &how) && !find_client(arena))
+            return error_set(error, "no client joined") || explain_absence(hosted, error);
+        if (self->has_process && process_has_ended(&self->client, &how) && !find_client(hosted))
             return error_set(error, "the client %s before it joined", how.text) ||
-                   explain_absence(arena, error);
+                   explain_absence(hosted, error);
     }
     return true;
 }
 
 static bool play_scenes(host *self, error_line *error)
 {
-    arena_state *arena = &self->arena;
-    interop_outcome *outcome = arena->outcome;
-    outcome->client = arena->client.id;
-    arena->began = arena->scene_began = ghost_udp_now();
-    fprintf(arena->settings->out, "The client is peer %u.\n", outcome->client);
-    while (arena->scene < SCENE_COUNT) {
-        if (!turn(self, error))
+    hosted_game *hosted = &self->hosted;
+    interop_outcome *outcome = hosted->outcome;
+    outcome->client = hosted->client.id;
+    hosted->began = hosted->scene_began = ghost_udp_now();
+    fprintf(hosted->settings->out, "The client is peer %u.\n", outcome->client);
+    while (hosted->scene < SCENE_COUNT) {
+        if (!poll_once(self, error))
             return false;
-        scenes_direct(arena);
+        scenes_advance(hosted);
         if (signals_stop_requested())
-            scenes_abandon(arena, "interrupted");
-        if (arena->scene < SCENE_COUNT && self->has_process &&
+            scenes_abandon(hosted, "interrupted");
+        if (hosted->scene < SCENE_COUNT && self->has_process &&
             process_has_ended(&self->client, &outcome->how)) {
             outcome->is_cut_short = strcmp(outcome->how.text, "exited with status 0") != 0;
-            scenes_abandon(arena, "the client ended");
+            scenes_abandon(hosted, "the client ended");
         }
     }
-    bot_leave(&arena->actors[RIVAL]);
-    for (ghost_time end = ghost_udp_now() + 2 * FAREWELL; ghost_udp_now() < end;) {
-        if (ghost_udp_now() > end - FAREWELL)
-            bot_leave(&arena->actors[BYSTANDER]);
-        if (!turn(self, error))
+    bot_leave(&hosted->nodes[RIVAL]);
+    for (ghost_time end = ghost_udp_now() + 2 * TIME_AFTER_LEAVING; ghost_udp_now() < end;) {
+        if (ghost_udp_now() > end - TIME_AFTER_LEAVING)
+            bot_leave(&hosted->nodes[BYSTANDER]);
+        if (!poll_once(self, error))
             return false;
     }
     return true;
@@ -294,14 +273,14 @@ bool interop_host(const interop_settings *settings, interop_outcome *outcome, er
                          "--listen needs one address of this host, since the bots are introduced by it");
     if (settings->game.cell_size)
         return error_set(error, "games with cells are not hosted");
-    host self = {.arena = {.settings = settings, .outcome = outcome}};
+    host self = {.hosted = {.settings = settings, .outcome = outcome}, .client.log = -1};
     signals_catch_stop();
     bool played =
-        open_arena(&self.arena, error) && wait_for_client(&self, error) && play_scenes(&self, error);
+        open_game(&self.hosted, error) && wait_for_client(&self, error) && play_scenes(&self, error);
     if (self.has_process && (!played || outcome->is_cut_short))
         show_log(&self);
     if (self.has_process)
         process_stop(&self.client);
-    close_arena(&self.arena);
-    return pcapng_writer_close(self.arena.capture, played ? error : NULL) && played;
+    close_game(&self.hosted);
+    return pcapng_writer_close(self.hosted.capture, played ? error : NULL) && played;
 }

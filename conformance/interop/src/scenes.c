@@ -1,6 +1,6 @@
 /* What the bots do to the client. A scene ends when the client's datagrams show that it has done its work, so
  * a slow machine makes the game longer and no different. */
-#include "arena.h"
+#include "hosted_game.h"
 
 enum {
     LOCKSTEP_FRAMES = 20,
@@ -49,16 +49,16 @@ const char *interop_scene_goal(interop_scene scene)
     return scenes[scene].goal;
 }
 
-static void watch_row(arena_state *arena, const wire_datagram *datagram)
+static void watch_row(hosted_game *hosted, const wire_datagram *datagram)
 {
-    sighting *client = &arena->client;
+    client_state *client = &hosted->client;
     if (client->heard_at && wire_signed(datagram->header.timestamp - client->timestamp) < 0)
         return;
     client->timestamp = datagram->header.timestamp;
     client->heard_at = ghost_udp_now();
     const wire_row *row = &datagram->matrix.row;
     for (role part = RIVAL; part < ROLE_COUNT; part++) {
-        int column = ghost_wire_row_column(row, arena->actors[part].id);
+        int column = ghost_wire_row_column(row, hosted->nodes[part].id);
         client->has_column[part] = column >= 0;
         client->follows[part] = column >= 0 && row->entries[column] != WIRE_NO_ENTRY;
         if (part == RIVAL && client->follows[part])
@@ -66,10 +66,10 @@ static void watch_row(arena_state *arena, const wire_datagram *datagram)
     }
 }
 
-static void watch_message(arena_state *arena, const actor *receiver, const wire_message *message)
+static void watch_message(hosted_game *hosted, const node *receiver, const wire_message *message)
 {
-    sighting *client = &arena->client;
-    ghost_peer_id rival = arena->actors[RIVAL].id;
+    client_state *client = &hosted->client;
+    ghost_peer_id rival = hosted->nodes[RIVAL].id;
     client->forwards += receiver->part == BYSTANDER && message->origin == rival;
     wire_ghost_message ghost;
     if (message->origin != client->id || message->number <= client->message ||
@@ -87,18 +87,18 @@ static void watch_message(arena_state *arena, const actor *receiver, const wire_
     }
 }
 
-void scenes_watch(arena_state *arena, const actor *receiver, wire_bytes bytes)
+void scenes_watch(hosted_game *hosted, const node *receiver, wire_bytes bytes)
 {
-    sighting *client = &arena->client;
+    client_state *client = &hosted->client;
     wire_datagram datagram;
     if (ghost_wire_open(bytes, &datagram) != WIRE_OK || datagram.kind != WIRE_MATRIX ||
         datagram.header.sender != client->id ||
-        datagram.header.game != ghost_bootstrap_game_id(arena->server))
+        datagram.header.game != ghost_bootstrap_game_id(hosted->server))
         return;
-    watch_row(arena, &datagram);
+    watch_row(hosted, &datagram);
     wire_each_signal(signal, &datagram) {
         if (signal->type == WIRE_MESSAGE)
-            watch_message(arena, receiver, &signal->message);
+            watch_message(hosted, receiver, &signal->message);
         if (signal->type == WIRE_STATUS && signal->status.owner == client->id) {
             wire_status_record status;
             ghost_wire_get_status(&datagram, signal, &status);
@@ -110,62 +110,62 @@ void scenes_watch(arena_state *arena, const actor *receiver, wire_bytes bytes)
     }
 }
 
-static ghost_time lag_of(const arena_state *arena)
+static ghost_time lag_of(const hosted_game *hosted)
 {
-    return (ghost_time)LAG_IN_THRESHOLDS * arena->client.ghost.threshold + LEAST_LAG;
+    return (ghost_time)LAG_IN_THRESHOLDS * hosted->client.ghost.threshold + LEAST_LAG;
 }
 
-ghost_time scenes_delay(const arena_state *arena, role sender, ghost_peer_id recipient)
+ghost_time scenes_delay(const hosted_game *hosted, role sender, ghost_peer_id recipient)
 {
-    bool is_for_client = recipient == arena->client.id;
+    bool is_for_client = recipient == hosted->client.id;
     if (sender == SERVER || recipient == WIRE_SERVER)
         return 0;
-    if (arena->scene == SCENE_FORWARD && !is_for_client)
+    if (hosted->scene == SCENE_FORWARD && !is_for_client)
         return GHOST_NEVER;
-    if (arena->scene == SCENE_RELAY && sender == RIVAL && is_for_client)
+    if (hosted->scene == SCENE_RELAY && sender == RIVAL && is_for_client)
         return GHOST_NEVER;
     /* To the bystander too, which would relay otherwise. */
-    bool lags = arena->scene == SCENE_BOOT_BY_PROFILE && arena->provoked_at && sender == RIVAL;
-    return lags ? lag_of(arena) : 0;
+    bool lags = hosted->scene == SCENE_BOOT_BY_PROFILE && hosted->provoked_at && sender == RIVAL;
+    return lags ? lag_of(hosted) : 0;
 }
 
 /* One that the client has dropped by the way goes off to be respawned. */
-bool scenes_rival_is_near(const arena_state *arena)
+bool scenes_rival_is_near(const hosted_game *hosted)
 {
-    return arena->scene == SCENE_LOCKSTEP && arena->client.plays_with_rival;
+    return hosted->scene == SCENE_LOCKSTEP && hosted->client.plays_with_rival;
 }
 
 /* Its sphere then grows until it reaches the client, from any distance. For a profile, slow samples come
  * first. */
-bool scenes_rival_stands_still(const arena_state *arena)
+bool scenes_rival_stands_still(const hosted_game *hosted)
 {
-    if (!arena->provoked_at)
+    if (!hosted->provoked_at)
         return false;
-    return arena->scene == SCENE_BOOT_BY_WAIT ||
-           (arena->scene == SCENE_BOOT_BY_PROFILE &&
+    return hosted->scene == SCENE_BOOT_BY_WAIT ||
+           (hosted->scene == SCENE_BOOT_BY_PROFILE &&
             ghost_udp_now() >
-                arena->provoked_at + 2 * lag_of(arena) +
-                    (ghost_time)arena->client.ghost.window * arena->settings->game.frame_period);
+                hosted->provoked_at + 2 * lag_of(hosted) +
+                    (ghost_time)hosted->client.ghost.window * hosted->settings->game.frame_period);
 }
 
-static bool is_achieved(const arena_state *arena)
+static bool is_achieved(const hosted_game *hosted)
 {
-    const sighting *client = &arena->client;
-    ghost_time age = ghost_udp_now() - arena->scene_began;
-    bool has_lasted = age >= (ghost_time)DEADLINES * arena->settings->game.forward_deadline;
-    switch (arena->scene) {
+    const client_state *client = &hosted->client;
+    ghost_time age = ghost_udp_now() - hosted->scene_began;
+    bool has_lasted = age >= (ghost_time)DEADLINES * hosted->settings->game.forward_deadline;
+    switch (hosted->scene) {
     case SCENE_JOIN:
         return client->has_status && client->follows[RIVAL] && client->follows[BYSTANDER];
     case SCENE_FORWARD:
         return client->forwards && has_lasted;
     case SCENE_RELAY:
-        return arena->provoked_at && client->rival_entry > arena->entry_at_cut && has_lasted;
+        return hosted->provoked_at && client->rival_entry > hosted->entry_at_cut && has_lasted;
     case SCENE_LOCKSTEP:
         return client->reveals >= LOCKSTEP_FRAMES;
     case SCENE_BOOT_BY_WAIT:
-        return arena->provoked_at && client->wait_boots;
+        return hosted->provoked_at && client->wait_boots;
     case SCENE_BOOT_BY_PROFILE:
-        return arena->provoked_at && client->profile_boots;
+        return hosted->provoked_at && client->profile_boots;
     case SCENE_LEAVE:
         return !client->has_column[RIVAL];
     default:
@@ -173,14 +173,14 @@ static bool is_achieved(const arena_state *arena)
     }
 }
 
-static const char *obstacle(const arena_state *arena)
+static const char *obstacle(const hosted_game *hosted)
 {
-    interop_scene scene = arena->scene;
-    ghost_mode mode = (ghost_mode)arena->settings->game.mode;
-    const interop_outcome *outcome = arena->outcome;
+    interop_scene scene = hosted->scene;
+    ghost_mode mode = (ghost_mode)hosted->settings->game.mode;
+    const interop_outcome *outcome = hosted->outcome;
     if (scene != SCENE_JOIN && !outcome->scenes[SCENE_JOIN].is_exercised)
         return "the client did not follow both bots";
-    if (needs(scene, NEEDS_GHOST) && (mode == GHOST_MODE_I3P || !arena->client.plays_ghost))
+    if (needs(scene, NEEDS_GHOST) && (mode == GHOST_MODE_I3P || !hosted->client.plays_ghost))
         return mode == GHOST_MODE_I3P ? "the game is I3P alone" : "the client does not play Ghost";
     if (needs(scene, NEEDS_BOOTS) &&
         (mode == GHOST_MODE_PLAIN_AS || (mode == GHOST_MODE_FIXED && scene >= SCENE_BOOT_BY_PROFILE)))
@@ -195,76 +195,76 @@ static const char *obstacle(const arena_state *arena)
     return NULL;
 }
 
-static const char *excuse(const arena_state *arena)
+static const char *reason_for_delay(const hosted_game *hosted)
 {
-    const sighting *client = &arena->client;
-    if (needs(arena->scene, NEEDS_GHOST) && !client->has_moved)
+    const client_state *client = &hosted->client;
+    if (needs(hosted->scene, NEEDS_GHOST) && !client->has_moved)
         return "the client made no move";
-    if (needs(arena->scene, NEEDS_ACTIVE_RIVAL) && !client->plays_with_rival)
+    if (needs(hosted->scene, NEEDS_ACTIVE_RIVAL) && !client->plays_with_rival)
         return "the client had dropped the bot for another reason";
     return "the client did not do so in time";
 }
 
-static void end_scene(arena_state *arena, const char *why_not)
+static void end_scene(hosted_game *hosted, const char *why_not)
 {
-    interop_scene scene = arena->scene++;
-    arena->outcome->scenes[scene].is_exercised = !why_not;
-    arena->outcome->scenes[scene].why_not = why_not;
-    arena->scene_began = ghost_udp_now();
-    arena->provoked_at = 0;
-    arena->client.forwards = arena->client.reveals = 0;
-    fprintf(arena->settings->out, "%6.1f s  %-13s  %-15s  %s%s%s%s\n",
-            (double)(arena->scene_began - arena->began) / 1e6, why_not ? "NOT exercised" : "exercised",
+    interop_scene scene = hosted->scene++;
+    hosted->outcome->scenes[scene].is_exercised = !why_not;
+    hosted->outcome->scenes[scene].why_not = why_not;
+    hosted->scene_began = ghost_udp_now();
+    hosted->provoked_at = 0;
+    hosted->client.forwards = hosted->client.reveals = 0;
+    fprintf(hosted->settings->out, "%6.1f s  %-13s  %-15s  %s%s%s%s\n",
+            (double)(hosted->scene_began - hosted->began) / 1e6, why_not ? "NOT exercised" : "exercised",
             scenes[scene].name, scenes[scene].goal, why_not ? " (" : "", why_not ? why_not : "",
             why_not ? ")" : "");
-    fflush(arena->settings->out);
+    fflush(hosted->settings->out);
 }
 
-void scenes_abandon(arena_state *arena, const char *why)
+void scenes_abandon(hosted_game *hosted, const char *why)
 {
-    while (arena->scene < SCENE_COUNT)
-        end_scene(arena, why);
+    while (hosted->scene < SCENE_COUNT)
+        end_scene(hosted, why);
 }
 
 /* A provocation waits until the client plays with the rival, and begins again if it was dropped for another
  * reason. */
-static void provoke(arena_state *arena)
+static void provoke(hosted_game *hosted)
 {
-    sighting *client = &arena->client;
+    client_state *client = &hosted->client;
     ghost_time now = ghost_udp_now();
-    if (arena->scene == SCENE_LEAVE)
-        bot_leave(&arena->actors[RIVAL]);
-    if (arena->scene == SCENE_RELAY && !arena->provoked_at &&
-        now > arena->scene_began + 2 * (ghost_time)arena->settings->game.forward_deadline) {
-        arena->provoked_at = now; /* what was sent directly has been acknowledged by now */
-        arena->entry_at_cut = client->rival_entry;
+    if (hosted->scene == SCENE_LEAVE)
+        bot_leave(&hosted->nodes[RIVAL]);
+    if (hosted->scene == SCENE_RELAY && !hosted->provoked_at &&
+        now > hosted->scene_began + 2 * (ghost_time)hosted->settings->game.forward_deadline) {
+        hosted->provoked_at = now; /* what was sent directly has been acknowledged by now */
+        hosted->entry_at_cut = client->rival_entry;
     }
-    if (!needs(arena->scene, NEEDS_ACTIVE_RIVAL))
+    if (!needs(hosted->scene, NEEDS_ACTIVE_RIVAL))
         return;
     if (!client->plays_with_rival) {
-        arena->provoked_at = 0;
-    } else if (!arena->provoked_at) {
-        arena->provoked_at = now;
+        hosted->provoked_at = 0;
+    } else if (!hosted->provoked_at) {
+        hosted->provoked_at = now;
         client->wait_boots = client->profile_boots = 0;
     }
 }
 
-void scenes_direct(arena_state *arena)
+void scenes_advance(hosted_game *hosted)
 {
     ghost_time now = ghost_udp_now();
-    if (arena->client.is_leaving)
-        scenes_abandon(arena, "the client left");
-    if (now - (arena->client.heard_at ? arena->client.heard_at : arena->began) >
-        arena->settings->game.member_timeout)
-        scenes_abandon(arena, arena->client.heard_at ? "the client fell silent"
-                                                     : "the client sent the bots nothing");
-    if (arena->scene == SCENE_COUNT)
+    if (hosted->client.is_leaving)
+        scenes_abandon(hosted, "the client left");
+    if (now - (hosted->client.heard_at ? hosted->client.heard_at : hosted->began) >
+        hosted->settings->game.member_timeout)
+        scenes_abandon(hosted, hosted->client.heard_at ? "the client fell silent"
+                                                       : "the client sent the bots nothing");
+    if (hosted->scene == SCENE_COUNT)
         return;
-    const char *why_not = obstacle(arena);
-    if (why_not || is_achieved(arena))
-        end_scene(arena, why_not);
-    else if (now - arena->scene_began > arena->settings->patience)
-        end_scene(arena, excuse(arena));
+    const char *why_not = obstacle(hosted);
+    if (why_not || is_achieved(hosted))
+        end_scene(hosted, why_not);
+    else if (now - hosted->scene_began > hosted->settings->patience)
+        end_scene(hosted, reason_for_delay(hosted));
     else
-        provoke(arena);
+        provoke(hosted);
 }

@@ -1,5 +1,7 @@
 #include "runner/suite.h"
 
+#include "support/text_file.h"
+
 #include <errno.h>
 #include <fnmatch.h>
 #include <fts.h>
@@ -8,6 +10,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    KNOWN_FAILURES_VERSION = 1
+};
 
 void suite_free(suite *cases)
 {
@@ -115,7 +121,8 @@ static bool add_built_in(suite *cases, error_line *error)
     return true;
 }
 
-bool suite_name_matches(const char *selector, const char *name)
+/* Whether a name, a section or a glob covers this case. */
+static bool name_matches(const char *selector, const char *name)
 {
     size_t size = strlen(selector);
     size -= size && selector[size - 1] == '/';
@@ -140,7 +147,7 @@ static bool select_by(suite *cases, const suite *built_in, const char *selector,
     bool matched = false;
     for (size_t i = 0; i < built_in->entries.count && *selector; i++) {
         const suite_entry *entry = &built_in->entries.items[i];
-        if (is_requirement ? !tests_requirement(entry, id) : !suite_name_matches(selector, entry->name))
+        if (is_requirement ? !tests_requirement(entry, id) : !name_matches(selector, entry->name))
             continue;
         matched = true;
         if (!add_entry(cases, *entry, error))
@@ -167,4 +174,32 @@ bool suite_select(suite *cases, char *const *selectors, size_t count, error_line
         selected = select_by(cases, &built_in, selectors[i], error);
     suite_free(&built_in);
     return selected || (!has_built_in && error_set(error, "%s (%s)", error->text, absence.text));
+}
+
+static bool mark_matches(const suite *cases, const char *selector, bool *marks)
+{
+    bool matched = false;
+    for (size_t i = 0; i < cases->entries.count; i++) {
+        if (!name_matches(selector, cases->entries.items[i].name))
+            continue;
+        matched = true;
+        marks[i] = true;
+    }
+    return matched;
+}
+
+bool suite_read_known_failures(const char *path, const suite *cases, bool is_whole_suite, bool *marks,
+                               error_line *error)
+{
+    text_file *file = text_file_open(path, error);
+    if (!file)
+        return false;
+    text_file_read_version(file, "ghost-known-failures", KNOWN_FAILURES_VERSION, NULL);
+    for (text_line line; text_file_next(file, &line);) {
+        if (line.count > 1)
+            text_file_fail(file, "a line has one name or glob; a reason goes after #");
+        else if (!mark_matches(cases, line.words[0], marks) && is_whole_suite)
+            text_file_fail(file, "no case matches '%s'", line.words[0]);
+    }
+    return text_file_close(file);
 }

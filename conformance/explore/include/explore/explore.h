@@ -19,8 +19,8 @@ typedef struct explored_game {
  * returns. */
 bool explore_draw_game(uint64_t seed, unsigned features, explored_game *drawn, error_line *error);
 
-/* For replayer.season, with an explored_game. With an odd seed it adds what no simulated peer would send:
+/* For replayer.alter_case, with an explored_game. With an odd seed it adds what no simulated peer would send:
  * late copies, datagrams that must be dropped, and unknown signals. */
-bool explore_add_mischief(const void *drawn, test_case *test);
+bool explore_add_odd_datagrams(const void *drawn, test_case *test);
 
 #endif

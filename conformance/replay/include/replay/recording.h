@@ -29,7 +29,7 @@ bool recorder_add(recorder *gathered, const judge_packet *packet, error_line *er
 void recorder_free(recorder *gathered);
 
 /* Call it once, after the last packet. False, with the reason, if the peer cannot be replayed. */
-bool recording_study(recording *game, error_line *error);
+bool recording_prepare(recording *game, error_line *error);
 
 typedef struct recording_outline {
     uint32_t game;

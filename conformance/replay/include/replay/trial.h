@@ -5,11 +5,13 @@
 #include "replay/recording.h"
 #include "runner/play.h"
 
+#include <limits.h>
+
 typedef struct replayer {
     const recording *game;
     implementation *tested;
     /* Optional. Adds to each case before it is played; false if memory ran out. */
-    bool (*season)(const void *context, test_case *test);
+    bool (*alter_case)(const void *context, test_case *test);
     const void *context;
 } replayer;
 
@@ -21,11 +23,13 @@ typedef struct trial {
 } trial;
 
 /* False if no case could be made. Call trial_free whatever it returns. */
-bool trial_play(const replayer *stage, const excerpt *part, const play_settings *settings, trial *played,
+bool trial_play(const replayer *replay, const excerpt *part, const play_settings *settings, trial *played,
                 error_line *error);
 void trial_free(trial *played);
+/* With no case to say what is under test, that is whatever the game exercised. */
+void trial_list_exercised(trial *whole);
 /* False if memory ran out. */
-bool trial_compare(const replayer *stage, const trial *played, comparison *result);
+bool trial_compare(const replayer *replay, const trial *played, comparison *result);
 
 /* What to keep. If the implementation failed, that is the incident, unless one is chosen. */
 typedef struct incident {
@@ -38,12 +42,13 @@ typedef struct incident {
     char **reference; /* the command of an implementation that is trusted, to draw expectations from */
 } incident;
 
-/* Fills `kept` with a small case, its expectations, and what the implementation made of it. Call trial_free
- * whatever it returns. */
-bool trial_cut_to_incident(const replayer *stage, const trial *whole, const incident *wanted, trial *kept,
-                           error_line *error);
-
-/* Serves the adapter protocol with the reference, on standard input and output. */
-bool serve_reference(error_line *error);
+/* `path` may end in ".case" or ".pcapng". False if a file of that case is `input`, which may be NULL. */
+bool trial_find_stem(const char *path, const char *input, char stem[PATH_MAX], error_line *error);
+/* False if a file of that case exists. */
+bool trial_stem_is_free(const char *stem, error_line *error);
+/* Cuts `whole` down to the incident, and saves that. Fills `kept` with the small case, its expectations, and
+ * what the implementation made of it. Call trial_free whatever it returns. */
+bool trial_save_incident(const replayer *replay, const trial *whole, const incident *wanted, const char *stem,
+                         trial *kept, error_line *error);
 
 #endif

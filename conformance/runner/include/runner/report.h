@@ -34,6 +34,14 @@ typedef struct report {
 } report;
 
 void report_free(report *results);
+/* Takes `result`, whatever it returns. NULL if memory ran out. */
+report_case *report_add_case(report *results, const char *name, const test_case *test, play_result *result);
+/* A terminal-safe copy, or NULL for NULL. */
+const char *report_copy_text(arena *memory, const char *text, bool keep_lines);
+/* Both write the case's exchange, and set its `capture`. The second names the file after the case. */
+bool report_write_capture(report_case *entry, const char *path, error_line *error);
+bool report_write_capture_in(const report *results, report_case *entry, const char *folder,
+                             error_line *error);
 
 /* What a case means for the run as a whole, once known failures are allowed for. */
 typedef enum report_standing {

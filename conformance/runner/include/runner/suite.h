@@ -24,7 +24,9 @@ bool suite_add_path(suite *cases, const char *path, const char *suffix, error_li
 /* Each word is a name, a section, a glob or a requirement's id among the built-in cases, or else a path. With
  * no words it takes all the built-in cases. A word that selects nothing is an error. */
 bool suite_select(suite *cases, char *const *selectors, size_t count, error_line *error);
-/* Whether a name, a section or a glob covers this case. */
-bool suite_name_matches(const char *selector, const char *name);
+/* Sets marks[i] for each case that the file lists. A name that fits no case is an error only when every case
+ * is being run. */
+bool suite_read_known_failures(const char *path, const suite *cases, bool is_whole_suite, bool *marks,
+                               error_line *error);
 
 #endif

@@ -27,23 +27,6 @@ void channel_init(channel *link, const implementation_settings *settings)
         link->settings.timeout = IMPLEMENTATION_DEFAULT_TIMEOUT;
 }
 
-/* True if there may be more. */
-static bool read_log(channel *link)
-{
-    char chunk[READ_SIZE];
-    ssize_t got = link->child.log < 0 ? -1 : read(link->child.log, chunk, sizeof chunk);
-    if (got == 0)
-        close_descriptor(&link->child.log);
-    if (got <= 0)
-        return false;
-    size_t size = (size_t)got < sizeof link->log ? (size_t)got : sizeof link->log;
-    size_t kept = link->log_size + size > sizeof link->log ? sizeof link->log - size : link->log_size;
-    memmove(link->log, link->log + link->log_size - kept, kept);
-    memcpy(link->log + kept, chunk + got - size, size);
-    link->log_size = kept + size;
-    return true;
-}
-
 typedef enum wait_result {
     WAIT_READY,
     WAIT_ENDED, /* the process */
@@ -63,7 +46,7 @@ static wait_result wait_for(channel *link, int readable, int writable, int64_t d
         if (poll(waits, 4, left_ms < 200 ? (int)left_ms : 200) <= 0)
             continue;
         if (waits[2].revents)
-            read_log(link);
+            process_read_log(&link->child, &link->log);
         if (waits[0].revents || waits[1].revents)
             return WAIT_READY;
         if (waits[3].revents)
@@ -117,7 +100,7 @@ static bool accept_connection(channel *link, error_line *error)
 bool channel_open(channel *link, error_line *error)
 {
     const implementation_settings *settings = &link->settings;
-    link->log_size = 0;
+    link->log.size = 0;
     signals_ignore_broken_output();
     if (settings->listen && link->listener < 0 && !start_listening(link, error))
         return false;
@@ -134,7 +117,7 @@ void channel_close(channel *link, bool gently)
         wait_for_exit(link);
     }
     /* A bounded number of reads, since it may be writing still. */
-    for (int reads = 0; reads < 4 && read_log(link); reads++)
+    for (int reads = 0; reads < 4 && process_read_log(&link->child, &link->log); reads++)
         continue;
     process_stop(&link->child);
 }

@@ -2,12 +2,11 @@
 #ifndef RUNNER_ADAPTER_CHANNEL_H
 #define RUNNER_ADAPTER_CHANNEL_H
 
-#include "adapter/process.h"
 #include "runner/implementation.h"
+#include "runner/process.h"
 
 enum {
-    CHANNEL_MAX_LINE = 4 << 20,
-    CHANNEL_LOG_SIZE = 4096
+    CHANNEL_MAX_LINE = 4 << 20
 };
 
 typedef struct channel {
@@ -15,9 +14,8 @@ typedef struct channel {
     process child;
     int listener, connection;
     LIST(char) line;
-    size_t surplus; /* bytes that came after its newline, and follow it there */
-    size_t log_size;
-    char log[CHANNEL_LOG_SIZE]; /* the end of its standard error */
+    size_t surplus;  /* bytes that came after its newline, and follow it there */
+    process_log log; /* its standard error */
 } channel;
 
 void channel_init(channel *link, const implementation_settings *settings);

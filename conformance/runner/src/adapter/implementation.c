@@ -109,10 +109,7 @@ implementation *implementation_start(const implementation_settings *settings, er
     channel_init(&tested->link, settings);
     if (launch(tested, error))
         return tested;
-    const channel *link = &tested->link;
-    safe_text_write(stderr, link->log, link->log_size, true);
-    if (link->log_size && link->log[link->log_size - 1] != '\n')
-        fputc('\n', stderr);
+    process_print_log(&tested->link.log);
     implementation_stop(tested);
     return NULL;
 }
@@ -146,7 +143,7 @@ bool implementation_is_broken(const implementation *tested)
 
 wire_bytes implementation_log(const implementation *tested)
 {
-    return (wire_bytes){(const uint8_t *)tested->link.log, tested->link.log_size};
+    return (wire_bytes){(const uint8_t *)tested->link.log.text, tested->link.log.size};
 }
 
 static json_t *json_hex(const uint8_t *bytes, size_t size)
@@ -228,7 +225,7 @@ const adapter_reply *implementation_reset(implementation *tested, const judge_su
 {
     if (!tested->running && !launch(tested, error))
         return NULL;
-    tested->link.log_size = 0;
+    tested->link.log.size = 0;
     tested->udp = udp;
     json_t *request = reset_request(subject, seed);
     if (udp)

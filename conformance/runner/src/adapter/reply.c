@@ -31,14 +31,14 @@ static const struct {
 };
 
 /* After a failure the readers below give something harmless. */
-typedef struct reading {
+typedef struct reply_reader {
     adapter_reply *reply;
     const char *what; /* is being read */
     error_line *error;
     bool failed;
-} reading;
+} reply_reader;
 
-static bool refuse(reading *state, const char *key, const char *wanted)
+static bool refuse(reply_reader *state, const char *key, const char *wanted)
 {
     if (!state->failed)
         error_set(state->error, "'%s' in its %s is not %s", key, state->what, wanted);
@@ -46,26 +46,27 @@ static bool refuse(reading *state, const char *key, const char *wanted)
     return false;
 }
 
-static void *allocated(reading *state, void *memory)
+static void *allocated(reply_reader *state, void *memory)
 {
     if (!memory && !state->failed)
         state->failed = !error_set(state->error, "out of memory");
     return memory;
 }
 
-static int64_t read_integer(reading *state, const json_t *value, const char *key, int64_t min, int64_t max)
+static int64_t read_integer(reply_reader *state, const json_t *value, const char *key, int64_t min,
+                            int64_t max)
 {
     if (!json_is_integer(value) || json_integer_value(value) < min || json_integer_value(value) > max)
         return refuse(state, key, "an integer in its range");
     return json_integer_value(value);
 }
 
-static uint32_t read_count(reading *state, const json_t *object, const char *key, uint32_t max)
+static uint32_t read_count(reply_reader *state, const json_t *object, const char *key, uint32_t max)
 {
     return (uint32_t)read_integer(state, json_object_get(object, key), key, 0, max);
 }
 
-static const char *read_text(reading *state, const json_t *object, const char *key)
+static const char *read_text(reply_reader *state, const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
     if (!text)
@@ -74,7 +75,7 @@ static const char *read_text(reading *state, const json_t *object, const char *k
 }
 
 /* One that is left out is empty. */
-static const json_t *read_list(reading *state, const json_t *object, const char *key)
+static const json_t *read_list(reply_reader *state, const json_t *object, const char *key)
 {
     const json_t *list = json_object_get(object, key);
     if (list && !json_is_array(list) && !json_is_null(list))
@@ -82,7 +83,7 @@ static const json_t *read_list(reading *state, const json_t *object, const char 
     return list;
 }
 
-static wire_bytes read_data(reading *state, const json_t *object, size_t most)
+static wire_bytes read_data(reply_reader *state, const json_t *object, size_t most)
 {
     const char *text = read_text(state, object, "data");
     size_t size = strlen(text) / 2;
@@ -93,7 +94,7 @@ static wire_bytes read_data(reading *state, const json_t *object, size_t most)
     return (wire_bytes){0};
 }
 
-static uint32_t read_name(reading *state, const json_t *object, const char *key,
+static uint32_t read_name(reply_reader *state, const json_t *object, const char *key,
                           const char *(*name_of)(uint32_t))
 {
     const char *text = read_text(state, object, key);
@@ -103,7 +104,7 @@ static uint32_t read_name(reading *state, const json_t *object, const char *key,
     return refuse(state, key, "a name from the standard");
 }
 
-static void read_moves(reading *state, const json_t *object, ghost_event *event)
+static void read_moves(reply_reader *state, const json_t *object, ghost_event *event)
 {
     const json_t *list = read_list(state, object, "moves");
     size_t count = json_array_size(list);
@@ -128,7 +129,7 @@ static void read_moves(reading *state, const json_t *object, ghost_event *event)
     event->move_count = moves ? count : 0;
 }
 
-static void read_event_keys(reading *state, adapter_event *read)
+static void read_event_keys(reply_reader *state, adapter_event *read)
 {
     const json_t *json = read->json;
     ghost_event *event = &read->event;
@@ -165,7 +166,7 @@ static void read_event_keys(reading *state, adapter_event *read)
     }
 }
 
-static void read_event(reading *state, const json_t *json)
+static void read_event(reply_reader *state, const json_t *json)
 {
     state->what = "list of events";
     const char *name = read_text(state, json, "event");
@@ -181,7 +182,7 @@ static void read_event(reading *state, const json_t *json)
     }
 }
 
-static void read_datagram(reading *state, const json_t *json)
+static void read_datagram(reply_reader *state, const json_t *json)
 {
     state->what = "datagram";
     adapter_datagram *added = allocated(state, list_add(&state->reply->datagrams));
@@ -194,7 +195,7 @@ static void read_datagram(reading *state, const json_t *json)
 
 bool adapter_read_reply(adapter_reply *reply, ghost_time now, bool udp, error_line *error)
 {
-    reading state = {.reply = reply, .what = "reply", .error = error};
+    reply_reader state = {.reply = reply, .what = "reply", .error = error};
     const json_t *datagrams = udp ? NULL : read_list(&state, reply->json, "datagrams");
     const json_t *events = read_list(&state, reply->json, "events");
     const json_t *deadline = udp ? NULL : json_object_get(reply->json, "deadline");

@@ -14,28 +14,28 @@ typedef struct binder {
     wire_writer out;
 } binder;
 
-static ghost_time lag_of(const binder *work, const counterpart *peer)
+static ghost_time lag_of(const binder *work, const remote_peer *peer)
 {
     bool has_own_lag = peer->id == work->recorded->header.sender && work->packet->binding.lag;
     return has_own_lag ? work->packet->binding.lag : peer->condition.lag;
 }
 
-static counterpart *caught_up(const binder *work, ghost_peer_id id)
+static remote_peer *caught_up(const binder *work, ghost_peer_id id)
 {
-    counterpart *peer = player_counterpart(work->game, id);
+    remote_peer *peer = player_remote_peer(work->game, id);
     if (peer)
-        counterpart_catch_up(work->game, peer, lag_of(work, peer));
+        remote_peer_catch_up(work->game, peer, lag_of(work, peer));
     return peer;
 }
 
 static void bind_own_row(const binder *work, ghost_peer_id owner, wire_row *row)
 {
     int column = ghost_wire_row_column(row, work->game->test->id);
-    counterpart *peer = owner == work->game->test->id ? NULL : caught_up(work, owner);
+    remote_peer *peer = owner == work->game->test->id ? NULL : caught_up(work, owner);
     if (!peer)
         return;
     if (column >= 0)
-        row->entries[column] = counterpart_entry(work->game, peer, row->entries[column]);
+        row->entries[column] = remote_peer_entry(work->game, peer, row->entries[column]);
     /* It may go on asking for longer than was recorded, and its start needs a version of its own (MATRIX-3).
      */
     if (row->version <= WIRE_MAX_VERSION / 2)
@@ -45,7 +45,7 @@ static void bind_own_row(const binder *work, ghost_peer_id owner, wire_row *row)
 /* A peer that asks again, or drops the column, needs a new start. */
 static void note_following(const binder *work)
 {
-    counterpart *sender = player_counterpart(work->game, work->recorded->header.sender);
+    remote_peer *sender = player_remote_peer(work->game, work->recorded->header.sender);
     const wire_row *row = &work->recorded->matrix.row;
     int column = ghost_wire_row_column(row, work->game->test->id);
     bool follows = column >= 0 && row->entries[column] != WIRE_NO_ENTRY;
@@ -66,10 +66,10 @@ static void write_matrix(binder *work, bool with_relayed_rows)
     wire_reader rows = wire_reader_of(matrix->relayed);
     for (wire_relayed_row row; with_relayed_rows && ghost_wire_next_relayed_row(&rows, &matrix->row, &row);) {
         if (column >= 0 && !work->packet->binding.keep_rows) {
-            counterpart *owner = row.owner == column ? NULL : caught_up(work, own.peers[row.owner]);
+            remote_peer *owner = row.owner == column ? NULL : caught_up(work, own.peers[row.owner]);
             if (!owner)
                 continue;
-            row.entries[column] = counterpart_entry(work->game, owner, row.entries[column]);
+            row.entries[column] = remote_peer_entry(work->game, owner, row.entries[column]);
         }
         ghost_wire_write_relayed_row(&work->out, &own, &row);
     }
@@ -110,14 +110,14 @@ static void write_once_bound(binder *work, const wire_signal *signal)
     player *game = work->game;
     size_t signature_size = work->recorded->header.trust == GHOST_TRUST_SIGNED ? WIRE_SIGNATURE_SIZE : 0;
     wire_bytes key = {signal->whole.data, signal->whole.size - signature_size};
-    const wire_bytes *known = memo_find(&game->bodies, key);
+    const wire_bytes *known = bytes_map_find(&game->bodies, key);
     wire_bytes body = known ? *known : (wire_bytes){0};
     if (!known) {
         uint8_t buffer[CASE_MAX_DATAGRAM];
         wire_writer writer = wire_writer_of(buffer, sizeof buffer);
         write_bound_body(work, signal, &writer);
         body = (wire_bytes){arena_copy(&game->memory, buffer, writer.size), writer.size};
-        if (!body.data || !memo_add(&game->bodies, key, body)) {
+        if (!body.data || !bytes_map_add(&game->bodies, key, body)) {
             player_allocated(game, NULL);
             return;
         }
@@ -143,7 +143,7 @@ static wire_header bound_header(const binder *work)
         header.sender = player_real_id(work->game, header.sender);
         return header;
     }
-    counterpart *sender = header.number ? caught_up(work, header.sender) : NULL;
+    remote_peer *sender = header.number ? caught_up(work, header.sender) : NULL;
     if (!sender)
         return header;
     /* A datagram that was overtaken knows only what its sender knew when it left. */
@@ -154,30 +154,30 @@ static wire_header bound_header(const binder *work)
         lag = age;
     if (header.number > sender->highest_sent)
         sender->highest_sent = header.number;
-    counterpart_echo(sender, work->recorded->kind == WIRE_MATRIX ? &work->own : NULL, work->packet->time, lag,
+    remote_peer_echo(sender, work->recorded->kind == WIRE_MATRIX ? &work->own : NULL, work->packet->time, lag,
                      &header);
     return header;
 }
 
 /* Bound numbers can be longer than the recorded ones, so a full datagram may have to give something up. */
-typedef enum sacrifice {
-    KEEP_ALL,
-    DROP_RELAYED_ROWS,
-    DROP_ALL_BUT_MESSAGES
-} sacrifice;
+typedef enum omission {
+    OMIT_NOTHING,
+    OMIT_RELAYED_ROWS,
+    OMIT_ALL_BUT_MESSAGES
+} omission;
 
-static size_t rebuild(binder *work, uint8_t bytes[CASE_MAX_DATAGRAM], sacrifice given_up)
+static size_t rebuild(binder *work, uint8_t bytes[CASE_MAX_DATAGRAM], omission omitted)
 {
     work->out = ghost_wire_begin_datagram(bytes, &work->header);
     size_t mac_size = GHOST_MAX_DATAGRAM - work->out.capacity;
-    if (given_up != DROP_ALL_BUT_MESSAGES)
+    if (omitted != OMIT_ALL_BUT_MESSAGES)
         work->out.capacity = CASE_MAX_DATAGRAM - mac_size;
     if (work->recorded->kind == WIRE_MATRIX)
-        write_matrix(work, given_up == KEEP_ALL);
+        write_matrix(work, omitted == OMIT_NOTHING);
     else
         write_handshake(work);
     wire_each_signal(signal, work->recorded) {
-        if (given_up == DROP_ALL_BUT_MESSAGES && signal->type != WIRE_MESSAGE)
+        if (omitted == OMIT_ALL_BUT_MESSAGES && signal->type != WIRE_MESSAGE)
             continue;
         if (signal->type == WIRE_MESSAGE || signal->type == WIRE_STATUS)
             write_once_bound(work, signal);
@@ -207,10 +207,10 @@ static size_t bind_contents(player *game, const opened_packet *opened, uint8_t b
         bind_own_row(&work, recorded->header.sender, &work.own);
     }
     work.header = bound_header(&work);
-    size_t size = rebuild(&work, bytes, KEEP_ALL);
+    size_t size = rebuild(&work, bytes, OMIT_NOTHING);
     if (size > GHOST_MAX_DATAGRAM)
-        size = rebuild(&work, bytes, DROP_RELAYED_ROWS);
-    return size > GHOST_MAX_DATAGRAM ? rebuild(&work, bytes, DROP_ALL_BUT_MESSAGES) : size;
+        size = rebuild(&work, bytes, OMIT_RELAYED_ROWS);
+    return size > GHOST_MAX_DATAGRAM ? rebuild(&work, bytes, OMIT_ALL_BUT_MESSAGES) : size;
 }
 
 wire_bytes player_bind(player *game, const opened_packet *recorded)
@@ -220,7 +220,7 @@ wire_bytes player_bind(player *game, const opened_packet *recorded)
     if (binding->verbatim || !packet->bytes.size || packet->bytes.size > CASE_MAX_DATAGRAM)
         return packet->bytes;
     /* Requests that differ only in how their cookie is bound are no copies. */
-    const wire_bytes *copied = binding->cookie ? NULL : memo_find(&game->datagrams, packet->bytes);
+    const wire_bytes *copied = binding->cookie ? NULL : bytes_map_find(&game->datagrams, packet->bytes);
     if (copied)
         return *copied;
 
@@ -230,7 +230,7 @@ wire_bytes player_bind(player *game, const opened_packet *recorded)
     bool sealed =
         seal_signals(&game->seal, bytes, size, binding) && seal_mac(&game->seal, bytes, size, binding);
     wire_bytes bound = {sealed ? arena_copy(&game->memory, bytes, size) : NULL, size};
-    if (!bound.data || (!binding->cookie && !memo_add(&game->datagrams, packet->bytes, bound))) {
+    if (!bound.data || (!binding->cookie && !bytes_map_add(&game->datagrams, packet->bytes, bound))) {
         player_allocated(game, NULL);
         return packet->bytes;
     }

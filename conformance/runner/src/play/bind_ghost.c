@@ -28,7 +28,7 @@ static uint32_t oldest_above(const player *game, uint32_t above)
 }
 
 /* `latest` is the timestamp that would leave no time held. 0 if nothing can be echoed. */
-static uint32_t choose_message(const player *game, const counterpart *origin, const wire_echo *recorded,
+static uint32_t choose_message(const player *game, const remote_peer *origin, const wire_echo *recorded,
                                uint32_t latest)
 {
     if (recorded->number == origin->recorded_echo)
@@ -41,7 +41,7 @@ static uint32_t choose_message(const player *game, const counterpart *origin, co
 }
 
 /* False if it is to be left out. */
-static bool move_echo(player *game, const case_packet *packet, size_t signal, counterpart *origin,
+static bool move_echo(player *game, const case_packet *packet, size_t signal, remote_peer *origin,
                       wire_echo *echo)
 {
     uint32_t sample = (uint32_t)(game->test->elapsed + packet->time) - echo->timestamp - echo->held;
@@ -89,7 +89,7 @@ wire_bytes player_bind_echo(player *game, const case_packet *packet, size_t sign
         ghost_wire_read_ghost_message(message->payload, message->origin, &ghost) != WIRE_OK)
         return message->payload;
     const wire_echo *recorded = ghost_wire_echo_for(&ghost, game->test->id);
-    counterpart *origin = recorded ? player_counterpart(game, message->origin) : NULL;
+    remote_peer *origin = recorded ? player_remote_peer(game, message->origin) : NULL;
     if (!origin)
         return message->payload;
 

@@ -29,7 +29,7 @@ static void remember(const pattern *wanted, const fact *seen, size_t score, expe
     pattern_describe(wanted, seen, state->seen, sizeof state->seen);
 }
 
-void player_match(player *game)
+void player_match_fact(player *game)
 {
     const fact *seen = &game->seen;
     for (size_t i = 0; i < game->test->expectations.count; i++) {

@@ -8,24 +8,24 @@ enum {
     KIND_SIZE = 32
 };
 
-typedef struct showing {
+typedef struct sent_datagram {
     player *game;
     const play_packet *packet;
     uint64_t number;
     const wire_datagram *datagram;
-} showing;
+} sent_datagram;
 
 /* NULL if no expectation is about this kind. */
-static fact *begin_sent(const showing *shown, const char *kind)
+static fact *begin_sent(const sent_datagram *sent, const char *kind)
 {
-    player *game = shown->game;
+    player *game = sent->game;
     if (!player_wants(game, kind))
         return NULL;
-    const wire_datagram *datagram = shown->datagram;
+    const wire_datagram *datagram = sent->datagram;
     const client *asker =
         datagram->kind == WIRE_MATRIX ? NULL : player_client(game, datagram->handshake.nonce);
-    ghost_address address = player_recorded_address(game, &shown->packet->destination);
-    fact_begin(&game->seen, kind, shown->packet->time, shown->number);
+    ghost_address address = player_recorded_address(game, &sent->packet->destination);
+    fact_begin(&game->seen, kind, sent->packet->time, sent->number);
     fact_number(&game->seen, "to", asker ? asker->recorded_id : datagram->header.recipient);
     fact_address(&game->seen, "address", &address);
     return &game->seen;
@@ -70,10 +70,10 @@ static const char *lower_name(uint8_t type, const char *prefix, char out[KIND_SI
     return out;
 }
 
-static void show_header(const showing *shown)
+static void match_header(const sent_datagram *sent)
 {
-    const wire_datagram *datagram = shown->datagram;
-    fact *seen = begin_sent(shown, "sent datagram");
+    const wire_datagram *datagram = sent->datagram;
+    fact *seen = begin_sent(sent, "sent datagram");
     char name[KIND_SIZE];
     if (seen) {
         fact_number(seen, "number", datagram->header.number);
@@ -83,24 +83,24 @@ static void show_header(const showing *shown)
         fact_text(seen, "kind", lower_name(datagram->kind, "", name));
         if (datagram->kind == WIRE_MATRIX)
             add_matrix(seen, &datagram->matrix);
-        player_match(shown->game);
+        player_match_fact(sent->game);
     }
     wire_reader rows =
         wire_reader_of(datagram->kind == WIRE_MATRIX ? datagram->matrix.relayed : (wire_bytes){0});
     const wire_row *own = &datagram->matrix.row;
     for (wire_relayed_row row;
-         (seen = begin_sent(shown, "sent row")) && ghost_wire_next_relayed_row(&rows, own, &row);) {
+         (seen = begin_sent(sent, "sent row")) && ghost_wire_next_relayed_row(&rows, own, &row);) {
         fact_number(seen, "owner", own->peers[row.owner]);
         add_entries(seen, own, row.entries, "none");
-        player_match(shown->game);
+        player_match_fact(sent->game);
     }
 }
 
-static void add_handshake(const showing *shown, fact *seen)
+static void add_handshake(const sent_datagram *sent, fact *seen)
 {
     static const uint8_t none[WIRE_COOKIE_SIZE];
-    const player *game = shown->game;
-    const wire_handshake *handshake = &shown->datagram->handshake;
+    const player *game = sent->game;
+    const wire_handshake *handshake = &sent->datagram->handshake;
     if (handshake->type == WIRE_DENY)
         fact_number(seen, "reason", handshake->reason);
     if (handshake->type == WIRE_JOIN || handshake->type == WIRE_REFRESH) {
@@ -118,8 +118,8 @@ static void add_handshake(const showing *shown, fact *seen)
             fact_point(seen, "cell", handshake->cell.at);
     }
     wire_set members = {0};
-    wire_each_signal(signal, shown->datagram)
-        if (signal->type == WIRE_MEMBER && signal->member.peer != shown->datagram->header.recipient)
+    wire_each_signal(signal, sent->datagram)
+        if (signal->type == WIRE_MEMBER && signal->member.peer != sent->datagram->header.recipient)
             ghost_wire_set_add(&members, player_recorded_id(game, signal->member.peer));
     if (handshake->type == WIRE_WELCOME)
         fact_set(seen, "members", &members);
@@ -154,22 +154,22 @@ static void add_member(const player *game, fact *seen, const wire_member *member
         fact_point(seen, "cell", member->cell.at);
 }
 
-static void add_signal(const showing *shown, fact *seen, const wire_signal *signal)
+static void add_signal(const sent_datagram *sent, fact *seen, const wire_signal *signal)
 {
     wire_game game;
     wire_links links;
     wire_set set = {0};
     if (signal->type == WIRE_STATUS) {
-        add_status(seen, shown->datagram, signal);
+        add_status(seen, sent->datagram, signal);
     } else if (signal->type == WIRE_MEMBER) {
-        add_member(shown->game, seen, &signal->member);
+        add_member(sent->game, seen, &signal->member);
     } else if (signal->type == WIRE_MESSAGE) {
         fact_number(seen, "origin", signal->message.origin);
         fact_number(seen, "number", signal->message.number);
         fact_number(seen, "channel", signal->message.channel);
         fact_bytes(seen, "data", signal->message.payload);
     } else if (signal->type == WIRE_GAME) {
-        ghost_wire_get_game(shown->datagram, signal, &game);
+        ghost_wire_get_game(sent->datagram, signal, &game);
         for (size_t i = 0; i < WIRE_GAME_FIELDS; i++)
             fact_number(seen, ghost_wire_game_fields[i].name,
                         ghost_wire_game_get(&game.parameters, &ghost_wire_game_fields[i]));
@@ -187,22 +187,22 @@ static void add_signal(const showing *shown, fact *seen, const wire_signal *sign
     }
 }
 
-void player_show_datagram(player *game, size_t index, const wire_datagram *datagram)
+void player_match_datagram(player *game, size_t index, const wire_datagram *datagram)
 {
-    showing shown = {game, &game->result->exchange.items[index], index + 1, datagram};
-    show_header(&shown);
+    sent_datagram sent = {game, &game->result->exchange.items[index], index + 1, datagram};
+    match_header(&sent);
     char kind[KIND_SIZE];
-    fact *seen = begin_sent(&shown, lower_name(datagram->kind, "sent ", kind));
+    fact *seen = begin_sent(&sent, lower_name(datagram->kind, "sent ", kind));
     if (seen) {
-        add_handshake(&shown, seen);
-        player_match(game);
+        add_handshake(&sent, seen);
+        player_match_fact(game);
     }
     wire_each_signal(signal, datagram) {
-        if ((seen = begin_sent(&shown, lower_name(signal->type, "sent ", kind)))) {
-            add_signal(&shown, seen, signal);
-            player_match(game);
+        if ((seen = begin_sent(&sent, lower_name(signal->type, "sent ", kind)))) {
+            add_signal(&sent, seen, signal);
+            player_match_fact(game);
         }
         if (signal->type == WIRE_MESSAGE)
-            player_show_message(game, index, &datagram->header, &signal->message);
+            player_match_message(game, index, &datagram->header, &signal->message);
     }
 }

@@ -2,29 +2,29 @@
  * (docs/validate/cases.md). */
 #include "play/player.h"
 
-typedef struct issue {
+typedef struct issued_ghost {
     player *game;
     ghost_time time;
     uint64_t packet;
     wire_ghost_message ghost;
-} issue;
+} issued_ghost;
 
-static fact *begin_issued(const issue *shown, const char *kind)
+static fact *begin_issued(const issued_ghost *issued, const char *kind)
 {
-    if (!player_wants(shown->game, kind))
+    if (!player_wants(issued->game, kind))
         return NULL;
-    fact_begin(&shown->game->seen, kind, shown->time, shown->packet);
-    return &shown->game->seen;
+    fact_begin(&issued->game->seen, kind, issued->time, issued->packet);
+    return &issued->game->seen;
 }
 
-static void show_grounds(const issue *shown, const wire_grounds *grounds)
+static void match_grounds(const issued_ghost *issued, const wire_grounds *grounds)
 {
     const char *kind = grounds->type == WIRE_VIEW ? "issued view" : "issued respawn";
-    fact *seen = begin_issued(shown, grounds->type == WIRE_DROP ? "issued drop" : kind);
+    fact *seen = begin_issued(issued, grounds->type == WIRE_DROP ? "issued drop" : kind);
     if (!seen)
         return;
     fact_number(seen, "peer", grounds->peer);
-    fact_number(seen, "frame", grounds->type == WIRE_VIEW ? shown->ghost.frame : grounds->frame);
+    fact_number(seen, "frame", grounds->type == WIRE_VIEW ? issued->ghost.frame : grounds->frame);
     fact_number(seen, "consumed", grounds->consumed);
     fact_number(seen, "basis", grounds->basis);
     fact_number(seen, "count", grounds->count);
@@ -36,7 +36,7 @@ static void show_grounds(const issue *shown, const wire_grounds *grounds)
         fact_number(seen, "detail", grounds->detail);
         fact_number(seen, "last_shared", grounds->last_shared);
     }
-    player_match(shown->game);
+    player_match_fact(issued->game);
 }
 
 static void add_subjects(fact *seen, const char *key, const wire_ghost_message *ghost, uint8_t type)
@@ -73,31 +73,32 @@ static void add_ghost(fact *seen, const wire_message *message, const wire_ghost_
     add_subjects(seen, "respawns", ghost, WIRE_RESPAWN);
 }
 
-void player_show_message(player *game, size_t index, const wire_header *header, const wire_message *message)
+void player_match_message(player *game, size_t index, const wire_header *header, const wire_message *message)
 {
     if (message->origin != game->test->id || message->number >= game->issued.count ||
         game->issued.items[message->number].seen)
         return;
     game->issued.items[message->number].seen = true;
-    issue shown = {.game = game, .packet = index + 1};
-    const wire_ghost_message *ghost = &shown.ghost;
+    issued_ghost issued = {.game = game, .packet = index + 1};
+    const wire_ghost_message *ghost = &issued.ghost;
     if (message->channel != WIRE_CHANNEL_GHOST ||
-        ghost_wire_read_ghost_message(message->payload, message->origin, &shown.ghost) != WIRE_OK)
+        ghost_wire_read_ghost_message(message->payload, message->origin, &issued.ghost) != WIRE_OK)
         return;
-    shown.time = game->result->exchange.items[index].time - wire_signed(header->timestamp - ghost->timestamp);
+    issued.time =
+        game->result->exchange.items[index].time - wire_signed(header->timestamp - ghost->timestamp);
 
-    fact *seen = begin_issued(&shown, "issued ghost");
+    fact *seen = begin_issued(&issued, "issued ghost");
     if (seen) {
         add_ghost(seen, message, ghost);
-        player_match(game);
+        player_match_fact(game);
     }
     for (size_t i = 0; i < ghost->grounds_count; i++)
-        show_grounds(&shown, &ghost->grounds[i]);
-    for (size_t i = 0; i < ghost->echo_count && (seen = begin_issued(&shown, "issued echo")); i++) {
+        match_grounds(&issued, &ghost->grounds[i]);
+    for (size_t i = 0; i < ghost->echo_count && (seen = begin_issued(&issued, "issued echo")); i++) {
         fact_number(seen, "peer", ghost->echoes[i].peer);
         fact_number(seen, "number", ghost->echoes[i].number);
         fact_number(seen, "held", ghost->echoes[i].held);
-        player_match(game);
+        player_match_fact(game);
     }
 }
 
@@ -115,7 +116,7 @@ static void add_moves(fact *seen, const ghost_event *event)
     }
 }
 
-void player_show_event(player *game, const adapter_event *event)
+void player_match_event(player *game, const adapter_event *event)
 {
     static const char *const keys[] = {"peer",   "number", "first",       "last",     "frame", "wait",
                                        "reason", "cause",  "last_shared", "revealed", "do",    NULL};
@@ -136,7 +137,7 @@ void player_show_event(player *game, const adapter_event *event)
         add_moves(seen, &event->event);
     if (!event->event.kind && json_is_string(json_object_get(event->json, "why")))
         fact_text(seen, "why", json_string_value(json_object_get(event->json, "why")));
-    player_match(game);
+    player_match_fact(game);
 
     static const pattern everything;
     char text[256];

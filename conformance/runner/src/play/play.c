@@ -59,7 +59,7 @@ static void play(player *game)
         (sealer){.trust = subject.trust, .game = subject.game_id, .subject = test->id, .log = game->keys};
     if (!judge_keys_add_game(game->keys, 0, subject.game_key))
         player_allocated(game, NULL);
-    player_run_course(game, &subject);
+    player_run_schedule(game, &subject);
     collect_tallies(game);
     if (!player_is_over(game) && test->commands.count && !game->joined)
         player_miss(game, "the implementation never reported 'joined'");
@@ -91,7 +91,7 @@ static void release(player *game)
     judge_destroy(game->engine);
     judge_keys_destroy(game->keys);
     loopback_close(game);
-    player_free_counterparts(game);
+    player_free_remote_peers(game);
     sealer_free(&game->seal);
     free(game->issued.items);
     free(game->clients.items);

@@ -5,6 +5,7 @@
 #include "adapter/protocol.h"
 #include "case/pattern.h"
 #include "case/seal.h"
+#include "play/bytes_map.h"
 #include "runner/play.h"
 #include "wire/ghost_message.h"
 
@@ -33,8 +34,8 @@ typedef struct opened_packet {
 } opened_packet;
 
 /* A recorded peer, as the implementation's traffic has left it. */
-typedef struct counterpart {
-    struct counterpart *next;
+typedef struct remote_peer {
+    struct remote_peer *next;
     ghost_peer_id id;
     case_condition condition;
     LIST(inbox_entry) inbox;
@@ -49,7 +50,7 @@ typedef struct counterpart {
     uint32_t entry, held_entry, shown_entry;
     uint32_t echoed, recorded_echo; /* the highest numbers in its Ghost echoes */
     uint64_t blocked_in;            /* the last step in which a reveal of it had to wait */
-} counterpart;
+} remote_peer;
 
 /* Of a tested server. */
 typedef struct client {
@@ -66,12 +67,6 @@ typedef struct issued_message {
     bool seen, is_ghost;
     uint32_t timestamp;
 } issued_message;
-
-/* What recorded bytes were bound to, so that a copy stays a copy. */
-typedef struct memo {
-    struct memo_entry *entries;
-    size_t count, capacity;
-} memo;
 
 typedef struct expectation_state {
     uint64_t matches;
@@ -106,10 +101,10 @@ typedef struct player {
     size_t output_size;
     LIST(issued_message) issued; /* by number */
 
-    counterpart *counterparts; /* a linked list */
+    remote_peer *remote_peers; /* a linked list */
     LIST(client) clients;
     LIST(given_cookie) cookies;
-    memo datagrams, bodies;
+    bytes_map datagrams, bodies; /* what recorded bytes were bound to, so that a copy stays a copy */
     sealer seal;
     LIST(loopback_socket) sockets;
     expectation_state *expectations;
@@ -122,8 +117,8 @@ static inline size_t signal_index(const wire_datagram *datagram, const wire_sign
     return (size_t)(signal - datagram->signals) + 1;
 }
 
-/* course.c. From the reset to the end of the case. */
-void player_run_course(player *game, const judge_subject *subject);
+/* schedule.c. From the reset to the end of the case. */
+void player_run_schedule(player *game, const judge_subject *subject);
 bool player_is_over(player *game);
 
 /* result.c */
@@ -138,19 +133,19 @@ const play_packet *player_record(player *game, bool outbound, const ghost_addres
 void player_note(player *game, const char *text, const ghost_event *event);
 void player_fail(player *game, const play_failure *failure);
 
-/* counterpart.c */
-counterpart *player_counterpart(player *game, ghost_peer_id id);
+/* remote_peer.c */
+remote_peer *player_remote_peer(player *game, ghost_peer_id id);
 void player_set_condition(player *game, const case_condition *condition);
 /* Lets it take in what has reached it by now. */
-void counterpart_catch_up(player *game, counterpart *peer, ghost_time lag);
+void remote_peer_catch_up(player *game, remote_peer *peer, ghost_time lag);
 /* Echoes the newest datagram that had reached it by this time, and that its row allows. `row` may be NULL. */
-void counterpart_echo(const counterpart *peer, const wire_row *row, ghost_time time, ghost_time lag,
+void remote_peer_echo(const remote_peer *peer, const wire_row *row, ghost_time time, ghost_time lag,
                       wire_header *header);
 /* WIRE_NO_ENTRY while it has to ask. */
-uint32_t counterpart_entry(const player *game, counterpart *peer, uint32_t recorded);
+uint32_t remote_peer_entry(const player *game, remote_peer *peer, uint32_t recorded);
 /* Learns from a datagram of a tested peer. */
 void player_learn(player *game, const play_packet *packet, const wire_datagram *datagram);
-void player_free_counterparts(player *game);
+void player_free_remote_peers(player *game);
 
 /* clients.c. The first two learn from a handshake that the implementation sends, and one that it is sent. */
 void player_learn_handshake(player *game, const ghost_address *to, const wire_datagram *datagram);
@@ -171,17 +166,13 @@ wire_bytes player_bind_echo(player *game, const case_packet *packet, size_t sign
 /* The highest frame of the reveals in it that have to wait for the tested peer, or 0. */
 uint32_t packet_reveals(const opened_packet *recorded);
 
-/* memo.c. The key's bytes must outlive the memo. */
-const wire_bytes *memo_find(const memo *table, wire_bytes key);
-bool memo_add(memo *table, wire_bytes key, wire_bytes value);
-
-/* facts.c and ghost_facts.c */
-void player_show_datagram(player *game, size_t index, const wire_datagram *datagram);
-void player_show_message(player *game, size_t index, const wire_header *header, const wire_message *message);
-void player_show_event(player *game, const adapter_event *event);
+/* facts.c and ghost_facts.c. They hold what the implementation did against the expectations. */
+void player_match_datagram(player *game, size_t index, const wire_datagram *datagram);
+void player_match_message(player *game, size_t index, const wire_header *header, const wire_message *message);
+void player_match_event(player *game, const adapter_event *event);
 /* expect.c */
 bool player_wants(const player *game, const char *kind);
-void player_match(player *game);
+void player_match_fact(player *game);
 void player_judge_expectations(player *game);
 
 /* loopback.c. In virtual time an address stands for itself. */

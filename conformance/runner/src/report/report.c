@@ -1,6 +1,8 @@
 /* What a run comes to. */
 #include "runner/report.h"
 
+#include "support/safe_text.h"
+
 #include <stdlib.h>
 #include <strings.h>
 
@@ -12,6 +14,31 @@ void report_free(report *results)
     }
     free(results->cases.items);
     free(results->unmet.items);
+}
+
+const char *report_copy_text(arena *memory, const char *text, bool keep_lines)
+{
+    char *safe = text ? safe_text_copy(text, strlen(text), keep_lines) : NULL;
+    const char *kept = safe ? arena_text(memory, safe) : NULL;
+    free(safe);
+    return kept || !text ? kept : "(out of memory)";
+}
+
+report_case *report_add_case(report *results, const char *name, const test_case *test, play_result *result)
+{
+    report_case *entry = list_add(&results->cases);
+    if (!entry) {
+        play_result_free(result);
+        return NULL;
+    }
+    entry->result = *result;
+    *result = (play_result){0};
+    arena *memory = &entry->result.memory;
+    entry->name = report_copy_text(memory, name, false);
+    entry->title = report_copy_text(memory, test->title ? test->title : "", false);
+    entry->tests = arena_copy(memory, test->tests.items, test->tests.count * sizeof *test->tests.items);
+    entry->test_count = entry->tests ? test->tests.count : 0;
+    return entry;
 }
 
 report_standing report_standing_of(const report_case *entry)

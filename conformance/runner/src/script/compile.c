@@ -1,6 +1,6 @@
 /* Turns a script into a case: the header, then its lines and the automatic datagrams in the order of time. */
 #include "script/expand.h"
-#include "script/stage.h"
+#include "script/script.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -22,7 +22,7 @@ typedef struct timed_line {
 } timed_line;
 
 typedef struct compiler {
-    stage scene;
+    script_state script;
     arena memory; /* for what the case does not keep */
     words line;
     script_lines lines;
@@ -31,13 +31,13 @@ typedef struct compiler {
     bool mode_is_given;
 } compiler;
 
-static void take_up(compiler *state, const script_line *source)
+static void begin_line(compiler *state, const script_line *source)
 {
     state->line.items = source->items;
     state->line.count = source->count;
 }
 
-static bool put_down(compiler *state, const script_line *source)
+static bool end_line(compiler *state, const script_line *source)
 {
     return words_finish(&state->line) ||
            error_prefix(state->line.error, "%s:%lu", source->path, source->number);
@@ -47,37 +47,37 @@ static void read_header_line(compiler *state)
 {
     static const char *const joinings[] = {"automatic", "manual", NULL};
     static const char *const families[] = {"ipv4", "ipv6", NULL};
-    stage *scene = &state->scene;
+    script_state *script = &state->script;
     words *line = &state->line;
     const char *keyword = words_optional(line);
     for (size_t i = 1; i < line->count && strcmp(keyword, "game") == 0; i++)
         state->mode_is_given |= strncmp(line->items[i], "mode=", 5) == 0;
     if (strcmp(keyword, "join") == 0)
-        scene->manual_join = words_choice(line, words_next(line, "'manual'"), joinings) == 1;
+        script->manual_join = words_choice(line, words_next(line, "'manual'"), joinings) == 1;
     else if (strcmp(keyword, "family") == 0)
-        scene->ipv6 = words_choice(line, words_next(line, "the family"), families) == 1;
-    else if (!case_read_header(scene->test, keyword, line))
+        script->ipv6 = words_choice(line, words_next(line, "the family"), families) == 1;
+    else if (!case_read_header(script->test, keyword, line))
         words_fail(line, "a script has no line '%s'", keyword);
 }
 
 static void settle_header(compiler *state)
 {
-    stage *scene = &state->scene;
-    test_case *test = scene->test;
+    script_state *script = &state->script;
+    test_case *test = script->test;
     judge_subject *subject = &test->subject;
     if (!state->mode_is_given)
         subject->game.mode = subject->plays_ghost ? GHOST_MODE_GHOST : GHOST_MODE_I3P;
     if (!subject->address.port)
-        subject->address = stage_address(scene, test->id);
+        subject->address = script_address(script, test->id);
     if (!subject->bootstrap.port)
-        subject->bootstrap = subject->is_server ? subject->address : stage_address(scene, WIRE_SERVER);
+        subject->bootstrap = subject->is_server ? subject->address : script_address(script, WIRE_SERVER);
     if (subject->is_server)
         test->elapsed = 0;
-    scene->server.address = subject->bootstrap;
-    scene->seal = (sealer){.trust = subject->trust, .game = subject->game_id, .subject = test->id};
+    script->server.address = subject->bootstrap;
+    script->seal = (sealer){.trust = subject->trust, .game = subject->game_id, .subject = test->id};
     wire_key_pair pair;
     seal_key_pair(test->id, false, &pair);
-    sealer_learn_subject(&scene->seal, pair.public_key);
+    sealer_learn_subject(&script->seal, pair.public_key);
 }
 
 static void declare_peers(compiler *state)
@@ -93,7 +93,7 @@ static void declare_peers(compiler *state)
             line->count = 0;
             return;
         }
-        actor *added = stage_add(&state->scene, peers.ids[i]);
+        scripted_peer *added = script_add_peer(&state->script, peers.ids[i]);
         const char *joins = words_option(line, "joins");
         added->present = added->listed = !joins;
         added->joins = GREETING_TIME;
@@ -104,7 +104,7 @@ static void declare_peers(compiler *state)
             state->latest = added->joins;
         words_yes_option(line, "greets", &added->greets);
         words_yes_option(line, "listed", &added->listed);
-        actor_configure(&state->scene, added);
+        scripted_peer_configure(&state->script, added);
     }
 }
 
@@ -129,7 +129,7 @@ static void schedule_words(compiler *state, ghost_time time, script_line source,
 static void read_timed_line(compiler *state, const script_line *source, ghost_time *previous)
 {
     words *line = &state->line;
-    test_case *test = state->scene.test;
+    test_case *test = state->script.test;
     const char *when = words_optional(line);
     const char *who = words_peek(line) ? words_peek(line) : "";
     if (strcmp(who, "expect") == 0 || strcmp(who, "given") == 0) {
@@ -153,17 +153,17 @@ static void read_timed_line(compiler *state, const script_line *source, ghost_ti
 
 static void schedule_joining(compiler *state, const char *path)
 {
-    stage *scene = &state->scene;
-    if (scene->test->subject.is_server)
+    script_state *script = &state->script;
+    if (script->test->subject.is_server)
         return;
     state->line.count = 0;
-    stage_subject_joins(scene);
-    if (scene->manual_join)
+    script_subject_joins(script);
+    if (script->manual_join)
         return;
     id_list listed = {0};
-    for (size_t i = 0; i < scene->actor_count && listed.count < ID_LIST_MAX; i++)
-        if (scene->actors[i].listed)
-            listed.ids[listed.count++] = scene->actors[i].id;
+    for (size_t i = 0; i < script->peer_count && listed.count < ID_LIST_MAX; i++)
+        if (script->peers[i].listed)
+            listed.ids[listed.count++] = script->peers[i].id;
     char text[SET_TEXT_SIZE];
     const char *set =
         words_allocated(&state->line, arena_text(&state->memory, format_ids(listed.ids, listed.count, text)));
@@ -172,14 +172,14 @@ static void schedule_joining(compiler *state, const char *path)
     schedule_words(state, WELCOME_TIME, source, (const char *[]){"server", "welcome", set});
 }
 
-static ghost_time next_automatic(const stage *scene)
+static ghost_time next_automatic(const script_state *script)
 {
     ghost_time next = GHOST_NEVER;
-    for (size_t i = 0; i < scene->actor_count && !scene->test->subject.is_server; i++) {
-        const actor *self = &scene->actors[i];
+    for (size_t i = 0; i < script->peer_count && !script->test->subject.is_server; i++) {
+        const scripted_peer *self = &script->peers[i];
         ghost_time due = self->joins;
-        if (due <= scene->now)
-            due = self->every ? (scene->now / self->every + 1) * self->every : GHOST_NEVER;
+        if (due <= script->now)
+            due = self->every ? (script->now / self->every + 1) * self->every : GHOST_NEVER;
         next = due < next ? due : next;
     }
     return next;
@@ -196,30 +196,30 @@ static int compare_lines(const void *a, const void *b)
 
 static bool play_timeline(compiler *state, const char *path)
 {
-    stage *scene = &state->scene;
+    script_state *script = &state->script;
     const timed_line *lines = state->timeline.items;
     size_t count = state->timeline.count;
     if (count)
         qsort(state->timeline.items, count, sizeof *lines, compare_lines);
-    if (count && lines[count - 1].time > scene->test->end)
+    if (count && lines[count - 1].time > script->test->end)
         return error_set(state->line.error, "%s:%lu: this comes after the end", lines[count - 1].source.path,
                          lines[count - 1].source.number);
-    for (size_t next = 0; scene->now <= scene->test->end;) {
-        for (size_t i = 0; i < scene->actor_count; i++)
-            scene->actors[i].present |= scene->actors[i].joins == scene->now;
-        for (; next < count && lines[next].time == scene->now; next++) {
-            take_up(state, &lines[next].source);
-            stage_perform(scene);
-            if (!put_down(state, &lines[next].source))
+    for (size_t next = 0; script->now <= script->test->end;) {
+        for (size_t i = 0; i < script->peer_count; i++)
+            script->peers[i].present |= script->peers[i].joins == script->now;
+        for (; next < count && lines[next].time == script->now; next++) {
+            begin_line(state, &lines[next].source);
+            script_run_line(script);
+            if (!end_line(state, &lines[next].source))
                 return false;
         }
         state->line.count = 0;
-        for (size_t i = 0; i < scene->actor_count && !scene->test->subject.is_server; i++)
-            stage_send_automatic(scene, &scene->actors[i]);
+        for (size_t i = 0; i < script->peer_count && !script->test->subject.is_server; i++)
+            script_send_automatic(script, &script->peers[i]);
         if (state->line.failed)
             return error_prefix(state->line.error, "%s", path);
-        ghost_time automatic = next_automatic(scene);
-        scene->now = next < count && lines[next].time < automatic ? lines[next].time : automatic;
+        ghost_time automatic = next_automatic(script);
+        script->now = next < count && lines[next].time < automatic ? lines[next].time : automatic;
     }
     return true;
 }
@@ -239,14 +239,14 @@ static bool read_all(compiler *state, line_kind wanted)
         if (!first ||
             (isalpha((unsigned char)*first) ? strcmp(first, "peer") == 0 : TIMED_LINE) != (int)wanted)
             continue;
-        take_up(state, source);
+        begin_line(state, source);
         if (wanted == HEADER_LINE)
             read_header_line(state);
         else if (wanted == PEER_LINE)
             declare_peers(state);
         else
             read_timed_line(state, source, &previous);
-        if (!put_down(state, source))
+        if (!end_line(state, source))
             return false;
     }
     return true;
@@ -254,7 +254,7 @@ static bool read_all(compiler *state, line_kind wanted)
 
 static bool compile(compiler *state, const char *path)
 {
-    test_case *test = state->scene.test;
+    test_case *test = state->script.test;
     error_line *error = state->line.error;
     if (!script_expand(path, &state->memory, &state->lines, error) || !read_all(state, HEADER_LINE))
         return false;
@@ -285,16 +285,16 @@ bool case_compile(test_case *test, const char *script_path, error_line *error)
     compiler *state = calloc(1, sizeof *state);
     if (!state)
         return error_set(error, "out of memory");
-    state->scene.test = test;
-    state->scene.line = &state->line;
+    state->script.test = test;
+    state->script.line = &state->line;
     state->line = (words){.memory = &test->memory, .error = error};
     bool compiled = compile(state, script_path);
 
-    for (size_t i = 0; i < state->scene.actor_count; i++)
-        actor_free(&state->scene.actors[i]);
-    actor_free(&state->scene.server);
-    sealer_free(&state->scene.seal);
-    free(state->scene.named.items);
+    for (size_t i = 0; i < state->script.peer_count; i++)
+        scripted_peer_free(&state->script.peers[i]);
+    scripted_peer_free(&state->script.server);
+    sealer_free(&state->script.seal);
+    free(state->script.named.items);
     free(state->lines.items);
     free(state->timeline.items);
     arena_free(&state->memory);

@@ -1,5 +1,5 @@
 /* One scripted datagram: its header, its MATRIX, and the damage that the script asks for. */
-#include "script/stage.h"
+#include "script/script.h"
 
 enum {
     LENGTH_OFFSET = 4
@@ -14,18 +14,18 @@ static void clear_signals(draft *datagram)
     datagram->row_count = 0;
 }
 
-void draft_begin(stage *scene, draft *datagram, actor *sender)
+void draft_begin(script_state *script, draft *datagram, scripted_peer *sender)
 {
-    const test_case *test = scene->test;
+    const test_case *test = script->test;
     *datagram = (draft){
         .sender = sender,
         .header = {.trust = test->subject.trust,
                    .game = test->subject.game_id,
                    .sender = sender->id,
                    .recipient = test->id,
-                   .timestamp = (uint32_t)stage_game_time(scene)},
-        .has_matrix = sender != &scene->server && !test->subject.is_server,
-        .packet = {.time = scene->now, .source = sender->address, .destination = test->subject.address}};
+                   .timestamp = (uint32_t)script_game_time(script)},
+        .has_matrix = sender != &script->server && !test->subject.is_server,
+        .packet = {.time = script->now, .source = sender->address, .destination = test->subject.address}};
     clear_signals(datagram);
 }
 
@@ -36,9 +36,9 @@ static void read_id_option(words *line, const char *name, ghost_peer_id *id)
         *id = (ghost_peer_id)words_integer(line, value, 0, WIRE_NOBODY);
 }
 
-void draft_read_options(stage *scene, draft *datagram)
+void draft_read_options(script_state *script, draft *datagram)
 {
-    words *line = scene->line;
+    words *line = script->line;
     wire_header *header = &datagram->header;
     datagram->lost = words_flag(line, "lost");
     header->urgent = words_flag(line, "urgent");
@@ -67,19 +67,19 @@ void draft_read_options(stage *scene, draft *datagram)
     }
 }
 
-signal_binding draft_read_signing(stage *scene)
+signal_binding draft_read_signing(script_state *script)
 {
-    signal_binding binding = {.forged = words_flag(scene->line, "forged")};
-    binding.other_key = words_flag(scene->line, "otherkey");
-    if ((binding.forged || binding.other_key) && scene->test->subject.trust != GHOST_TRUST_SIGNED)
-        words_fail(scene->line, "only a signed game has signatures");
+    signal_binding binding = {.forged = words_flag(script->line, "forged")};
+    binding.other_key = words_flag(script->line, "otherkey");
+    if ((binding.forged || binding.other_key) && script->test->subject.trust != GHOST_TRUST_SIGNED)
+        words_fail(script->line, "only a signed game has signatures");
     return binding;
 }
 
-void draft_count_signal(stage *scene, draft *datagram, bool written, signal_binding binding)
+void draft_count_signal(script_state *script, draft *datagram, bool written, signal_binding binding)
 {
     if (!written || datagram->signal_count == DRAFT_MAX_SIGNALS) {
-        words_fail(scene->line, "that is too much for one datagram");
+        words_fail(script->line, "that is too much for one datagram");
         return;
     }
     case_binding *masks = &datagram->packet.binding;
@@ -91,10 +91,11 @@ void draft_count_signal(stage *scene, draft *datagram, bool written, signal_bind
     masks->keep_echo |= (uint64_t)binding.keep_echo << index;
 }
 
-bool draft_has_room(stage *scene, draft *datagram, size_t body_size)
+bool draft_has_room(script_state *script, draft *datagram, size_t body_size)
 {
     /* A column takes at most 7 bytes and a bit, whatever is bound into it. */
-    size_t matrix = datagram->has_matrix ? 8 + 8 * (size_t)actor_row(scene, datagram->sender)->count : 0;
+    size_t matrix =
+        datagram->has_matrix ? 8 + 8 * (size_t)scripted_peer_row(script, datagram->sender)->count : 0;
     size_t size =
         WIRE_HEADER_SIZE + matrix + datagram->signals.size + wire_item_size(body_size) + WIRE_MAC_SIZE;
     return size + 4 * datagram->signal_count <= GHOST_MAX_DATAGRAM &&
@@ -106,12 +107,12 @@ bool draft_will_arrive(const draft *datagram)
     return !datagram->lost && !datagram->sender->cut;
 }
 
-static void write_matrix(stage *scene, const draft *datagram, wire_writer *writer)
+static void write_matrix(script_state *script, const draft *datagram, wire_writer *writer)
 {
-    wire_row own = *actor_row(scene, datagram->sender);
+    wire_row own = *scripted_peer_row(script, datagram->sender);
     if (datagram->has_version)
         own.version = datagram->version;
-    size_t start = ghost_wire_begin_matrix(writer, &own, actor_heard(scene, datagram->sender));
+    size_t start = ghost_wire_begin_matrix(writer, &own, scripted_peer_heard(script, datagram->sender));
     for (uint8_t owner = 0; owner < own.count; owner++) {
         for (size_t i = 0; i < datagram->row_count; i++) {
             if (datagram->rows[i].owner != own.peers[owner])
@@ -130,7 +131,7 @@ static void write_matrix(stage *scene, const draft *datagram, wire_writer *write
 static void number_datagram(draft *datagram)
 {
     wire_header *header = &datagram->header;
-    actor *sender = datagram->sender;
+    scripted_peer *sender = datagram->sender;
     uint8_t first = datagram->has_matrix ? WIRE_MATRIX : datagram->buffer[0];
     if (!datagram->has_number)
         header->number =
@@ -138,30 +139,30 @@ static void number_datagram(draft *datagram)
     datagram->has_number = false;
 }
 
-void stage_add_packet(stage *scene, const case_packet *packet)
+void script_add_packet(script_state *script, const case_packet *packet)
 {
-    if (scene->test->packets.count == CASE_MAX_PACKETS)
-        words_fail(scene->line, "a case has at most %d packets", CASE_MAX_PACKETS);
-    else if (!case_add_packet(scene->test, packet))
-        words_allocated(scene->line, NULL);
+    if (script->test->packets.count == CASE_MAX_PACKETS)
+        words_fail(script->line, "a case has at most %d packets", CASE_MAX_PACKETS);
+    else if (!case_add_packet(script->test, packet))
+        words_allocated(script->line, NULL);
 }
 
-static size_t write_datagram(stage *scene, const draft *datagram, uint8_t bytes[CASE_MAX_DATAGRAM])
+static size_t write_datagram(script_state *script, const draft *datagram, uint8_t bytes[CASE_MAX_DATAGRAM])
 {
     wire_writer writer = ghost_wire_begin_datagram(bytes, &datagram->header);
     size_t mac_size = GHOST_MAX_DATAGRAM - writer.capacity;
     writer.capacity = CASE_MAX_DATAGRAM - mac_size;
     if (datagram->has_matrix)
-        write_matrix(scene, datagram, &writer);
+        write_matrix(script, datagram, &writer);
     wire_write_bytes(&writer, datagram->signals.data, datagram->signals.size);
     if (writer.size + mac_size > GHOST_MAX_DATAGRAM)
-        words_fail(scene->line, "the datagram has %zu bytes; only 'with append=' may go past %d",
+        words_fail(script->line, "the datagram has %zu bytes; only 'with append=' may go past %d",
                    writer.size + mac_size, GHOST_MAX_DATAGRAM);
     wire_rewind(&writer, writer.size > datagram->cut ? writer.size - datagram->cut : 0);
     wire_write_bytes(&writer, datagram->appended.data, datagram->appended.size);
     size_t size = writer.size + mac_size;
     if (writer.overflow || datagram->patch_at + datagram->patch.size > size)
-        return words_fail(scene->line, "'append' or 'patch' goes past the datagram, which has %zu bytes",
+        return words_fail(script->line, "'append' or 'patch' goes past the datagram, which has %zu bytes",
                           size);
     wire_store_u16(bytes + LENGTH_OFFSET, (uint16_t)size);
     if (datagram->patch.size)
@@ -169,33 +170,33 @@ static size_t write_datagram(stage *scene, const draft *datagram, uint8_t bytes[
     return size;
 }
 
-static void keep_named(stage *scene, const char *name, case_packet packet)
+static void keep_named(script_state *script, const char *name, case_packet packet)
 {
     packet.bytes.data =
-        words_allocated(scene->line, arena_copy(scene->line->memory, packet.bytes.data, packet.bytes.size));
-    named_packet *named = words_allocated(scene->line, list_add(&scene->named));
+        words_allocated(script->line, arena_copy(script->line->memory, packet.bytes.data, packet.bytes.size));
+    named_packet *named = words_allocated(script->line, list_add(&script->named));
     if (named)
         *named = (named_packet){name, packet};
 }
 
-void draft_send(stage *scene, draft *datagram)
+void draft_send(script_state *script, draft *datagram)
 {
     uint8_t bytes[CASE_MAX_DATAGRAM] = {0};
     number_datagram(datagram);
-    size_t size = write_datagram(scene, datagram, bytes);
+    size_t size = write_datagram(script, datagram, bytes);
     case_packet packet = datagram->packet;
     packet.bytes = (wire_bytes){bytes, size};
-    if (!seal_signals(&scene->seal, bytes, size, &packet.binding) ||
-        !seal_mac(&scene->seal, bytes, size, &packet.binding))
-        words_allocated(scene->line, NULL);
+    if (!seal_signals(&script->seal, bytes, size, &packet.binding) ||
+        !seal_mac(&script->seal, bytes, size, &packet.binding))
+        words_allocated(script->line, NULL);
     if (datagram->name)
-        keep_named(scene, datagram->name, packet);
+        keep_named(script, datagram->name, packet);
     if (draft_will_arrive(datagram))
-        stage_add_packet(scene, &packet);
+        script_add_packet(script, &packet);
 
-    actor *sender = datagram->sender;
+    scripted_peer *sender = datagram->sender;
     if (datagram->header.number > sender->datagrams)
         sender->datagrams = datagram->header.number;
-    sender->last_sent = scene->now;
+    sender->last_sent = script->now;
     clear_signals(datagram);
 }

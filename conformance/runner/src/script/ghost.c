@@ -1,13 +1,13 @@
 /* The Ghost messages of a scripted peer. */
-#include "script/stage.h"
+#include "script/script.h"
 
-typedef struct composition {
-    stage *scene;
-    actor *self;
+typedef struct ghost_draft {
+    script_state *script;
+    scripted_peer *self;
     wire_ghost_message message;
     signal_binding binding;
     uint8_t commitment[WIRE_COMMITMENT_SIZE], salt[WIRE_SALT_SIZE];
-} composition;
+} ghost_draft;
 
 static void read_move_options(words *line, wire_move *move)
 {
@@ -18,10 +18,10 @@ static void read_move_options(words *line, wire_move *move)
         move->data = words_bytes(line, data);
 }
 
-static void open_frame(composition *made)
+static void open_frame(ghost_draft *made)
 {
-    words *line = made->scene->line;
-    actor *self = made->self;
+    words *line = made->script->line;
+    scripted_peer *self = made->self;
     wire_move *move = &made->message.move;
     move->counter = self->counter + 1;
     read_move_options(line, move);
@@ -37,14 +37,14 @@ static void open_frame(composition *made)
     wire_store_u32(self->salt + WIRE_SALT_SIZE - 4, self->newest + 1);
     self->committed = *move;
     const char *as = words_option(line, "as");
-    ghost_wire_commitment(made->scene->test->subject.game_id, as ? words_id(line, as) : self->id, self->clock,
-                          self->salt, move, made->commitment);
+    ghost_wire_commitment(made->script->test->subject.game_id, as ? words_id(line, as) : self->id,
+                          self->clock, self->salt, move, made->commitment);
     made->message.commitment = made->commitment;
 }
 
-static void reveal(composition *made)
+static void reveal(ghost_draft *made)
 {
-    words *line = made->scene->line;
+    words *line = made->script->line;
     wire_move *move = &made->message.move;
     *move = made->self->committed;
     if (!move->counter)
@@ -60,11 +60,11 @@ static void reveal(composition *made)
 
 /* The recorded echo gives the wanted sample as it stands. Playing moves it to a message that was really sent.
  */
-static void add_echo(composition *made)
+static void add_echo(ghost_draft *made)
 {
-    words *line = made->scene->line;
-    actor *self = made->self;
-    wire_echo echo = {.peer = made->scene->test->id, .number = self->echoed + 1};
+    words *line = made->script->line;
+    scripted_peer *self = made->self;
+    wire_echo echo = {.peer = made->script->test->id, .number = self->echoed + 1};
     /* In its first datagram it has heard nothing yet. */
     ghost_time sample = self->datagrams ? self->round_trip : NO_ROUND_TRIP;
     const char *value = words_option(line, "sample");
@@ -87,7 +87,7 @@ static void add_echo(composition *made)
             return;
         self->echoed = echo.number;
         echo.held = sample < 0 ? (uint32_t)-sample : 0;
-        echo.timestamp = (uint32_t)(stage_game_time(made->scene) - sample - echo.held);
+        echo.timestamp = (uint32_t)(script_game_time(made->script) - sample - echo.held);
     }
     made->message.echoes[made->message.echo_count++] = echo;
 }
@@ -100,9 +100,9 @@ static uint8_t read_reason(words *line, const char *text)
     return (uint8_t)words_integer(line, text, 0, UINT8_MAX);
 }
 
-static void add_grounds(composition *made, const char *name, uint8_t type)
+static void add_grounds(ghost_draft *made, const char *name, uint8_t type)
 {
-    words *line = made->scene->line;
+    words *line = made->script->line;
     wire_ghost_message *message = &made->message;
     for (const char *value;
          message->grounds_count < GHOST_MAX_MEMBERS && (value = words_option(line, name));) {
@@ -131,7 +131,7 @@ static bool write_extra_fields(words *line, wire_writer *payload)
     return fits;
 }
 
-bool add_ghost_message(stage *scene, draft *datagram, const char *verb)
+bool add_ghost_message(script_state *script, draft *datagram, const char *verb)
 {
     static const char *const verbs[] = {"ping", "move", "commit", "reveal"};
     static const uint8_t plays[] = {0, WIRE_MOVE, WIRE_COMMIT, WIRE_REVEAL};
@@ -140,13 +140,13 @@ bool add_ghost_message(stage *scene, draft *datagram, const char *verb)
         if (++which == sizeof plays)
             return false;
 
-    words *line = scene->line;
-    actor *self = datagram->sender;
-    composition made = {.scene = scene, .self = self, .binding = draft_read_signing(scene)};
+    words *line = script->line;
+    scripted_peer *self = datagram->sender;
+    ghost_draft made = {.script = script, .self = self, .binding = draft_read_signing(script)};
     wire_ghost_message *message = &made.message;
-    actor_configure(scene, self);
+    scripted_peer_configure(script, self);
     message->play = plays[which];
-    message->timestamp = (uint32_t)stage_game_time(scene);
+    message->timestamp = (uint32_t)script_game_time(script);
     message->frame = self->clock;
     if (message->play == WIRE_REVEAL)
         reveal(&made);
@@ -168,6 +168,6 @@ bool add_ghost_message(stage *scene, draft *datagram, const char *verb)
     wire_writer payload = wire_writer_of(bytes, sizeof bytes);
     if (!ghost_wire_write_ghost_message(&payload, message) || !write_extra_fields(line, &payload))
         words_fail(line, "the Ghost message is too long");
-    add_new_message(scene, datagram, WIRE_CHANNEL_GHOST, (wire_bytes){bytes, payload.size}, made.binding);
+    add_new_message(script, datagram, WIRE_CHANNEL_GHOST, (wire_bytes){bytes, payload.size}, made.binding);
     return true;
 }

@@ -1,5 +1,5 @@
 /* The scripted server, and the scripted clients of a tested one. */
-#include "script/stage.h"
+#include "script/script.h"
 
 enum {
     LARGEST_MEMBER = 3 + 18 + 17 + GHOST_KEY_SIZE + WIRE_SIGNATURE_SIZE
@@ -16,15 +16,15 @@ static wire_handshake handshake_of(uint8_t type, ghost_peer_id nonce_owner, uint
     return handshake;
 }
 
-static void add_handshake(stage *scene, draft *datagram, const wire_handshake *handshake)
+static void add_handshake(script_state *script, draft *datagram, const wire_handshake *handshake)
 {
-    draft_count_signal(scene, datagram, ghost_wire_write_handshake(&datagram->signals, handshake),
+    draft_count_signal(script, datagram, ghost_wire_write_handshake(&datagram->signals, handshake),
                        (signal_binding){0});
 }
 
-static void add_join(stage *scene, draft *datagram, wire_handshake *join)
+static void add_join(script_state *script, draft *datagram, wire_handshake *join)
 {
-    words *line = scene->line;
+    words *line = script->line;
     wire_key_pair pair;
     seal_key_pair(datagram->sender->id, words_flag(line, "key=other"), &pair);
     const char *key = words_option(line, "key");
@@ -33,28 +33,28 @@ static void add_join(stage *scene, draft *datagram, wire_handshake *join)
         words_fail(line, "a key has %d bytes", GHOST_KEY_SIZE);
     else if (datagram->header.trust == GHOST_TRUST_SIGNED)
         join->key = given.data;
-    join->application = scene->test->subject.game.application;
+    join->application = script->test->subject.game.application;
     words_u32_option(line, "application", &join->application);
     if (datagram->header.sender == datagram->sender->id)
         datagram->header.sender = WIRE_NOBODY;
-    add_handshake(scene, datagram, join);
+    add_handshake(script, datagram, join);
     join->key = NULL;
 }
 
 /* This one is for the reader of the capture: playing takes the implementation's own. */
-void stage_subject_joins(stage *scene)
+void script_subject_joins(script_state *script)
 {
-    const judge_subject *subject = &scene->test->subject;
-    actor self = {.id = scene->test->id, .address = subject->address};
+    const judge_subject *subject = &script->test->subject;
+    scripted_peer self = {.id = script->test->id, .address = subject->address};
     draft datagram;
-    draft_begin(scene, &datagram, &self);
+    draft_begin(script, &datagram, &self);
     datagram.has_matrix = false;
     datagram.header.game = 0;
     datagram.header.recipient = WIRE_SERVER;
     datagram.packet.destination = subject->bootstrap;
-    wire_handshake join = handshake_of(WIRE_JOIN, self.id, scene->challenges);
-    add_join(scene, &datagram, &join);
-    draft_send(scene, &datagram);
+    wire_handshake join = handshake_of(WIRE_JOIN, self.id, script->challenges);
+    add_join(script, &datagram, &join);
+    draft_send(script, &datagram);
 }
 
 static bool is_among(const words *signals, size_t count, const char *verb, ghost_peer_id operand)
@@ -68,55 +68,56 @@ static bool is_among(const words *signals, size_t count, const char *verb, ghost
     return false;
 }
 
-static void add_welcome(stage *scene, draft *datagram, wire_handshake *welcome, const words *more,
+static void add_welcome(script_state *script, draft *datagram, wire_handshake *welcome, const words *more,
                         size_t count)
 {
-    words *line = scene->line;
+    words *line = script->line;
     const char *elapsed = words_option(line, "elapsed");
     welcome->elapsed =
-        elapsed ? words_duration(line, elapsed, 0, WIRE_MAX_GAME_TIME) : stage_game_time(scene);
+        elapsed ? words_duration(line, elapsed, 0, WIRE_MAX_GAME_TIME) : script_game_time(script);
     bool adds_own = !words_flag(line, "own=none") && datagram->header.trust == GHOST_TRUST_SIGNED &&
-                    !is_among(more, count, "member", scene->test->id);
+                    !is_among(more, count, "member", script->test->id);
     id_list members = words_ids(line, words_peek(line) ? words_optional(line) : "none");
     words_finish(line);
-    for (size_t next = 0; !line->failed; draft_send(scene, datagram)) {
-        add_handshake(scene, datagram, welcome);
+    for (size_t next = 0; !line->failed; draft_send(script, datagram)) {
+        add_handshake(script, datagram, welcome);
         if (!is_among(more, count, "game", 0))
-            add_game(scene, datagram);
+            add_game(script, datagram);
         if (adds_own)
-            add_member(scene, datagram, scene->test->id);
-        while (next < members.count && draft_has_room(scene, datagram, LARGEST_MEMBER))
-            add_member(scene, datagram, members.ids[next++]);
+            add_member(script, datagram, script->test->id);
+        while (next < members.count && draft_has_room(script, datagram, LARGEST_MEMBER))
+            add_member(script, datagram, members.ids[next++]);
         if (next == members.count)
             break;
     }
 }
 
-void add_server_answer(stage *scene, draft *datagram, const words *more, size_t more_count)
+void add_server_answer(script_state *script, draft *datagram, const words *more, size_t more_count)
 {
     static const char *const verbs[] = {"challenge", "welcome", "deny", NULL};
-    words *line = scene->line;
+    words *line = script->line;
     uint8_t type = (uint8_t)(WIRE_CHALLENGE + words_choice(line, words_next(line, "the answer"), verbs));
     bool bad_nonce = words_flag(line, "nonce=bad");
-    scene->challenges += type == WIRE_CHALLENGE;
-    wire_handshake answer = handshake_of(type, bad_nonce ? WIRE_NOBODY : scene->test->id, scene->challenges);
+    script->challenges += type == WIRE_CHALLENGE;
+    wire_handshake answer =
+        handshake_of(type, bad_nonce ? WIRE_NOBODY : script->test->id, script->challenges);
     datagram->packet.binding.keep_nonce = bad_nonce;
     if (type == WIRE_WELCOME) {
-        add_welcome(scene, datagram, &answer, more, more_count);
+        add_welcome(script, datagram, &answer, more, more_count);
         return;
     }
-    if (!scene->server.datagrams && datagram->header.recipient == scene->test->id)
+    if (!script->server.datagrams && datagram->header.recipient == script->test->id)
         datagram->header.recipient = WIRE_NOBODY;
     if (type == WIRE_DENY)
         answer.reason = (uint8_t)words_integer(line, words_next(line, "the reason"), 0, UINT8_MAX);
-    add_handshake(scene, datagram, &answer);
+    add_handshake(script, datagram, &answer);
 }
 
-void add_request(stage *scene, draft *datagram)
+void add_request(script_state *script, draft *datagram)
 {
     static const char *const verbs[] = {"join", "refresh", NULL};
     static const char *const cookies[] = {"given", "bad", "moved", "other", "none", NULL};
-    words *line = scene->line;
+    words *line = script->line;
     bool joins = words_choice(line, words_next(line, "the request"), verbs) == 0;
     const char *value = words_option(line, "nonce");
     ghost_peer_id nonce_owner = value ? words_id(line, value) : datagram->sender->id;
@@ -127,7 +128,7 @@ void add_request(stage *scene, draft *datagram)
     datagram->packet.binding.cookie = has_cookie ? (case_cookie)cookie : CASE_COOKIE_GIVEN;
     if (joins) {
         datagram->packet.binding.client = nonce_owner;
-        add_join(scene, datagram, &request);
+        add_join(script, datagram, &request);
         return;
     }
     request.leaving = words_flag(line, "leaving");
@@ -136,5 +137,5 @@ void add_request(stage *scene, draft *datagram)
     request.has_cell = (value = words_option(line, "cell")) != NULL;
     if (value)
         request.cell = words_cell(line, value);
-    add_handshake(scene, datagram, &request);
+    add_handshake(script, datagram, &request);
 }

@@ -1,5 +1,5 @@
 /* The I3P signals that a script can put in a datagram. */
-#include "script/stage.h"
+#include "script/script.h"
 
 /* Sealing fills in keys and signatures. */
 static const uint8_t *blank_if_signed(const draft *datagram)
@@ -8,11 +8,11 @@ static const uint8_t *blank_if_signed(const draft *datagram)
     return datagram->header.trust == GHOST_TRUST_SIGNED ? blank : NULL;
 }
 
-void add_message(stage *scene, draft *datagram, queued_message *queued)
+void add_message(script_state *script, draft *datagram, queued_message *queued)
 {
     wire_message message = queued->message;
     message.signature = blank_if_signed(datagram);
-    draft_count_signal(scene, datagram, ghost_wire_write_message(&datagram->signals, &message),
+    draft_count_signal(script, datagram, ghost_wire_write_message(&datagram->signals, &message),
                        queued->binding);
     bool spoilt = queued->binding.forged || queued->binding.other_key || datagram->packet.binding.mac;
     queued->arrived |= draft_will_arrive(datagram) && !spoilt;
@@ -20,22 +20,23 @@ void add_message(stage *scene, draft *datagram, queued_message *queued)
     queued->binding.forged = queued->binding.other_key = false;
 }
 
-void add_new_message(stage *scene, draft *datagram, uint8_t channel, wire_bytes payload,
+void add_new_message(script_state *script, draft *datagram, uint8_t channel, wire_bytes payload,
                      signal_binding binding)
 {
-    actor *self = datagram->sender;
-    payload.data = words_allocated(scene->line, arena_copy(scene->line->memory, payload.data, payload.size));
-    queued_message *queued = payload.data ? words_allocated(scene->line, list_add(&self->queue)) : NULL;
+    scripted_peer *self = datagram->sender;
+    payload.data =
+        words_allocated(script->line, arena_copy(script->line->memory, payload.data, payload.size));
+    queued_message *queued = payload.data ? words_allocated(script->line, list_add(&self->queue)) : NULL;
     if (!queued)
         return;
     *queued = (queued_message){{self->id, ++self->newest, channel, payload, NULL}, binding, false};
-    add_message(scene, datagram, queued);
+    add_message(script, datagram, queued);
 }
 
-static void add_plain_message(stage *scene, draft *datagram)
+static void add_plain_message(script_state *script, draft *datagram)
 {
-    words *line = scene->line;
-    queued_message read = {.binding = draft_read_signing(scene)};
+    words *line = script->line;
+    queued_message read = {.binding = draft_read_signing(script)};
     uint32_t origin = datagram->sender->id;
     read.message.number = datagram->sender->newest + 1;
     bool is_outside_queue = words_u32_option(line, "origin", &origin);
@@ -46,15 +47,15 @@ static void add_plain_message(stage *scene, draft *datagram)
     if (words_peek(line) && !strchr(words_peek(line), '='))
         read.message.payload = words_bytes(line, words_optional(line));
     if (is_outside_queue)
-        add_message(scene, datagram, &read);
+        add_message(script, datagram, &read);
     else
-        add_new_message(scene, datagram, read.message.channel, read.message.payload, read.binding);
+        add_new_message(script, datagram, read.message.channel, read.message.payload, read.binding);
 }
 
-static void add_copies(stage *scene, draft *datagram, actor *origin)
+static void add_copies(script_state *script, draft *datagram, scripted_peer *origin)
 {
-    words *line = scene->line;
-    signal_binding signing = draft_read_signing(scene);
+    words *line = script->line;
+    signal_binding signing = draft_read_signing(script);
     const char *range = words_optional(line);
     bool chosen = range != NULL;
     uint32_t first = chosen ? words_u32(line, words_split(line, &range, "..")) : 0;
@@ -65,11 +66,11 @@ static void add_copies(stage *scene, draft *datagram, actor *origin)
         if (chosen ? queued->message.number < first || queued->message.number > last : queued->arrived)
             continue;
         if (added++ &&
-            !draft_has_room(scene, datagram, 8 + queued->message.payload.size + WIRE_SIGNATURE_SIZE))
-            draft_send(scene, datagram);
+            !draft_has_room(script, datagram, 8 + queued->message.payload.size + WIRE_SIGNATURE_SIZE))
+            draft_send(script, datagram);
         queued->binding.forged = signing.forged;
         queued->binding.other_key = signing.other_key;
-        add_message(scene, datagram, queued);
+        add_message(script, datagram, queued);
     }
     if (chosen && added != (size_t)(last - first) + 1)
         words_fail(line, "peer %u has not issued all those messages; its newest is %u", origin->id,
@@ -105,23 +106,23 @@ static wire_bytes read_extension(words *line)
     return value ? words_bytes(line, value) : (wire_bytes){0};
 }
 
-void add_status(stage *scene, draft *datagram)
+void add_status(script_state *script, draft *datagram)
 {
-    words *line = scene->line;
-    const judge_subject *subject = &scene->test->subject;
+    words *line = script->line;
+    const judge_subject *subject = &script->test->subject;
     const char *of = words_option(line, "of");
-    actor *owner = of ? stage_actor(scene, of) : datagram->sender;
-    actor_configure(scene, owner);
+    scripted_peer *owner = of ? script_named_peer(script, of) : datagram->sender;
+    scripted_peer_configure(script, owner);
     wire_status_record status = {.owner = owner->id,
                                  .serial = owner->serial + 1,
-                                 .time = stage_game_time(scene),
+                                 .time = script_game_time(script),
                                  .leaving = owner->leaving,
                                  .has_cell = owner->has_cell,
                                  .plays_ghost = subject->plays_ghost && subject->game.mode != GHOST_MODE_I3P,
                                  .capabilities = WIRE_CAN_TEAMS | WIRE_CAN_CELLS,
                                  .cell = owner->cell,
                                  .ghost = subject->ghost,
-                                 .row = *actor_row(scene, owner),
+                                 .row = *scripted_peer_row(script, owner),
                                  .extension = read_extension(line),
                                  .signature = blank_if_signed(datagram)};
     words_u32_option(line, "serial", &status.serial);
@@ -131,27 +132,27 @@ void add_status(stage *scene, draft *datagram)
     if (owner->has_mark)
         insert_mark(line, &status, owner->mark);
     read_marks(line, &status);
-    draft_count_signal(scene, datagram, ghost_wire_write_status(&datagram->signals, &status),
-                       draft_read_signing(scene));
+    draft_count_signal(script, datagram, ghost_wire_write_status(&datagram->signals, &status),
+                       draft_read_signing(script));
 }
 
-void add_game(stage *scene, draft *datagram)
+void add_game(script_state *script, draft *datagram)
 {
-    wire_game game = {scene->test->subject.game, blank_if_signed(datagram), read_extension(scene->line)};
-    case_read_game_fields(scene->line, &game.parameters);
-    draft_count_signal(scene, datagram, ghost_wire_write_game(&datagram->signals, &game),
-                       draft_read_signing(scene));
+    wire_game game = {script->test->subject.game, blank_if_signed(datagram), read_extension(script->line)};
+    case_read_game_fields(script->line, &game.parameters);
+    draft_count_signal(script, datagram, ghost_wire_write_game(&datagram->signals, &game),
+                       draft_read_signing(script));
 }
 
-void add_member(stage *scene, draft *datagram, ghost_peer_id peer)
+void add_member(script_state *script, draft *datagram, ghost_peer_id peer)
 {
-    words *line = scene->line;
-    const actor *known = stage_find(scene, peer);
+    words *line = script->line;
+    const scripted_peer *known = script_find_peer(script, peer);
     wire_member member = {.peer = peer,
                           .has_address = peer != datagram->sender->id,
                           .has_cell = known && known->has_cell,
-                          .address = known ? known->address : stage_address(scene, peer),
-                          .cell = (known ? known : &scene->server)->cell,
+                          .address = known ? known->address : script_address(script, peer),
+                          .cell = (known ? known : &script->server)->cell,
                           .key = blank_if_signed(datagram),
                           .certificate = blank_if_signed(datagram)};
     const char *value = words_option(line, "address");
@@ -163,20 +164,20 @@ void add_member(stage *scene, draft *datagram, ghost_peer_id peer)
         member.has_cell = strcmp(value, "none") != 0;
     if (value && member.has_cell)
         member.cell = words_cell(line, value);
-    draft_count_signal(scene, datagram, ghost_wire_write_member(&datagram->signals, &member),
-                       draft_read_signing(scene));
+    draft_count_signal(script, datagram, ghost_wire_write_member(&datagram->signals, &member),
+                       draft_read_signing(script));
 }
 
-void add_row(stage *scene, draft *datagram, actor *owner)
+void add_row(script_state *script, draft *datagram, scripted_peer *owner)
 {
-    words *line = scene->line;
+    words *line = script->line;
     if (owner == datagram->sender ||
-        ghost_wire_row_column(actor_row(scene, datagram->sender), owner->id) < 0 ||
+        ghost_wire_row_column(scripted_peer_row(script, datagram->sender), owner->id) < 0 ||
         datagram->row_count == GHOST_MAX_MEMBERS) {
         words_fail(line, "a peer relays the row of another that it has a column for");
         return;
     }
-    wire_row row = *actor_row(scene, owner);
+    wire_row row = *scripted_peer_row(script, owner);
     for (const char *value; (value = words_optional(line));) {
         ghost_peer_id origin = words_id(line, words_split(line, &value, "="));
         int at = ghost_wire_row_column(&row, origin);
@@ -184,7 +185,7 @@ void add_row(stage *scene, draft *datagram, actor *owner)
             words_fail(line, "peer %u has no column for %u, or the entry is missing", owner->id, origin);
         else
             row.entries[at] = strcmp(value, "none") == 0 ? WIRE_NO_ENTRY : words_u32(line, value);
-        datagram->packet.binding.keep_rows |= origin == scene->test->id;
+        datagram->packet.binding.keep_rows |= origin == script->test->id;
     }
     datagram->rows[datagram->row_count].owner = owner->id;
     datagram->rows[datagram->row_count++].row = row;
@@ -223,25 +224,25 @@ static bool write_stateless(words *line, const char *verb, wire_writer *signals)
     return ghost_wire_write_item(signals, type, body.data, body.size);
 }
 
-void add_signal(stage *scene, draft *datagram)
+void add_signal(script_state *script, draft *datagram)
 {
-    words *line = scene->line;
+    words *line = script->line;
     const char *verb = words_next(line, "a signal");
     if (strcmp(verb, "message") == 0)
-        add_plain_message(scene, datagram);
+        add_plain_message(script, datagram);
     else if (strcmp(verb, "resend") == 0)
-        add_copies(scene, datagram, datagram->sender);
+        add_copies(script, datagram, datagram->sender);
     else if (strcmp(verb, "forward") == 0)
-        add_copies(scene, datagram, stage_actor(scene, words_next(line, "the origin")));
+        add_copies(script, datagram, script_named_peer(script, words_next(line, "the origin")));
     else if (strcmp(verb, "status") == 0)
-        add_status(scene, datagram);
+        add_status(script, datagram);
     else if (strcmp(verb, "game") == 0)
-        add_game(scene, datagram);
+        add_game(script, datagram);
     else if (strcmp(verb, "member") == 0)
-        add_member(scene, datagram, words_id(line, words_next(line, "the peer")));
+        add_member(script, datagram, words_id(line, words_next(line, "the peer")));
     else if (strcmp(verb, "row") == 0)
-        add_row(scene, datagram, stage_actor(scene, words_next(line, "the owner")));
-    else if (strcmp(verb, "send") != 0 && !add_ghost_message(scene, datagram, verb))
-        draft_count_signal(scene, datagram, write_stateless(line, verb, &datagram->signals),
+        add_row(script, datagram, script_named_peer(script, words_next(line, "the owner")));
+    else if (strcmp(verb, "send") != 0 && !add_ghost_message(script, datagram, verb))
+        draft_count_signal(script, datagram, write_stateless(line, verb, &datagram->signals),
                            (signal_binding){0});
 }

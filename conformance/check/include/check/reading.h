@@ -1,0 +1,45 @@
+/* Feeds a capture, a pipe or a live interface to the rule engine. */
+#ifndef CHECK_READING_H
+#define CHECK_READING_H
+
+#include "capture/capture.h"
+#include "judge/judge.h"
+#include "support/options.h"
+#include "support/progress.h"
+
+/* Set `path` or `interface`, and whichever of the rest are wanted. */
+typedef struct reading_settings {
+    const char *path;
+    const char *interface, *filter;
+    int64_t duration_us; /* stop after this long; 0 for never */
+    option_list key_logs;
+    judge_settings callbacks; /* its `keys` is set from the logs */
+    /* Called for every frame, after the callbacks that it caused. False, with `error` set, ends the reading.
+     */
+    bool (*after_frame)(void *context, const capture_frame *frame, error_line *error);
+} reading_settings;
+
+typedef struct reading {
+    const reading_settings *settings;
+    capture *source;
+    judge_keys *keys;
+    judge *engine;
+    progress meter; /* clear it before printing from a callback */
+} reading;
+
+/* Call reading_close whatever it returns. `settings` must outlive the reading. */
+bool reading_open(reading *input, const reading_settings *settings, error_line *error);
+/* Reads to the end, or to Ctrl-C. That is a failure for a file, and the usual end of a pipe or an interface.
+ * After a failure the engine still holds what was judged until then. */
+bool reading_run(reading *input, error_line *error);
+void reading_close(reading *input);
+/* For a frame that holds UDP. */
+judge_packet reading_packet(const capture_frame *frame);
+
+/* The file or interface, to name in a message. Untrusted text. */
+const char *reading_name(const reading *input);
+bool reading_found_traffic(const reading *input);
+/* One line for each kind of evidence that is missing. Count `index` up from 0 until this returns false. */
+bool reading_missing_evidence(const reading *input, size_t index, error_line *line);
+
+#endif

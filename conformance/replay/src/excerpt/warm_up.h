@@ -1,0 +1,45 @@
+/* The made-up past of a case that begins in mid-game.
+ *
+ * The implementation joins, and plays some frames standing where the subject stood. Those that the subject
+ * played with start far enough off to be respawned, and walk to their places. Those that it had booted get
+ * themselves booted. The others show no move until the last moment, so they stay ghosts. Each gives the
+ * samples that its profile held. */
+#ifndef REPLAY_WARM_UP_H
+#define REPLAY_WARM_UP_H
+
+#include "excerpt/builder.h"
+
+typedef struct warm_up {
+    builder *build;
+    wire_ghost_message own;        /* the subject's last message; all zeros if it has none */
+    ghost_point place, last_place; /* before its last frame, and after */
+    int64_t steps;                 /* one frame_period each; the last is the frame of `own` */
+    int64_t approach, boot_steps;  /* how many it takes to walk in, and to be booted */
+    ghost_time period, greeting;
+    bool has_pace; /* somebody's clock tells the implementation its first frame */
+} warm_up;
+
+static inline ghost_time step_time(const warm_up *past, int64_t step)
+{
+    return past->build->begin - (past->steps - step) * past->period;
+}
+
+/* It may be below 1, and then the subject does not play. */
+static inline int64_t step_frame(const warm_up *past, int64_t step)
+{
+    return (int64_t)past->own.frame - past->steps + 1 + step;
+}
+
+/* The number of the newest message that the subject had consumed when the case begins. Negative if it did
+ * not follow that origin. */
+int64_t consumed_before(const builder *build, const recorded_peer *origin);
+/* Has the server introduce a member, and the member give a start mark. */
+void warm_up_greet(warm_up *past, const recorded_peer *member, ghost_time time, int64_t start);
+/* The serial for a made-up STATUS that is followed by `later` more of them. */
+int64_t warm_up_serial(const warm_up *past, const recorded_peer *member, int64_t later);
+
+/* warm_up_messages.c: what one member does in a game of Ghost. */
+int64_t warm_up_steps_needed(warm_up *past, const recorded_peer *member);
+void warm_up_plan_member(warm_up *past, const recorded_peer *member);
+
+#endif

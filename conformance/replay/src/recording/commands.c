@@ -1,0 +1,91 @@
+/* Recovers what the subject's application did, from the subject's own messages. */
+#include "recording/model.h"
+
+static bool add(recording *game, ghost_time time, const judge_command *command)
+{
+    size_t at = list_rank(&game->commands, time, time);
+    const case_command *room = list_add(&game->commands);
+    if (!room)
+        return false;
+    case_command *commands = game->commands.items;
+    memmove(commands + at + 1, commands + at, (game->commands.count - 1 - at) * sizeof *commands);
+    commands[at] = (case_command){time, *command};
+    return true;
+}
+
+/* A move is submitted at the instant of its opening. One that was committed has its position in the reveal.
+ */
+static bool read_move(const recording *game, const recorded_message *opening, wire_move *move)
+{
+    const recorded_peer *subject = game->subject;
+    for (const recorded_message *each = opening; each < subject->messages.items + subject->messages.count;
+         each++) {
+        wire_ghost_message ghost;
+        if (!read_ghost(subject, each, &ghost) || !ghost.play)
+            continue;
+        if (each != opening && ghost.play != WIRE_REVEAL)
+            return false;
+        if (is_move(&ghost)) {
+            *move = ghost.move;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool recover_from_messages(recording *game, ghost_time *last_issued)
+{
+    wire_set team = {0};
+    wire_move move = {0};
+    bool has_moved = false;
+    list_each(recorded_message, each, &game->subject->messages) {
+        wire_ghost_message ghost;
+        if (each->needed && each->channel == WIRE_CHANNEL_APPLICATION) {
+            *last_issued = max_of(*last_issued, each->had_by);
+            if (!add(game, each->had_by, &(judge_command){.kind = JUDGE_DO_BROADCAST, .data = each->payload}))
+                return false;
+        }
+        if (!game->plays_ghost || !read_ghost(game->subject, each, &ghost))
+            continue;
+        ghost_time issued = unwrap(ghost.timestamp, each->seen);
+        *last_issued = max_of(*last_issued, issued);
+        if (!ghost_wire_sets_equal(&team, &ghost.team) &&
+            !add(game, issued, &(judge_command){.kind = JUDGE_DO_TEAM, .peers = ghost.team}))
+            return false;
+        team = ghost.team;
+        if (!is_opening(&ghost))
+            continue;
+        /* If the reveal never came, it stands still. */
+        has_moved |= read_move(game, each, &move);
+        if (has_moved &&
+            !add(game, issued,
+                 &(judge_command){.kind = JUDGE_DO_MOVE, .point = move.position, .data = move.data}))
+            return false;
+    }
+    return true;
+}
+
+bool commands_recover(recording *game)
+{
+    ghost_time last_issued = LONG_AGO;
+    if (!recover_from_messages(game, &last_issued))
+        return false;
+    uint32_t changes = 0;
+    list_each(recorded_status, each, &game->subject->statuses) {
+        wire_status_record status;
+        wire_reader body = wire_reader_of(each->body);
+        ghost_wire_read_status(&body, game->trust, &status);
+        if (status.leaving) {
+            /* MEMBER-10: it may say so up to 2 s after it was told, but it has issued nothing since. */
+            bool has_fallen_silent = game->plays_ghost && last_issued > LONG_AGO;
+            return add(game, has_fallen_silent ? min_of(status.time, last_issued + 1) : status.time,
+                       &(judge_command){.kind = JUDGE_DO_LEAVE});
+        }
+        if (game->plays_ghost || !status.has_cell || status.cell.frame == changes)
+            continue;
+        changes = status.cell.frame;
+        if (!add(game, status.time, &(judge_command){.kind = JUDGE_DO_CELL, .point = status.cell.at}))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,146 @@
+/* Looking things up in a recording. */
+#include "recording/model.h"
+
+recorded_peer *find_peer(const recording *game, ghost_peer_id id)
+{
+    size_t rank = list_rank(&game->peers, id, id);
+    return rank && game->peers.items[rank - 1].id == id ? game->peers.items[rank - 1].peer : NULL;
+}
+
+recorded_peer *obtain_peer(recording *game, ghost_peer_id id, error_line *error)
+{
+    recorded_peer *peer = find_peer(game, id);
+    if (peer)
+        return peer;
+    if (game->peers.count == RECORDING_MAX_PEERS + 2) {
+        error_set(error, "the peer meets more than %d others, which is the limit", RECORDING_MAX_PEERS);
+        return NULL;
+    }
+    size_t at = list_rank(&game->peers, id, id);
+    peer = arena_allocate(&game->memory, sizeof *peer);
+    const peer_slot *room = peer ? list_add(&game->peers) : NULL;
+    if (!room) {
+        error_set(error, "out of memory");
+        return NULL;
+    }
+    peer_slot *slots = game->peers.items;
+    memmove(slots + at + 1, slots + at, (game->peers.count - 1 - at) * sizeof *slots);
+    slots[at] = (peer_slot){id, peer};
+    *peer =
+        (recorded_peer){.id = id, .introduced = FAR_AHEAD, .heard_from = FAR_AHEAD, .heard_until = LONG_AGO};
+    return peer;
+}
+
+recorded_message *find_message(const recorded_peer *origin, int64_t number)
+{
+    size_t rank = origin ? list_rank(&origin->messages, number, number) : 0;
+    return rank && origin->messages.items[rank - 1].number == number ? &origin->messages.items[rank - 1]
+                                                                     : NULL;
+}
+
+recorded_datagram *find_datagram(const datagram_list *link, int64_t number)
+{
+    size_t rank = list_rank(link, number, number);
+    return rank && link->items[rank - 1].number == number ? &link->items[rank - 1] : NULL;
+}
+
+void recording_free(recording *game)
+{
+    list_each(peer_slot, slot, &game->peers) {
+        recorded_peer *peer = slot->peer;
+        free(peer->incoming.items);
+        free(peer->outgoing.items);
+        free(peer->messages.items);
+        free(peer->statuses.items);
+        free(peer->spans.items);
+        free(peer->marks.items);
+        free(peer->samples.items);
+    }
+    free(game->peers.items);
+    free(game->strays.items);
+    free(game->sent.items);
+    free(game->sent_in_file.items);
+    free(game->supplements.items);
+    free(game->commands.items);
+    arena_free(&game->memory);
+    free(game);
+}
+
+static int by_number(const void *left, const void *right)
+{
+    const recorded_message *a = left;
+    const recorded_message *b = right;
+    return a->number != b->number ? order_of(a->number, b->number) : order_of(a->seen, b->seen);
+}
+
+/* Keeps the earliest copy of each. */
+void sort_messages(recorded_peer *origin)
+{
+    list_sort(&origin->messages, by_number);
+    size_t kept = 0;
+    list_each(recorded_message, each, &origin->messages)
+        if (!kept || origin->messages.items[kept - 1].number != each->number)
+            origin->messages.items[kept++] = *each;
+    origin->messages.count = kept;
+}
+
+wire_header header_of(const recorded_datagram *datagram)
+{
+    wire_header header = {0};
+    wire_fault fault;
+    ghost_wire_read_header(datagram->bytes, &header, &fault);
+    return header;
+}
+
+bool matrix_of(const recorded_datagram *datagram, wire_matrix *matrix)
+{
+    wire_datagram opened;
+    if (ghost_wire_open(datagram->bytes, &opened) != WIRE_OK || opened.kind != WIRE_MATRIX)
+        return false;
+    *matrix = opened.matrix;
+    return true;
+}
+
+bool read_ghost(const recorded_peer *origin, const recorded_message *message, wire_ghost_message *ghost)
+{
+    return message->payload.data && message->channel == WIRE_CHANNEL_GHOST &&
+           ghost_wire_read_ghost_message(message->payload, origin->id, ghost) == WIRE_OK;
+}
+
+bool status_at(const recording *game, const recorded_peer *owner, ghost_time time, wire_status_record *status)
+{
+    if (!owner->statuses.count)
+        return false;
+    size_t rank = list_rank(&owner->statuses, time, time);
+    wire_reader body = wire_reader_of(owner->statuses.items[rank ? rank - 1 : 0].body);
+    return ghost_wire_read_status(&body, game->trust, status);
+}
+
+int64_t entry_at(const recorded_peer *origin, ghost_time time)
+{
+    size_t rank = list_rank(&origin->spans, first, time);
+    return origin->spans.count ? origin->spans.items[rank ? rank - 1 : 0].entry : ENTRY_ABSENT;
+}
+
+recording_outline recording_get_outline(const recording *game)
+{
+    return (recording_outline){game->id, game->subject->id, game->begin, game->end, game->peers.count - 2};
+}
+
+ghost_peer_id recording_other_peer(const recording *game, size_t index)
+{
+    const peer_slot *slot = &game->peers.items[index + 1];
+    return (slot->id < game->subject->id ? slot : slot + 1)->peer->id;
+}
+
+ghost_time recording_time_of_packet(const recording *game, uint64_t packet)
+{
+    size_t rank = list_rank(&game->sent_in_file, packet, (int64_t)packet);
+    return game->sent.count ? game->sent_in_file.items[rank ? rank - 1 : 0].sent : game->begin;
+}
+
+uint64_t recording_packet_at(const recording *game, ghost_time time)
+{
+    size_t rank = list_rank(&game->sent, sent, time - 1);
+    return game->sent.count ? (uint64_t)game->sent.items[rank - (rank == game->sent.count)].packet : 0;
+}

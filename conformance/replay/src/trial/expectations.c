@@ -1,0 +1,267 @@
+/* Writes what a kept case expects. The rule engine judges it in any event; these lines say what it is about,
+ * and make sure that it does not pass for want of its situation. */
+#include "support/parse.h"
+#include "trial/incident.h"
+
+#include <inttypes.h>
+
+enum {
+    LINE_SIZE = 256,
+    MOST_LINES = 12,
+    PROMPT = 2000
+};
+
+static bool add_line(test_case *test, ghost_time from, ghost_time until, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+static bool add_line(test_case *test, ghost_time from, ghost_time until, const char *format, ...)
+{
+    char line[LINE_SIZE];
+    char first[DURATION_TEXT_SIZE];
+    char last[DURATION_TEXT_SIZE];
+    int used =
+        snprintf(line, sizeof line, "%s..%s ", format_duration(from, first), format_duration(until, last));
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + used, sizeof line - (size_t)used, format, arguments);
+    va_end(arguments);
+    return case_add_expectation(test, line, NULL);
+}
+
+static bool add_decision(test_case *test, const char *verb, const decision *each)
+{
+    ghost_time time = each->time - test->elapsed;
+    if (each->kind == GHOST_EVENT_ADVANCED)
+        return add_line(test, time, time, "%s event advanced frame=%" PRIu32, verb, each->frame);
+    if (each->kind == GHOST_EVENT_MESSAGE)
+        return add_line(test, time, time, "%s event message peer=%u number=%" PRIu32, verb, each->peer,
+                        each->number);
+    if (each->kind == GHOST_EVENT_BAN)
+        return add_line(test, time, time, "%s event ban peer=%u", verb, each->peer);
+    char frame[32] = "";
+    if (each->frame)
+        snprintf(frame, sizeof frame, " frame=%" PRIu32, each->frame);
+    return add_line(test, time, time, "%s event %s peer=%u%s%s%s", verb,
+                    each->kind == GHOST_EVENT_DROP ? "drop" : "respawn", each->peer,
+                    each->reason ? " reason=" : "", each->reason ? ghost_reason_name(each->reason) : "",
+                    frame);
+}
+
+static bool has_own_ghost_message(const test_case *test, const play_packet *packet)
+{
+    wire_datagram datagram;
+    if (!packet->outbound || ghost_wire_open(packet->bytes, &datagram) != WIRE_OK)
+        return false;
+    wire_each_signal(signal, &datagram)
+        if (signal->type == WIRE_MESSAGE && signal->message.origin == test->id &&
+            signal->message.channel == WIRE_CHANNEL_GHOST)
+            return true;
+    return false;
+}
+
+/* The last packet before this time that has a Ghost message and answers a command at once, or NULL. */
+static const play_packet *find_prompt_send(const test_case *test, const play_result *lawful, ghost_time time)
+{
+    for (size_t i = list_rank(&lawful->exchange, time, time - 1); i; i--) {
+        const play_packet *packet = &lawful->exchange.items[i - 1];
+        size_t rank = list_rank(&test->commands, time, packet->time);
+        if (rank && test->commands.items[rank - 1].time == packet->time &&
+            has_own_ghost_message(test, packet))
+            return packet;
+    }
+    return NULL;
+}
+
+/* Only a message that was sent can be echoed, so a peer that holds its messages back has other profiles. */
+static bool add_promptness(test_case *test, const play_result *lawful, ghost_time time)
+{
+    const play_packet *sent = find_prompt_send(test, lawful, time);
+    return !sent || add_line(test, sent->time, sent->time + PROMPT, "given sent message origin=%u channel=1",
+                             test->id);
+}
+
+static bool is_as_prompt(const trial *kept, const play_result *lawful, ghost_time time)
+{
+    const play_packet *sent = find_prompt_send(&kept->test, lawful, time);
+    if (!sent)
+        return true;
+    list_each(play_packet, packet, &kept->result.exchange)
+        if (packet->time >= sent->time && packet->time <= sent->time + PROMPT &&
+            has_own_ghost_message(&kept->test, packet))
+            return true;
+    return false;
+}
+
+/* A peer that sends later meets other round trips, and may lawfully decide otherwise. If it has done so
+ * before this time, the case says nothing about it. */
+static bool add_premises(test_case *test, const play_result *played, const decision_list *lawful,
+                         ghost_time time)
+{
+    static const struct {
+        ghost_event_kind kind;
+        const char *name;
+    } premises[] = {{GHOST_EVENT_DROP, "drop"}, {GHOST_EVENT_RESPAWN, "respawn"}};
+    for (size_t i = 0; test->subject.plays_ghost && i < sizeof premises / sizeof *premises; i++) {
+        size_t count = 0;
+        list_each(decision, each, lawful)
+            count += each->kind == premises[i].kind && each->time < time;
+        char times[32] = "no";
+        if (count)
+            snprintf(times, sizeof times, "%zux", count);
+        if (!add_line(test, 0, time - test->elapsed - 1, "given %s event %s", times, premises[i].name))
+            return false;
+    }
+    const decision *advance = NULL;
+    list_each(decision, each, lawful)
+        if (each->kind == GHOST_EVENT_ADVANCED && each->time < time)
+            advance = each;
+    return !advance ||
+           (add_decision(test, "given", advance) && add_promptness(test, played, time - test->elapsed));
+}
+
+static bool has_decision(const decision_list *list, const decision *wanted)
+{
+    for (size_t i = list_rank(list, time, wanted->time); i && list->items[i - 1].time == wanted->time; i--) {
+        const decision *each = &list->items[i - 1];
+        if (each->kind == wanted->kind && each->peer == wanted->peer && each->reason == wanted->reason &&
+            each->frame == wanted->frame && each->number == wanted->number)
+            return true;
+    }
+    return false;
+}
+
+/* The first in `list` that `other` lacks. An advance follows from the other decisions of its instant. */
+static const decision *first_unmatched(const decision_list *list, const decision_list *other)
+{
+    const decision *first = NULL;
+    list_each(decision, each, list) {
+        if (first && (each->time > first->time || first->kind != GHOST_EVENT_ADVANCED))
+            break;
+        if (!has_decision(other, each))
+            first = each;
+    }
+    return first;
+}
+
+static bool expect_one_of(test_case *test, const play_result *played, const decision_list *lawful,
+                          const decision *due, const decision *undue)
+{
+    if (due && undue && due->time == undue->time)
+        due = due->kind == GHOST_EVENT_ADVANCED && undue->kind != GHOST_EVENT_ADVANCED ? NULL : due;
+    bool is_due = due && (!undue || due->time <= undue->time);
+    const decision *chosen = is_due ? due : undue;
+    return !chosen || (add_premises(test, played, lawful, chosen->time) &&
+                       add_decision(test, is_due ? "expect" : "expect no", chosen));
+}
+
+/* Whether a datagram from `member` that arrived after `time` still lacked this message. */
+static bool is_lacked_after(const play_result *lawful, ghost_peer_id member, const wire_message *message,
+                            ghost_time time)
+{
+    for (size_t i = list_rank(&lawful->exchange, time, time); i < lawful->exchange.count; i++) {
+        wire_datagram datagram;
+        if (ghost_wire_open(lawful->exchange.items[i].bytes, &datagram) != WIRE_OK ||
+            datagram.header.sender != member || datagram.kind != WIRE_MATRIX)
+            continue;
+        int column = ghost_wire_row_column(&datagram.matrix.row, message->origin);
+        return column >= 0 && datagram.matrix.row.entries[column] + 1 == message->number;
+    }
+    return false;
+}
+
+/* FORWARD-1. Of all that the lawful peer sent, only a message that was lacked for a whole deadline is owed.
+ */
+static bool expect_forwarding(test_case *test, const play_result *lawful, ghost_time from)
+{
+    list_each(play_packet, packet, &lawful->exchange) {
+        wire_datagram datagram;
+        if (!packet->outbound || packet->time < from || ghost_wire_open(packet->bytes, &datagram) != WIRE_OK)
+            continue;
+        ghost_time due = packet->time + test->subject.game.forward_deadline;
+        ghost_peer_id member = datagram.header.recipient;
+        wire_each_signal(signal, &datagram) {
+            const wire_message *message = &signal->message;
+            if (signal->type == WIRE_MESSAGE && message->origin != test->id &&
+                is_lacked_after(lawful, member, message, packet->time) &&
+                is_lacked_after(lawful, member, message, due))
+                return add_line(test, 0, due, "expect sent message to=%u origin=%u number=%" PRIu32, member,
+                                message->origin, message->number);
+        }
+    }
+    return true;
+}
+
+/* Without a line that expects something, a case passes only if its requirement is exercised. */
+static bool expect_something(test_case *test, const play_result *lawful, const decision_list *decisions)
+{
+    if (test->expectations.count)
+        return true;
+    bool is_exercised = lawful->tallies[test->tests.items[0]].held;
+    const decision *last = NULL;
+    list_each(decision, each, decisions)
+        if (each->kind == GHOST_EVENT_MESSAGE)
+            last = each;
+    if (last)
+        return add_line(test, 0, test->end, "expect event message peer=%u number=%" PRIu32, last->peer,
+                        last->number);
+    return add_line(test, 0, test->end, is_exercised ? "expect no event denied" : "expect event joined");
+}
+
+static bool is_about(const test_case *test, requirement_id id)
+{
+    return test->tests.items[0] == id;
+}
+
+bool expect_unlike_fault(trial *kept, const fault *shown, const play_result *lawful)
+{
+    test_case *test = &kept->test;
+    decision_list right = {0};
+    decision_list wrong = {0};
+    bool written = list_decisions(test, lawful, &right) && list_decisions(test, &kept->result, &wrong);
+    const decision *due = first_unmatched(&right, &wrong);
+    const decision *undue = first_unmatched(&wrong, &right);
+    ghost_time first = min_of(due ? due->time : FAR_AHEAD, undue ? undue->time : FAR_AHEAD);
+    /* One that sends later than the reference would go on differing from it once the fault is fixed. */
+    bool is_comparable =
+        first <= shown->time && !shown->is_breakdown && is_as_prompt(kept, lawful, first - test->elapsed);
+    if (written && is_about(test, REQ_FORWARD_1))
+        written = expect_forwarding(test, lawful,
+                                    shown->time - test->elapsed - test->subject.game.forward_deadline - 1);
+    else if (written && is_comparable)
+        written = expect_one_of(test, lawful, &right, due, undue);
+    written = written && expect_something(test, lawful, &right);
+    free(right.items);
+    free(wrong.items);
+    return written;
+}
+
+static bool expect_changes(trial *kept, const decision_list *made)
+{
+    test_case *test = &kept->test;
+    list_each(decision, each, made) {
+        if (each->time < kept->begin || each->kind == GHOST_EVENT_ADVANCED ||
+            each->kind == GHOST_EVENT_MESSAGE)
+            continue;
+        if (!test->expectations.count && !add_premises(test, &kept->result, made, each->time))
+            return false;
+        if (test->expectations.count < MOST_LINES && !add_decision(test, "expect", each))
+            return false;
+    }
+    return true;
+}
+
+bool expect_as_played(trial *kept, const comparison *compared)
+{
+    test_case *test = &kept->test;
+    decision_list made = {0};
+    bool written = list_decisions(test, &kept->result, &made);
+    if (written && is_about(test, REQ_FORWARD_1))
+        written = expect_forwarding(test, &kept->result, kept->begin - test->elapsed);
+    else if (written && compared->differs)
+        written = expect_one_of(test, &kept->result, &made, compared->was_made ? &compared->as_made : NULL,
+                                compared->was_recorded ? &compared->as_recorded : NULL);
+    else if (written)
+        written = expect_changes(kept, &made);
+    written = written && expect_something(test, &kept->result, &made);
+    free(made.items);
+    return written;
+}

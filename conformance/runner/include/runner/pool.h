@@ -1,0 +1,21 @@
+/* Plays a list of cases to one or more copies of an implementation, and hands back the results in order. */
+#ifndef RUNNER_POOL_H
+#define RUNNER_POOL_H
+
+#include "runner/play.h"
+
+enum {
+    PLAY_POOL_MAX_JOBS = 64
+};
+
+typedef struct play_pool play_pool;
+
+/* `first` is one of the copies, and stays the caller's. All the arguments must outlive the pool. */
+play_pool *play_pool_start(implementation *first, const implementation_settings *others, size_t jobs,
+                           const test_case *tests, size_t count, bool udp, error_line *error);
+/* Waits for the next result. False, with an error as the result, for a case that was not tried. */
+bool play_pool_next(play_pool *pool, play_result *result);
+/* Call once every result has been taken. */
+void play_pool_finish(play_pool *pool);
+
+#endif
