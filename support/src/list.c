@@ -12,7 +12,7 @@ enum {
 struct arena_block {
     struct arena_block *older;
     size_t used, size;
-    alignas(max_align_t) uint8_t bytes[];
+    alignas(uint64_t) uint8_t bytes[];
 };
 
 bool list_reserve(void *items, size_t *capacity, size_t count, size_t item_size)
@@ -50,7 +50,7 @@ size_t rank_of(const int64_t *first, size_t count, size_t stride, int64_t key)
 
 void *arena_allocate(arena *memory, size_t size)
 {
-    size += alignof(max_align_t) - size % alignof(max_align_t);
+    size += -size % alignof(uint64_t);
     struct arena_block *block = memory->newest;
     if (!block || block->size - block->used < size) {
         size_t room = size > BLOCK_SIZE ? size : BLOCK_SIZE;

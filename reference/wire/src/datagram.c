@@ -1,5 +1,6 @@
 #include "wire/datagram.h"
 
+#include "common/minmax.h"
 #include "wire/crypto.h"
 
 enum {
@@ -106,17 +107,14 @@ static bool read_status(wire_reader *body, ghost_trust trust, wire_signal *signa
     return true;
 }
 
-static bool read_later(wire_reader *body, wire_signal *signal, const wire_datagram *datagram)
+static bool read_body(wire_reader *body, ghost_trust trust, wire_signal *signal)
 {
     union {
         wire_game game;
         wire_links links;
         wire_set set;
     } unused;
-    uint8_t type = signal->type;
-    ghost_trust trust = datagram->header.trust;
-    bool welcomes = datagram->kind == WIRE_WELCOME && (type == WIRE_GAME || type == WIRE_MEMBER);
-    switch (datagram->kind == WIRE_MATRIX || welcomes ? type : 0) {
+    switch (signal->type) {
     case WIRE_MESSAGE:
         return ghost_wire_read_message(body, trust, &signal->message);
     case WIRE_STATUS:
@@ -136,10 +134,19 @@ static bool read_later(wire_reader *body, wire_signal *signal, const wire_datagr
     }
 }
 
+static bool read_later(wire_reader *body, wire_signal *signal, const wire_datagram *datagram)
+{
+    bool welcomes =
+        datagram->kind == WIRE_WELCOME && (signal->type == WIRE_GAME || signal->type == WIRE_MEMBER);
+    return wire_require(body, datagram->kind == WIRE_MATRIX || welcomes, "signal", "is out of place") &&
+           read_body(body, datagram->header.trust, signal);
+}
+
 static wire_signal *add_signal(wire_datagram *datagram, const wire_item *item)
 {
     wire_signal *signal = &datagram->signals[datagram->signal_count++];
     signal->type = item->type;
+    signal->is_unreadable = false;
     signal->body = item->body;
     signal->whole = item->whole;
     return signal;
@@ -189,6 +196,28 @@ wire_status ghost_wire_open(wire_bytes bytes, wire_datagram *datagram)
     size_t size = bytes.size - WIRE_HEADER_SIZE - mac_size(datagram->header.trust);
     wire_reader signals = wire_reader_of((wire_bytes){bytes.data + WIRE_HEADER_SIZE, size});
     return read_signals(&signals, datagram);
+}
+
+bool ghost_wire_salvage(wire_datagram *datagram, size_t size)
+{
+    const wire_header *header = &datagram->header;
+    size_t end = min_size(datagram->bytes.size, size - min_size(size, mac_size(header->trust)));
+    bool has_row = false;
+    datagram->kind = 0;
+    datagram->signal_count = 0;
+    if (end < WIRE_HEADER_SIZE)
+        return false;
+    wire_reader signals =
+        wire_reader_of((wire_bytes){datagram->bytes.data + WIRE_HEADER_SIZE, end - WIRE_HEADER_SIZE});
+    for (wire_item item; datagram->signal_count < WIRE_MAX_SIGNALS && wire_next_item(&signals, &item);) {
+        wire_reader body = wire_reader_of(item.body);
+        wire_signal *signal = add_signal(datagram, &item);
+        if (item.type == WIRE_MATRIX && !has_row)
+            has_row = ghost_wire_read_row(&body, header->sender, &datagram->matrix.row);
+        else
+            signal->is_unreadable = !read_body(&body, header->trust, signal);
+    }
+    return has_row;
 }
 
 const wire_signal *ghost_wire_find_signal(const wire_datagram *datagram, uint8_t type)

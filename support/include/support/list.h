@@ -46,7 +46,7 @@ typedef struct arena {
     struct arena_block *newest;
 } arena;
 
-/* Zeroed, or NULL if memory ran out. */
+/* Zeroed and aligned for 64-bit words, or NULL if memory ran out. */
 void *arena_allocate(arena *memory, size_t size);
 /* A zero byte follows the copy. */
 void *arena_copy(arena *memory, const void *bytes, size_t size);

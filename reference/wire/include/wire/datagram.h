@@ -28,6 +28,7 @@ typedef struct wire_header {
  * below. A type that this version does not define has only its bytes. */
 typedef struct wire_signal {
     uint8_t type;
+    bool is_unreadable; /* only after ghost_wire_salvage: it has nothing but its bytes */
     wire_bytes body;
     wire_bytes whole; /* with its type and length */
     union {
@@ -65,6 +66,10 @@ typedef struct wire_datagram {
 wire_status ghost_wire_read_header(wire_bytes bytes, wire_header *header, wire_fault *fault);
 /* Checks all that makes a datagram well-formed, and lists its signals. Nothing else walks its bytes. */
 wire_status ghost_wire_open(wire_bytes bytes, wire_datagram *datagram);
+/* For tools that show a datagram that is malformed, or is cut short from `size` bytes. Call it with `bytes`
+ * and `header` set. It lists every signal that is whole, the first too, and sets `kind` to 0. True if it
+ * could also read the sender's row into `matrix.row`. */
+bool ghost_wire_salvage(wire_datagram *datagram, size_t size);
 /* The first signal of that type, or NULL. */
 const wire_signal *ghost_wire_find_signal(const wire_datagram *datagram, uint8_t type);
 

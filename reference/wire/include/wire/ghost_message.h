@@ -47,6 +47,17 @@ typedef struct wire_grounds {
     uint32_t detail, last_shared;
 } wire_grounds;
 
+/* A boot is a drop for slowness. */
+static inline bool wire_reason_is_boot(uint32_t reason)
+{
+    return reason == GHOST_REASON_PROFILE || reason == GHOST_REASON_WAIT || reason == GHOST_REASON_STALL;
+}
+
+static inline bool wire_grounds_are_boot(const wire_grounds *grounds)
+{
+    return grounds->type == WIRE_DROP && wire_reason_is_boot(grounds->reason);
+}
+
 typedef struct wire_echo {
     ghost_peer_id peer;
     uint32_t number, timestamp, held;

@@ -1,0 +1,210 @@
+/* Decides how far a datagram can be trusted, and hands its signals to the other parts of the kept trace. */
+#include "common/memory.h"
+#include "state.h"
+
+#include <sodium.h>
+
+enum {
+    DATAGRAMS_IN_PAGE = 64
+};
+
+kept_trace *kept_create(const kept_settings *settings)
+{
+    kept_trace *kept = ghost_crypto_ready() ? calloc(1, sizeof *kept) : NULL;
+    if (kept) {
+        kept->settings = *settings;
+        crypto_shorthash_keygen(kept->digest_key);
+    }
+    return kept;
+}
+
+void kept_destroy(kept_trace *kept)
+{
+    if (!kept)
+        return;
+    kept_release_rows(kept);
+    free(kept->proofs.slots);
+    arena_free(&kept->memory);
+    free(kept);
+}
+
+const kept_game *kept_first_game(const kept_trace *kept)
+{
+    return kept->first_game;
+}
+
+kept_datagram *kept_datagram_at(const kept_trace *kept, uint32_t index)
+{
+    if (index >= kept->datagram_count)
+        return NULL;
+    kept_datagram *page = number_map_get(&kept->pages, index / DATAGRAMS_IN_PAGE);
+    return &page[index % DATAGRAMS_IN_PAGE];
+}
+
+const kept_datagram *kept_find_packet(const kept_trace *kept, uint32_t packet)
+{
+    uint32_t low = 0;
+    for (uint32_t high = kept->datagram_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (kept_datagram_at(kept, middle)->packet < packet)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const kept_datagram *found = kept_datagram_at(kept, low);
+    return found && found->packet == packet ? found : NULL;
+}
+
+static kept_game *obtain_game(kept_trace *kept, const wire_header *header)
+{
+    kept_game *game = kept->now_game;
+    if (game && game->id == header->game && game->trust == header->trust)
+        return game;
+    game = kept_obtain(kept, &kept->games[header->trust], header->game, sizeof *game);
+    if (game && !game->kept) {
+        *game = (kept_game){.kept = kept, .id = header->game, .trust = header->trust};
+        ghost_game_init(&game->parameters);
+        *(kept->first_game ? &kept->last_game->next : &kept->first_game) = game;
+        kept->last_game = game;
+    }
+    return kept->now_game = game;
+}
+
+static void add_game(kept_trace *kept, const wire_signal *signal)
+{
+    kept_game *game = kept->now->game;
+    const uint8_t *body = game->parameters_in ? NULL : kept_copy_bytes(kept, signal->body);
+    if (!body)
+        return;
+    wire_game read;
+    ghost_wire_get_game(kept->in->opened, signal, &read);
+    game->parameters_in = kept->now;
+    game->parameters = read.parameters;
+    game->parameters_body = (wire_bytes){body, signal->body.size};
+    game->server_key = read.server_key ? body + (read.server_key - signal->body.data) : NULL;
+}
+
+static void add_status(kept_trace *kept, const wire_signal *signal)
+{
+    if (!kept_check_signature(kept, signal, signal->status.owner))
+        return;
+    wire_status_record status;
+    ghost_wire_get_status(kept->in->opened, signal, &status);
+    kept_add_row(kept, status.owner, &status.row);
+    kept_peer *owner = kept_obtain_peer(kept, status.owner);
+    if (owner && status.plays_ghost && !owner->parameters_in) {
+        owner->parameters_in = kept->now;
+        owner->parameters = status.ghost;
+    }
+}
+
+static void add_each(kept_trace *kept, uint8_t type, void (*add)(kept_trace *, const wire_signal *))
+{
+    wire_each_signal(signal, kept->in->opened)
+        if (signal->type == type && !signal->is_unreadable)
+            add(kept, signal);
+}
+
+/* Rows, parameters and keys come first, since the messages beside them are explained with them. */
+static void add_context(kept_trace *kept)
+{
+    if (kept->in->row)
+        kept_add_row(kept, kept->now->sender, kept->in->row);
+    add_each(kept, WIRE_GAME, add_game);
+    add_each(kept, WIRE_MEMBER, kept_check_member);
+    add_each(kept, WIRE_STATUS, add_status);
+}
+
+static void add_copies(kept_trace *kept, bool is_trusted)
+{
+    kept_copy **end = &kept->now->copies;
+    wire_each_signal(signal, kept->in->opened) {
+        if (signal->type != WIRE_MESSAGE || signal->is_unreadable)
+            continue;
+        const wire_message *message = &signal->message;
+        *end =
+            kept_add_copy(kept, message, is_trusted && kept_check_signature(kept, signal, message->origin));
+        if (!*end)
+            return;
+        end = &(*end)->next;
+    }
+}
+
+static void add_signals(kept_trace *kept)
+{
+    kept_datagram *now = kept->now;
+    if (now->original && now->original->captured == now->captured) {
+        now->copies = now->original->copies;
+        now->signatures = now->original->signatures;
+        return;
+    }
+    bool is_trusted = now->game && !now->original;
+    if (is_trusted)
+        add_context(kept);
+    if (!kept->settings.recent_peer)
+        add_copies(kept, is_trusted);
+    else if (is_trusted)
+        kept_add_recent(kept);
+}
+
+static kept_datagram *new_record(kept_trace *kept)
+{
+    if (kept->settings.recent_peer)
+        return &kept->only_datagram;
+    if (kept->datagram_count == UINT32_MAX)
+        return kept_out_of_memory(kept);
+    kept_datagram *page = kept_obtain(kept, &kept->pages, kept->datagram_count / DATAGRAMS_IN_PAGE,
+                                      DATAGRAMS_IN_PAGE * sizeof *page);
+    return page ? &page[kept->datagram_count++ % DATAGRAMS_IN_PAGE] : NULL;
+}
+
+static kept_datagram *add(kept_trace *kept, const trace_datagram *in, bool may_be_trusted)
+{
+    static const kept_proof macs[] = {[TRACE_UNVERIFIED] = KEPT_PROOF_UNVERIFIED,
+                                      [TRACE_AUTHENTIC] = KEPT_PROOF_GOOD,
+                                      [TRACE_FORGED] = KEPT_PROOF_BAD};
+    const wire_header *header = in->header;
+    uint32_t index = kept->datagram_count;
+    kept_datagram *now = kept_failure(kept) ? NULL : new_record(kept);
+    if (!now)
+        return NULL;
+    kept->in = in;
+    kept->now = now;
+    *now = (kept_datagram){.time_ns = in->packet->time_ns,
+                           .index = index,
+                           .packet = (uint32_t)in->packet->number,
+                           .game_id = header->game,
+                           .timestamp = header->timestamp,
+                           .echo_timestamp = header->echo_timestamp,
+                           .echo_held = header->echo_held,
+                           .sender = header->sender,
+                           .recipient = header->recipient,
+                           .length = header->length,
+                           .captured = (uint16_t)in->bytes.size,
+                           .mac = (uint8_t)macs[in->authenticity],
+                           .is_well_formed = in->status == WIRE_OK || in->status == WIRE_UNKNOWN_CRITICAL,
+                           .has_echo = header->echo_number};
+    bool is_usable = in->status == WIRE_OK && in->bytes.size >= WIRE_HEADER_SIZE;
+    if (may_be_trusted && is_usable && in->authenticity != TRACE_FORGED)
+        now->game = obtain_game(kept, header);
+    if (!kept->settings.recent_peer) {
+        now->digest = kept_digest(kept, in->bytes);
+        kept_add_to_link(kept);
+    }
+    const kept_listener *listener = &kept->settings.listener;
+    if (listener->on_datagram)
+        listener->on_datagram(listener->context, now);
+    if (in->opened)
+        add_signals(kept);
+    return kept_failure(kept) ? NULL : now;
+}
+
+kept_datagram *kept_add(kept_trace *kept, const trace_datagram *datagram)
+{
+    return add(kept, datagram, true);
+}
+
+kept_datagram *kept_add_quoted(kept_trace *kept, const trace_datagram *datagram)
+{
+    return add(kept, datagram, false);
+}

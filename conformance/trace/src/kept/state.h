@@ -1,0 +1,82 @@
+/* A kept trace from the inside. What allocates gives NULL when memory runs out, and has then failed the
+ * trace. */
+#ifndef TRACE_KEPT_STATE_H
+#define TRACE_KEPT_STATE_H
+
+#include "support/error.h"
+#include "support/list.h"
+#include "trace/kept_recent.h"
+
+enum {
+    DIGEST_KEY_SIZE = 16
+};
+
+struct kept_trace {
+    kept_settings settings;
+    arena memory;
+    size_t used;
+    error_line failure;
+    uint8_t digest_key[DIGEST_KEY_SIZE];
+
+    number_map games[GHOST_TRUST_SIGNED + 1];
+    kept_game *first_game, *last_game;
+    number_map pages; /* of datagrams */
+    uint32_t datagram_count;
+    size_t link_count;
+    struct entry_history *entry_histories;
+    struct {
+        uint64_t *slots;
+        size_t count, capacity;
+    } proofs;
+
+    /* The datagram that is being added. */
+    const trace_datagram *in;
+    kept_datagram *now;
+    kept_game *now_game;         /* or that of an earlier one */
+    kept_datagram only_datagram; /* with a recent_peer */
+};
+
+/* memory.c */
+bool kept_charge(kept_trace *kept, size_t size);
+void *kept_out_of_memory(kept_trace *kept);
+void *kept_allocate(kept_trace *kept, size_t size);
+const uint8_t *kept_copy_bytes(kept_trace *kept, wire_bytes bytes);
+void **kept_slot(kept_trace *kept, number_map *map, uint32_t key);
+/* Makes a record of zeros if there is none. */
+void *kept_obtain(kept_trace *kept, number_map *map, uint32_t key, size_t size);
+
+/* In the game of the datagram that is being added, as are all below. */
+static inline kept_peer *kept_obtain_peer(kept_trace *kept, ghost_peer_id id)
+{
+    return kept_obtain(kept, &kept->now->game->peers, id, sizeof(kept_peer));
+}
+
+static inline uint32_t kept_offset(const kept_trace *kept, const uint8_t *byte)
+{
+    return (uint32_t)(byte - kept->in->bytes.data);
+}
+
+/* links.c */
+kept_link *kept_obtain_link(kept_trace *kept, ghost_peer_id sender, ghost_peer_id recipient);
+void kept_add_to_link(kept_trace *kept);
+
+/* rows.c */
+void kept_add_row(kept_trace *kept, ghost_peer_id owner, const wire_row *row);
+void kept_release_rows(kept_trace *kept);
+
+/* messages.c */
+kept_copy *kept_add_copy(kept_trace *kept, const wire_message *message, bool is_trusted);
+
+/* play.c. Gives a new Ghost message its play, and tells the listener. `room` is NULL, or is used for it. */
+void kept_add_play(kept_trace *kept, kept_message *message, wire_bytes payload, wire_ghost_message *ghost,
+                   kept_play *room);
+
+/* signatures.c. False if the signature of this MESSAGE or STATUS is known to be wrong. */
+bool kept_check_signature(kept_trace *kept, const wire_signal *signal, ghost_peer_id signer);
+/* Learns the key in a MEMBER if its certificate is correct. */
+void kept_check_member(kept_trace *kept, const wire_signal *signal);
+
+/* recent.c */
+void kept_add_recent(kept_trace *kept);
+
+#endif
