@@ -19,7 +19,8 @@ add_library(ghost_support STATIC
   src/signals.c
   src/subcommand.c
   src/text_file.c
-  src/udp_frame.c)
+  src/udp_frame.c
+  src/words.c)
 target_include_directories(ghost_support PUBLIC include ${PROJECT_SOURCE_DIR}/reference/include
   ${PROJECT_SOURCE_DIR}/reference/common/include)
 target_link_libraries(ghost_support PUBLIC PkgConfig::JANSSON m PRIVATE PkgConfig::SODIUM)

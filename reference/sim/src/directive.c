@@ -16,20 +16,9 @@ typedef struct {
     double factor;
 } unit;
 
-bool sim_line_fail(sim_line *line, const char *format, ...)
-{
-    error_line error;
-    va_list arguments;
-    va_start(arguments, format);
-    error_set_list(&error, format, arguments);
-    va_end(arguments);
-    text_file_fail(line->file, "%s", error.text);
-    return false;
-}
-
 bool sim_line_ended(const sim_line *line)
 {
-    return line->next >= line->text.count;
+    return !words_peek(&line->words);
 }
 
 bool sim_line_expected(sim_line *line, const char *what)
@@ -37,22 +26,22 @@ bool sim_line_expected(sim_line *line, const char *what)
     if (sim_line_ended(line))
         return sim_line_fail(line, "expected %s, but the line ends (usage: %s)", what,
                              line->directive->usage);
-    return sim_line_fail(line, "expected %s, found \"%.60s\" (usage: %s)", what, line->text.words[line->next],
+    return sim_line_fail(line, "expected %s, found \"%.60s\" (usage: %s)", what, words_peek(&line->words),
                          line->directive->usage);
 }
 
 /* A comma may end any word, as in prose. */
-static bool word_is(const char *word, const char *keyword)
+bool sim_next_is(const sim_line *line, const char *keyword)
 {
+    const char *word = words_peek(&line->words);
     size_t size = strlen(keyword);
-    return strncasecmp(word, keyword, size) == 0 && (word[size] == '\0' || strcmp(word + size, ",") == 0);
+    return word && strncasecmp(word, keyword, size) == 0 &&
+           (word[size] == '\0' || strcmp(word + size, ",") == 0);
 }
 
 bool sim_accept(sim_line *line, const char *keyword)
 {
-    bool found = !sim_line_ended(line) && word_is(line->text.words[line->next], keyword);
-    line->next += found;
-    return found;
+    return sim_next_is(line, keyword) && words_optional(&line->words);
 }
 
 bool sim_expect(sim_line *line, const char *keyword)
@@ -67,12 +56,12 @@ bool sim_read_word(sim_line *line, const char *what, const char **word)
     *word = "";
     if (sim_line_ended(line))
         return sim_line_expected(line, what);
-    char *text = line->text.words[line->next++];
+    const char *text = words_optional(&line->words);
     size_t size = strlen(text);
     if (size > 1 && text[size - 1] == ',')
-        text[size - 1] = '\0';
-    *word = text;
-    return true;
+        text = words_allocated(&line->words, arena_copy(line->words.memory, text, size - 1));
+    *word = text ? text : "";
+    return text != NULL;
 }
 
 static bool pass_on(sim_line *line, const error_line *error)
@@ -119,8 +108,8 @@ static bool read_quantity(sim_line *line, const char *what, const unit *units, c
     if (!sim_read_word(line, what, &number))
         return false;
     bool bare = number[strspn(number, "0123456789.")] == '\0';
-    for (; bare && units->name && !*unit_word && !sim_line_ended(line); units++)
-        if (word_is(line->text.words[line->next], units->name))
+    for (; bare && units->name && !*unit_word; units++)
+        if (sim_next_is(line, units->name))
             sim_read_word(line, "a unit", &unit_word);
     return snprintf(text, QUANTITY_SIZE, "%s%s", number, unit_word) < QUANTITY_SIZE ||
            sim_line_fail(line, "expected %s, found \"%.60s...\"", what, number);
@@ -189,23 +178,21 @@ bool sim_read_rate(sim_line *line, uint64_t *bits_per_s)
                        bits_per_s);
 }
 
-static bool add_range(sim_line *line, char *item, sim_node_set *set)
+static bool add_range(sim_line *line, const char *item, sim_node_set *set)
 {
-    char *dash = strchr(item, '-');
-    if (dash)
-        *dash = '\0';
+    const char *start = words_split(&line->words, &item, "-");
     uint64_t first = 0;
     uint64_t last = 0;
     error_line error;
-    if (!parse_unsigned(item, 1, line->scenario->peers, &first, &error) ||
-        !parse_unsigned(dash ? dash + 1 : item, first, line->scenario->peers, &last, &error))
+    if (!parse_unsigned(start, 1, line->scenario->peers, &first, &error) ||
+        !parse_unsigned(item ? item : start, first, line->scenario->peers, &last, &error))
         return sim_line_fail(line, "bad peer number: %s", error.text);
     sim_node_set range = sim_set_range((unsigned)first, (unsigned)last);
     sim_set_merge(set, &range);
     return true;
 }
 
-static bool add_item(sim_line *line, char *item, bool with_server, sim_node_set *set)
+static bool add_item(sim_line *line, const char *item, bool with_server, sim_node_set *set)
 {
     if (isdigit((unsigned char)*item))
         return add_range(line, item, set);
@@ -230,20 +217,14 @@ static bool read_set(sim_line *line, bool with_server, sim_node_set *set)
     *set = (sim_node_set){{0}};
     if (line->scenario->peers == 0)
         return sim_line_fail(line, "\"peers N\" must come before a line that names peers");
-    for (char *item = NULL;;) {
-        if (!item && sim_line_ended(line))
+    /* After a comma at the end of a word, the list goes on in the next. */
+    for (const char *rest = ""; rest;) {
+        if (!*rest && !(rest = words_optional(&line->words)))
             return sim_line_expected(line, "peers such as 3, 1-4, a group or all");
-        if (!item)
-            item = line->text.words[line->next++];
-        char *comma = strchr(item, ',');
-        if (comma)
-            *comma = '\0';
-        if (!add_item(line, item, with_server, set))
+        if (!add_item(line, words_split(&line->words, &rest, ","), with_server, set))
             return false;
-        if (!comma)
-            return true;
-        item = comma[1] ? comma + 1 : NULL;
     }
+    return true;
 }
 
 bool sim_read_peers(sim_line *line, sim_node_set *set)

@@ -141,8 +141,7 @@ static bool read_condition(sim_line *line, sim_rule *rule)
 static bool read_ends(sim_line *line, sim_rule *rule)
 {
     bool within = sim_accept(line, "within");
-    bool all = !within && sim_accept(line, "all");
-    line->next -= all;
+    bool all = !within && sim_next_is(line, "all");
     if (!sim_read_nodes(line, &rule->from))
         return false;
     rule->to = rule->from;

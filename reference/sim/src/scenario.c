@@ -32,7 +32,7 @@ static bool read_about(sim_line *line, void *target)
     const char *text = line->text.text + strcspn(line->text.text, " \t");
     text += strspn(text, " \t");
     safe_text(line->scenario->about, sizeof line->scenario->about, text, strlen(text));
-    line->next = line->text.count;
+    line->words.count = 0;
     return true;
 }
 
@@ -121,8 +121,7 @@ static bool fail_unknown(const parser *p, sim_line *line)
         size_t used = strlen(names);
         snprintf(names + used, sizeof names - used, ", %s", p->known[i].directive->name);
     }
-    return sim_line_fail(line, "unknown directive \"%.60s\" (known: %s)", line->text.words[line->next],
-                         names);
+    return sim_line_fail(line, "unknown directive \"%.60s\" (known: %s)", words_peek(&line->words), names);
 }
 
 /* Reads "at TIME [for DURATION]", if present, and gives the flags that a directive needs to follow it. */
@@ -188,8 +187,14 @@ static bool read_file(sim_scenario *scenario, text_file *file, const sim_extensi
         for (char **word = text.words; *word; word++)
             for (const char *letter = *word; *letter; letter++)
                 scenario->fingerprint = scenario->fingerprint * 131 + (uint8_t)*letter;
-        good =
-            read_line(&p, &(sim_line){.scenario = scenario, .end_us = SIM_NEVER, .file = file, .text = text});
+        arena memory = {0};
+        error_line error;
+        sim_line line = {.scenario = scenario,
+                         .end_us = SIM_NEVER,
+                         .text = text,
+                         .words = words_of_line(&text, &memory, &error)};
+        good = (read_line(&p, &line) && !line.words.failed) || text_file_fail(file, "%s", error.text);
+        arena_free(&memory);
     }
     if (scenario->peers == 0)
         text_file_fail(file, "the scenario has no \"peers N\" line");

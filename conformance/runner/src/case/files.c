@@ -25,7 +25,7 @@ static bool read_binding(test_case *test, const pcapng_comment *comment, case_bi
     if (!file)
         return false;
     for (text_line text; text_file_next(file, &text);) {
-        words line = {(const char **)text.words, text.count, &test->memory, error, false};
+        words line = words_of_line(&text, &test->memory, error);
         case_read_binding(&line, binding);
         if (!words_finish(&line))
             text_file_fail(file, "%s", error->text);

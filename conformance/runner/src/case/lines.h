@@ -2,7 +2,7 @@
 #ifndef RUNNER_CASE_LINES_H
 #define RUNNER_CASE_LINES_H
 
-#include "case/words.h"
+#include "case/values.h"
 
 #include <stdio.h>
 

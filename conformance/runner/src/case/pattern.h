@@ -2,7 +2,7 @@
 #ifndef RUNNER_CASE_PATTERN_H
 #define RUNNER_CASE_PATTERN_H
 
-#include "case/words.h"
+#include "case/values.h"
 
 enum {
     PATTERN_MAX_TERMS = 32,

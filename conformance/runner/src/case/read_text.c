@@ -132,11 +132,7 @@ void case_read_expectation(test_case *test, const char *window, ghost_time previ
     if (read.until < read.from)
         words_fail(line, "the window ends before it begins");
 
-    words copy = *line;
-    copy.items =
-        words_allocated(line, arena_copy(line->memory, line->items, line->count * sizeof *line->items));
-    if (!copy.items)
-        return;
+    words copy = words_copy(line);
     read.text = words_rest(&copy);
     read.pattern = pattern_parse(line);
     line->failed |= copy.failed;
@@ -187,7 +183,7 @@ static void read_line(test_case *test, words *line)
 static bool read_lines(test_case *test, text_file *file, error_line *error)
 {
     for (text_line text; text_file_next(file, &text);) {
-        words line = {(const char **)text.words, text.count, &test->memory, error, false};
+        words line = words_of_line(&text, &test->memory, error);
         read_line(test, &line);
         if (!words_finish(&line))
             text_file_fail(file, "%s", error->text);

@@ -85,14 +85,9 @@ static void declare_peers(compiler *state)
     words *line = &state->line;
     words_optional(line);
     id_list peers = words_ids(line, words_next(line, "the peer's id"));
-    const char **settings = line->items;
+    words settings = *line;
     for (size_t i = 0; i < peers.count && (i == 0 || words_finish(line)); i++) {
-        line->items =
-            words_allocated(line, arena_copy(line->memory, settings, line->count * sizeof *settings));
-        if (!line->items) {
-            line->count = 0;
-            return;
-        }
+        *line = words_copy(&settings);
         scripted_peer *added = script_add_peer(&state->script, peers.ids[i]);
         const char *joins = words_option(line, "joins");
         added->present = added->listed = !joins;

@@ -2,7 +2,7 @@
 #ifndef RUNNER_SCRIPT_EXPAND_H
 #define RUNNER_SCRIPT_EXPAND_H
 
-#include "case/words.h"
+#include "case/values.h"
 
 enum {
     SCRIPT_VERSION = 1,

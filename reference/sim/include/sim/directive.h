@@ -7,7 +7,7 @@
 
 #include "sim/scenario.h"
 
-#include "support/text_file.h"
+#include "support/words.h"
 
 #define SIM_MAX_TIME_US (INT64_C(24) * 3600 * 1000000)
 
@@ -17,9 +17,8 @@ typedef struct {
     uint64_t end_us;        /* from "at TIME for DURATION"; otherwise SIM_NEVER */
 
     /* For the readers alone. */
-    text_file *file;
     text_line text;
-    size_t next;
+    words words; /* those of `text` that are still to be read */
     const sim_directive *directive;
 } sim_line;
 
@@ -36,13 +35,14 @@ struct sim_directive {
     bool (*read)(sim_line *line, void *target);
 };
 
-/* The first failure stands. */
-bool sim_line_fail(sim_line *line, const char *format, ...) PRINTF_LIKE(2, 3);
+#define sim_line_fail(line, ...) words_fail(&(line)->words, __VA_ARGS__)
 /* Fails with "expected WHAT, found WORD" and the directive's usage. */
 bool sim_line_expected(sim_line *line, const char *what);
 bool sim_line_ended(const sim_line *line);
 
-/* Consumes the next word if it is `keyword`, in any case. Never fails the file. */
+/* Whether the next word is `keyword`, in any case. */
+bool sim_next_is(const sim_line *line, const char *keyword);
+/* Consumes the next word if it is `keyword`. Never fails the file. */
 bool sim_accept(sim_line *line, const char *keyword);
 bool sim_expect(sim_line *line, const char *keyword);
 /* The word is valid until the directive's function returns. */

@@ -177,11 +177,11 @@ static bool read_set(sim_line *line, void *target)
         return false;
     if (!make_hosts(plan))
         return sim_line_fail(line, "out of memory");
-    size_t first_setting = line->next;
+    words settings = line->words;
     for (unsigned node = 1; node <= plan->scenario.peers; node++) {
         if (!sim_set_has(&peers, node))
             continue;
-        line->next = first_setting;
+        line->words = words_copy(&settings);
         do {
             if (!read_setting(line, &plan->hosts[node]))
                 return false;
