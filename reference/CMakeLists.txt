@@ -10,6 +10,7 @@ target_include_directories(ghost_wire PUBLIC ${wire_headers})
 target_link_libraries(ghost_wire PUBLIC PkgConfig::SODIUM)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/hooks/[^/]*$")
 add_library(ghost_core_objects OBJECT ${core_sources})
 target_include_directories(ghost_core_objects PRIVATE src)
 
@@ -47,6 +48,10 @@ target_include_directories(ghost_internal INTERFACE src)
 target_link_libraries(ghost_internal INTERFACE ghost_core)
 
 if(GHOST_BUILD_TOOLS OR GHOST_BUILD_CONFORMANCE OR GHOST_BUILD_BENCH)
+  # The simulator's one way into a peer's state.
+  add_library(ghost_cheat_hooks STATIC src/hooks/cheats.c)
+  target_include_directories(ghost_cheat_hooks PUBLIC src/hooks/include PRIVATE src)
+  target_link_libraries(ghost_cheat_hooks PUBLIC ghost_core)
   add_subdirectory(sim)
 endif()
 if(GHOST_BUILD_BENCH)

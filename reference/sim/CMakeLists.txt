@@ -22,7 +22,7 @@ target_link_libraries(ghost_plot PUBLIC ghost_support)
 file(GLOB game_sources CONFIGURE_DEPENDS src/game/*.c)
 add_library(ghost_simgame STATIC ${game_sources})
 find_package(Threads REQUIRED)
-target_link_libraries(ghost_simgame PUBLIC ghost_simnet ghost_plot ghost_core PRIVATE ghost_internal Threads::Threads)
+target_link_libraries(ghost_simgame PUBLIC ghost_simnet ghost_plot ghost_core PRIVATE ghost_cheat_hooks Threads::Threads)
 
 if(GHOST_BUILD_TESTS)
   ghost_add_test(sim_links SOURCES tests/test_links.c tests/fixture.c LIBRARIES ghost_simnet)

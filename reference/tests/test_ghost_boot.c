@@ -1,5 +1,5 @@
 /* Profiles, booting, respawning and catching up. */
-#include "ghost/rules.h"
+#include "ghost/clock.h"
 #include "ghost_stage.h"
 
 static const ghost_event *must_drop(const puppet *other, ghost_reason reason)
@@ -15,13 +15,13 @@ START_TEST(a_profile_at_its_threshold_is_fast)
 {
     /* 10 and 30 ms have a mean of 20 and a deviation of 10. */
     delay_profile profile = {.count = 2, .sum = 40000, .squares = 1000000000};
-    ck_assert(!ghost_profile_is_slow(&profile, 30000));
-    ck_assert(ghost_profile_is_slow(&profile, 29999));
-    ck_assert(ghost_profile_is_slow(&profile, 19999));
+    ck_assert(!ghost_delay_profile_is_slow(&profile, 30000));
+    ck_assert(ghost_delay_profile_is_slow(&profile, 29999));
+    ck_assert(ghost_delay_profile_is_slow(&profile, 19999));
     profile = (delay_profile){
         .count = 255, .sum = 255 * UINT64_C(4000000), .squares = 255 * UINT64_C(16000000000000)};
-    ck_assert(!ghost_profile_is_slow(&profile, 4000000));
-    ck_assert(ghost_profile_is_slow(&profile, 3999999));
+    ck_assert(!ghost_delay_profile_is_slow(&profile, 4000000));
+    ck_assert(ghost_delay_profile_is_slow(&profile, 3999999));
 }
 
 START_TEST(a_profile_is_young_then_judged_on_its_window_then_stale)
@@ -239,9 +239,9 @@ START_TEST(the_frame_limit_and_its_inverse_agree)
     stage.game.clock_lead = 500 * MS;
     stage.game.frame_period = _i ? 1667 : 16000; /* 3 times 1,667 is 5,001 */
     for (uint64_t frame = 400; frame <= UINT32_MAX; frame += frame < 12000 ? 1 : frame / 50) {
-        ghost_time time = ghost_catchup_time_for(&stage.game, (uint32_t)frame);
-        if (ghost_catchup_frame_limit(&stage.game, time) != frame ||
-            ghost_catchup_frame_limit(&stage.game, time - 1) != frame - 1)
+        ghost_time time = ghost_clock_time_for(&stage.game, (uint32_t)frame);
+        if (ghost_clock_frame_limit(&stage.game, time) != frame ||
+            ghost_clock_frame_limit(&stage.game, time - 1) != frame - 1)
             ck_abort_msg("frame %lu", (unsigned long)frame);
     }
 }

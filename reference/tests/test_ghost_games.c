@@ -1,5 +1,5 @@
 /* Seeded properties of whole games. `ghost sim random --seeds 2000 --check` is the long run. */
-#include "ghost/rules.h"
+#include "ghost/peer.h"
 #include "sim/game/batch.h"
 #include "test_main.h"
 
@@ -83,31 +83,32 @@ static void forget_wait_limit(ghost_peer *peer)
 
 static void forget_last_shared(ghost_peer *peer)
 {
-    for (size_t i = 0; i < peer->player_count; i++)
-        peer->players[i]->last_shared = 1;
+    for (size_t i = 0; i < peer->players.count; i++)
+        peer->players.at[i]->last_shared = 1;
 }
 
 static void ignore_teammates(ghost_peer *peer)
 {
-    peer->teammate_count = 0;
+    peer->team.teammate_count = 0;
 }
 
 static void ignore_commitments(ghost_peer *peer)
 {
-    for (size_t i = 0; i < peer->player_count; i++)
-        peer->players[i]->evidence.has_commitment = false;
+    for (size_t i = 0; i < peer->players.count; i++)
+        peer->players.at[i]->evidence.commitments.count = 0;
 }
 
 static void reveal_at_once(ghost_peer *peer)
 {
-    if (peer->phase == PHASE_COMMITTED && ghost_issue(peer, WIRE_REVEAL, peer->frame))
-        peer->phase = PHASE_MOVED;
+    open_frame *frame = ghost_frames_oldest(&peer->frames);
+    if (frame && !frame->move_issued && ghost_issue_play(peer, WIRE_REVEAL, frame->number, &frame->move))
+        ghost_frames_note_move_issued(&peer->frames, frame);
 }
 
 static void bear_grudges(ghost_peer *peer)
 {
-    for (size_t i = 0; i < peer->player_count; i++)
-        peer->players[i]->booted = true;
+    for (size_t i = 0; i < peer->players.count; i++)
+        peer->players.at[i]->booted = true;
     peer->game.stale_limit = 0;
     peer->settings.threshold = 1;
 }

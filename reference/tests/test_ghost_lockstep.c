@@ -1,5 +1,6 @@
 /* Spheres, lockstep, messages and the public calls. */
-#include "ghost/rules.h"
+#include "ghost/events.h"
+#include "ghost/sphere.h"
 #include "ghost_stage.h"
 
 static uint32_t next_frame(void)

@@ -1,5 +1,6 @@
-/* spec/cells.md: a Ghost peer's cell follows from its moves. */
-#include "ghost/rules.h"
+#include "ghost/cell.h"
+
+#include "ghost/peer.h"
 #include "i3p/upper.h"
 
 static int32_t divide_down(int32_t coordinate, int32_t size)
@@ -15,10 +16,11 @@ void ghost_cell_follow_move(ghost_peer *peer, ghost_point position, uint32_t fra
         return;
     wire_cell cell = {
         {divide_down(position.x, size), divide_down(position.y, size), divide_down(position.z, size)}, frame};
-    if (peer->has_cell && cell.at.x == peer->cell.x && cell.at.y == peer->cell.y && cell.at.z == peer->cell.z)
+    if (peer->cell.known && cell.at.x == peer->cell.at.x && cell.at.y == peer->cell.at.y &&
+        cell.at.z == peer->cell.at.z)
         return;
     if (ghost_i3p_enter_cell(peer->network, peer->now, &cell) == GHOST_OK) {
-        peer->has_cell = true;
-        peer->cell = cell.at;
+        peer->cell.known = true;
+        peer->cell.at = cell.at;
     }
 }

@@ -1,37 +1,82 @@
-/* Takes in what I3P delivers. Nothing here issues a message: that waits for the next transmit. */
-#include "ghost/rules.h"
+#include "ghost/consume.h"
+
+#include "ghost/application.h"
+#include "ghost/ban.h"
+#include "ghost/boot.h"
+#include "ghost/catchup.h"
+#include "ghost/delay_profile.h"
+#include "ghost/evidence.h"
+#include "ghost/frames.h"
+#include "ghost/peer.h"
+#include "ghost/players.h"
+#include "ghost/profile.h"
+#include "ghost/team.h"
+#include "i3p/upper.h"
 
 static void join(ghost_peer *peer)
 {
     peer->id = ghost_i3p_id(peer->network);
     peer->game_id = ghost_i3p_game_id(peer->network);
     peer->game = *ghost_i3p_game(peer->network);
-    peer->joined_at = peer->ping_at = peer->now;
+    peer->joining.joined_at = peer->messages.ping_at = peer->now;
     peer->game_offset = ghost_i3p_game_time(peer->network, peer->now) - peer->now;
     peer->playing = peer->game.mode != GHOST_MODE_I3P;
 }
 
-static void owe_echo(ghost_peer *peer, other_peer *other)
+/* NULL if there is no memory. */
+static other_peer *admit(ghost_peer *peer, ghost_peer_id id)
 {
-    other->evidence.number = other->consumed;
-    other->evidence.consumed_at = peer->now;
-    other->unechoed_since = min_of(other->unechoed_since, peer->now);
-    if (peer->echo_at == GHOST_NEVER)
-        ghost_profile_schedule_echo(peer, peer->now);
+    other_peer *other = ghost_players_find(&peer->players, id);
+    if (!other)
+        other = ghost_players_add(&peer->players, &peer->allocator, id, (uint8_t)peer->settings.window,
+                                  peer->now);
+    if (other) {
+        other->member = true;
+        other->banned = ghost_bans_has(&peer->bans, id); /* BAN-4 */
+    }
+    return other;
+}
+
+static void follow(ghost_peer *peer, other_peer *other)
+{
+    other->followed = true;
+    ghost_delay_profile_empty(&other->profile, peer->now);
+    other->followed_at = other->viewed_at = peer->now;
+    other->echoes_sent = 0;
+}
+
+/* Empties the evidence, and ends play with the peer for this reason. */
+static void lose_track(ghost_peer *peer, other_peer *other, ghost_reason reason)
+{
+    ghost_boot_owe_drop(peer, other, reason, 0); /* BOOT-6 */
+    ghost_show_moves(peer, other, UINT32_MAX);
+    ghost_evidence_empty(&other->evidence);
+    other->shown = 0;
+    other->unechoed_since = GHOST_NEVER;
+    ghost_team_update_bond(peer, other);
+}
+
+static void remove_member(ghost_peer *peer, other_peer *other, ghost_reason reason)
+{
+    lose_track(peer, other, reason);
+    other->member = other->followed = false;
+    other->booted = false; /* BOOT-8 */
+    ghost_team_set_aggrieved(peer, other, false);
+    ghost_players_sweep(&peer->players, &peer->allocator);
 }
 
 static void take_readable(ghost_peer *peer, other_peer *other, const wire_ghost_message *message)
 {
     bool opening = message->play && message->frame > other->evidence.clock;
-    ghost_evidence_prune(&other->evidence, peer->frame);
+    ghost_evidence_prune(&other->evidence, peer->frames.last_opened);
     if (other->evidence.count == EVIDENCE_MAX_MOVES)
         ghost_show_moves(peer, other, evidence_move(&other->evidence, 0)->frame);
     if (!ghost_evidence_add(&other->evidence, &peer->allocator, message, peer->id)) {
         /* A move that cannot be held is missed, as in a gap, and must not lead to a ban. */
-        ghost_players_lose_track(peer, other, GHOST_REASON_GAP);
+        lose_track(peer, other, GHOST_REASON_GAP);
         return;
     }
-    owe_echo(peer, other);
+    ghost_profile_owe_echo(peer, other);
     const wire_echo *echo = ghost_wire_echo_for(message, peer->id);
     if (echo)
         ghost_profile_take_echo(peer, other, echo);
@@ -40,9 +85,9 @@ static void take_readable(ghost_peer *peer, other_peer *other, const wire_ghost_
     if (drop)
         ghost_boot_take_drop(peer, other, drop);
     ghost_team_take_message(peer, other, drop, opening);
-    ghost_show_moves(peer, other, other->active ? peer_current_frame(peer) - 1 : UINT32_MAX);
+    ghost_show_moves(peer, other, other->active ? ghost_frames_current(&peer->frames) - 1 : UINT32_MAX);
     if (other->active && ghost_catchup_must_drop(peer, other))
-        peer->needs_review = true;
+        peer->booting.needs_review = true;
 }
 
 static void take_message(ghost_peer *peer, other_peer *other, const ghost_event *event)
@@ -50,9 +95,9 @@ static void take_message(ghost_peer *peer, other_peer *other, const ghost_event 
     other->consumed = event->number;
     if (other->banned) /* BAN-4 */
         return;
-    wire_ghost_message message;
+    wire_ghost_message message; /* STATE-6: the codec skips an unknown field that is not critical */
     if (ghost_wire_read_ghost_message((wire_bytes){event->data, event->data_size}, other->id, &message)) {
-        ghost_players_lose_track(peer, other, GHOST_REASON_UNREADABLE);
+        lose_track(peer, other, GHOST_REASON_UNREADABLE);
         return;
     }
     ghost_ban_cause cause = ghost_ban_test(peer, other, &message);
@@ -65,26 +110,26 @@ static void take_message(ghost_peer *peer, other_peer *other, const ghost_event 
 /* A member that found no memory at first gets another try with each message. */
 static other_peer *followed_player(ghost_peer *peer, ghost_peer_id id)
 {
-    other_peer *other = ghost_players_find(peer, id);
+    other_peer *other = ghost_players_find(&peer->players, id);
     if (other && other->followed)
         return other;
-    other = ghost_players_admit(peer, id);
+    other = admit(peer, id);
     if (other)
-        ghost_players_follow(peer, other);
+        follow(peer, other);
     return other;
 }
 
 static void take_membership(ghost_peer *peer, const ghost_event *event)
 {
-    other_peer *other = ghost_players_find(peer, event->peer);
+    other_peer *other = ghost_players_find(&peer->players, event->peer);
     if (event->kind == GHOST_EVENT_MEMBER)
-        ghost_players_admit(peer, event->peer);
+        admit(peer, event->peer);
     else if (event->kind == GHOST_EVENT_STARTED)
         followed_player(peer, event->peer);
     else if (event->kind == GHOST_EVENT_REMOVED && other)
-        ghost_players_remove(peer, other, event->reason);
+        remove_member(peer, other, event->reason);
     else if (event->kind == GHOST_EVENT_GAP && other && !other->banned)
-        ghost_players_lose_track(peer, other, GHOST_REASON_GAP);
+        lose_track(peer, other, GHOST_REASON_GAP);
 }
 
 void ghost_consume(void *context, ghost_time now, const ghost_event *event, uint8_t channel)
@@ -105,6 +150,21 @@ void ghost_consume(void *context, ghost_time now, const ghost_event *event, uint
         else if (peer->playing)
             take_membership(peer, event);
     }
-    if (peer_is_waiting(peer) || !peer->ready || peer->needs_review || peer->needs_message)
-        peer_wake(peer);
+    if (ghost_frames_any_open(&peer->frames) || !peer->joining.ready || peer->booting.needs_review ||
+        peer->messages.due_now)
+        peer_wake_by(peer, peer->now);
+}
+
+void ghost_consume_attach(ghost_peer *peer, i3p_event_function *take_event, void *context)
+{
+    const ghost_settings *settings = &peer->settings;
+    i3p_upper_layer layer = {.context = context,
+                             .event = take_event,
+                             .capabilities = WIRE_CAN_TEAMS | WIRE_CAN_CELLS,
+                             .parameters = {.threshold = settings->threshold,
+                                            .max_wait = settings->max_wait,
+                                            .window = (uint8_t)settings->window,
+                                            .metric = settings->metric.id}};
+    ghost_i3p_attach(peer->network, &layer);
+    peer->link = ghost_i3p_endpoint(peer->network);
 }

@@ -56,7 +56,7 @@ bool ghost_event_queue_push(ghost_event_queue *queue, const ghost_allocator *all
 
 const ghost_event *ghost_event_queue_pop(ghost_event_queue *queue)
 {
-    if (queue->read == queue->written)
+    if (ghost_event_queue_is_empty(queue))
         return NULL;
     ghost_event *event = &queue->current;
     memcpy(event, queue->bytes + queue->read, sizeof *event);
@@ -65,7 +65,17 @@ const ghost_event *ghost_event_queue_pop(ghost_event_queue *queue)
     event->data = event->kind == GHOST_EVENT_MESSAGE ? queue->attached.data : NULL;
     event->moves = event->move_count ? queue->attached.moves : NULL;
     queue->read += sizeof *event + size;
-    if (queue->read == queue->written)
+    if (ghost_event_queue_is_empty(queue))
         queue->read = queue->written = 0;
     return event;
+}
+
+bool ghost_event_queue_is_empty(const ghost_event_queue *queue)
+{
+    return queue->read == queue->written;
+}
+
+void ghost_event_queue_release(ghost_event_queue *queue, const ghost_allocator *allocator)
+{
+    ghost_release(allocator, queue->bytes);
 }

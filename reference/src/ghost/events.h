@@ -19,6 +19,9 @@ bool ghost_event_queue_reserve(ghost_event_queue *queue, const ghost_allocator *
 /* Copies the event and what it points to. False if there is no memory. */
 bool ghost_event_queue_push(ghost_event_queue *queue, const ghost_allocator *allocator,
                             const ghost_event *event);
+/* NULL if there is none. The event stays in `current` until the next is taken. */
 const ghost_event *ghost_event_queue_pop(ghost_event_queue *queue);
+bool ghost_event_queue_is_empty(const ghost_event_queue *queue);
+void ghost_event_queue_release(ghost_event_queue *queue, const ghost_allocator *allocator);
 
 #endif

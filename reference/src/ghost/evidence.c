@@ -60,7 +60,6 @@ static void add_move(ghost_evidence *evidence, uint32_t frame, const wire_move *
     if (move->data.size)
         memcpy(held->data, move->data.data, move->data.size);
     evidence->counter = move->counter;
-    evidence->has_commitment = false;
 }
 
 static void copy_set(wire_set *to, const wire_set *from)
@@ -77,10 +76,8 @@ bool ghost_evidence_add(ghost_evidence *evidence, const ghost_allocator *allocat
         if (!make_room(evidence, allocator))
             return false;
         add_move(evidence, message->frame, &message->move);
-    } else if (message->play == WIRE_COMMIT) {
-        evidence->has_commitment = true;
-        memcpy(evidence->commitment, message->commitment, WIRE_COMMITMENT_SIZE);
     }
+    ghost_commitments_take(&evidence->commitments, message);
     evidence->has_message = true;
     evidence->clock = message->frame;
     evidence->timestamp = message->timestamp;
@@ -120,7 +117,7 @@ bool ghost_evidence_is_done(const ghost_evidence *evidence, uint32_t frame)
 
 bool ghost_evidence_has_answered(const ghost_evidence *evidence, uint32_t frame)
 {
-    return ghost_evidence_is_done(evidence, frame) || (evidence->has_commitment && evidence->clock == frame);
+    return ghost_evidence_is_done(evidence, frame) || ghost_commitments_find(&evidence->commitments, frame);
 }
 
 bool ghost_evidence_is_hold_delay(const ghost_evidence *evidence, uint32_t frame)

@@ -2,7 +2,7 @@
 #ifndef GHOST_GHOST_EVIDENCE_H
 #define GHOST_GHOST_EVIDENCE_H
 
-#include "wire/ghost_message.h"
+#include "ghost/commitments.h"
 
 enum {
     EVIDENCE_REACH = 256, /* with more moves to come than this, a peer is out of reach */
@@ -18,7 +18,6 @@ typedef struct held_move {
 
 typedef struct ghost_evidence {
     bool has_message; /* false while the evidence is empty */
-    bool has_commitment;
     bool plays_with_us, offers_bond;
     uint32_t clock;
     uint32_t counter;           /* of the newest move */
@@ -26,7 +25,7 @@ typedef struct ghost_evidence {
     ghost_time consumed_at;     /* likewise */
     held_move *moves;           /* a ring, oldest first */
     uint16_t capacity, first, count;
-    uint8_t commitment[WIRE_COMMITMENT_SIZE]; /* pending, for the frame of the clock */
+    pending_commitments commitments;
     wire_set booted, aggrieved;
 } ghost_evidence;
 
@@ -40,11 +39,6 @@ static inline const held_move *evidence_move(const ghost_evidence *evidence, siz
 static inline const held_move *evidence_newest_move(const ghost_evidence *evidence)
 {
     return evidence->count ? evidence_move(evidence, evidence->count - 1U) : NULL;
-}
-
-static inline bool message_has_move(const wire_ghost_message *message)
-{
-    return message->play == WIRE_MOVE || message->play == WIRE_REVEAL;
 }
 
 void ghost_evidence_empty(ghost_evidence *evidence);

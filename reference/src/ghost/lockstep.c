@@ -1,6 +1,21 @@
-/* spec/ghost.md, "Playing a frame" and "Lockstep": opening, revealing and advancing. */
+#include "ghost/lockstep.h"
+
 #include "common/memory.h"
-#include "ghost/rules.h"
+#include "common/minmax.h"
+#include "ghost/application.h"
+#include "ghost/boot.h"
+#include "ghost/catchup.h"
+#include "ghost/cell.h"
+#include "ghost/clock.h"
+#include "ghost/events.h"
+#include "ghost/evidence.h"
+#include "ghost/frames.h"
+#include "ghost/messages.h"
+#include "ghost/peer.h"
+#include "ghost/profile.h"
+#include "ghost/respawn.h"
+#include "ghost/sphere.h"
+#include "ghost/team.h"
 #include "i3p/upper.h"
 
 enum {
@@ -11,18 +26,12 @@ typedef struct awaited_peers {
     bool any, unanswered, hold_delay;
 } awaited_peers;
 
-bool ghost_lockstep_awaits(const ghost_peer *peer, const other_peer *other, uint32_t frame)
-{
-    return other->active && !ghost_evidence_is_done(&other->evidence, frame) &&
-           ghost_sphere_is_inside(peer, other, frame, SPHERE_MEETS);
-}
-
 static awaited_peers find_awaited(const ghost_peer *peer, uint32_t frame)
 {
     awaited_peers awaited = {0};
-    for (size_t i = 0; i < peer->player_count; i++) {
-        const other_peer *other = peer->players[i];
-        if (!ghost_lockstep_awaits(peer, other, frame))
+    for (size_t i = 0; i < peer->players.count; i++) {
+        const other_peer *other = peer->players.at[i];
+        if (!ghost_is_awaited(peer, other, frame))
             continue;
         awaited.any = true;
         awaited.unanswered |= !ghost_evidence_has_answered(&other->evidence, frame);
@@ -31,150 +40,147 @@ static awaited_peers find_awaited(const ghost_peer *peer, uint32_t frame)
     return awaited;
 }
 
-static void note_move_issued(ghost_peer *peer)
+static void note_move_issued(ghost_peer *peer, open_frame *frame)
 {
-    peer->phase = PHASE_MOVED;
-    peer->moved_frame = peer->frame;
-    ghost_cell_follow_move(peer, peer->position, peer->frame);
+    ghost_frames_note_move_issued(&peer->frames, frame);
+    ghost_cell_follow_move(peer, frame->move.position, frame->number);
 }
 
-static void note_opened(ghost_peer *peer, uint32_t frame)
+static open_frame *note_opened(ghost_peer *peer, uint32_t frame)
 {
-    peer->stats.frames_skipped += peer->frame ? frame - peer->frame - 1 : 0;
-    peer->frame = frame;
-    peer->before = peer->position;
-    peer->position = peer->move.position;
-    peer->opened_at = peer->now;
-    peer->previous_opening_number = peer->opening_number;
-    peer->opening_number = peer->newest_number;
-    peer->phase = PHASE_COMMITTED;
-    for (size_t i = 0; i < peer->player_count; i++)
-        ghost_show_moves(peer, peer->players[i], frame - 1);
+    uint32_t last = peer->frames.last_opened;
+    peer->stats.frames_skipped += last ? frame - last - 1 : 0;
+    for (size_t i = 0; i < peer->players.count; i++)
+        ghost_show_moves(peer, peer->players.at[i], frame - 1);
+    return ghost_frames_open(&peer->frames, frame, peer->now, peer->messages.newest_number);
 }
 
-static bool open_frame(ghost_peer *peer)
+static bool open_next_frame(ghost_peer *peer)
 {
-    for (size_t i = 0; i < peer->player_count; i++)
-        peer->players[i]->state = ghost_profile_judge(peer, peer->players[i], peer->now);
-    uint32_t frame = peer->frame ? ghost_catchup_choose_frame(peer) : ghost_respawn_first_frame(peer);
+    for (size_t i = 0; i < peer->players.count; i++)
+        peer->players.at[i]->profile_state = ghost_profile_judge(peer, peer->players.at[i], peer->now);
+    uint32_t frame =
+        peer->frames.last_opened ? ghost_catchup_choose_frame(peer) : ghost_respawn_first_frame(peer);
     ghost_respawn_the_fit(peer, frame);
     ghost_boot_by_profile(peer, frame);
 
+    own_move *move = &peer->frames.submitted;
     bool commits = find_awaited(peer, frame).unanswered; /* LOCKSTEP-1 */
     if (commits)
-        ghost_fill_random(&peer->random, peer->salt, sizeof peer->salt); /* LOCKSTEP-7 */
-    if (!ghost_issue(peer, commits ? WIRE_COMMIT : WIRE_MOVE, frame))
+        ghost_fill_random(&peer->random, move->salt, sizeof move->salt); /* LOCKSTEP-7 */
+    if (!ghost_issue_play(peer, commits ? WIRE_COMMIT : WIRE_MOVE, frame, move))
         return false;
-    note_opened(peer, frame);
+    open_frame *opened = note_opened(peer, frame);
     if (commits)
         peer->stats.commitments++;
     else
-        note_move_issued(peer);
+        note_move_issued(peer, opened);
     return true;
 }
 
 /* LOCKSTEP-5 */
-static bool advance(ghost_peer *peer)
+static bool advance(ghost_peer *peer, const open_frame *frame)
 {
     ghost_move moves[GHOST_MAX_MEMBERS];
     ghost_event event = {.kind = GHOST_EVENT_ADVANCED,
-                         .frame = peer->frame,
-                         .wait = peer->now - peer->opened_at,
+                         .frame = frame->number,
+                         .wait = peer->now - frame->opened_at,
                          .moves = moves};
     if (!ghost_event_queue_reserve(&peer->events, &peer->allocator))
         return false;
-    for (size_t i = 0; i < peer->player_count; i++) {
-        other_peer *other = peer->players[i];
-        const held_move *move = other->active ? ghost_evidence_move_for(&other->evidence, peer->frame) : NULL;
+    for (size_t i = 0; i < peer->players.count; i++) {
+        other_peer *other = peer->players.at[i];
+        const held_move *move =
+            other->active ? ghost_evidence_move_for(&other->evidence, frame->number) : NULL;
         if (!move)
             continue;
         ghost_export_move(other, move, &moves[event.move_count++]);
-        other->last_shared = peer->frame;
-        other->shown = other->shown > peer->frame ? other->shown : peer->frame;
+        other->last_shared = frame->number;
+        other->shown = (uint32_t)max_of(other->shown, frame->number);
     }
     ghost_tell(peer, &event);
-    peer->phase = PHASE_IDLE;
-    peer->last_wait = event.wait;
+    ghost_frames_advance(&peer->frames, peer->now);
     peer->stats.frames_played++;
-    if (event.wait > peer->stats.longest_wait)
-        peer->stats.longest_wait = event.wait;
+    peer->stats.longest_wait = max_of(peer->stats.longest_wait, event.wait);
     return true;
 }
 
-static bool continue_frame(ghost_peer *peer)
+static bool continue_frame(ghost_peer *peer, open_frame *frame)
 {
-    ghost_boot_by_wait(peer);
-    ghost_team_dissolve_stalled(peer);
-    awaited_peers awaited = find_awaited(peer, peer->frame);
-    if (peer->phase == PHASE_COMMITTED && !awaited.unanswered) { /* LOCKSTEP-2, LOCKSTEP-3 */
-        if (!ghost_issue(peer, WIRE_REVEAL, peer->frame))        /* LOCKSTEP-6 */
+    ghost_boot_by_wait(peer, frame);
+    ghost_team_dissolve_stalled(peer, frame);
+    awaited_peers awaited = find_awaited(peer, frame->number);
+    if (!frame->move_issued && !awaited.unanswered) {                          /* LOCKSTEP-2, LOCKSTEP-3 */
+        if (!ghost_issue_play(peer, WIRE_REVEAL, frame->number, &frame->move)) /* LOCKSTEP-6 */
             return false;
-        note_move_issued(peer);
+        note_move_issued(peer, frame);
     }
-    if (peer->needs_message && !ghost_issue(peer, 0, peer->frame))
+    if (peer->messages.due_now && !ghost_issue(peer))
         return false;
-    if (peer->phase == PHASE_MOVED && !awaited.any && !ghost_team_holds(peer)) /* LOCKSTEP-4 */
-        return advance(peer);
+    if (frame->move_issued && !awaited.any && !ghost_team_holds(peer, frame)) /* LOCKSTEP-4 */
+        return advance(peer, frame);
 
-    peer->wait_account = awaited.any ? &peer->stats.proximity_time : &peer->stats.team_time;
+    peer->lockstep.wait_account = awaited.any ? &peer->stats.proximity_time : &peer->stats.team_time;
     if (awaited.hold_delay)
-        peer->wait_account = &peer->stats.hold_time;
-    peer->accounted_at = peer->now;
+        peer->lockstep.wait_account = &peer->stats.hold_time;
+    peer->lockstep.accounted_at = peer->now;
     return true;
 }
 
 /* RESPAWN-4, CATCHUP-3 */
 static ghost_time earliest_opening(const ghost_peer *peer)
 {
-    if (!peer->ready)
-        return peer->joined_at + ONE_SECOND;
-    return ghost_catchup_time_for(&peer->game, peer_current_frame(peer)) - peer->game_offset;
+    if (!peer->joining.ready)
+        return ghost_respawn_ready_by(peer);
+    return ghost_clock_time_for(&peer->game, ghost_frames_current(&peer->frames)) - peer->game_offset;
 }
 
 static bool do_what_is_due(ghost_peer *peer)
 {
-    if (!peer->ready && ghost_respawn_is_ready(peer, peer->now)) {
-        peer->ready = true;
+    if (!peer->joining.ready && ghost_respawn_is_ready(peer, peer->now)) {
+        peer->joining.ready = true;
         ghost_tell(peer, &(ghost_event){.kind = GHOST_EVENT_READY});
     }
     ghost_boot_review(peer);
-    if (peer->phase == PHASE_SUBMITTED && peer->now >= earliest_opening(peer)) {
+    if (peer->frames.has_submitted && peer->now >= earliest_opening(peer)) {
         /* STATE-2: these changes are not the opening's, and may have another frame. */
-        if (peer->needs_message && !ghost_issue(peer, 0, peer->frame))
+        if (peer->messages.due_now && !ghost_issue(peer))
             return false;
-        if (!open_frame(peer))
+        if (!open_next_frame(peer))
             return false;
     }
-    if (peer_is_waiting(peer) && !continue_frame(peer))
+    open_frame *frame = ghost_frames_oldest(&peer->frames);
+    if (frame && !continue_frame(peer, frame))
         return false;
-    while (peer->needs_message || peer->now >= min_of(peer->ping_at, peer->echo_at))
-        if (!ghost_issue(peer, 0, peer->frame))
+    while (peer->messages.due_now || peer->now >= min_of(peer->messages.ping_at, peer->echoes.due_at))
+        if (!ghost_issue(peer))
             return false;
     return true;
 }
 
-static ghost_time next_wake(const ghost_peer *peer)
+static ghost_time next_wake(ghost_peer *peer)
 {
-    ghost_time wake = min_of(peer->ping_at, peer->echo_at);
-    if (!peer->ready || peer->phase == PHASE_SUBMITTED)
+    ghost_time wake = min_of(peer->messages.ping_at, peer->echoes.due_at);
+    if (!peer->joining.ready || peer->frames.has_submitted)
         wake = min_of(wake, earliest_opening(peer));
-    if (!peer_is_waiting(peer))
+    const open_frame *frame = ghost_frames_oldest(&peer->frames);
+    if (!frame)
         return wake;
-    const ghost_time limits[] = {peer->settings.max_wait, ghost_boot_stall_limit(peer)};
+    const ghost_time limits[] = {peer->settings.max_wait, ghost_stall_limit(&peer->game)};
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
-        if (limits[i] != GHOST_NEVER && peer->opened_at + limits[i] > peer->now)
-            wake = min_of(wake, peer->opened_at + limits[i]);
+        if (limits[i] != GHOST_NEVER && frame->opened_at + limits[i] > peer->now)
+            wake = min_of(wake, frame->opened_at + limits[i]);
     return wake;
 }
 
 void ghost_lockstep_run(ghost_peer *peer)
 {
-    if (peer->wait_account)
-        *peer->wait_account += peer->now - peer->accounted_at;
-    peer->wait_account = NULL;
+    if (peer->lockstep.wait_account)
+        *peer->lockstep.wait_account += peer->now - peer->lockstep.accounted_at;
+    peer->lockstep.wait_account = NULL;
     peer->wake_at = do_what_is_due(peer) ? next_wake(peer) : peer->now + RETRY_DELAY;
-    if (peer->urgent != peer_is_waiting(peer)) { /* FORWARD-7 */
-        peer->urgent = !peer->urgent;
-        ghost_i3p_set_urgent(peer->network, peer->now, peer->urgent);
+    if (peer->lockstep.urgent != ghost_frames_any_open(&peer->frames)) { /* FORWARD-7 */
+        peer->lockstep.urgent = !peer->lockstep.urgent;
+        ghost_i3p_set_urgent(peer->network, peer->now, peer->lockstep.urgent);
     }
 }

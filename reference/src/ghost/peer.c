@@ -1,6 +1,16 @@
 /* The calls of <ghost/ghost.h> that make, drive and command a peer. */
+#include "ghost/peer.h"
+
 #include "common/memory.h"
-#include "ghost/rules.h"
+#include "common/minmax.h"
+#include "ghost/cell.h"
+#include "ghost/consume.h"
+#include "ghost/events.h"
+#include "ghost/frames.h"
+#include "ghost/lockstep.h"
+#include "ghost/players.h"
+#include "ghost/sphere.h"
+#include "ghost/team.h"
 #include "i3p/upper.h"
 
 enum {
@@ -25,20 +35,6 @@ static bool take_settings(ghost_settings *own, const ghost_settings *given)
            own->window >= 1 && own->window <= UINT8_MAX && !own->metric.is_slow == !own->metric.id;
 }
 
-void ghost_peer_attach(ghost_peer *peer, i3p_event_function *take_event, void *context)
-{
-    const ghost_settings *settings = &peer->settings;
-    i3p_upper_layer layer = {.context = context,
-                             .event = take_event,
-                             .capabilities = WIRE_CAN_TEAMS | WIRE_CAN_CELLS,
-                             .parameters = {.threshold = settings->threshold,
-                                            .max_wait = settings->max_wait,
-                                            .window = (uint8_t)settings->window,
-                                            .metric = settings->metric.id}};
-    ghost_i3p_attach(peer->network, &layer);
-    peer->link = ghost_i3p_endpoint(peer->network);
-}
-
 ghost_result ghost_create(const ghost_i3p_settings *network, const ghost_settings *settings, ghost_time now,
                           ghost_peer **peer)
 {
@@ -56,10 +52,9 @@ ghost_result ghost_create(const ghost_i3p_settings *network, const ghost_setting
     made->allocator = lower.allocator;
     made->random = lower.random;
     made->settings = own;
-    made->has_cell = lower.has_cell;
-    made->cell = lower.cell;
+    made->cell = (own_cell){lower.has_cell, lower.cell};
     made->now = now;
-    made->wake_at = made->ping_at = made->echo_at = GHOST_NEVER;
+    made->wake_at = made->messages.ping_at = made->echoes.due_at = GHOST_NEVER;
     ghost_result result = ghost_event_queue_reserve(&made->events, &made->allocator)
                               ? ghost_i3p_create(network, now, &made->network)
                               : GHOST_ERROR_NO_MEMORY;
@@ -67,7 +62,7 @@ ghost_result ghost_create(const ghost_i3p_settings *network, const ghost_setting
         ghost_destroy(made);
         return result;
     }
-    ghost_peer_attach(made, ghost_consume, made);
+    ghost_consume_attach(made, ghost_consume, made);
     *peer = made;
     return GHOST_OK;
 }
@@ -78,8 +73,8 @@ void ghost_destroy(ghost_peer *peer)
         return;
     ghost_allocator allocator = peer->allocator;
     ghost_i3p_destroy(peer->network);
-    ghost_players_release(peer);
-    ghost_release(&allocator, peer->events.bytes);
+    ghost_players_release(&peer->players, &allocator);
+    ghost_event_queue_release(&peer->events, &allocator);
     ghost_release(&allocator, peer);
 }
 
@@ -102,8 +97,8 @@ static ghost_reception receive(void *object, ghost_time now, const ghost_address
         return GHOST_DROPPED_NO_MEMORY;
     }
     peer->timers_ran = false;
-    if (!peer->ready)
-        peer_wake(peer); /* the server's answer to a cell brings no event */
+    if (!peer->joining.ready)
+        peer_wake_by(peer, peer->now); /* the server's answer to a cell brings no event */
     return peer->link.receive(peer->link.object, peer->now, from, data, size);
 }
 
@@ -137,7 +132,7 @@ static ghost_time deadline(const void *object)
 static bool has_event(const void *object)
 {
     const ghost_peer *peer = object;
-    return peer->events.read != peer->events.written;
+    return !ghost_event_queue_is_empty(&peer->events);
 }
 
 ghost_endpoint ghost_peer_endpoint(ghost_peer *peer)
@@ -163,26 +158,19 @@ ghost_result ghost_submit_move(ghost_peer *peer, ghost_time now, ghost_point pos
         return GHOST_ERROR_ARGUMENT;
     if (size > GHOST_MAX_MOVE_DATA)
         return GHOST_ERROR_TOO_LONG;
-    if (peer->phase != PHASE_IDLE)
+    if (!ghost_frames_can_submit(&peer->frames))
         return GHOST_ERROR_MOVE_PENDING;
-    if (peer->frame && !ghost_within(peer->position, position, peer->game.radius)) /* STATE-4 */
+    if (peer->frames.last_opened &&
+        !ghost_within(peer->frames.position, position, peer->game.radius)) /* STATE-4 */
         return GHOST_ERROR_STEP_TOO_LONG;
-    if (peer->frame == UINT32_MAX) { /* no counter wraps */
+    if (peer->frames.last_opened == UINT32_MAX) { /* no counter wraps */
         ghost_leave(peer, now);
         return GHOST_ERROR_NOT_JOINED;
     }
-    if (size)
-        memcpy(peer->move_data, data, size);
-    peer->move = (wire_move){.counter = peer->move.counter + 1, /* STATE-4 */
-                             .wait = (uint32_t)min_of(peer->last_wait, UINT32_MAX),
-                             .position = position,
-                             .data = {peer->move_data, size}};
-    if (!peer->frame)
-        peer->position = position;
-    if (!peer->frame && !peer->has_cell)
+    ghost_frames_submit(&peer->frames, position, data, size);
+    if (!peer->frames.last_opened && !peer->cell.known)
         ghost_cell_follow_move(peer, position, 0);
-    peer->phase = PHASE_SUBMITTED;
-    peer_wake(peer);
+    peer_wake_by(peer, peer->now);
     return GHOST_OK;
 }
 
@@ -193,7 +181,7 @@ ghost_result ghost_broadcast(ghost_peer *peer, ghost_time now, const void *data,
     ghost_result result =
         ghost_i3p_broadcast_on(peer->network, peer->now, WIRE_CHANNEL_APPLICATION, data, size, &number);
     if (result == GHOST_OK)
-        peer->newest_number = number;
+        peer->messages.newest_number = number;
     return result;
 }
 

@@ -1,18 +1,30 @@
-/* spec/ghost.md, "Joining and respawning". */
-#include "ghost/rules.h"
+#include "ghost/respawn.h"
+
+#include "common/minmax.h"
+#include "ghost/clock.h"
+#include "ghost/evidence.h"
+#include "ghost/peer.h"
+#include "ghost/players.h"
+#include "ghost/sphere.h"
+#include "ghost/team.h"
 #include "i3p/upper.h"
+
+enum {
+    JOINING_WAIT = 1000000
+};
 
 static bool profile_will_do(const ghost_peer *peer, const other_peer *other)
 {
-    if (player_is_bound(peer, other))
-        return other->state != GHOST_PROFILE_STALE;
-    return other->state == GHOST_PROFILE_FAST || (other->state == GHOST_PROFILE_YOUNG && !peer->frame);
+    if (ghost_is_bound(peer, other))
+        return other->profile_state != GHOST_PROFILE_STALE;
+    return other->profile_state == GHOST_PROFILE_FAST ||
+           (other->profile_state == GHOST_PROFILE_YOUNG && !peer->frames.last_opened);
 }
 
 bool ghost_respawn_is_candidate(const ghost_peer *peer, const other_peer *other)
 {
     return !other->active && other->evidence.count && !other->banned && profile_will_do(peer, other) &&
-           !ghost_catchup_is_racing(peer, other);
+           !ghost_clock_is_racing(peer, other);
 }
 
 /* RESPAWN-2 */
@@ -26,8 +38,8 @@ static bool is_fit(const ghost_peer *peer, const other_peer *other, uint32_t fra
 /* RESPAWN-1, RESPAWN-3 */
 void ghost_respawn_the_fit(ghost_peer *peer, uint32_t frame)
 {
-    for (size_t i = 0; i < peer->player_count; i++) {
-        other_peer *other = peer->players[i];
+    for (size_t i = 0; i < peer->players.count; i++) {
+        other_peer *other = peer->players.at[i];
         other->fit = is_fit(peer, other, frame);
         if (other->fit && !ghost_team_refuser(peer, other)) /* TEAM-2 */
             other->active = true;
@@ -38,27 +50,32 @@ void ghost_respawn_the_fit(ghost_peer *peer, uint32_t frame)
 uint32_t ghost_respawn_first_frame(const ghost_peer *peer)
 {
     uint32_t highest = 0;
-    for (size_t i = 0; i < peer->player_count; i++) {
-        const other_peer *other = peer->players[i];
-        if (other->evidence.clock > highest && !other->banned && !ghost_catchup_is_racing(peer, other))
+    for (size_t i = 0; i < peer->players.count; i++) {
+        const other_peer *other = peer->players.at[i];
+        if (other->evidence.clock > highest && !other->banned && !ghost_clock_is_racing(peer, other))
             highest = other->evidence.clock;
     }
-    uint32_t limit = ghost_catchup_frame_limit(&peer->game, peer_game_time(peer, peer->now));
-    uint32_t frame = highest < limit ? highest : limit;
+    uint32_t limit = ghost_clock_frame_limit(&peer->game, peer_game_time(peer, peer->now));
+    uint32_t frame = (uint32_t)min_of(highest, limit);
     return frame ? frame : 1;
+}
+
+ghost_time ghost_respawn_ready_by(const ghost_peer *peer)
+{
+    return peer->joining.joined_at + JOINING_WAIT;
 }
 
 /* RESPAWN-4 */
 bool ghost_respawn_is_ready(const ghost_peer *peer, ghost_time now)
 {
-    if (now - peer->joined_at >= ONE_SECOND)
+    if (now >= ghost_respawn_ready_by(peer))
         return true;
     if (peer->game.cell_size && !ghost_i3p_cell_answered(peer->network))
         return false;
     ghost_peer_id members[GHOST_MAX_MEMBERS];
     size_t count = ghost_i3p_members(peer->network, members);
     for (size_t i = 0; i < count; i++) {
-        const other_peer *other = ghost_players_find(peer, members[i]);
+        const other_peer *other = ghost_players_find(&peer->players, members[i]);
         if (!other || !other->consumed)
             return false;
     }

@@ -1,5 +1,8 @@
-/* spec/ghost.md, "Spheres". All in integers, so that every implementation agrees. */
-#include "ghost/rules.h"
+#include "ghost/sphere.h"
+
+#include "ghost/evidence.h"
+#include "ghost/frames.h"
+#include "ghost/peer.h"
 
 static bool in_range(int32_t coordinate)
 {
@@ -44,6 +47,12 @@ bool ghost_sphere_is_inside(const ghost_peer *peer, const other_peer *other, uin
                             sphere_radius radius)
 {
     const held_move *basis = ghost_evidence_basis(&other->evidence, frame);
-    ghost_point place = frame > peer->frame ? peer->position : peer->before;
+    ghost_point place = ghost_frames_position_before(&peer->frames, frame);
     return frame && basis && ghost_sphere_reaches(&peer->game, basis, frame, place, radius);
+}
+
+bool ghost_is_awaited(const ghost_peer *peer, const other_peer *other, uint32_t frame)
+{
+    return other->active && !ghost_evidence_is_done(&other->evidence, frame) &&
+           ghost_sphere_is_inside(peer, other, frame, SPHERE_MEETS);
 }

@@ -1,7 +1,7 @@
 /* One peer's process: the library, driven as an application would drive it. */
 #include "sim/game/game.h"
 
-#include "ghost/rules.h"
+#include "hooks/cheats.h"
 #include "sim/recorder.h"
 
 #include <stdlib.h>
@@ -56,7 +56,7 @@ static void intercept(void *context, ghost_time now, const ghost_event *event, u
                                          readable ? &message : NULL);
     if (readable && player->cheat.kind)
         sim_cheat_take_message(player, event->peer, &message);
-    ghost_consume(player->peer, now, event, channel);
+    ghost_hook_consume(player->peer, now, event, channel);
 }
 
 static bool needs_intercepting(const sim_player *player)
@@ -171,7 +171,7 @@ static bool create(sim_player *player)
         return false;
     player->endpoint = ghost_peer_endpoint(player->peer);
     if (needs_intercepting(player))
-        ghost_peer_attach(player->peer, intercept, player);
+        ghost_hook_intercept(player->peer, intercept, player);
     return true;
 }
 

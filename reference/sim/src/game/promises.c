@@ -51,14 +51,12 @@ static void take_datagram(void *context, const sim_datagram *sent, uint64_t now_
     if (!player || !player->peer || !player->id ||
         ghost_wire_open((wire_bytes){sent->data, sent->size}, &datagram) != WIRE_OK)
         return;
-    wire_reader signals = wire_reader_of(datagram.rest);
-    for (wire_item item; wire_next_item(&signals, &item);) {
-        wire_reader body = wire_reader_of(item.body);
-        wire_message carrier;
+    wire_each_signal(signal, &datagram) {
+        const wire_message *carrier = &signal->message;
         wire_ghost_message message;
-        if (item.type == WIRE_MESSAGE && ghost_wire_read_message(&body, datagram.header.trust, &carrier) &&
-            carrier.origin == player->id && carrier.channel == WIRE_CHANNEL_GHOST &&
-            ghost_wire_read_ghost_message(carrier.payload, player->id, &message) == WIRE_OK) {
+        if (signal->type == WIRE_MESSAGE && carrier->origin == player->id &&
+            carrier->channel == WIRE_CHANNEL_GHOST &&
+            ghost_wire_read_ghost_message(carrier->payload, player->id, &message) == WIRE_OK) {
             sim_watch_issue(watch, player, &message);
             check_published(watch, player, &message);
         }

@@ -1,5 +1,12 @@
-/* spec/ghost.md, "Messages": turns the peer's decisions into Ghost messages. */
-#include "ghost/rules.h"
+#include "ghost/messages.h"
+
+#include "common/minmax.h"
+#include "ghost/application.h"
+#include "ghost/boot.h"
+#include "ghost/frames.h"
+#include "ghost/peer.h"
+#include "ghost/players.h"
+#include "ghost/profile.h"
 #include "i3p/upper.h"
 
 typedef struct draft {
@@ -15,8 +22,8 @@ typedef struct draft {
 static size_t count_changes(const ghost_peer *peer)
 {
     size_t count = 0;
-    for (size_t i = 0; i < peer->player_count; i++)
-        count += peer->players[i]->active != peer->players[i]->listed;
+    for (size_t i = 0; i < peer->players.count; i++)
+        count += peer->players.at[i]->active != peer->players.at[i]->listed;
     return count;
 }
 
@@ -28,8 +35,8 @@ static void choose_changes(const ghost_peer *peer, draft *next, size_t count)
     message->grounds_count = 0;
     memset(next->grounds, 0, sizeof next->grounds);
     for (size_t kind = 0; kind < sizeof types; kind++) {
-        for (size_t i = 0; i < peer->player_count && message->grounds_count < count; i++) {
-            const other_peer *other = peer->players[i];
+        for (size_t i = 0; i < peer->players.count && message->grounds_count < count; i++) {
+            const other_peer *other = peer->players.at[i];
             if (other->active == other->listed || other->active != (types[kind] == WIRE_RESPAWN))
                 continue;
             next->grounds[i] = types[kind];
@@ -48,16 +55,16 @@ static void append_id(wire_set *set, ghost_peer_id id, bool included)
 static bool changes_with(const ghost_peer *peer, const draft *next, size_t index)
 {
     return next->grounds[index] == WIRE_DROP || next->grounds[index] == WIRE_RESPAWN ||
-           next->message.frame > peer->frame;
+           next->message.frame > peer->frames.last_opened;
 }
 
 static void fill_sets(const ghost_peer *peer, draft *next)
 {
     wire_ghost_message *message = &next->message;
     message->active.count = message->booted.count = message->aggrieved.count = message->banned.count = 0;
-    message->team = peer->offers; /* TEAM-1 */
-    for (size_t i = 0; i < peer->player_count; i++) {
-        const other_peer *other = peer->players[i];
+    message->team = peer->team.offers; /* TEAM-1 */
+    for (size_t i = 0; i < peer->players.count; i++) {
+        const other_peer *other = peer->players.at[i];
         bool changes = changes_with(peer, next, i);
         append_id(&message->active, other->id, changes ? other->active : other->listed);
         append_id(&message->booted, other->id, changes ? ghost_boot_is_booted(other) : other->booted);
@@ -105,30 +112,22 @@ static void apply_change(ghost_peer *peer, other_peer *other, uint32_t frame)
 
 static void note_issued(ghost_peer *peer, const draft *next)
 {
-    bool opening = next->message.frame > peer->frame;
-    ghost_time unechoed_since = GHOST_NEVER;
-    for (size_t i = 0; i < peer->player_count; i++) {
-        other_peer *other = peer->players[i];
+    for (size_t i = 0; i < peer->players.count; i++) {
+        other_peer *other = peer->players.at[i];
         if (changes_with(peer, next, i)) {
             other->booted = ghost_boot_is_booted(other);
             other->fit = false;
             if (other->active != other->listed)
                 apply_change(peer, other, next->change_frame);
         }
-        if (opening && next->grounds[i])
-            other->viewed_at = peer->now;
-        if (next->echoed[i]) {
-            other->echoes += other->unechoed_since != GHOST_NEVER && other->echoes < UINT32_MAX;
-            other->unechoed_since = GHOST_NEVER;
-        }
-        unechoed_since = min_of(unechoed_since, other->unechoed_since);
     }
+    ghost_profile_note_issued(peer, next->message.frame > peer->frames.last_opened, next->grounds,
+                              next->echoed);
     if (next->message.grounds_count)
-        ghost_players_sweep(peer);
-    peer->needs_message = false;
-    ghost_profile_schedule_echo(peer, unechoed_since);
+        ghost_players_sweep(&peer->players, &peer->allocator);
+    peer->messages.due_now = false;
     /* STATE-5, with a quarter to spare for a late wake-up. */
-    peer->ping_at = peer->now + peer->game.ping_deadline * 3 / 4;
+    peer->messages.ping_at = peer->now + peer->game.ping_deadline * 3 / 4;
 }
 
 static bool send_draft(ghost_peer *peer, draft *next)
@@ -139,7 +138,7 @@ static bool send_draft(ghost_peer *peer, draft *next)
     if (ghost_i3p_broadcast_on(peer->network, peer->now, WIRE_CHANNEL_GHOST, next->bytes, next->writer.size,
                                &number) != GHOST_OK)
         return false;
-    peer->newest_number = number;
+    peer->messages.newest_number = number;
     note_issued(peer, next);
     return true;
 }
@@ -147,37 +146,58 @@ static bool send_draft(ghost_peer *peer, draft *next)
 /* Each change is decided afresh at the next try, on what is true then. */
 static bool take_changes_back(ghost_peer *peer)
 {
-    for (size_t i = 0; i < peer->player_count; i++) {
-        other_peer *other = peer->players[i];
+    for (size_t i = 0; i < peer->players.count; i++) {
+        other_peer *other = peer->players.at[i];
         other->active = other->listed;
         other->drop = (drop_cause){0};
         other->fit = false;
     }
-    peer->needs_review = true;
+    peer->booting.needs_review = true;
     return false;
 }
 
-bool ghost_issue(ghost_peer *peer, uint8_t play, uint32_t frame)
+static void put_move(const ghost_peer *peer, draft *next, uint8_t play, uint32_t frame, const own_move *move)
+{
+    wire_ghost_message *message = &next->message;
+    message->move = (wire_move){.counter = move->counter,
+                                .wait = move->wait,
+                                .position = move->position,
+                                .data = {move->data, move->data_size}};
+    message->salt = move->salt;
+    message->commitment = next->commitment;
+    if (play == WIRE_COMMIT) /* LOCKSTEP-6 */
+        ghost_wire_commitment(peer->game_id, peer->id, frame, move->salt, &message->move, next->commitment);
+}
+
+bool ghost_issue_play(ghost_peer *peer, uint8_t play, uint32_t frame, const own_move *move)
 {
     draft next;
-    next.change_frame = frame > peer->frame ? frame : peer_current_frame(peer);
+    next.change_frame = frame > peer->frames.last_opened ? frame : ghost_frames_current(&peer->frames);
     next.message.timestamp = (uint32_t)peer_game_time(peer, peer->now); /* STATE-1 */
     next.message.echo_count = 0;
-    next.message.move = peer->move;
-    next.message.salt = peer->salt;
-    next.message.commitment = next.commitment;
-    if (play == WIRE_COMMIT)
-        ghost_wire_commitment(peer->game_id, peer->id, frame, peer->salt, &peer->move, next.commitment);
+    if (move)
+        put_move(peer, &next, play, frame, move);
 
     size_t changes = count_changes(peer);
     while (!write_draft(peer, &next, play, frame, changes)) {
         /* STATE-2: as many as fit go ahead, in a message that keeps the old frame. */
         size_t ahead = changes;
-        while (ahead && !write_draft(peer, &next, 0, peer->frame, ahead))
+        while (ahead && !write_draft(peer, &next, 0, peer->frames.last_opened, ahead))
             ahead--;
         if (!ahead || !send_draft(peer, &next))
             return take_changes_back(peer);
         changes -= ahead;
     }
     return send_draft(peer, &next) || take_changes_back(peer);
+}
+
+bool ghost_issue(ghost_peer *peer)
+{
+    return ghost_issue_play(peer, 0, peer->frames.last_opened, NULL);
+}
+
+void ghost_messages_ping_by(ghost_peer *peer, ghost_time time)
+{
+    peer->messages.ping_at = min_of(peer->messages.ping_at, time);
+    peer_wake_by(peer, peer->messages.ping_at);
 }

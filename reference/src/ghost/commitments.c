@@ -1,0 +1,50 @@
+#include "ghost/commitments.h"
+
+const pending_commitment *ghost_commitments_find(const pending_commitments *pending, uint32_t frame)
+{
+    for (size_t i = 0; i < pending->count; i++)
+        if (pending->queue[i].frame == frame)
+            return &pending->queue[i];
+    return NULL;
+}
+
+static bool reveal_matches(const pending_commitment *commitment, uint32_t game_id, ghost_peer_id origin,
+                           const wire_ghost_message *message)
+{
+    uint8_t hash[WIRE_COMMITMENT_SIZE];
+    ghost_wire_commitment(game_id, origin, message->frame, message->salt, &message->move, hash);
+    return memcmp(hash, commitment->hash, sizeof hash) == 0;
+}
+
+/* BAN-1 */
+ghost_ban_cause ghost_commitments_test(const pending_commitments *pending, uint32_t game_id,
+                                       ghost_peer_id origin, const wire_ghost_message *message)
+{
+    if (!pending->count)
+        return GHOST_BAN_NONE;
+    const pending_commitment *oldest = &pending->queue[0];
+    if (message->frame != oldest->frame || message->play == WIRE_COMMIT || message->play == WIRE_MOVE)
+        return GHOST_BAN_ABANDONED;
+    if (message->play == WIRE_REVEAL && !reveal_matches(oldest, game_id, origin, message))
+        return GHOST_BAN_MISMATCH;
+    return GHOST_BAN_NONE;
+}
+
+static void forget_oldest(pending_commitments *pending)
+{
+    pending->count--;
+    memmove(pending->queue, pending->queue + 1, pending->count * sizeof *pending->queue);
+}
+
+void ghost_commitments_take(pending_commitments *pending, const wire_ghost_message *message)
+{
+    if (message_has_move(message) && pending->count) {
+        forget_oldest(pending);
+    } else if (message->play == WIRE_COMMIT) {
+        if (pending->count == MAX_PENDING_COMMITMENTS)
+            forget_oldest(pending);
+        pending_commitment *newest = &pending->queue[pending->count++];
+        newest->frame = message->frame;
+        memcpy(newest->hash, message->commitment, sizeof newest->hash);
+    }
+}
