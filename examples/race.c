@@ -20,11 +20,13 @@ static void require(ghost_result result)
     }
 }
 
-/* Runners this close are in lockstep, so both see the same two moves. The one behind gives way. */
-static bool runs_into_someone(const ghost_event *frame, ghost_point self)
+/* Runners this close are in lockstep. While each plays with the other, both see the same two moves. The one
+ * behind gives way. */
+static bool runs_into_someone(const ghost_peer *peer, ghost_point self)
 {
-    for (size_t i = 0; i < frame->move_count; i++) {
-        ghost_point other = frame->moves[i].position;
+    ghost_player_move move;
+    for (size_t i = 0; ghost_get_move(peer, i, &move); i++) {
+        ghost_point other = move.position;
         if (other.x > self.x && other.x - self.x < REACH && abs(other.y - self.y) < REACH)
             return true;
     }
@@ -54,7 +56,7 @@ int main(int argc, char **argv)
                     self.y += 1000;
                 next_move = now;
             } else if (event->kind == GHOST_EVENT_ADVANCED && self.x < FINISH) {
-                self.x += runs_into_someone(event, self) ? -STRIDE : STRIDE;
+                self.x += runs_into_someone(peer, self) ? -STRIDE : STRIDE;
                 self.y -= self.y > 0 ? 100 : 0; /* everyone makes for the inside lane */
                 next_move = last_move + ghost_i3p_game(ghost_network(peer))->frame_period;
             } else if (event->kind == GHOST_EVENT_ADVANCED) {
@@ -71,7 +73,10 @@ int main(int argc, char **argv)
             }
         }
         if (now >= next_move) {
-            require(ghost_submit_move(peer, now, self, NULL, 0));
+            ghost_player_move move;
+            ghost_player_move_init(&move);
+            move.position = self;
+            require(ghost_submit(peer, now, &move));
             last_move = now;
             next_move = GHOST_NEVER; /* until this frame advances */
         }

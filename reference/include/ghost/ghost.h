@@ -1,7 +1,13 @@
-/* Ghost: a consistent, cheat-free game in which each player waits only for peers that are fast enough.
+/* Ghost: lockstep in which each player waits only for the peers that are near it and fast enough.
+ *
+ * Two peers who keep each other active through a frame in which their spheres meet see the same two moves in
+ * it, and neither saw the other's before it was bound to its own (spec/ghost.md, "The promise"). Nothing
+ * more is consistent. Playing-with is one-way, so two peers can advance one frame with different sets of
+ * moves, and the library keeps no shared game state.
  *
  * Create a peer and drive it (see ghost_endpoint, or <ghost/udp.h>). After GHOST_EVENT_READY, submit a move.
- * GHOST_EVENT_ADVANCED brings the moves of those it plays with; apply them, and submit the next. */
+ * On GHOST_EVENT_ADVANCED, read the moves of those it plays with (ghost_get_move), apply them, and submit the
+ * next. */
 #ifndef GHOST_GHOST_H
 #define GHOST_GHOST_H
 
@@ -38,8 +44,23 @@ GHOST_API ghost_result ghost_create(const ghost_i3p_settings *network, const gho
 GHOST_API void ghost_destroy(ghost_peer *peer);
 GHOST_API ghost_endpoint ghost_peer_endpoint(ghost_peer *peer);
 
-/* One move at a time, at most the game's radius from the last, with up to GHOST_MAX_MOVE_DATA bytes. It is
- * played from the next transmit on. */
+/* One player's move. It succeeds ghost_move, which has no size and so cannot grow. */
+typedef struct ghost_player_move {
+    uint32_t size;
+    ghost_peer_id peer; /* whose it is; not read on submitting */
+    uint32_t frame;     /* likewise: the library chooses the frame */
+    ghost_point position;
+    const void *data; /* up to GHOST_MAX_MOVE_DATA bytes of the game's own */
+    size_t data_size;
+} ghost_player_move;
+
+GHOST_API void ghost_player_move_init_sized(ghost_player_move *move, size_t size);
+#define ghost_player_move_init(move) ghost_player_move_init_sized(move, sizeof(ghost_player_move))
+
+/* One move at a time, at most the game's radius from the last, and no sooner than `frame_period` after it
+ * (CATCHUP-5). It is copied, and played from the next transmit on. */
+GHOST_API ghost_result ghost_submit(ghost_peer *peer, ghost_time now, const ghost_player_move *move);
+/* The same, for a move of a position and data alone. */
 GHOST_API ghost_result ghost_submit_move(ghost_peer *peer, ghost_time now, ghost_point position,
                                          const void *data, size_t size);
 /* The game's own messages, such as chat: reliable and in order, outside the frames. */
@@ -52,6 +73,11 @@ GHOST_API ghost_result ghost_leave(ghost_peer *peer, ghost_time now);
 
 /* The events of both layers, in order. NULL when there is none. */
 GHOST_API const ghost_event *ghost_next_event(ghost_peer *peer);
+/* A move of the event that ghost_next_event gave last, counted from 0. False if the event has no such move.
+ * The move's `data` is the peer's, and is valid until the next event is read. */
+GHOST_API bool ghost_get_move_sized(const ghost_peer *peer, size_t index, ghost_player_move *move,
+                                    size_t size);
+#define ghost_get_move(peer, index, move) ghost_get_move_sized(peer, index, move, sizeof(ghost_player_move))
 
 /* For the id, the game's parameters, the members and the links' statistics. */
 GHOST_API const ghost_i3p *ghost_network(const ghost_peer *peer);

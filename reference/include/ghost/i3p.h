@@ -92,6 +92,7 @@ typedef enum ghost_event_kind {
     GHOST_EVENT_READY          /* ghost_ready has become true */
 } ghost_event_kind;
 
+/* Its layout is fixed. What later versions add to a move comes through ghost_get_move of <ghost/ghost.h>. */
 typedef struct ghost_move {
     ghost_peer_id peer;
     ghost_point position;

@@ -174,6 +174,21 @@ ghost_result ghost_submit_move(ghost_peer *peer, ghost_time now, ghost_point pos
     return GHOST_OK;
 }
 
+void ghost_player_move_init_sized(ghost_player_move *move, size_t size)
+{
+    ghost_player_move defaults = {0};
+    ghost_export_sized(move, size, &defaults, sizeof defaults);
+}
+
+ghost_result ghost_submit(ghost_peer *peer, ghost_time now, const ghost_player_move *move)
+{
+    ghost_player_move own;
+    ghost_player_move_init(&own);
+    if (!move || !ghost_import_sized(&own, sizeof own, move))
+        return GHOST_ERROR_ARGUMENT;
+    return ghost_submit_move(peer, now, own.position, own.data, own.data_size);
+}
+
 ghost_result ghost_broadcast(ghost_peer *peer, ghost_time now, const void *data, size_t size)
 {
     uint32_t number;

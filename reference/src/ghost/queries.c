@@ -77,6 +77,21 @@ ghost_result ghost_get_player_sized(const ghost_peer *peer, ghost_time now, ghos
     return GHOST_OK;
 }
 
+bool ghost_get_move_sized(const ghost_peer *peer, size_t index, ghost_player_move *move, size_t size)
+{
+    const ghost_event *event = &peer->events.current;
+    if (index >= event->move_count)
+        return false;
+    const ghost_move *held = &event->moves[index];
+    ghost_player_move description = {.peer = held->peer,
+                                     .frame = event->frame,
+                                     .position = held->position,
+                                     .data = held->data,
+                                     .data_size = held->data_size};
+    ghost_export_sized(move, size, &description, sizeof description);
+    return true;
+}
+
 void ghost_get_stats_sized(const ghost_peer *peer, ghost_stats *stats, size_t size)
 {
     ghost_export_sized(stats, size, &peer->stats, sizeof peer->stats);

@@ -105,7 +105,7 @@ static void reveal_at_once(ghost_peer *peer)
         ghost_frames_note_move_issued(&peer->frames, frame);
 }
 
-static void bear_grudges(ghost_peer *peer)
+static void refuse_for_ever(ghost_peer *peer)
 {
     for (size_t i = 0; i < peer->players.count; i++)
         peer->players.at[i]->booted = true;
@@ -127,7 +127,7 @@ START_TEST(the_watch_notices_a_peer_that_breaks_a_promise)
          SIM_REFUSALS_HONOURED},
         {ignore_commitments, "at 600ms cheat 2 change-reveal\n", SIM_CHEATS_FAIL},
         {reveal_at_once, "", SIM_NO_EARLY_REVEAL},
-        {bear_grudges, "", SIM_REFUSALS_END},
+        {refuse_for_ever, "", SIM_REFUSALS_END},
     };
     char text[256];
     snprintf(text, sizeof text, HEADING "%s", faults[_i].lines);
