@@ -25,7 +25,7 @@ typedef struct trace_game {
     ghost_trust trust;
     bool has_parameters; /* a capture that starts mid-game has them within a second */
     ghost_game parameters;
-    void *layer; /* for Ghost; NULL at first */
+    void *ghost_state; /* see ghost/listener.h; NULL at first */
 
     id_map peers;
     ghost_time latest; /* where a new peer's clock starts */
@@ -59,7 +59,7 @@ typedef struct trace_peer {
     /* The subject: when it was told to leave. In a capture: 2 s before its first leaving STATUS seen, since
      * it may have been told that early. Otherwise TRACE_FAR_OFF. */
     ghost_time leaving_at;
-    void *layer; /* for Ghost; NULL at first */
+    void *ghost_state; /* see ghost/listener.h; NULL at first */
 
     uint64_t datagrams;    /* distinct ones that it sent */
     ghost_address address; /* the newest that it sent from */

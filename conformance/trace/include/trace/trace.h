@@ -41,6 +41,7 @@ struct trace {
     trace_settings settings;
     trace_listener listeners[TRACE_MAX_LISTENERS];
     size_t listener_count;
+    const struct ghost_listener *ghost_listener;
     trace_notes notes;
     char failure[TRACE_LINE_SIZE];
     size_t used[POOL_COUNT];

@@ -1,0 +1,120 @@
+#include "trace/ghost/issuer.h"
+
+#include <string.h>
+
+void issuer_init(issuer_state *issuer, trace_peer *peer, const ghost_history *past)
+{
+    *issuer =
+        (issuer_state){.peer = peer, .past = past, .time = TRACE_LONG_AGO, .linked_since = TRACE_LONG_AGO};
+    frames_init(&issuer->frames);
+}
+
+void issuer_reach(issuer_state *issuer, uint32_t number)
+{
+    if (number != issuer->number + 1)
+        issuer->linked = false;
+    else if (number == 1)
+        issuer->linked = true;
+    issuer->number = number;
+}
+
+own_frame issuer_frame(const issuer_state *issuer, uint32_t number, uint32_t frame)
+{
+    return frames_find(&issuer->frames, frame, history_position_before(issuer->past, number, frame));
+}
+
+static bool announces(const wire_ghost_message *ghost)
+{
+    for (size_t i = 0; i < ghost->grounds_count; i++)
+        if (belongs_to_opening(&ghost->grounds[i]) && ghost->grounds[i].frame > ghost->frame)
+            return true;
+    return false;
+}
+
+static void find_frame_before(const issuer_state *issuer, const played_move *last, issued_message *now)
+{
+    uint32_t frame = now->own.frame;
+    now->before = (own_frame){.opened_at = TRACE_LONG_AGO};
+    if (last && last->frame < frame)
+        now->before = issuer_frame(issuer, now->number, last->frame);
+    else if (issuer->linked && frame)
+        now->before = frame == newest_frame(&issuer->frames)->frame ? *previous_frame(&issuer->frames)
+                                                                    : *newest_frame(&issuer->frames);
+    if (!frame || (issuer->linked && !newest_frame(&issuer->frames)->frame) || (last && last->frame >= frame))
+        now->first = known(now->opens || !frame);
+    else
+        now->first = now->before.frame || !now->opens ? NO : MAYBE;
+}
+
+issued_message issuer_describe(issuer_state *issuer, const trace_message *message,
+                               const wire_ghost_message *ghost, ghost_time time)
+{
+    const played_move *last = history_position_before(issuer->past, message->number, ghost->frame);
+    issued_message now = {
+        .peer = issuer->peer,
+        .game = &issuer->peer->game->parameters,
+        .number = message->number,
+        .packet = message->packet,
+        .time = time,
+        .time_before = issuer->linked ? issuer->time : TRACE_LONG_AGO,
+        .linked_since = issuer->linked ? issuer->linked_since : time,
+        .play = ghost->play,
+        .linked = issuer->linked,
+        .opens = play_can_open(ghost->play) && ghost->frame > newest_frame(&issuer->frames)->frame,
+        .is_full = message->payload.size > FULL_MESSAGE,
+        .announces = announces(ghost),
+        .own = frames_find(&issuer->frames, ghost->frame, last),
+        .salt_is_new = salts_add(&issuer->salts, ghost),
+        .combined = {.next_is_clear = YES, .freed_at = TRACE_LONG_AGO},
+    };
+    if (!trace_game_time(issuer->peer, time, &now.game_time))
+        now.game_time = -1;
+    if (now.opens) {
+        now.own.opened_at = time;
+        now.own.opening = message->number;
+    }
+    find_frame_before(issuer, last, &now);
+    if (now.opens && now.before.frame == newest_frame(&issuer->frames)->frame)
+        now.earlier = *previous_frame(&issuer->frames);
+    now.has_team = ghost->team.count || issuer->sets.team.count;
+    bool same_offers =
+        issuer->linked && (!now.has_team || ghost_wire_sets_equal(&ghost->team, &issuer->sets.team));
+    now.offers_since = same_offers ? issuer->offers_since : time;
+    return now;
+}
+
+static void copy_set(wire_set *to, const wire_set *from)
+{
+    to->count = from->count;
+    if (from->count)
+        memcpy(to->ids, from->ids, from->count * sizeof from->ids[0]);
+}
+
+void issuer_take(issuer_state *issuer, const issued_message *now, const wire_ghost_message *ghost)
+{
+    if (!issuer->linked)
+        issuer->linked_since = now->time;
+    issuer->linked = true;
+    issuer->overdue_at = 0;
+    issuer->silence_told = false;
+    issuer->time = now->time;
+    issuer->packet = now->packet;
+    issuer->offers_since = now->offers_since;
+    copy_set(&issuer->sets.active, &ghost->active);
+    copy_set(&issuer->sets.team, &ghost->team);
+    copy_set(&issuer->sets.booted, &ghost->booted);
+    copy_set(&issuer->sets.aggrieved, &ghost->aggrieved);
+    copy_set(&issuer->sets.banned, &ghost->banned);
+    frames_take(&issuer->frames, &now->own, &now->before, ghost->play, now->time);
+    if (now->opens || !now->linked)
+        issuer->announced = 0;
+    for (size_t i = 0; i < ghost->grounds_count; i++) {
+        const wire_grounds *grounds = &ghost->grounds[i];
+        if (!belongs_to_opening(grounds) || grounds->frame <= ghost->frame)
+            continue;
+        issuer->announced_respawn =
+            grounds->type == WIRE_RESPAWN || (issuer->announced && issuer->announced_respawn);
+        issuer->announced = grounds->frame;
+        issuer->announced_at = now->time;
+    }
+}
