@@ -136,7 +136,8 @@ bool safe_text_write_markup(FILE *out, const char *text)
     return !ferror(out);
 }
 
-bool safe_text_write_shell_word(FILE *out, const char *word)
+/* One word for a POSIX shell, quoted only if it must be. The shell gets exactly these bytes. */
+static bool safe_text_write_shell_word(FILE *out, const char *word)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@%";
     if (*word && word[strspn(word, plain)] == '\0')

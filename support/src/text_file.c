@@ -92,11 +92,6 @@ bool text_file_close(text_file *file)
     return good;
 }
 
-bool text_file_failed(const text_file *file)
-{
-    return file->failed;
-}
-
 bool text_file_fail(text_file *file, const char *format, ...)
 {
     if (file->failed)

@@ -44,7 +44,7 @@ ghost_point arena_random_place(arena *game)
 
 /* With steps of at most a quarter radius, two players this close were within two radii a frame ago. So they
  * are in lockstep: both see the same two moves, and neither could dodge after seeing the other's. */
-bool arena_can_tag(const arena *game, ghost_point other)
+static bool arena_can_tag(const arena *game, ghost_point other)
 {
     return distance_between(game->position, other) <= 1.5 * arena_rules(game)->radius;
 }

@@ -70,7 +70,6 @@ void arena_note(arena *game, const char *format, ...) PRINTF_LIKE(2, 3);
 const ghost_game *arena_rules(const arena *game);
 int32_t arena_side(const arena *game);
 ghost_point arena_random_place(arena *game);
-bool arena_can_tag(const arena *game, ghost_point other);
 
 /* cards.c */
 bool arena_name_is_valid(const char *name, size_t length);

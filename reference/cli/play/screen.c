@@ -1,5 +1,7 @@
 #include "play/screen.h"
 
+#include "common/minmax.h"
+
 #include <curses.h>
 #include <inttypes.h>
 #include <locale.h>
@@ -114,9 +116,7 @@ static void draw_player(const field *area, int64_t side, ghost_point at, attr_t 
 
 static int64_t capped(int64_t value, int64_t limit)
 {
-    if (value < -limit)
-        return -limit;
-    return value < limit ? value : limit;
+    return max_of(-limit, min_of(value, limit));
 }
 
 static void draw_row(int y, int x, const arena_member *member)

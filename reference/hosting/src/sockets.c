@@ -2,6 +2,7 @@
 
 #include "hosting/sockets.h"
 
+#include "common/minmax.h"
 #include "support/address.h"
 
 #include <errno.h>
@@ -45,7 +46,7 @@ bool wait_beside_socket(const ghost_udp *udp, ghost_endpoint endpoint, int descr
 {
     ghost_time now = ghost_udp_now();
     ghost_time deadline = ghost_udp_deadline(udp, endpoint);
-    ghost_time wake = deadline < until ? deadline : until;
+    ghost_time wake = min_of(deadline, until);
     ghost_time duration = wake > now ? wake - now : 0;
     struct timespec timeout = {(time_t)(duration / SECOND), (long)(duration % SECOND) * 1000};
     struct pollfd watched[] = {{.fd = descriptor, .events = POLLIN},

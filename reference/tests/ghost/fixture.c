@@ -1,5 +1,6 @@
 #include "fixture.h"
 
+#include "common/minmax.h"
 #include "i3p/upper.h"
 
 #include <ghost/bootstrap.h>
@@ -100,7 +101,7 @@ void fixture_run(ghost_time span)
             ghost_time deadline = internal.nodes[node].deadline(internal.nodes[node].object);
             if (deadline <= fixture.now)
                 ck_abort_msg("node %zu has nothing to send, and its deadline is not later", node);
-            next = deadline < next ? deadline : next;
+            next = min_of(deadline, next);
         }
         fixture.now = next;
     }

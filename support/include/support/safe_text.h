@@ -22,8 +22,6 @@ char *safe_text_copy(const void *bytes, size_t size, bool keep_lines);
 bool safe_text_write(FILE *out, const void *bytes, size_t size, bool keep_lines);
 /* For XML and HTML, in element content or a quoted attribute. */
 bool safe_text_write_markup(FILE *out, const char *text);
-/* One word for a POSIX shell, quoted only if it must be. The shell gets exactly these bytes. */
-bool safe_text_write_shell_word(FILE *out, const char *word);
 /* A NULL-terminated argument list as a command to paste. Free the result. NULL: no memory. */
 char *safe_text_shell_command(const char *const *words);
 

@@ -32,7 +32,6 @@ bool text_file_close(text_file *file);
 
 /* False at the end of the file, and after any failure. */
 bool text_file_next(text_file *file, text_line *line);
-bool text_file_failed(const text_file *file);
 /* Fails the file with "FILE:LINE: cause" and returns false. The first failure stands. To pass on a
  * parser's error: text_file_fail(file, "%s", error->text). */
 bool text_file_fail(text_file *file, const char *format, ...) PRINTF_LIKE(2, 3);

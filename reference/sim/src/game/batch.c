@@ -1,5 +1,6 @@
 #include "sim/game/batch.h"
 
+#include "common/minmax.h"
 #include "sim/recorder.h"
 #include "support/progress.h"
 
@@ -48,7 +49,7 @@ static void add_verdict(sim_batch *batch, uint64_t seed, const sim_verdict *verd
         batch->tested[i] += verdict->tested[i];
     if (!verdict->broken)
         return;
-    size_t index = batch->breach_count < SIM_MAX_BREACHES ? batch->breach_count : SIM_MAX_BREACHES;
+    size_t index = min_size(batch->breach_count, SIM_MAX_BREACHES);
     batch->breach_count++;
     for (; index && batch->breaches[index - 1].seed > seed; index--)
         if (index < SIM_MAX_BREACHES)
@@ -112,7 +113,7 @@ static uint64_t count_jobs(const sim_batch *batch)
     uint64_t jobs = batch->jobs ? batch->jobs : processors > 0 ? (uint64_t)processors : 1;
     if (batch->first_game.events)
         return 1;
-    jobs = jobs < SIM_MAX_JOBS ? jobs : SIM_MAX_JOBS;
+    jobs = min_size(jobs, SIM_MAX_JOBS);
     return jobs < batch->games ? jobs : batch->games;
 }
 

@@ -1,5 +1,6 @@
 #include "sim/game/figures.h"
 
+#include "common/minmax.h"
 #include "sim/plot/plot.h"
 
 #include <math.h>
@@ -19,7 +20,7 @@ static void name_figure(char title[TITLE_SIZE], const sim_batch *batch, const ch
 static unsigned plotted(const sim_batch *batch)
 {
     unsigned peers = batch->plan->scenario.peers;
-    return peers < SIM_PLOTTED_PEERS ? peers : SIM_PLOTTED_PEERS;
+    return min_size(peers, SIM_PLOTTED_PEERS);
 }
 
 void sim_draw_hold_delays(FILE *out, const sim_batch *batch)

@@ -1,5 +1,7 @@
 #include "sim/game/measure.h"
 
+#include "common/minmax.h"
+
 #include <stdlib.h>
 
 enum {
@@ -170,7 +172,7 @@ static uint32_t frames_apart(const sim_game *game)
     for (size_t i = 0; i < game->player_count; i++) {
         uint32_t frame = game->players[i].peer ? ghost_frame(game->players[i].peer) : 0;
         lowest = frame && frame < lowest ? frame : lowest;
-        highest = frame > highest ? frame : highest;
+        highest = (uint32_t)max_of(frame, highest);
     }
     return highest ? highest - lowest : 0;
 }
