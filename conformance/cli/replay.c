@@ -26,12 +26,6 @@ typedef struct replay_run {
     information lines;
 } replay_run;
 
-static bool is_selected(const replay_run *run, uint64_t packet)
-{
-    return packet >= (uint64_t)run->first_packet &&
-           (!run->last_packet || packet <= (uint64_t)run->last_packet);
-}
-
 static const judge_violation *recorded_violation(const replay_run *run, uint32_t game)
 {
     for (size_t i = 0; i < run->violation_count; i++)
@@ -43,17 +37,16 @@ static const judge_violation *recorded_violation(const replay_run *run, uint32_t
 static void on_violation(void *context, const judge_violation *violation)
 {
     replay_run *run = context;
-    if (violation->peer == run->peer && is_selected(run, violation->packet) &&
+    if (violation->peer == run->peer && recorder_takes_packet(&run->gathered, violation->packet) &&
         run->violation_count < RECORDING_MAX_GAMES && !recorded_violation(run, violation->game))
         run->violations[run->violation_count++] = *violation;
 }
 
 static bool after_frame(void *context, const capture_frame *frame, error_line *error)
 {
-    replay_run *run = context;
-    judge_packet packet = reading_packet(frame);
-    return frame->content != CAPTURE_UDP || !is_selected(run, frame->number) ||
-           recorder_add(&run->gathered, &packet, error);
+    const replay_run *run = context;
+    (void)frame;
+    return !run->gathered.failed || error_set(error, "%s", run->gathered.failure.text);
 }
 
 static int report_absence(const replay_run *run, const char *name)
@@ -76,12 +69,17 @@ static int report_absence(const replay_run *run, const char *name)
 static int read_capture(replay_run *run)
 {
     run->gathered.peer = (ghost_peer_id)run->peer;
+    run->gathered.first_packet = (uint64_t)run->first_packet;
+    run->gathered.last_packet = (uint64_t)run->last_packet;
     run->reading.after_frame = after_frame;
     run->reading.callbacks = (judge_settings){.context = run, .on_violation = on_violation};
     reading input;
     error_line error;
     int status = CONFORM_CLEAN;
-    if (!reading_open(&input, &run->reading, &error) || !reading_run(&input, &error))
+    bool is_open = reading_open(&input, &run->reading, &error);
+    if (is_open)
+        recorder_listen(&run->gathered, judge_trace(input.engine));
+    if (!is_open || !reading_run(&input, &error))
         status = error_report(program, &error);
     else if (!run->gathered.game_count)
         status = report_absence(run, reading_name(&input));

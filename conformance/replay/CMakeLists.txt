@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 add_library(ghost_replay STATIC ${sources})
 target_include_directories(ghost_replay PUBLIC include PRIVATE src)
-target_link_libraries(ghost_replay PUBLIC ghost_runner PRIVATE m)
+target_link_libraries(ghost_replay PUBLIC ghost_runner ghost_trace PRIVATE m)
 
 if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)
   foreach(name replay explore mutants)

@@ -17,8 +17,7 @@ typedef struct tap_state {
     explored_game *drawn;
     unsigned host;
     uint64_t packets;
-    bool failed;
-    error_line *error;
+    trace *traffic;
 } tap_state;
 
 static bool has(unsigned features, case_feature feature)
@@ -62,15 +61,15 @@ static void record(tap_state *state, const sim_datagram *datagram, uint64_t now_
     /* The first numbered datagram to a host is its WELCOME, or comes from a peer that has had that news. */
     if (!gathered->peer && header.number && datagram->to == state->host)
         gathered->peer = header.recipient;
-    judge_packet packet = {.number = ++state->packets,
+    trace_packet packet = {.number = ++state->packets,
                            .time_ns = (int64_t)now_us * 1000,
                            .source = sim_address(datagram->from, false),
                            .destination = sim_address(datagram->to, false),
                            .payload = datagram->data,
                            .captured_size = datagram->size,
                            .size = datagram->size};
-    if (gathered->peer && !state->failed)
-        state->failed = !recorder_add(gathered, &packet, state->error);
+    if (gathered->peer)
+        trace_observe(state->traffic, &packet);
 }
 
 static void on_sent(void *context, const sim_datagram *datagram, uint64_t now_us)
@@ -87,12 +86,21 @@ static void on_arrived(void *context, const sim_datagram *datagram, uint64_t now
 
 static bool play(const sim_plan *plan, unsigned host, explored_game *drawn, error_line *error)
 {
-    tap_state state = {.drawn = drawn, .host = host, .error = error};
+    tap_state state = {.drawn = drawn, .host = host, .traffic = trace_create(&(trace_settings){0})};
+    if (!state.traffic)
+        return error_set(error, "out of memory");
+    recorder_listen(&drawn->gathered, state.traffic);
     sim_game *game = sim_game_create(plan, drawn->seed, NULL);
     bool is_tapped = game && sim_network_add_tap(game->network, &(sim_tap){&state, on_sent, on_arrived});
     sim_status status = is_tapped ? sim_game_run(game, sim_game_end_us(game)) : SIM_NO_MEMORY;
     sim_game_destroy(game);
-    return !state.failed && (status == SIM_OK || error_set(error, "%s", sim_status_text(status)));
+    const char *failure =
+        drawn->gathered.failed ? drawn->gathered.failure.text : trace_failure(state.traffic);
+    if (!failure && status != SIM_OK)
+        failure = sim_status_text(status);
+    bool played = !failure || error_set(error, "%s", failure);
+    trace_destroy(state.traffic);
+    return played;
 }
 
 bool explore_draw_game(uint64_t seed, unsigned features, explored_game *drawn, error_line *error)

@@ -48,7 +48,12 @@ static void record(void *context, const ghost_udp_packet *packet)
                              packet->data, packet->size};
     pcapng_writer_add_datagram(hosted->capture, packet->time + hosted->wall_offset, &datagram, NULL);
     if (!packet->outgoing && hosted->client.id)
-        scenes_watch(hosted, self, (wire_bytes){packet->data, packet->size});
+        trace_observe(hosted->traffic, &(trace_packet){.number = pcapng_writer_packet_count(hosted->capture),
+                                                       .source = packet->remote,
+                                                       .destination = own,
+                                                       .payload = packet->data,
+                                                       .captured_size = packet->size,
+                                                       .size = packet->size});
 }
 
 /* Only on the way out, so the capture holds all that the client sent. */
@@ -83,6 +88,10 @@ static bool start_server(hosted_game *hosted, error_line *error)
 
 static bool open_game(hosted_game *hosted, error_line *error)
 {
+    hosted->traffic = trace_create(&(trace_settings){0});
+    if (!hosted->traffic)
+        return error_set(error, "out of memory");
+    client_listen(hosted);
     for (role part = SERVER; part < ROLE_COUNT; part++) {
         node *each = &hosted->nodes[part];
         *each = (node){.hosted = hosted, .part = part};
@@ -107,6 +116,7 @@ static bool open_game(hosted_game *hosted, error_line *error)
 
 static void close_game(hosted_game *hosted)
 {
+    trace_destroy(hosted->traffic);
     ghost_bootstrap_destroy(hosted->server);
     for (role part = SERVER; part < ROLE_COUNT; part++) {
         ghost_destroy(hosted->nodes[part].peer);
@@ -249,6 +259,8 @@ static bool play_scenes(host *self, error_line *error)
         scenes_advance(hosted);
         if (signals_stop_requested())
             scenes_abandon(hosted, "interrupted");
+        if (trace_failure(hosted->traffic))
+            scenes_abandon(hosted, "the traffic is more than can be followed");
         if (hosted->scene < SCENE_COUNT && self->has_process &&
             process_has_ended(&self->client, &outcome->how)) {
             outcome->is_cut_short = strcmp(outcome->how.text, "exited with status 0") != 0;

@@ -4,7 +4,7 @@
 
 #include "interop/interop.h"
 #include "support/pcapng_writer.h"
-#include "wire/datagram.h"
+#include "trace/trace.h"
 #include "wire/ghost_message.h"
 
 #include <ghost/bootstrap.h>
@@ -58,6 +58,7 @@ struct hosted_game {
     int64_t wall_offset;
     ghost_time began;
 
+    trace *traffic; /* of what the server and the bots get from outside */
     client_state client;
     interop_scene scene; /* SCENE_COUNT once all are over */
     ghost_time scene_began, provoked_at;
@@ -70,8 +71,10 @@ bool bot_start(node *bot, error_line *error);
 ghost_time bot_act(node *bot);
 void bot_leave(node *bot);
 
+/* client.c. Keeps `client` up to date with `traffic`. */
+void client_listen(hosted_game *hosted);
+
 /* scenes.c */
-void scenes_watch(hosted_game *hosted, const node *receiver, wire_bytes bytes);
 /* Ends the scene if it has done its work, or is overdue. */
 void scenes_advance(hosted_game *hosted);
 void scenes_abandon(hosted_game *hosted, const char *why);

@@ -49,67 +49,6 @@ const char *interop_scene_goal(interop_scene scene)
     return scenes[scene].goal;
 }
 
-static void watch_row(hosted_game *hosted, const wire_datagram *datagram)
-{
-    client_state *client = &hosted->client;
-    if (client->heard_at && wire_signed(datagram->header.timestamp - client->timestamp) < 0)
-        return;
-    client->timestamp = datagram->header.timestamp;
-    client->heard_at = ghost_udp_now();
-    const wire_row *row = &datagram->matrix.row;
-    for (role part = RIVAL; part < ROLE_COUNT; part++) {
-        int column = ghost_wire_row_column(row, hosted->nodes[part].id);
-        client->has_column[part] = column >= 0;
-        client->follows[part] = column >= 0 && row->entries[column] != WIRE_NO_ENTRY;
-        if (part == RIVAL && client->follows[part])
-            client->rival_entry = row->entries[column];
-    }
-}
-
-static void watch_message(hosted_game *hosted, const node *receiver, const wire_message *message)
-{
-    client_state *client = &hosted->client;
-    ghost_peer_id rival = hosted->nodes[RIVAL].id;
-    client->forwards += receiver->part == BYSTANDER && message->origin == rival;
-    wire_ghost_message ghost;
-    if (message->origin != client->id || message->number <= client->message ||
-        message->channel != WIRE_CHANNEL_GHOST ||
-        ghost_wire_read_ghost_message(message->payload, message->origin, &ghost) != WIRE_OK)
-        return;
-    client->message = message->number;
-    client->has_moved |= ghost.play != 0;
-    client->plays_with_rival = ghost_wire_set_has(&ghost.active, rival);
-    client->reveals += ghost.play == WIRE_REVEAL && client->plays_with_rival;
-    const wire_grounds *grounds = ghost_wire_grounds_for(&ghost, rival);
-    if (grounds && grounds->type == WIRE_DROP) {
-        client->wait_boots += grounds->reason == GHOST_REASON_WAIT || grounds->reason == GHOST_REASON_STALL;
-        client->profile_boots += grounds->reason == GHOST_REASON_PROFILE;
-    }
-}
-
-void scenes_watch(hosted_game *hosted, const node *receiver, wire_bytes bytes)
-{
-    client_state *client = &hosted->client;
-    wire_datagram datagram;
-    if (ghost_wire_open(bytes, &datagram) != WIRE_OK || datagram.kind != WIRE_MATRIX ||
-        datagram.header.sender != client->id ||
-        datagram.header.game != ghost_bootstrap_game_id(hosted->server))
-        return;
-    watch_row(hosted, &datagram);
-    wire_each_signal(signal, &datagram) {
-        if (signal->type == WIRE_MESSAGE)
-            watch_message(hosted, receiver, &signal->message);
-        if (signal->type == WIRE_STATUS && signal->status.owner == client->id) {
-            wire_status_record status;
-            ghost_wire_get_status(&datagram, signal, &status);
-            client->has_status = true;
-            client->is_leaving |= status.leaving;
-            client->plays_ghost = status.plays_ghost;
-            client->ghost = status.ghost;
-        }
-    }
-}
-
 static ghost_time lag_of(const hosted_game *hosted)
 {
     return (ghost_time)LAG_IN_THRESHOLDS * hosted->client.ghost.threshold + LEAST_LAG;

@@ -4,6 +4,7 @@
 #define REPLAY_RECORDING_H
 
 #include "runner/case.h"
+#include "trace/trace.h"
 
 enum {
     RECORDING_MAX_MIB = 256, /* of all games together */
@@ -13,19 +14,25 @@ enum {
 
 typedef struct recording recording;
 
-/* Gathers a recording for each game that `peer` is in. Set the first two, and leave the rest zero. */
+/* Gathers a recording for each game that `peer` is in. Set what precedes `game_count`, and leave the rest
+ * zero. */
 typedef struct recorder {
     ghost_peer_id peer;
-    uint32_t only_game; /* or 0 */
+    uint32_t only_game;                 /* or 0 */
+    uint64_t first_packet, last_packet; /* each may be 0 */
+
     size_t game_count;
     recording *games[RECORDING_MAX_GAMES];
     size_t memory;
     uint64_t datagrams, cut_datagrams; /* of any peer */
     wire_set senders;                  /* the first few, to offer in place of a peer that is not there */
+    bool failed;                       /* a limit was passed, or memory ran out */
+    error_line failure;
 } recorder;
 
-/* Packets may come in any order, and more than once. */
-bool recorder_add(recorder *gathered, const judge_packet *packet, error_line *error);
+/* From now on it keeps what the trace opens. Packets may come in any order, and more than once. */
+void recorder_listen(recorder *gathered, trace *traffic);
+bool recorder_takes_packet(const recorder *gathered, uint64_t packet);
 void recorder_free(recorder *gathered);
 
 /* Call it once, after the last packet. False, with the reason, if the peer cannot be replayed. */

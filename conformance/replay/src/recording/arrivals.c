@@ -10,33 +10,38 @@ enum {
     ROUNDS = 2
 };
 
-typedef void copy_visitor(recorded_datagram *copy, const recorded_peer *origin, recorded_message *message);
+typedef void copy_visitor(const recorded_signal *signal, const recorded_peer *origin,
+                          recorded_message *message);
 
-static void visit_copies_in(const recording *game, recorded_datagram *datagram, copy_visitor *visit)
+static void visit_copy(const recording *game, const recorded_signal *signal, copy_visitor *visit)
 {
-    wire_datagram opened;
-    ghost_wire_open(datagram->bytes, &opened);
-    wire_each_signal(signal, &opened) {
-        if (signal->type != WIRE_MESSAGE)
-            continue;
-        const recorded_peer *origin = find_peer(game, signal->message.origin);
-        recorded_message *message =
-            origin == game->subject ? NULL : find_message(origin, signal->message.number);
-        if (message)
-            visit(datagram, origin, message);
-    }
+    const recorded_peer *origin = find_peer(game, signal->peer);
+    recorded_message *message = origin == game->subject ? NULL : find_message(origin, signal->number);
+    if (message)
+        visit(signal, origin, message);
 }
 
 static void visit_copies(const recording *game, copy_visitor *visit)
 {
-    list_each(peer_slot, slot, &game->peers)
-        list_each(recorded_datagram, each, &slot->peer->incoming)
-            visit_copies_in(game, each, visit);
+    list_each(recorded_signal, each, &game->copies)
+        visit_copy(game, each, visit);
+}
+
+/* All that are in the same datagram as `one`. */
+static void visit_copies_beside(const recording *game, const recorded_signal *one, copy_visitor *visit)
+{
+    const recorded_signal *each = one;
+    while (each > game->copies.items && each[-1].datagram == one->datagram)
+        each--;
+    for (; each < game->copies.items + game->copies.count && each->datagram == one->datagram; each++)
+        visit_copy(game, each, visit);
 }
 
 /* A message that was absent while the one before it was there cannot have arrived. */
-static void note_absence(recorded_datagram *copy, const recorded_peer *origin, recorded_message *message)
+static void note_absence(const recorded_signal *signal, const recorded_peer *origin,
+                         recorded_message *message)
 {
+    recorded_datagram *copy = signal->datagram;
     const recorded_message *before = message > origin->messages.items ? message - 1 : NULL;
     bool is_next = before && before->number + 1 == message->number
                        ? min_of(before->had_by, before->consumed) <= message->absent_until
@@ -62,9 +67,10 @@ static void hold_back(const recording *game, recorded_datagram *datagram)
         datagram->kind = ARRIVAL_LOST;
 }
 
-static void note_supply(recorded_datagram *copy, const recorded_peer *origin, recorded_message *message)
+static void note_supply(const recorded_signal *signal, const recorded_peer *origin, recorded_message *message)
 {
     (void)origin;
+    const recorded_datagram *copy = signal->datagram;
     if (copy->kind == ARRIVAL_LOST || copy->arrival < message->started || copy->arrival >= message->supplied)
         return;
     message->supplied = copy->arrival;
@@ -78,16 +84,18 @@ static bool is_late(const recorded_message *message)
            message->supplied > message->had_by + (message->is_supplied_exactly ? SLACK : 0);
 }
 
-static void note_candidate(recorded_datagram *copy, const recorded_peer *origin, recorded_message *message)
+static void note_candidate(const recorded_signal *signal, const recorded_peer *origin,
+                           recorded_message *message)
 {
     (void)origin;
-    const recorded_datagram *best = message->best_copy;
+    const recorded_datagram *copy = signal->datagram;
+    const recorded_datagram *best = message->best_copy ? message->best_copy->datagram : NULL;
     /* One that is known to have come already is not free to move. */
     bool is_free =
         copy->kind == ARRIVAL_LOST || (copy->kind == ARRIVAL_ESTIMATED && copy->arrival > message->had_by);
     if (is_late(message) && is_free && copy->absent_until < message->had_by &&
         (!best || llabs(copy->arrival - message->had_by) < llabs(best->arrival - message->had_by)))
-        message->best_copy = copy;
+        message->best_copy = signal;
 }
 
 static void find_consumption(recorded_peer *origin)
@@ -115,11 +123,11 @@ static void settle_once(recording *game)
     visit_copies(game, note_candidate);
     list_each(peer_slot, slot, &game->peers) {
         list_each(recorded_message, each, &slot->peer->messages) {
-            recorded_datagram *copy = each->best_copy;
+            recorded_datagram *copy = each->best_copy ? each->best_copy->datagram : NULL;
             if (!copy || !is_late(each) || (copy->kind != ARRIVAL_LOST && copy->arrival <= each->had_by))
                 continue;
             timing_bring_forward(copy, each->had_by, each->timed);
-            visit_copies_in(game, copy, note_supply);
+            visit_copies_beside(game, each->best_copy, note_supply);
         }
         find_consumption(slot->peer);
     }
@@ -151,18 +159,10 @@ static bool supplement_messages(recording *game, recorded_peer *origin)
     return true;
 }
 
-static void note_introductions(const recording *game, const recorded_datagram *datagram,
-                               recorded_peer *sender)
+static void note_introduction(recorded_peer *peer, const recorded_datagram *datagram)
 {
-    if (game->trust != GHOST_TRUST_SIGNED)
-        sender->introduced = min_of(sender->introduced, datagram->arrival);
-    wire_datagram opened;
-    ghost_wire_open(datagram->bytes, &opened);
-    wire_each_signal(signal, &opened) {
-        recorded_peer *peer = signal->type == WIRE_MEMBER ? find_peer(game, signal->member.peer) : NULL;
-        if (peer)
-            peer->introduced = min_of(peer->introduced, datagram->arrival);
-    }
+    if (peer && datagram->kind != ARRIVAL_LOST)
+        peer->introduced = min_of(peer->introduced, datagram->arrival);
 }
 
 static bool supplement_introduction(recording *game, const recorded_peer *peer)
@@ -207,8 +207,10 @@ bool arrivals_settle(recording *game)
         settle_once(game);
     list_each(peer_slot, slot, &game->peers)
         list_each(recorded_datagram, each, &slot->peer->incoming)
-            if (each->kind != ARRIVAL_LOST)
-                note_introductions(game, each, slot->peer);
+            if (game->trust != GHOST_TRUST_SIGNED)
+                note_introduction(slot->peer, each);
+    list_each(recorded_signal, member, &game->members)
+        note_introduction(find_peer(game, member->peer), member->datagram);
     list_each(peer_slot, slot, &game->peers)
         if (is_other(game, slot->peer) &&
             !(supplement_introduction(game, slot->peer) && supplement_messages(game, slot->peer)))

@@ -76,27 +76,6 @@ static int by_number(const void *left, const void *right)
                                                 : order_of(a->copy->packet, b->copy->packet);
 }
 
-static bool note_marks(recording *game, recorded_datagram *datagram)
-{
-    wire_datagram opened;
-    ghost_wire_open(datagram->bytes, &opened);
-    wire_each_signal(signal, &opened) {
-        if (signal->type != WIRE_STATUS)
-            continue;
-        wire_status_record status;
-        ghost_wire_get_status(&opened, signal, &status);
-        for (size_t i = 0; i < status.mark_count; i++) {
-            if (status.marks[i].peer != game->subject->id)
-                continue;
-            recorded_mark *mark = list_add(&find_peer(game, status.owner)->marks);
-            if (!mark)
-                return false;
-            *mark = (recorded_mark){status.marks[i].number, datagram};
-        }
-    }
-    return true;
-}
-
 /* The highest mark in (above, span->entry] that can have arrived between the two spans, and the likeliest
  * copy. */
 static const recorded_mark *find_mark(const recorded_peer *origin, int64_t above, const entry_span *before,
@@ -281,10 +260,6 @@ static bool assume_spans(recording *game, recorded_peer *origin)
 
 bool evidence_bound_messages(recording *game, error_line *error)
 {
-    list_each(peer_slot, slot, &game->peers)
-        list_each(recorded_datagram, each, &slot->peer->incoming)
-            if (!note_marks(game, each))
-                return error_set(error, "out of memory");
     list_each(peer_slot, slot, &game->peers) {
         recorded_peer *origin = slot->peer;
         list_sort(&origin->marks, by_number);

@@ -60,6 +60,8 @@ void recording_free(recording *game)
     free(game->strays.items);
     free(game->sent.items);
     free(game->sent_in_file.items);
+    free(game->copies.items);
+    free(game->members.items);
     free(game->supplements.items);
     free(game->commands.items);
     arena_free(&game->memory);

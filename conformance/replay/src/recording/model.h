@@ -41,6 +41,13 @@ typedef struct recorded_datagram {
 
 typedef LIST(recorded_datagram) datagram_list;
 
+/* A MESSAGE in a datagram to the subject; or a MEMBER, which has no number. */
+typedef struct recorded_signal {
+    recorded_datagram *datagram;
+    uint32_t number;
+    ghost_peer_id peer;
+} recorded_signal;
+
 typedef struct recorded_message {
     int64_t number;
     wire_bytes payload; /* NULL while it is a hole */
@@ -56,7 +63,7 @@ typedef struct recorded_message {
     /* What follows from the arrivals as they now stand. A copy before `started` may have been ignored. */
     ghost_time started, supplied, consumed;
     bool is_supplied_exactly; /* by a datagram that was echoed */
-    recorded_datagram *best_copy;
+    const recorded_signal *best_copy;
 } recorded_message;
 
 /* A span of time in which the subject's own rows had one entry for an origin. */
@@ -132,8 +139,9 @@ struct recording {
     ghost_game parameters;
     bool plays_ghost, has_ghost_parameters, has_join;
     wire_ghost_parameters ghost;
-    datagram_list sent, sent_in_file; /* all the subject's: by time, and by packet */
-    recorded_datagram *welcome;       /* the first, if it is in the capture */
+    datagram_list sent, sent_in_file;      /* all the subject's: by time, and by packet */
+    recorded_datagram *welcome;            /* the first, if it is in the capture */
+    LIST(recorded_signal) copies, members; /* those of one datagram are together */
     ghost_time begin, end;
     LIST(supplement) supplements;
     LIST(case_command) commands;
@@ -192,6 +200,7 @@ bool status_at(const recording *game, const recorded_peer *owner, ghost_time tim
 int64_t entry_at(const recorded_peer *origin, ghost_time time);
 
 /* The steps of recording_prepare, in their order. Those that can fail do so when memory runs out. */
+bool list_incoming_signals(recording *game);
 bool evidence_read_rows(recording *game, error_line *error);
 void timing_estimate(recording *game);
 bool evidence_bound_messages(recording *game, error_line *error);

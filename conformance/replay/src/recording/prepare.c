@@ -238,7 +238,7 @@ static bool recover(recording *game)
 
 bool recording_prepare(recording *game, error_line *error)
 {
-    if (!sort_all(game))
+    if (!sort_all(game) || !list_incoming_signals(game))
         return error_set(error, "out of memory");
     find_parameters(game);
     if (!evidence_read_rows(game, error))

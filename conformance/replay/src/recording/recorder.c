@@ -1,4 +1,4 @@
-/* Keeps, of a capture, the datagrams to and from one peer, and one copy of each message that it may have had.
+/* Keeps, of a trace, the datagrams to and from one peer, and one copy of each message that it may have had.
  */
 #include "recording/model.h"
 #include "support/address.h"
@@ -10,7 +10,7 @@ enum {
 typedef struct intake {
     recorder *gathered;
     recording *game;
-    const judge_packet *packet;
+    const trace_packet *packet;
     error_line *error;
 } intake;
 
@@ -175,61 +175,52 @@ static bool keep_link_datagram(intake *in, const wire_datagram *datagram)
     return keep_datagram(in, is_sent ? &other->outgoing : &other->incoming, datagram->bytes, header, address);
 }
 
-static bool add_datagram(intake *in, wire_bytes bytes)
+static bool add_datagram(intake *in, const trace_datagram *datagram)
 {
     recorder *gathered = in->gathered;
-    wire_datagram datagram;
-    datagram.header = (wire_header){0};
-    wire_status status = ghost_wire_open(bytes, &datagram);
-    const wire_header *header = &datagram.header;
-    gathered->datagrams += status != WIRE_FOREIGN;
-    if (status == WIRE_FOREIGN || !header->game ||
-        (gathered->only_game && header->game != gathered->only_game))
+    const wire_header *header = datagram->header;
+    if (!header->game || (gathered->only_game && header->game != gathered->only_game))
         return true;
-    in->game = find_game(gathered, header);
-    if (status != WIRE_OK)
-        return !in->game || header->recipient != gathered->peer || bytes.size > CASE_MAX_DATAGRAM ||
-               keep_datagram(in, &in->game->strays, bytes, header, 0);
+    if (!datagram->is_readable)
+        return !in->game || header->recipient != gathered->peer || datagram->bytes.size > CASE_MAX_DATAGRAM ||
+               keep_datagram(in, &in->game->strays, datagram->bytes, header, 0);
     if (!header->number)
         return true;
     if (header->sender != WIRE_SERVER)
         ghost_wire_set_add(&gathered->senders, header->sender);
     bool is_subjects = header->sender == gathered->peer || header->recipient == gathered->peer;
-    if (is_subjects && !((in->game || add_game(in, header)) && keep_link_datagram(in, &datagram)))
+    if (is_subjects && !((in->game || add_game(in, header)) && keep_link_datagram(in, datagram->opened)))
         return false;
-    wire_each_signal(signal, &datagram)
-        if (in->game && !keep_signal(in, &datagram, signal, is_subjects))
+    wire_each_signal(signal, datagram->opened)
+        if (in->game && !keep_signal(in, datagram->opened, signal, is_subjects))
             return false;
     return true;
 }
 
-static void note_cut(recorder *gathered, wire_bytes bytes)
+static void on_datagram(void *context, const trace_datagram *datagram)
 {
-    wire_header header = {0};
-    wire_fault fault;
-    gathered->cut_datagrams += ghost_wire_read_header(bytes, &header, &fault) != WIRE_FOREIGN;
-    recording *game = find_game(gathered, &header);
-    if (game && header.recipient == gathered->peer)
-        game->cut_datagrams++;
-}
-
-bool recorder_add(recorder *gathered, const judge_packet *packet, error_line *error)
-{
-    intake in = {.gathered = gathered, .packet = packet, .error = error};
-    wire_bytes rest = {packet->payload,
-                       packet->captured_size < packet->size ? packet->captured_size : packet->size};
-    for (size_t size = packet->size; rest.size >= 3 && wire_load_u16(rest.data) == WIRE_MAGIC;) {
-        size_t length = judge_first_datagram_size(rest.data, rest.size, size);
-        if (length > rest.size) {
-            note_cut(gathered, rest);
-            break;
-        }
-        if (!add_datagram(&in, (wire_bytes){rest.data, length}))
-            return false;
-        rest = (wire_bytes){rest.data + length, rest.size - length};
-        size -= length;
+    recorder *gathered = context;
+    if (gathered->failed || !recorder_takes_packet(gathered, datagram->packet->number))
+        return;
+    intake in = {gathered, find_game(gathered, datagram->header), datagram->packet, &gathered->failure};
+    if (datagram->is_cut) {
+        gathered->cut_datagrams++;
+        if (in.game && datagram->header->recipient == gathered->peer)
+            in.game->cut_datagrams++;
+        return;
     }
-    return true;
+    gathered->datagrams++;
+    gathered->failed = !add_datagram(&in, datagram);
+}
+
+void recorder_listen(recorder *gathered, trace *traffic)
+{
+    trace_listen(traffic, &(trace_listener){.context = gathered, .datagram = on_datagram});
+}
+
+bool recorder_takes_packet(const recorder *gathered, uint64_t packet)
+{
+    return packet >= gathered->first_packet && (!gathered->last_packet || packet <= gathered->last_packet);
 }
 
 void recorder_free(recorder *gathered)
