@@ -3,6 +3,7 @@
 #include "support/parse.h"
 #include "support/safe_text.h"
 #include "support/text_file.h"
+#include "support/words.h"
 #include "test_main.h"
 
 #include <stdlib.h>
@@ -150,6 +151,27 @@ START_TEST(addresses_read_back_as_written)
 }
 END_TEST
 
+START_TEST(words_are_taken_once_and_the_first_failure_stands)
+{
+    const char *items[] = {"send", "lag=5ms", "3", "lost", "extra"};
+    arena memory = {0};
+    error_line error;
+    words line = {items, COUNT(items), &memory, &error, false};
+    ck_assert_int_eq(words_duration(&line, words_option(&line, "lag"), 0, 1000000), 5000);
+    ck_assert_ptr_null(words_option(&line, "lag"));
+    ck_assert(words_flag(&line, "lost"));
+    words copy = words_copy(&line);
+    ck_assert_str_eq(words_rest(&copy), "send 3 extra");
+    ck_assert(words_finish(&copy));
+
+    ck_assert_str_eq(words_next(&line, "the verb"), "send");
+    ck_assert_int_eq(words_integer(&line, words_next(&line, "the count"), 1, 2), 1);
+    ck_assert(!words_finish(&line));
+    ck_assert_ptr_nonnull(strstr(error.text, "'3'"));
+    arena_free(&memory);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("text");
@@ -162,6 +184,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, durations_are_exact);
     tcase_add_test(cases, integers_keep_to_their_range);
     tcase_add_test(cases, addresses_read_back_as_written);
+    tcase_add_test(cases, words_are_taken_once_and_the_first_failure_stands);
     suite_add_tcase(suite, cases);
     return suite;
 }

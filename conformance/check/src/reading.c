@@ -39,22 +39,15 @@ bool reading_open(reading *input, const reading_settings *settings, error_line *
     return input->source;
 }
 
-judge_packet reading_packet(const capture_frame *frame)
-{
-    return (judge_packet){
-        .number = frame->number,
-        .time_ns = frame->time_ns,
-        .source = frame->udp.source,
-        .destination = frame->udp.destination,
-        .payload = frame->udp.payload,
-        .captured_size = frame->udp.captured_size,
-        .size = frame->udp.size,
-    };
-}
-
 static bool observe(reading *input, const capture_frame *frame, error_line *error)
 {
-    judge_packet packet = reading_packet(frame);
+    trace_packet packet = {.number = frame->number,
+                           .time_ns = frame->time_ns,
+                           .source = frame->udp.source,
+                           .destination = frame->udp.destination,
+                           .payload = frame->udp.payload,
+                           .captured_size = frame->udp.captured_size,
+                           .size = frame->udp.size};
     return judge_observe(input->engine, &packet) ||
            error_set(error, "%s: packet %llu: %s", reading_name(input), (unsigned long long)frame->number,
                      judge_failure(input->engine));

@@ -1,5 +1,5 @@
-/* The command runs under a keeper process, which adopts its orphans. When the keeper's socket closes, even
- * because we were killed, it kills every descendant, also those that have left their process group. */
+/* The command runs under a supervisor process, which adopts its orphans. When the supervisor's socket closes,
+ * even because we were killed, it kills every descendant, also those that have left their process group. */
 #define _GNU_SOURCE
 #include "runner/process.h"
 
@@ -72,7 +72,7 @@ static size_t kill_children(void)
     return killed;
 }
 
-/* Or a keeper would hold open the pipes of its own command, and of others. */
+/* Or a supervisor would hold open the pipes of its own command, and of others. */
 static void close_all_but(int kept)
 {
     DIR *open_ones = opendir("/proc/self/fd");
@@ -108,7 +108,7 @@ static _Noreturn void become_command(char *const *command, int channels[CHANNELS
     fail_to_start(channels[STARTUP][THEIRS]);
 }
 
-static _Noreturn void keep(char *const *command, int channels[CHANNELS][2], bool log_everything)
+static _Noreturn void supervise(char *const *command, int channels[CHANNELS][2], bool log_everything)
 {
     sigset_t signals;
     sigfillset(&signals);
@@ -165,15 +165,15 @@ static bool open_channels(int channels[CHANNELS][2])
 bool process_start(process *child, char *const *command, bool log_everything, error_line *error)
 {
     int channels[CHANNELS][2];
-    pid_t keeper = open_channels(channels) ? fork() : -1;
-    if (keeper == 0)
-        keep(command, channels, log_everything);
-    int cause = keeper < 0 ? errno : 0;
+    pid_t supervisor = open_channels(channels) ? fork() : -1;
+    if (supervisor == 0)
+        supervise(command, channels, log_everything);
+    int cause = supervisor < 0 ? errno : 0;
     for (int i = 0; i < CHANNELS; i++)
         close_descriptor(&channels[i][THEIRS]);
-    *child = (process){keeper > 0 ? keeper : 0, channels[INPUT][OURS], channels[OUTPUT][OURS],
+    *child = (process){supervisor > 0 ? supervisor : 0, channels[INPUT][OURS], channels[OUTPUT][OURS],
                        channels[LOG][OURS], channels[CONTROL][OURS]};
-    while (keeper > 0 && read(channels[STARTUP][OURS], &cause, sizeof cause) < 0 && errno == EINTR)
+    while (supervisor > 0 && read(channels[STARTUP][OURS], &cause, sizeof cause) < 0 && errno == EINTR)
         continue;
     close_descriptor(&channels[STARTUP][OURS]);
     if (!cause)
@@ -226,9 +226,9 @@ void process_stop(process *child)
     close_descriptor(&child->input);
     if (child->control >= 0)
         shutdown(child->control, SHUT_RDWR);
-    while (child->keeper && waitpid(child->keeper, NULL, 0) < 0 && errno == EINTR)
+    while (child->supervisor && waitpid(child->supervisor, NULL, 0) < 0 && errno == EINTR)
         continue;
-    child->keeper = 0;
+    child->supervisor = 0;
     close_descriptor(&child->control);
     close_descriptor(&child->output);
     close_descriptor(&child->log);

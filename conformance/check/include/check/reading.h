@@ -33,8 +33,6 @@ bool reading_open(reading *input, const reading_settings *settings, error_line *
  * After a failure the engine still holds what was judged until then. */
 bool reading_run(reading *input, error_line *error);
 void reading_close(reading *input);
-/* For a frame that holds UDP. */
-judge_packet reading_packet(const capture_frame *frame);
 
 /* The file or interface, to name in a message. Untrusted text. */
 const char *reading_name(const reading *input);

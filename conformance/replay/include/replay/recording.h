@@ -42,12 +42,9 @@ typedef struct recording_outline {
     uint32_t game;
     ghost_peer_id peer;
     ghost_time begin, end;
-    size_t other_count;
 } recording_outline;
 
 recording_outline recording_get_outline(const recording *game);
-/* Count `index` up from 0 to the outline's other_count. */
-ghost_peer_id recording_other_peer(const recording *game, size_t index);
 /* By the peer's own datagram that is nearest in the capture, or in time. */
 ghost_time recording_time_of_packet(const recording *game, uint64_t packet);
 uint64_t recording_packet_at(const recording *game, ghost_time time);

@@ -4,8 +4,7 @@
 #include "support/address.h"
 
 enum {
-    TEMPLATE_SEARCH = 256,
-    LARGEST_MEMBER = 3 + 18 + 17 + GHOST_KEY_SIZE + WIRE_SIGNATURE_SIZE
+    TEMPLATE_SEARCH = 256
 };
 
 static const uint8_t zeros[GHOST_MAX_DATAGRAM];
@@ -210,7 +209,7 @@ void packet_add_member(packet_writer *datagram, const recorded_peer *peer)
                 ? status.cell
                 : (wire_cell){datagram->build->test->subject.cell, 0};
     }
-    make_room(datagram, LARGEST_MEMBER);
+    make_room(datagram, CASE_LARGEST_MEMBER);
     write_member(datagram, member);
 }
 

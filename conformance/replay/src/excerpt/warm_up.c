@@ -226,24 +226,24 @@ static void plan_early_messages(builder *build, const recorded_peer *origin)
 
 /* A subject that is ahead of all its members would start at their clock (RESPAWN-3). So one more peer shows
  * it the frame, and leaves. */
-static void plan_pacer(warm_up *past)
+static void plan_clock_peer(warm_up *past)
 {
     builder *build = past->build;
     const recording *game = build->game;
-    recorded_peer pacer = {.id = WIRE_MAX_ID};
-    while (find_peer(game, pacer.id))
-        pacer.id--;
-    warm_up_greet(past, &pacer, past->greeting, 0);
+    recorded_peer clock_peer = {.id = WIRE_MAX_ID};
+    while (find_peer(game, clock_peer.id))
+        clock_peer.id--;
+    warm_up_greet(past, &clock_peer, past->greeting, 0);
     packet_writer datagram;
-    packet_begin(&datagram, build, &pacer, past->greeting, 1);
+    packet_begin(&datagram, build, &clock_peer, past->greeting, 1);
     packet_add_ghost_message(
         &datagram, 1,
         &(wire_ghost_message){.timestamp = (uint32_t)past->greeting, .frame = (uint32_t)step_frame(past, 0)});
     packet_end(&datagram);
-    packet_begin(&datagram, build, &pacer, step_time(past, 0) + past->period / 2, 1);
-    packet_add_mark(&datagram, &pacer, 2, (wire_mark){game->subject->id, false, 0}, true);
+    packet_begin(&datagram, build, &clock_peer, step_time(past, 0) + past->period / 2, 1);
+    packet_add_mark(&datagram, &clock_peer, 2, (wire_mark){game->subject->id, false, 0}, true);
     packet_end(&datagram);
-    add_note(build, "Peer %u is made up, to bring the implementation to the peer's frame.", pacer.id);
+    add_note(build, "Peer %u is made up, to bring the implementation to the peer's frame.", clock_peer.id);
 }
 
 static void plan_own_part(warm_up *past)
@@ -255,8 +255,8 @@ static void plan_own_part(warm_up *past)
         add_command(build, step_time(past, step),
                     (judge_command){.kind = JUDGE_DO_MOVE,
                                     .point = step + 1 < past->steps ? past->place : past->last_place});
-    if (past->own.frame && !past->has_pace && step_frame(past, 0) > 1)
-        plan_pacer(past);
+    if (past->own.frame && !past->has_clock_source && step_frame(past, 0) > 1)
+        plan_clock_peer(past);
 }
 
 static void describe(const warm_up *past)

@@ -16,7 +16,7 @@ typedef struct warm_up {
     int64_t steps;                 /* one frame_period each; the last is the frame of `own` */
     int64_t approach, boot_steps;  /* how many it takes to walk in, and to be booted */
     ghost_time period, greeting;
-    bool has_pace; /* somebody's clock tells the implementation its first frame */
+    bool has_clock_source; /* somebody's clock tells the implementation its first frame */
 } warm_up;
 
 static inline ghost_time step_time(const warm_up *past, int64_t step)

@@ -58,7 +58,7 @@ static int64_t plan_boot(warm_up_member *self)
                                              .samples = step > 0,
                                              .sample = game->ghost.threshold + 1});
     plan_message(self, (planned_message){.time = step_time(past, past->boot_steps + 2), .after_gap = true});
-    past->has_pace = true;
+    past->has_clock_source = true;
     return past->boot_steps + 2;
 }
 
@@ -88,7 +88,7 @@ static void plan_steps(warm_up_member *self, int64_t first_step)
         planned_message message = moves ? move_for(self, frame, step_time(past, step))
                                         : (planned_message){.time = step_time(past, step), .frame = clock};
         clock = message.frame;
-        past->has_pace |= moves && step == 0 && frame == step_frame(past, 0);
+        past->has_clock_source |= moves && step == 0 && frame == step_frame(past, 0);
         int64_t sample = self->sample_count - 1 - (last_sample_step - step);
         message.samples = step > 0 && sample >= 0 && sample < self->sample_count - 1;
         message.sample = message.samples ? self->samples[sample].value : 0;

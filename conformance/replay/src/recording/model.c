@@ -126,13 +126,7 @@ int64_t entry_at(const recorded_peer *origin, ghost_time time)
 
 recording_outline recording_get_outline(const recording *game)
 {
-    return (recording_outline){game->id, game->subject->id, game->begin, game->end, game->peers.count - 2};
-}
-
-ghost_peer_id recording_other_peer(const recording *game, size_t index)
-{
-    const peer_slot *slot = &game->peers.items[index + 1];
-    return (slot->id < game->subject->id ? slot : slot + 1)->peer->id;
+    return (recording_outline){game->id, game->subject->id, game->begin, game->end};
 }
 
 ghost_time recording_time_of_packet(const recording *game, uint64_t packet)

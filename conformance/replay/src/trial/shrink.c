@@ -136,7 +136,7 @@ static void thin_out(search *state, sequence list)
     char *spare = *list.count > list.fixed ? malloc(*list.count * list.item_size) : NULL;
     for (size_t run = *list.count - list.fixed; spare && run; run = run > 1 ? (run + 1) / 2 : 0) {
         for (size_t end = *list.count; end > list.fixed && may_try(state);) {
-            size_t count = run < end - list.fixed ? run : end - list.fixed;
+            size_t count = min_size(run, end - list.fixed);
             end -= count;
             try_without(state, &list, end, count, spare);
         }

@@ -13,6 +13,7 @@
 #ifndef RUNNER_CASE_H
 #define RUNNER_CASE_H
 
+#include "common/minmax.h"
 #include "judge/witness.h"
 #include "support/list.h"
 
@@ -20,7 +21,9 @@ enum {
     CASE_VERSION = 1,
     CASE_MAX_PACKETS = 2000000,
     CASE_MAX_DATAGRAM = 4000,
-    CASE_DEFAULT_LAG = 1000
+    CASE_DEFAULT_LAG = 1000,
+    /* The room to leave for a MEMBER's body, whatever is bound into it. */
+    CASE_LARGEST_MEMBER = 3 + 18 + 17 + GHOST_KEY_SIZE + WIRE_SIGNATURE_SIZE
 };
 
 #define CASE_MAX_TIME (INT64_C(24) * 3600 * 1000000)

@@ -8,7 +8,7 @@
 
 /* The descriptors do not block, and are -1 once closed. */
 typedef struct process {
-    pid_t keeper; /* 0 if there is no process */
+    pid_t supervisor; /* 0 if there is no process */
     int input, output, log;
     int control; /* readable once the process has ended */
 } process;

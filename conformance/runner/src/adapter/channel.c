@@ -57,7 +57,7 @@ static wait_result wait_for(channel *link, int readable, int writable, int64_t d
 
 static bool wait_for_exit(channel *link)
 {
-    return link->child.keeper && wait_for(link, -1, -1, clock_monotonic_us() + EXIT_GRACE) == WAIT_ENDED;
+    return link->child.supervisor && wait_for(link, -1, -1, clock_monotonic_us() + EXIT_GRACE) == WAIT_ENDED;
 }
 
 static bool start_listening(channel *link, error_line *error)

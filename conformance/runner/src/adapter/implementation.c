@@ -149,7 +149,7 @@ wire_bytes implementation_log(const implementation *tested)
 static json_t *json_hex(const uint8_t *bytes, size_t size)
 {
     char text[2 * CASE_MAX_DATAGRAM + 1];
-    return json_string_nocheck(format_hex(bytes, size < CASE_MAX_DATAGRAM ? size : CASE_MAX_DATAGRAM, text));
+    return json_string_nocheck(format_hex(bytes, min_size(size, CASE_MAX_DATAGRAM), text));
 }
 
 static json_t *json_address(const ghost_address *address)

@@ -46,7 +46,7 @@ void fact_flag(fact *seen, const char *key, bool value)
 void fact_bytes(fact *seen, const char *key, wire_bytes bytes)
 {
     char text[2 * GHOST_MAX_DATAGRAM + 1];
-    size_t size = bytes.size < GHOST_MAX_DATAGRAM ? bytes.size : GHOST_MAX_DATAGRAM;
+    size_t size = min_size(bytes.size, GHOST_MAX_DATAGRAM);
     fact_text(seen, key, format_hex(bytes.data, size, text));
 }
 

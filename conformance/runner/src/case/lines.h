@@ -12,6 +12,7 @@ enum {
 
 /* These end with NULL, and are in the order of their enums. */
 extern const char *const case_command_names[];
+extern const char *const case_ack_names[];
 extern const char *const case_mac_names[];
 
 /* False if `keyword` starts no header line. */

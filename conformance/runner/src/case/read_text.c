@@ -6,6 +6,7 @@
 #include <ctype.h>
 
 const char *const case_command_names[] = {"broadcast", "move", "team", "cell", "leave", NULL};
+const char *const case_ack_names[] = {"received", "hold", "keep", "newest", NULL};
 
 void case_read_game_fields(words *line, ghost_game *game)
 {
@@ -144,7 +145,6 @@ void case_read_expectation(test_case *test, const char *window, ghost_time previ
 static void read_condition(test_case *test, ghost_time time, words *line)
 {
     static const char *const set[] = {"set", NULL};
-    static const char *const acks[] = {"received", "hold", "keep", "newest", NULL};
     case_condition read = {.time = time, .lag = CASE_DEFAULT_LAG};
     read.peer = words_id(line, words_optional(line));
     words_choice(line, words_next(line, "'set'"), set);
@@ -153,7 +153,7 @@ static void read_condition(test_case *test, ghost_time time, words *line)
     if (text)
         read.lag = words_duration(line, text, 0, CASE_MAX_TIME);
     if ((text = words_option(line, "ack"))) {
-        read.ack = (case_ack)words_choice(line, words_split(line, &text, "-"), acks);
+        read.ack = (case_ack)words_choice(line, words_split(line, &text, "-"), case_ack_names);
         read.below = text ? words_u32(line, text) : 0;
     }
     if (test->conditions.count && time < test->conditions.items[test->conditions.count - 1].time)

@@ -155,11 +155,10 @@ char *case_format_expectation(const case_expectation *expectation, char *out, si
 
 static void write_condition(FILE *out, const case_condition *condition)
 {
-    static const char *const acks[] = {"received", "hold", "keep", "newest"};
     char text[DURATION_TEXT_SIZE];
     write_window(out, condition->time, condition->time);
     fprintf(out, "%u set deaf=%s lag=%s ack=%s", condition->peer, condition->deaf ? "yes" : "no",
-            format_duration(condition->lag, text), acks[condition->ack]);
+            format_duration(condition->lag, text), case_ack_names[condition->ack]);
     if (condition->below)
         fprintf(out, "-%" PRIu32, condition->below);
     fputc('\n', out);

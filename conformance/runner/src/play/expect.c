@@ -18,7 +18,7 @@ static ghost_time distance(const case_expectation *wanted, ghost_time time)
 {
     ghost_time early = wanted->from - time;
     ghost_time late = wanted->until == GHOST_NEVER ? INT64_MIN : time - wanted->until;
-    return early > late ? early : late;
+    return max_of(early, late);
 }
 
 static void remember(const pattern *wanted, const fact *seen, size_t score, expectation_state *state)
@@ -72,7 +72,7 @@ static void describe_miss(const case_expectation *wanted, const expectation_stat
     char count[40] = "";
     char time[DURATION_TEXT_SIZE];
     describe_window(wanted, window, sizeof window);
-    format_duration(state->time > 0 ? state->time : 0, time);
+    format_duration(max_of(state->time, 0), time);
     if (form->most != UINT64_MAX)
         snprintf(count, sizeof count, form->most ? "exactly %" PRIu64 " of " : "no ", form->most);
     error_set(out, "expected %s'%s' %s; saw", count, form->wanted, window);
@@ -107,8 +107,7 @@ static void report_miss(player *game, size_t index)
         return;
     }
     bool too_many = state->matches > wanted->pattern->most;
-    play_failure failure = {.time = wanted->until < test->end ? wanted->until : test->end,
-                            .message = text.text};
+    play_failure failure = {.time = min_of(wanted->until, test->end), .message = text.text};
     failure.time = too_many ? state->time : failure.time;
     failure.packets[!too_many] = too_many || !state->matches ? state->packet : 0;
     failure.requirement = wanted->pattern->requirement;

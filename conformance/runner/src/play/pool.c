@@ -127,7 +127,7 @@ play_pool *play_pool_start(implementation *first, const implementation_settings 
     pool->settings.udp = udp;
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->progress, NULL);
-    jobs = jobs < count ? jobs : count;
+    jobs = min_size(jobs, count);
     bool started = true;
     for (size_t i = 0; i < jobs && started; i++) {
         pool->workers[i] = (worker){.pool = pool, .tested = i ? implementation_start(others, error) : first};

@@ -78,7 +78,7 @@ void remote_peer_echo(const remote_peer *peer, const wire_row *row, ghost_time t
             continue;
         header->echo_number = echoed->number;
         header->echo_timestamp = echoed->timestamp;
-        header->echo_held = (uint32_t)(held < INT32_MAX ? held : INT32_MAX);
+        header->echo_held = (uint32_t)min_of(held, INT32_MAX);
         return;
     }
 }

@@ -316,7 +316,7 @@ static void play_in_real_time(schedule *run)
         ghost_time next = min_of(next_due(run), last_step + REAL_TIME_STEP);
         ghost_time wait = next - (clock_monotonic_us() - run->origin);
         size_t first = game->result->exchange.count;
-        loopback_receive(game, wait > 0 ? wait : 0, run->origin);
+        loopback_receive(game, max_of(wait, 0), run->origin);
         take_datagrams(run, first);
         if (game->now >= next) {
             last_step = game->now;

@@ -84,7 +84,7 @@ static void write_failures(FILE *out, const play_result *result)
         const requirement *broken = &requirements[failure->requirement];
         char time[DURATION_TEXT_SIZE];
         fprintf(out, "<p><a class=\"fail\" href=\"#%s\">%s</a> at %s, packet %" PRIu64, broken->id,
-                broken->id, format_duration(failure->time > 0 ? failure->time : 0, time),
+                broken->id, format_duration(max_of(failure->time, 0), time),
                 play_failure_place(result, failure));
         write_element(out, ": ", failure->message, "</p>\n");
         if (quoted[failure->requirement])

@@ -28,8 +28,8 @@ static void print_failure(FILE *out, const play_result *result, const play_failu
 {
     char time[DURATION_TEXT_SIZE];
     fprintf(out, "  %s violated at %s (%s %" PRIu64, requirements[failure->requirement].id,
-            format_duration(failure->time > 0 ? failure->time : 0, time),
-            failure->packets[0] ? "packet" : "after packet", play_failure_place(result, failure));
+            format_duration(max_of(failure->time, 0), time), failure->packets[0] ? "packet" : "after packet",
+            play_failure_place(result, failure));
     const char *before = "; see also ";
     for (size_t i = 1; i < PLAY_FAILURE_PACKETS; i++) {
         if (failure->packets[i] && failure->packets[i] != play_failure_place(result, failure)) {

@@ -40,8 +40,7 @@ static size_t lane_of(chart *drawn, const play_packet *packet)
 
 static int x_of(const chart *drawn, ghost_time time)
 {
-    time = time < 0 ? 0 : time;
-    return CHART_LEFT + (int)((time < drawn->span ? time : drawn->span) * CHART_WIDTH / drawn->span);
+    return CHART_LEFT + (int)(min_of(max_of(time, 0), drawn->span) * CHART_WIDTH / drawn->span);
 }
 
 static int y_of(size_t lane)
@@ -92,9 +91,8 @@ static void draw_chart(FILE *out, const play_result *result)
 {
     chart drawn = {.out = out, .span = result->exchange.items[result->exchange.count - 1].time};
     for (size_t i = 0; i < result->failures.count; i++)
-        drawn.span =
-            result->failures.items[i].time > drawn.span ? result->failures.items[i].time : drawn.span;
-    drawn.span = drawn.span > 0 ? drawn.span : 1;
+        drawn.span = max_of(result->failures.items[i].time, drawn.span);
+    drawn.span = max_of(drawn.span, 1);
     for (size_t i = 0; i < result->exchange.count; i++)
         lane_of(&drawn, &result->exchange.items[i]);
     fprintf(out, "<svg role=\"img\" aria-label=\"The exchange over time\" viewBox=\"0 0 %d %d\">\n",
@@ -127,7 +125,7 @@ static void write_row(FILE *out, const char *style, uint64_t number, ghost_time 
     fprintf(out, "<tr class=\"%s\"><td class=\"n\">", style);
     if (number)
         fprintf(out, "%" PRIu64, number);
-    fprintf(out, "<td class=\"n\">%s<td>%s%s", format_duration(time > 0 ? time : 0, when), prefix,
+    fprintf(out, "<td class=\"n\">%s<td>%s%s", format_duration(max_of(time, 0), when), prefix,
             *prefix ? ": " : "");
     safe_text_write_markup(out, text);
     fputc('\n', out);

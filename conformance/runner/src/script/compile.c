@@ -133,7 +133,7 @@ static void read_timed_line(compiler *state, const script_line *source, ghost_ti
             return;
         const case_expectation *added = &test->expectations.items[test->expectations.count - 1];
         ghost_time last = added->until == GHOST_NEVER ? added->from : added->until;
-        state->latest = last > state->latest ? last : state->latest;
+        state->latest = max_of(last, state->latest);
         return;
     }
     *previous = case_read_time(line, when, *previous);
@@ -175,7 +175,7 @@ static ghost_time next_automatic(const script_state *script)
         ghost_time due = self->joins;
         if (due <= script->now)
             due = self->every ? (script->now / self->every + 1) * self->every : GHOST_NEVER;
-        next = due < next ? due : next;
+        next = min_of(due, next);
     }
     return next;
 }
@@ -184,9 +184,8 @@ static int compare_lines(const void *a, const void *b)
 {
     const timed_line *left = a;
     const timed_line *right = b;
-    if (left->time != right->time)
-        return left->time < right->time ? -1 : 1;
-    return left->order < right->order ? -1 : 1;
+    return left->time != right->time ? order_of(left->time, right->time)
+                                     : order_of((int64_t)left->order, (int64_t)right->order);
 }
 
 static bool play_timeline(compiler *state, const char *path)
@@ -194,8 +193,7 @@ static bool play_timeline(compiler *state, const char *path)
     script_state *script = &state->script;
     const timed_line *lines = state->timeline.items;
     size_t count = state->timeline.count;
-    if (count)
-        qsort(state->timeline.items, count, sizeof *lines, compare_lines);
+    list_sort(&state->timeline, compare_lines);
     if (count && lines[count - 1].time > script->test->end)
         return error_set(state->line.error, "%s:%lu: this comes after the end", lines[count - 1].source.path,
                          lines[count - 1].source.number);

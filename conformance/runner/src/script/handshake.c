@@ -1,10 +1,6 @@
 /* The scripted server, and the scripted clients of a tested one. */
 #include "script/script.h"
 
-enum {
-    LARGEST_MEMBER = 3 + 18 + 17 + GHOST_KEY_SIZE + WIRE_SIGNATURE_SIZE
-};
-
 static wire_handshake handshake_of(uint8_t type, ghost_peer_id nonce_owner, uint8_t cookie)
 {
     wire_handshake handshake = {.type = type, .nonce = "nonce-"};
@@ -85,7 +81,7 @@ static void add_welcome(script_state *script, draft *datagram, wire_handshake *w
             add_game(script, datagram);
         if (adds_own)
             add_member(script, datagram, script->test->id);
-        while (next < members.count && draft_has_room(script, datagram, LARGEST_MEMBER))
+        while (next < members.count && draft_has_room(script, datagram, CASE_LARGEST_MEMBER))
             add_member(script, datagram, members.ids[next++]);
         if (next == members.count)
             break;
