@@ -1,0 +1,5 @@
+if(GHOST_BUILD_TOOLS AND GHOST_BUILD_CONFORMANCE)
+  ghost_add_python_test(promises tests/test_promises.py)
+  set_property(TEST promises APPEND PROPERTY ENVIRONMENT "CC=${CMAKE_C_COMPILER}")
+  set_tests_properties(promises PROPERTIES LABELS nosanitize)
+endif()

@@ -1,0 +1,1 @@
+"""What a release offered and wrote, as lists of facts: see docs/compatibility.md."""
