@@ -9,3 +9,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 add_library(ghost_rules STATIC ${sources} ${generated}/requirement_table.c)
 target_include_directories(ghost_rules PUBLIC include ${generated} PRIVATE src)
 target_link_libraries(ghost_rules PUBLIC ghost_trace m)
+
+if(GHOST_BUILD_TESTS)
+  add_subdirectory(tests/ghost)
+endif()
