@@ -133,8 +133,8 @@ def adapter_keys(product: Product) -> Iterator[str]:
     for direction in ("request", "reply"):
         text = (product.folder / direction).read_text(encoding="utf-8")
         # Blanking numbers and bytes leaves few distinct lines to parse.
-        for line in set(re.sub(r'(?<=[:\[, ])(-?\d+|"[0-9a-f]*")(?=[,\]}])',
-                               lambda found: '""' if found[0][0] == '"' else "0", text).splitlines()):
+        text = re.sub(r'"[0-9a-f]+"(?=[,\]}])', '""', text)
+        for line in set(re.sub(r"(?<=[:\[, ])-?\d+(?=[,\]}])", "0", text).splitlines()):
             yield from key_lines(direction, json.loads(line))
 
 
