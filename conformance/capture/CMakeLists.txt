@@ -21,3 +21,5 @@ if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)
   ghost_add_python_test(check_without_memory tests/test_no_memory.py)
   set_tests_properties(check_without_memory PROPERTIES LABELS nosanitize)
 endif()
+
+ghost_add_fuzzer(capture SOURCES fuzz/fuzz_capture.c LIBRARIES ghost_capture)

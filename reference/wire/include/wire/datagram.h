@@ -82,7 +82,7 @@ void ghost_wire_get_relay(const wire_signal *signal, wire_set *origins);
 
 /* `buffer` has GHOST_MAX_DATAGRAM bytes. The writer leaves room for the MAC. */
 wire_writer ghost_wire_begin_datagram(uint8_t *buffer, const wire_header *header);
-/* Sets the length, adds the MAC under `key` unless the game is open, and returns the size. */
+/* Sets the length, adds the MAC under `key` unless the game is open, and returns the size (WIRE-1). */
 size_t ghost_wire_end_datagram(wire_writer *writer, const uint8_t *key);
 
 #endif

@@ -1,5 +1,5 @@
 /* Reads any bytes as a capture file. */
-#include "../capture/src/decode.h"
+#include "../src/decode.h"
 #include "fuzz_target.h"
 
 #include <string.h>
