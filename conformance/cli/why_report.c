@@ -1,6 +1,6 @@
-/* The story of `why`, for a terminal and as JSON. */
+#include "why_report.h"
+
 #include "support/output.h"
-#include "why.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,54 +9,13 @@ enum {
     REPORT_VERSION = 1
 };
 
-static const char *const cause_names[WHY_CAUSE_COUNT] = {
-    [WHY_UNKNOWN] = "unknown",
-    [WHY_SLOW_LINK] = "slow-link",
-    [WHY_LOSSY_LINK] = "lossy-link",
-    [WHY_DEAD_LINK] = "dead-link",
-    [WHY_SILENT_PEER] = "silent-peer",
-    [WHY_SLOW_APPLICATION] = "slow-application",
-    [WHY_HELD_UP] = "held-up",
-    [WHY_WITHHELD_REVEAL] = "withheld-reveal",
-    [WHY_NO_ECHOES] = "no-echoes",
-    [WHY_CHEAT] = "cheat",
-    [WHY_RACING_CLOCK] = "racing-clock",
-    [WHY_FAR_AHEAD] = "far-ahead",
-    [WHY_UNREADABLE_MESSAGE] = "unreadable-message",
-    [WHY_REFUSAL] = "refusal",
-    [WHY_LEFT] = "left",
-    [WHY_MOVED_AWAY] = "moved-away",
-    [WHY_DROPPER_FAULT] = "dropper-fault",
-};
-
-static const char *const place_names[] = {
-    [WHY_AT_LINK] = "link", [WHY_AT_PEER] = "peer", [WHY_AT_DROPPER] = "dropper"};
-
-static const char *const standing_names[] = {
-    [WHY_ACTIVE] = "active", [WHY_GHOST] = "ghost", [WHY_BOOTED] = "booted", [WHY_BANNED] = "banned"};
-
-static uint32_t game_of(const why_entry *entry)
+static uint32_t game_of(const story_entry *entry)
 {
     return entry->is_violation ? entry->violation.game : entry->event.game;
 }
 
-/* The respawn that ends a drop, or NULL. */
-static const judge_event *return_after(const why_story *story, size_t index)
+static void print_entry(FILE *out, const peer_story *story, const story_entry *entry)
 {
-    const judge_event *drop = &story->entries[index]->event;
-    for (size_t i = index + 1; i < story->count; i++) {
-        const judge_event *event = &story->entries[i]->event;
-        if (!story->entries[i]->is_violation && event->kind == JUDGE_RESPAWN && event->game == drop->game &&
-            event->peer == drop->peer && event->subject == drop->subject &&
-            event->game_time >= drop->game_time)
-            return event;
-    }
-    return NULL;
-}
-
-static void print_entry(FILE *out, const why_story *story, size_t index)
-{
-    const why_entry *entry = story->entries[index];
     if (entry->is_violation) {
         const judge_violation *violation = &entry->violation;
         fprintf(out, "packet %" PRIu64 ": VIOLATION of %s by peer %u: %s\n", violation->packet,
@@ -65,78 +24,67 @@ static void print_entry(FILE *out, const why_story *story, size_t index)
     }
     fprintf(out, "packet %" PRIu64 ": %.3f s: %s\n", entry->event.packet,
             (double)entry->event.game_time / 1e6, entry->event.message);
-    if (!why_is_drop(story, entry))
+    if (!story_is_drop(story, entry))
         return;
-    fprintf(out, "    CAUSE %s: %s\n", cause_names[entry->diagnosis.cause], entry->diagnosis.text);
-    const judge_event *back = return_after(story, index);
+    fprintf(out, "    CAUSE %s: %s\n", cause_name(entry->diagnosis.cause), entry->diagnosis.text);
+    const judge_event *back = story_respawn_after(story, entry);
     if (back)
         fprintf(out, "    It was respawned %.3f s later.\n",
                 (double)(back->game_time - entry->event.game_time) / 1e6);
 }
 
-static void print_summary(FILE *out, const why_story *story)
+static void print_summary(FILE *out, const peer_story *story)
 {
-    size_t by_cause[WHY_CAUSE_COUNT] = {0};
+    size_t by_cause[CAUSE_COUNT] = {0};
     size_t drops = 0;
     size_t lasting = 0;
-    for (size_t i = 0; i < story->count; i++) {
-        if (!why_is_drop(story, story->entries[i]))
+    list_each(const story_entry, entry, &story->entries) {
+        if (!story_is_drop(story, entry))
             continue;
-        by_cause[story->entries[i]->diagnosis.cause]++;
+        by_cause[entry->diagnosis.cause]++;
         drops++;
-        lasting += !return_after(story, i);
+        lasting += !story_respawn_after(story, entry);
     }
     if (!drops) {
         fprintf(out, "No peer drops peer %u in this capture.\n", story->peer);
         return;
     }
     fprintf(out, "Peer %u was dropped %zu time%s:", story->peer, drops, drops == 1 ? "" : "s");
-    for (size_t cause = 0, listed = 0; cause < WHY_CAUSE_COUNT; cause++)
+    for (size_t cause = 0, listed = 0; cause < CAUSE_COUNT; cause++)
         if (by_cause[cause])
-            fprintf(out, "%s %zu %s", listed++ ? "," : "", by_cause[cause], cause_names[cause]);
+            fprintf(out, "%s %zu %s", listed++ ? "," : "", by_cause[cause], cause_name(cause));
     if (lasting)
         fprintf(out, ". No respawn follows %zu of them.\n", lasting);
     else
         fprintf(out, ". It was respawned each time.\n");
 }
 
-/* The peers that have a standing towards the one in the story, by ascending id. Start with NULL. */
-static const why_link *next_standing(const why_game *game, const why_link *after)
-{
-    const why_link *next = NULL;
-    for (const why_link *link = game->links; link; link = link->next_in_game)
-        if (link->standing && (!after || link->listener > after->listener) &&
-            (!next || link->listener < next->listener))
-            next = link;
-    return next;
-}
-
 /* A capture that starts after the drop still shows why the peer is kept out. */
-static void print_standing(FILE *out, const why_game *game, const why_link *link)
+static void print_standing(FILE *out, const story_standing *standing)
 {
-    const wire_grounds *view = &link->view;
-    fprintf(out, "At the end, peer %u does not play with it (%s)", link->listener,
-            standing_names[link->standing]);
-    if (view->age > game->parameters.stale_limit) {
+    const kept_peer *by = kept_find_peer(standing->game, standing->by);
+    const wire_grounds *view = &standing->grounds;
+    fprintf(out, "At the end, peer %u does not play with it (%s)", standing->by,
+            standing_name(standing->kind));
+    if (view->age > standing->game->parameters.stale_limit) {
         fprintf(out, "; its newest profile of it is stale");
-    } else if (view->count && link->standing != WHY_BANNED && link->settings.threshold) {
+    } else if (view->count && standing->kind != STANDING_BANNED && by && by->parameters.threshold) {
         double mean = (double)view->sum / view->count / 1e3;
         double deviation = sqrt(fmax((double)view->squares / view->count / 1e6 - mean * mean, 0));
         fprintf(out, "; its newest profile of it is mean %.1f + sd %.1f ms, for a threshold of %g ms", mean,
-                deviation, link->settings.threshold / 1e3);
+                deviation, by->parameters.threshold / 1e3);
     }
     fprintf(out, ".\n");
 }
 
-void why_print(FILE *out, const why_story *story)
+void why_print(FILE *out, const peer_story *story, bool names_games)
 {
-    bool has_games = judge_get_totals(story->input.engine).games > 1;
-    for (size_t i = 0; i < story->count; i++) {
-        if (has_games && (!i || game_of(story->entries[i]) != game_of(story->entries[i - 1])))
-            fprintf(out, "Game %08" PRIx32 "\n", game_of(story->entries[i]));
-        print_entry(out, story, i);
+    list_each(const story_entry, entry, &story->entries) {
+        if (names_games && (entry == story->entries.items || game_of(entry) != game_of(entry - 1)))
+            fprintf(out, "Game %08" PRIx32 "\n", game_of(entry));
+        print_entry(out, story, entry);
     }
-    if (story->count)
+    if (story->entries.count)
         fputc('\n', out);
     if (story->left_out)
         fprintf(out,
@@ -144,12 +92,9 @@ void why_print(FILE *out, const why_story *story)
                 " more events and violations; `ghost-conform check --events` has them all.\n",
                 story->left_out);
     print_summary(out, story);
-    for (size_t i = 0; i < story->traffic.game_count; i++) {
-        const why_game *game = story->traffic.games[i];
-        for (const why_link *link = next_standing(game, NULL); link; link = next_standing(game, link))
-            if (link->standing != WHY_ACTIVE)
-                print_standing(out, game, link);
-    }
+    list_each(const story_standing, standing, &story->standings)
+        if (standing->kind != STANDING_ACTIVE)
+            print_standing(out, standing);
 }
 
 static json_t *game_json(uint32_t game)
@@ -168,16 +113,15 @@ static json_t *grounds_json(const wire_grounds *grounds)
                      (json_int_t)grounds->last_shared);
 }
 
-static json_t *drop_json(const why_story *story, size_t index)
+static json_t *drop_json(const peer_story *story, const story_entry *entry)
 {
-    const why_entry *entry = story->entries[index];
     const judge_event *drop = &entry->event;
-    const judge_event *back = return_after(story, index);
+    const judge_event *back = story_respawn_after(story, entry);
     return json_pack("{so sI sI si sI ss ss ss ss? ss so so}", "game", game_json(drop->game), "packet",
                      (json_int_t)drop->packet, "game_time_us", (json_int_t)drop->game_time, "by", drop->peer,
                      "frame", (json_int_t)drop->frame, "reason", ghost_reason_name(drop->reason), "message",
-                     drop->message, "cause", cause_names[entry->diagnosis.cause], "where",
-                     place_names[entry->diagnosis.place], "explanation", entry->diagnosis.text, "grounds",
+                     drop->message, "cause", cause_name(entry->diagnosis.cause), "where",
+                     place_name(entry->diagnosis.place), "explanation", entry->diagnosis.text, "grounds",
                      grounds_json(&entry->grounds), "respawn_packet",
                      back ? json_integer((json_int_t)back->packet) : json_null());
 }
@@ -204,31 +148,34 @@ static json_t *violation_json(const judge_violation *violation)
                      violation->peer, "message", violation->message);
 }
 
-bool why_write_json(const char *path, const why_story *story, error_line *error)
+static json_t *standing_json(const story_standing *standing)
+{
+    return json_pack("{so si ss so}", "game", game_json(standing->game->id), "by", standing->by, "standing",
+                     standing_name(standing->kind), "grounds", grounds_json(&standing->grounds));
+}
+
+/* Takes over `item`, which may be NULL. */
+static bool append(json_t *report, const char *key, json_t *item)
+{
+    return json_array_append_new(json_object_get(report, key), item) == 0;
+}
+
+bool why_write_json(const char *path, const peer_story *story, error_line *error)
 {
     json_t *report =
         json_pack("{si si s[] s[] s[] s[] sI}", "version", REPORT_VERSION, "peer", story->peer, "drops",
                   "events", "violations", "standings", "left_out", (json_int_t)story->left_out);
     bool is_whole = report;
-    for (size_t i = 0; is_whole && i < story->count; i++) {
-        const why_entry *entry = story->entries[i];
+    list_each(const story_entry, entry, &story->entries) {
         if (entry->is_violation)
-            is_whole = !json_array_append_new(json_object_get(report, "violations"),
-                                              violation_json(&entry->violation));
+            is_whole &= append(report, "violations", violation_json(&entry->violation));
         else
-            is_whole = !json_array_append_new(json_object_get(report, "events"), event_json(&entry->event));
-        if (is_whole && why_is_drop(story, entry))
-            is_whole = !json_array_append_new(json_object_get(report, "drops"), drop_json(story, i));
+            is_whole &= append(report, "events", event_json(&entry->event));
+        if (story_is_drop(story, entry))
+            is_whole &= append(report, "drops", drop_json(story, entry));
     }
-    for (size_t i = 0; i < story->traffic.game_count; i++) {
-        const why_game *game = story->traffic.games[i];
-        for (const why_link *link = next_standing(game, NULL); is_whole && link;
-             link = next_standing(game, link))
-            is_whole = !json_array_append_new(
-                json_object_get(report, "standings"),
-                json_pack("{so si ss so}", "game", game_json(game->id), "by", link->listener, "standing",
-                          standing_names[link->standing], "grounds", grounds_json(&link->view)));
-    }
+    list_each(const story_standing, standing, &story->standings)
+        is_whole &= append(report, "standings", standing_json(standing));
     bool is_written = output_json(path, is_whole ? report : NULL, error);
     json_decref(report);
     return is_written;

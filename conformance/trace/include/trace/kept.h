@@ -92,7 +92,7 @@ typedef struct kept_peer {
 struct kept_game {
     kept_game *next; /* in the order of the capture */
     const kept_trace *kept;
-    uint32_t id;
+    uint32_t index, id;
     ghost_trust trust;
     number_map peers; /* kept_peer by id */
     kept_link *links;

@@ -62,7 +62,8 @@ static kept_game *obtain_game(kept_trace *kept, const wire_header *header)
         return game;
     game = kept_obtain(kept, &kept->games[header->trust], header->game, sizeof *game);
     if (game && !game->kept) {
-        *game = (kept_game){.kept = kept, .id = header->game, .trust = header->trust};
+        uint32_t index = kept->first_game ? kept->last_game->index + 1 : 0;
+        *game = (kept_game){.kept = kept, .index = index, .id = header->game, .trust = header->trust};
         ghost_game_init(&game->parameters);
         *(kept->first_game ? &kept->last_game->next : &kept->first_game) = game;
         kept->last_game = game;

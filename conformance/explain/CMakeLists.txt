@@ -1,0 +1,4 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+add_library(ghost_explain STATIC ${sources})
+target_include_directories(ghost_explain PUBLIC include PRIVATE src)
+target_link_libraries(ghost_explain PUBLIC ghost_judge)
