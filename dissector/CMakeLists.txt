@@ -9,7 +9,7 @@ string(REGEX MATCH "^[0-9]+\\.[0-9]+" WIRESHARK_SERIES ${WIRESHARK_VERSION})
 file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS src/*.c)
 add_library(ghost_plugin MODULE ${plugin_sources})
 target_include_directories(ghost_plugin PRIVATE src)
-target_link_libraries(ghost_plugin PRIVATE PkgConfig::WIRESHARK ghost_judge m)
+target_link_libraries(ghost_plugin PRIVATE PkgConfig::WIRESHARK ghost_explain m)
 target_link_options(ghost_plugin PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 set_target_properties(ghost_plugin PROPERTIES OUTPUT_NAME ghost PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins/${WIRESHARK_SERIES}/epan)

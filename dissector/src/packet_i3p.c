@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The dissector's entry: claims a UDP payload, splits it into datagrams, and has each analysed and shown. */
-#include "analysis/analysis.h"
+/* The dissector's entry: claims a UDP payload, splits it into datagrams, and has each kept and shown. */
+#include "packet/records.h"
 #include "protocols.h"
 #include "report/report.h"
 
-#include <epan/proto_data.h>
 #include <epan/tap.h>
 
 static dissector_handle_t i3p_handle;
@@ -14,15 +13,7 @@ static compat_bool check_rules = true;
 
 static void begin_capture(void)
 {
-    analysis_begin_capture();
-    trust_begin_capture(key_log_path);
-    rules_begin_capture(check_rules);
-}
-
-static void end_capture(void)
-{
-    rules_end_capture();
-    trust_end_capture();
+    records_begin_capture(key_log_path, check_rules);
 }
 
 /* The datagrams last as long as the packet, since taps read them after the dissector has returned. */
@@ -34,61 +25,16 @@ static datagram *split(tvbuff_t *tvb, packet_info *pinfo)
     do {
         datagram *self = *end = wmem_new(pinfo->pool, datagram);
         datagram_read(self, pinfo, tvb, (int)offset);
-        self->digest = trust_digest(self->bytes);
         offset += self->size;
         end = &self->next;
     } while (offset < tvb_captured_length(tvb));
     return first;
 }
 
-static void analyse(datagram *first, tvbuff_t *tvb)
-{
-    unsigned count = 0;
-    trust_follow_key_log();
-    for (datagram *self = first, *before = NULL; self; before = self, self = self->next, count++) {
-        datagram_check(self);
-        analysis_observe(self);
-        if (before)
-            before->record->next = self->record;
-    }
-    if (count > 1)
-        finding_add(first, E_GLUED, (wire_bytes){0}, "%u datagrams were captured as one", count);
-    rules_observe(first, tvb);
-}
-
-datagram_record *packet_record(packet_info *pinfo)
-{
-    return p_get_proto_data(wmem_file_scope(), pinfo, proto_i3p, 0);
-}
-
-/* Tunnels can put several UDP payloads in one packet. Their bytes tell them apart in every pass. */
-static void attach_records(datagram *first, tvbuff_t *tvb, packet_info *pinfo)
-{
-    uint64_t key = first->digest + first->size;
-    for (const datagram *self = first->next; self; self = self->next)
-        key = key * 31 + self->digest + self->size;
-    datagram_record *record = packet_record(pinfo);
-    while (record && record->payload_key != key)
-        record = record->next_payload;
-    if (!record) {
-        analyse(first, tvb);
-        first->record->payload_key = key;
-        first->record->next_payload = packet_record(pinfo);
-        if (first->record->next_payload)
-            p_remove_proto_data(wmem_file_scope(), pinfo, proto_i3p, 0);
-        p_add_proto_data(wmem_file_scope(), pinfo, proto_i3p, 0, first->record);
-        return;
-    }
-    for (datagram *self = first; self; self = self->next, record = record->next) {
-        DISSECTOR_ASSERT(record);
-        self->record = record;
-    }
-}
-
 static bool carries_ghost(const datagram *first)
 {
     for (const datagram *self = first; self; self = self->next)
-        for (const copy_record *copy = self->record->copies; copy; copy = copy->next)
+        for (const kept_copy *copy = self->record->copies; copy; copy = copy->next)
             if (copy->message->channel == WIRE_CHANNEL_GHOST)
                 return true;
     return false;
@@ -99,7 +45,7 @@ static int dissect_i3p(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, void
     if (!tvb_captured_length(tvb))
         return 0;
     datagram *first = split(tvb, pinfo);
-    attach_records(first, tvb, pinfo);
+    records_attach(first, tvb);
 
     col_set_str(pinfo->cinfo, COL_PROTOCOL, carries_ghost(first) ? "Ghost" : "I3P");
     col_clear(pinfo->cinfo, COL_INFO);
@@ -110,7 +56,7 @@ static int dissect_i3p(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, void
         if (root)
             show_datagram(self, root, &cut);
         else
-            show_findings(self, NULL);
+            show_notes(self, NULL);
         payloads_dissect(self, &cut, root);
         if (self->has_header)
             tap_queue_packet(i3p_tap, pinfo, self);
@@ -133,7 +79,7 @@ void proto_register_i3p(void)
     i3p_handle = register_dissector("i3p", dissect_i3p, proto_i3p);
     i3p_tap = register_tap("i3p");
     register_init_routine(begin_capture);
-    register_cleanup_routine(end_capture);
+    register_cleanup_routine(records_end_capture);
 
     module_t *preferences = prefs_register_protocol(proto_i3p, NULL);
     prefs_register_filename_preference(

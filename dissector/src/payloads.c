@@ -11,7 +11,7 @@ static unsigned default_application;
 
 static dissector_handle_t dissector_in(dissector_table_t table, const datagram *self)
 {
-    const ghost_game *game = game_parameters(self->record);
+    const ghost_game *game = kept_game_parameters(self->record);
     return dissector_get_uint_handle(table, game ? game->application : default_application);
 }
 
@@ -60,9 +60,9 @@ static void call_ghost(const ghost_payload *payload, proto_tree *root)
 void payloads_dissect(const datagram *self, const ghost_payload *cut, proto_tree *root)
 {
     bool wants_ghost = root || (self->record->copies && dissector_in(move_table, self));
-    for (const copy_record *copy = self->record->copies; copy; copy = copy->next) {
-        const message_record *message = copy->message;
-        wire_bytes bytes = {self->bytes.data + copy->payload_offset, copy->payload_size};
+    for (const kept_copy *copy = self->record->copies; copy; copy = copy->next) {
+        const kept_message *message = copy->message;
+        wire_bytes bytes = datagram_payload(self, copy);
         if (!bytes.size)
             continue;
         if (message->channel == WIRE_CHANNEL_GHOST && wants_ghost) {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The symbols that Wireshark looks up in a plugin. */
-#include "compat.h"
+#include "fields/compat.h"
 #include "protocols.h"
 
 #define PLUGIN_EXPORT __attribute__((visibility("default")))

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "fields/fields.h"
 
-#include "wire/datagram.h"
-#include "wire/ghost_message.h"
+#include "explain/grounds.h"
 
 int proto_i3p = -1, proto_ghost = -1;
 int field_handles[FIELD_COUNT];
-expert_field expert_handles[EXPERT_COUNT];
+expert_field expert_handles[NOTE_KIND_COUNT];
 int field_subtrees[FIELD_COUNT];
 int subtree_i3p = -1, subtree_ghost = -1, subtree_finding = -1;
 int cell_handles[NAMED_CELL_IDS][NAMED_CELL_IDS];
@@ -19,31 +18,28 @@ static const value_string mark_names[] = {{0, "start"}, {1, "gap"}, {0, NULL}};
 static const value_string mode_names[] = {
     {0, "I3P alone"}, {1, "Ghost"}, {2, "fixed membership"}, {3, "plain AS"}, {0, NULL}};
 static const value_string proof_names[] = {
-    {PROOF_BAD, "bad"}, {PROOF_GOOD, "good"}, {PROOF_UNVERIFIED, "unverified"}, {0, NULL}};
+    {KEPT_PROOF_BAD, "bad"}, {KEPT_PROOF_GOOD, "good"}, {KEPT_PROOF_UNVERIFIED, "unverified"}, {0, NULL}};
 const value_string deny_names[] = {
     {WIRE_DENY_FULL, "game is full"}, {WIRE_DENY_APPLICATION, "another application"}, {0, NULL}};
-const value_string delay_names[] = {
-    {DELAY_NONE, "none"}, {DELAY_PROXIMITY, "proximity"}, {DELAY_HOLD, "hold"}, {0, NULL}};
-const value_string zone_names[] = {{ZONE_MEETS, "meets"},
-                                   {ZONE_INSIDE_BOOT_RADIUS, "inside the boot radius"},
-                                   {ZONE_OUTSIDE_BOOT_RADIUS, "outside the boot radius"},
-                                   {0, NULL}};
-const value_string profile_names[] = {{PROFILE_FAST, "fast"},
-                                      {PROFILE_SLOW, "slow"},
-                                      {PROFILE_YOUNG, "young"},
-                                      {PROFILE_STALE, "stale"},
-                                      {PROFILE_OWN_METRIC, "own metric"},
-                                      {0, NULL}};
-const value_string event_names[] = {
+static const value_string delay_names[] = {
+    {KEPT_DELAY_NONE, "none"}, {KEPT_DELAY_PROXIMITY, "proximity"}, {KEPT_DELAY_HOLD, "hold"}, {0, NULL}};
+static const value_string profile_names[] = {{KEPT_PROFILE_FAST, "fast"},
+                                             {KEPT_PROFILE_SLOW, "slow"},
+                                             {KEPT_PROFILE_YOUNG, "young"},
+                                             {KEPT_PROFILE_STALE, "stale"},
+                                             {KEPT_PROFILE_OWN_METRIC, "own metric"},
+                                             {0, NULL}};
+static const value_string event_names[] = {
     {EVENT_JOIN, "join"},     {EVENT_LEAVE, "leave"},       {EVENT_REMOVE, "remove"},
     {EVENT_GAP, "gap"},       {EVENT_RELAY, "relay"},       {EVENT_BOOT, "boot"},
     {EVENT_DROP, "drop"},     {EVENT_RESPAWN, "respawn"},   {EVENT_BAN, "ban"},
     {EVENT_SKIP, "skip"},     {EVENT_BOND, "bond"},         {EVENT_UNBOND, "unbond"},
     {EVENT_REFUSE, "refuse"}, {EVENT_UNREFUSE, "unrefuse"}, {0, NULL}};
 
-/* Filled from the codec's names. */
+/* Filled from the libraries' names. */
 static value_string signal_names[UINT8_MAX + 2], ghost_field_names[UINT8_MAX + 2];
 static value_string reason_names[GHOST_REASON_UNREADABLE + 1], ban_names[GHOST_BAN_SPEED + 1];
+static value_string zone_names[KEPT_ZONE_UNKNOWN + 1];
 
 #define HEADING FT_NONE, BASE_NONE, NULL, 0
 #define NUMBER(bits) FT_UINT##bits, BASE_DEC, NULL, 0
@@ -75,10 +71,11 @@ static hf_register_info ghost_fields[] = {
 /* NOLINTEND(performance-no-int-to-ptr) */
 
 #define EXPERT(id, name, group, severity, summary)                                                           \
-    {&expert_handles[E_##id], {name, PI_##group, PI_##severity, summary, EXPFILL}},
+    [NOTE_##id] = {&expert_handles[NOTE_##id], {name, PI_##group, PI_##severity, summary, EXPFILL}},
 static ei_register_info experts[] = {
 #include "fields/experts.def"
 };
+_Static_assert(G_N_ELEMENTS(experts) == NOTE_KIND_COUNT, "each kind of note is an expert item");
 
 static void list_types(value_string *names, const char *(*name_of)(uint8_t))
 {
@@ -87,9 +84,9 @@ static void list_types(value_string *names, const char *(*name_of)(uint8_t))
             *names++ = (value_string){type, name_of((uint8_t)type)};
 }
 
-static void list_values(value_string *names, uint32_t last, const char *(*name_of)(uint32_t))
+static void list_values(value_string *names, uint32_t first, uint32_t last, const char *(*name_of)(uint32_t))
 {
-    for (uint32_t value = 1; value <= last; value++)
+    for (uint32_t value = first; value <= last; value++)
         *names++ = (value_string){value, name_of(value)};
 }
 
@@ -113,8 +110,9 @@ void fields_register(void)
 {
     list_types(signal_names, ghost_wire_signal_name);
     list_types(ghost_field_names, ghost_wire_field_name);
-    list_values(reason_names, GHOST_REASON_UNREADABLE, ghost_reason_name);
-    list_values(ban_names, GHOST_BAN_SPEED, ghost_ban_cause_name);
+    list_values(reason_names, 1, GHOST_REASON_UNREADABLE, ghost_reason_name);
+    list_values(ban_names, 1, GHOST_BAN_SPEED, ghost_ban_cause_name);
+    list_values(zone_names, 0, KEPT_ZONE_OUTSIDE_BOOT_RADIUS, zone_name);
 
     int *subtrees[FIELD_COUNT + 3] = {&subtree_i3p, &subtree_ghost, &subtree_finding};
     for (size_t i = 0; i < FIELD_COUNT; i++) {
@@ -122,16 +120,16 @@ void fields_register(void)
         subtrees[i + 3] = &field_subtrees[i];
     }
     proto_register_subtree_array(subtrees, G_N_ELEMENTS(subtrees));
-    for (size_t i = 0; i < EXPERT_COUNT; i++)
+    for (size_t i = 0; i < NOTE_KIND_COUNT; i++)
         expert_handles[i] = (expert_field)EI_INIT;
 
     proto_i3p = proto_register_protocol("I3P Game Transport", "I3P", "i3p");
     proto_register_field_array(proto_i3p, i3p_fields, G_N_ELEMENTS(i3p_fields));
     register_cells();
-    expert_register_field_array(expert_register_protocol(proto_i3p), experts, FIRST_GHOST_EXPERT);
+    expert_register_field_array(expert_register_protocol(proto_i3p), experts, FIRST_GHOST_NOTE);
 
     proto_ghost = proto_register_protocol("Ghost Game Protocol", "Ghost", "ghost");
     proto_register_field_array(proto_ghost, ghost_fields, G_N_ELEMENTS(ghost_fields));
-    expert_register_field_array(expert_register_protocol(proto_ghost), experts + FIRST_GHOST_EXPERT,
-                                EXPERT_COUNT - FIRST_GHOST_EXPERT);
+    expert_register_field_array(expert_register_protocol(proto_ghost), experts + FIRST_GHOST_NOTE,
+                                NOTE_KIND_COUNT - FIRST_GHOST_NOTE);
 }

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The conversation and endpoint tables, and the conversation filters. A peer is known by its id, never by its
  * address (spec/membership.md), so these are too. */
-#include "party.h"
+#include "fields/fields.h"
+#include "packet/names.h"
+#include "packet/records.h"
 #include "report/report.h"
 
 #include <epan/conversation_table.h>
@@ -66,9 +68,9 @@ static tap_packet_status count_endpoints(void *table, packet_info *pinfo G_GNUC_
     return TAP_PACKET_REDRAW;
 }
 
-static const datagram_record *record_of(packet_info *pinfo)
+static const kept_datagram *record_of(packet_info *pinfo)
 {
-    const datagram_record *record = packet_record(pinfo);
+    const kept_datagram *record = records_of_packet(pinfo);
     return record && record->sender != record->recipient ? record : NULL;
 }
 
@@ -79,7 +81,7 @@ static compat_bool has_link(COMPAT_FILTER_PARAMETERS(pinfo))
 
 static char *link_filter(COMPAT_FILTER_PARAMETERS(pinfo))
 {
-    const datagram_record *record = record_of(pinfo);
+    const kept_datagram *record = record_of(pinfo);
     return g_strdup_printf("i3p.game == 0x%08x && i3p.peer == %u && i3p.peer == %u", record->game_id,
                            record->sender, record->recipient);
 }

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* -z ghost,tree: who plays with whom, boots and respawns, waits and profiles. Each message counts once. */
-#include "analysis/analysis.h"
-#include "analysis/grounds.h"
 #include "report/report.h"
 #include "report/tally.h"
 
@@ -14,44 +12,43 @@ static void count_opening(tally game, ghost_peer_id origin, const wire_ghost_mes
         tally_add(frames, 1, "Alone");
 }
 
-static void count_move(tally game, const datagram_record *record, const message_record *message,
-                       uint32_t wait)
+static void count_move(tally game, const kept_datagram *record, const kept_message *message, uint32_t wait)
 {
-    static const char *const verdicts[] = {[PROOF_BAD] = "Not as committed",
-                                           [PROOF_GOOD] = "As committed",
-                                           [PROOF_UNVERIFIED] = "Commitment not seen first"};
-    static const char *const waits[] = {[DELAY_PROXIMITY] = "Proximity delays",
-                                        [DELAY_HOLD] = "Hold delays",
-                                        [DELAY_UNKNOWN] = "Of unknown kind"};
+    static const char *const verdicts[] = {[KEPT_PROOF_BAD] = "Not as committed",
+                                           [KEPT_PROOF_GOOD] = "As committed",
+                                           [KEPT_PROOF_UNVERIFIED] = "Commitment not seen first"};
+    static const char *const waits[] = {[KEPT_DELAY_PROXIMITY] = "Proximity delays",
+                                        [KEPT_DELAY_HOLD] = "Hold delays",
+                                        [KEPT_DELAY_UNKNOWN] = "Of unknown kind"};
     tally moves = tally_add(game, 1, "Moves");
     if (message->play->kind == WIRE_MOVE)
         tally_add(moves, 1, "Open");
     else
-        tally_add(tally_add(moves, 1, "Revealed"), 1, "%s", verdicts[play_reveal_proof(record, message)]);
+        tally_add(tally_add(moves, 1, "Revealed"), 1, "%s", verdicts[kept_commitment_proof(record, message)]);
     if (wait)
         tally_sample(tally_sample(tally_sample(game, wait / 1000.0, "Waits (ms)"), wait / 1000.0, "%s",
-                                  waits[play_wait_kind(record, message)]),
+                                  waits[kept_wait_kind(record, message)]),
                      wait / 1000.0, "Peer %u", message->origin);
 }
 
-static void count_grounds(tally game, const datagram_record *record, const message_record *message,
+static void count_grounds(tally game, const kept_datagram *record, const kept_message *message,
                           const wire_grounds *grounds)
 {
     if (grounds->type == WIRE_RESPAWN) {
         tally_add(tally_add(game, 1, "Respawns"), 1, "%u respawns %u", message->origin, grounds->peer);
     } else if (grounds->type == WIRE_DROP) {
-        bool is_boot = grounds_are_boot(grounds);
+        bool is_boot = wire_grounds_are_boot(grounds);
         tally drops = tally_add(game, 1, "%s", is_boot ? "Boots" : "Other drops");
         tally_add(tally_add(drops, 1, "For %s", ghost_reason_name(grounds->reason)), 1, "%u %s %u",
                   message->origin, is_boot ? "boots" : "drops", grounds->peer);
     }
     if (!grounds->count)
         return;
-    standing facts = grounds_weigh(record, message, grounds);
+    kept_grounds facts = kept_weigh(record, message, grounds);
     tally pair =
         tally_sample(tally_add(game, 0, "Profiles (mean + sd, ms)"), (facts.mean + facts.sd) / 1000.0,
                      "Peer %u, seen by peer %u", grounds->peer, message->origin);
-    if (facts.profile == PROFILE_SLOW || facts.profile == PROFILE_STALE)
+    if (facts.profile == KEPT_PROFILE_SLOW || facts.profile == KEPT_PROFILE_STALE)
         tally_add(pair, 1, "Slow or stale");
 }
 
@@ -60,9 +57,9 @@ static tap_packet_status count_datagram(stats_tree *tree, packet_info *pinfo G_G
                                         tap_flags_t flags G_GNUC_UNUSED)
 {
     const datagram *self = data;
-    for (const copy_record *copy = self->record->copies; copy && !self->record->original; copy = copy->next) {
-        const message_record *message = copy->message;
-        wire_bytes payload = {self->bytes.data + copy->payload_offset, copy->payload_size};
+    for (const kept_copy *copy = self->record->copies; copy && !self->record->original; copy = copy->next) {
+        const kept_message *message = copy->message;
+        wire_bytes payload = datagram_payload(self, copy);
         wire_ghost_message read;
         if (!copy->is_first || !message->play ||
             ghost_wire_read_ghost_message(payload, message->origin, &read) != WIRE_OK)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* -z i3p,tree: traffic, the paper's overhead, forwarding, loss, round trips and violations. */
-#include "analysis/analysis.h"
-#include "party.h"
+#include "packet/names.h"
 #include "report/report.h"
 #include "report/tally.h"
 
@@ -21,16 +20,16 @@ static void count_bytes(tally game, const datagram *self)
 {
     int sent = (int)self->size + (self->pinfo->src.type == AT_IPv6 ? UDP_AND_IPV6 : UDP_AND_IPV4);
     int broadcast = 0;
-    for (const copy_record *copy = self->record->copies; copy; copy = copy->next)
+    for (const kept_copy *copy = self->record->copies; copy; copy = copy->next)
         broadcast += copy->is_first ? copy->payload_size : 0;
     tally bytes = tally_add(section(game, "Bytes"), sent, "Sent, with IP and UDP");
     tally_add(bytes, broadcast, "Payloads, each counted once");
     tally_add(bytes, sent - broadcast, "Overhead");
 }
 
-static void count_copy(tally game, const copy_record *copy)
+static void count_copy(tally game, const kept_copy *copy)
 {
-    const datagram_record *record = copy->sent_in;
+    const kept_datagram *record = copy->sent_in;
     ghost_peer_id origin = copy->message->origin;
     tally messages = section(game, "Messages");
     if (copy->is_first)
@@ -46,7 +45,7 @@ static void count_copy(tally game, const copy_record *copy)
 
 static void count_holes(tally game, const datagram *self)
 {
-    const datagram_record *record = self->record;
+    const kept_datagram *record = self->record;
     /* The counts are 32 bits wide, and one damaged number must not swamp them. */
     int missing = record->fills_hole ? -1 : (int)MIN(record->missing, UINT16_MAX);
     tally all = tally_add(section(game, "Holes in the capture"), 1 + missing, "Datagrams numbered");
@@ -57,12 +56,12 @@ static void count_holes(tally game, const datagram *self)
 
 static void count_reported_loss(tally game, const datagram *self)
 {
-    wire_reader signals = wire_reader_of(self->signals);
-    for (wire_item signal; wire_next_item(&signals, &signal);) {
-        wire_reader body = wire_reader_of(signal.body);
-        wire_links links;
-        if (signal.type != WIRE_LINKS || !ghost_wire_read_links(&body, &links))
+    const wire_datagram *opened = &datagram_open(self)->wire;
+    wire_each_signal(signal, opened) {
+        if (signal->type != WIRE_LINKS || signal->is_unreadable)
             continue;
+        wire_links links;
+        ghost_wire_get_links(signal, &links);
         for (const wire_link *link = links.links; link < links.links + links.count; link++)
             tally_sample(section(game, "Loss reported by recipients (%)"), link->loss * 100.0 / UINT8_MAX,
                          "%u -> %u", link->peer, self->header.sender);
@@ -71,17 +70,17 @@ static void count_reported_loss(tally game, const datagram *self)
 
 static void count_sound_datagram(tally game, const datagram *self)
 {
-    const datagram_record *record = self->record;
+    const kept_datagram *record = self->record;
     count_bytes(game, self);
-    for (const copy_record *copy = record->copies; copy; copy = copy->next)
-        if (copy->is_trusted)
+    for (const kept_copy *copy = record->copies; copy; copy = copy->next)
+        if (copy->message->is_trusted)
             count_copy(game, copy);
     if (party_role(record->sender) || party_role(record->recipient))
         return;
     count_holes(game, self);
     count_reported_loss(game, self);
     uint32_t round_trip;
-    if (record->is_first_echo && links_round_trip(self, &round_trip))
+    if (record->is_first_echo && kept_round_trip(record, &round_trip))
         tally_sample(section(game, "Round trips (ms)"), round_trip / 1000.0, "%u <-> %u",
                      MIN(record->sender, record->recipient), MAX(record->sender, record->recipient));
 }
@@ -91,7 +90,7 @@ static tap_packet_status count_datagram(stats_tree *tree, packet_info *pinfo,
                                         tap_flags_t flags G_GNUC_UNUSED)
 {
     const datagram *self = data;
-    const datagram_record *record = self->record;
+    const kept_datagram *record = self->record;
     if (!self->header.game && record->is_well_formed) {
         tally_add((tally){tree, 0}, 1, "Joins that name no game");
         return TAP_PACKET_REDRAW;
@@ -106,7 +105,7 @@ static tap_packet_status count_datagram(stats_tree *tree, packet_info *pinfo,
         tally_add(datagrams, 1, "From %s", party_name(pinfo->pool, record->sender));
         count_sound_datagram(game, self);
     }
-    for (const finding *found = record->findings; found; found = found->next)
+    for (const note *found = record->notes; found; found = found->next)
         if (found->broken)
             tally_add(tally_add(tally_add(game, 1, "Violations"), 1, "%s", found->broken->id), 1, "By %s",
                       party_name(pinfo->pool, found->peer));

@@ -2,8 +2,8 @@
 /* The Info column: who to whom, then what went wrong, then what was decided, then the routine.
  *
  * Every packet of a listing comes through here, so the common paths avoid printf. */
-#include "analysis/analysis.h"
-#include "party.h"
+#include "fields/fields.h"
+#include "packet/names.h"
 #include "report/report.h"
 
 enum {
@@ -50,18 +50,18 @@ static void begin_part(line *out, const char *text)
     add(out, text);
 }
 
-static void add_warnings(line *out, const datagram_record *record)
+static void add_warnings(line *out, const kept_datagram *record)
 {
-    static const char *const tags[EXPERT_COUNT] = {
-        [E_MALFORMED] = "[Malformed] ",     [E_FOREIGN] = "[Not version 1] ",
-        [E_TRUNCATED] = "[Truncated] ",     [E_CRITICAL] = "[Unknown critical signal] ",
-        [E_DUPLICATE] = "[Duplicate] ",     [E_ALTERED] = "[Altered message] ",
-        [E_BAD_MAC] = "[Wrong MAC] ",       [E_BAD_SIGNATURE] = "[Wrong signature] ",
-        [E_G_MISMATCH] = "[False reveal] ", [E_ENGINE_STOPPED] = "[Rule engine stopped] ",
+    static const char *const tags[NOTE_KIND_COUNT] = {
+        [NOTE_MALFORMED] = "[Malformed] ",   [NOTE_FOREIGN] = "[Not version 1] ",
+        [NOTE_TRUNCATED] = "[Truncated] ",   [NOTE_CRITICAL] = "[Unknown critical signal] ",
+        [NOTE_DUPLICATE] = "[Duplicate] ",   [NOTE_ALTERED] = "[Altered message] ",
+        [NOTE_BAD_MAC] = "[Wrong MAC] ",     [NOTE_BAD_SIGNATURE] = "[Wrong signature] ",
+        [NOTE_MISMATCH] = "[False reveal] ", [NOTE_ENGINE_STOPPED] = "[Rule engine stopped] ",
     };
-    for (const finding *found = record->findings; found; found = found->next) {
-        if (tags[found->expert])
-            add(out, tags[found->expert]);
+    for (const note *found = record->notes; found; found = found->next) {
+        if (tags[found->kind])
+            add(out, tags[found->kind]);
         if (found->broken) {
             add(out, "[");
             add(out, found->broken->id);
@@ -72,7 +72,7 @@ static void add_warnings(line *out, const datagram_record *record)
     }
 }
 
-static void add_events(line *out, const datagram_record *record)
+static void add_events(line *out, const kept_datagram *record)
 {
     static const struct {
         const char *verb;
@@ -85,10 +85,10 @@ static void add_events(line *out, const datagram_record *record)
         [EVENT_UNBOND] = {" parts from ", true}, [EVENT_REFUSE] = {" refuses ", true},
         [EVENT_UNREFUSE] = {" accepts ", true},
     };
-    for (const copy_record *copy = record->copies; copy; copy = copy->next)
+    for (const kept_copy *copy = record->copies; copy; copy = copy->next)
         if (!copy->repeat_of && copy->message->play && copy->message->play->headline)
             begin_part(out, copy->message->play->headline);
-    for (const finding *found = record->findings; found; found = found->next) {
+    for (const note *found = record->notes; found; found = found->next) {
         if (!phrases[found->event].verb)
             continue;
         begin_part(out, "");
@@ -124,12 +124,12 @@ static void add_cut_message(line *out, const datagram *self, const uint8_t *star
     add_number(out, number);
 }
 
-static void add_message(line *out, const copy_record *copy)
+static void add_message(line *out, const kept_copy *copy)
 {
-    const message_record *message = copy->message;
+    const kept_message *message = copy->message;
     begin_message(out, message->origin, copy->sent_in->sender);
     if (message->play)
-        add(out, play_kind_name(message->play));
+        add(out, play_name(message->play->kind));
     else
         add(out, message->channel == WIRE_CHANNEL_GHOST ? "Unreadable message" : "Message");
     add(out, " ");
@@ -145,11 +145,11 @@ static void add_count(line *out, uint32_t count, const char *what)
     add(out, what);
 }
 
-static void add_messages(line *out, const datagram_record *record)
+static void add_messages(line *out, const kept_datagram *record)
 {
     uint32_t fresh = 0;
     uint32_t repeats = 0;
-    for (const copy_record *copy = record->copies; copy; copy = copy->next) {
+    for (const kept_copy *copy = record->copies; copy; copy = copy->next) {
         if (copy->repeat_of)
             repeats++;
         else if (++fresh <= MOST_MESSAGES_NAMED)
@@ -159,7 +159,7 @@ static void add_messages(line *out, const datagram_record *record)
     add_count(out, repeats, repeats == 1 ? " repeat" : " repeats");
 }
 
-static void add_signal(line *out, const datagram *self, const wire_item *signal, uint8_t previous)
+static void add_signal(line *out, const datagram *self, uint8_t type, wire_bytes bytes, uint8_t previous)
 {
     static const char *const names[UINT8_MAX + 1] = {
         [WIRE_STATUS] = "Status",   [WIRE_GAME] = "Game",       [WIRE_MEMBER] = "Member",
@@ -167,41 +167,55 @@ static void add_signal(line *out, const datagram *self, const wire_item *signal,
         [WIRE_JOIN] = "Join",       [WIRE_WELCOME] = "Welcome", [WIRE_CHALLENGE] = "Challenge",
         [WIRE_REFRESH] = "Refresh", [WIRE_DENY] = "Deny",
     };
-    wire_reader body = wire_reader_of(signal->body);
-    if (signal->type == WIRE_MEMBER) {
+    wire_reader body = wire_reader_of(bytes);
+    if (type == WIRE_MEMBER) {
         if (previous != WIRE_MEMBER)
             begin_part(out, "introduces");
         add(out, " ");
         add_number(out, wire_read_u16(&body, ""));
         return;
     }
-    begin_part(out, names[signal->type] ? names[signal->type] : "Unknown signal");
-    if (signal->type == WIRE_STATUS) {
+    begin_part(out, names[type] ? names[type] : "Unknown signal");
+    if (type == WIRE_STATUS) {
         uint16_t owner = wire_read_u16(&body, "");
         if (owner != self->header.sender) {
             add(out, " of ");
             add_number(out, owner);
         }
-    } else if (signal->type == WIRE_DENY) {
+    } else if (type == WIRE_DENY) {
         wire_take(&body, WIRE_NONCE_SIZE, "");
         add(out, ": ");
         add(out, val_to_str_const(wire_read_u8(&body, ""), deny_names, "unknown reason"));
     }
 }
 
+static void add_handshake(line *out, const datagram *self, wire_bytes whole)
+{
+    wire_reader reader = wire_reader_of(whole);
+    wire_item signal;
+    if (wire_next_item(&reader, &signal))
+        add_signal(out, self, signal.type, signal.body, 0);
+}
+
 static void add_contents(line *out, const datagram *self)
 {
     add_events(out, self->record);
     add_messages(out, self->record);
-    wire_reader signals = wire_reader_of(self->signals);
-    uint8_t previous = 0;
-    const uint8_t *unread = signals.at;
-    for (wire_item signal; wire_next_item(&signals, &signal); previous = signal.type, unread = signals.at)
-        if (signal.type != WIRE_MATRIX && signal.type != WIRE_MESSAGE)
-            add_signal(out, self, &signal, previous);
-    if (self->is_truncated && !wire_ok(&signals))
-        add_cut_message(out, self, unread);
-    if (!out->has_part && previous == WIRE_MATRIX && wire_ok(&signals) && !self->is_truncated)
+    const wire_datagram *opened = &datagram_open(self)->wire;
+    uint8_t previous = opened->kind;
+    wire_bytes last = opened->kind ? opened->first_signal : (wire_bytes){self->signals.data, 0};
+    if (opened->kind && opened->kind != WIRE_MATRIX)
+        add_handshake(out, self, last);
+    wire_each_signal(signal, opened) {
+        if (signal->type != WIRE_MATRIX && signal->type != WIRE_MESSAGE)
+            add_signal(out, self, signal->type, signal->body, previous);
+        previous = signal->type;
+        last = signal->whole;
+    }
+    bool has_rest = self->signals.size && last.data + last.size < self->signals.data + self->signals.size;
+    if (self->is_truncated && has_rest)
+        add_cut_message(out, self, last.data + last.size);
+    if (!out->has_part && previous == WIRE_MATRIX && !has_rest && !self->is_truncated)
         begin_part(out, "Ack");
     if (self->header.urgent)
         add(out, out->has_part ? " (waiting)" : "(waiting)");

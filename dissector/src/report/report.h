@@ -3,10 +3,7 @@
 #ifndef GHOST_DISSECTOR_REPORT_H
 #define GHOST_DISSECTOR_REPORT_H
 
-#include "analysis/records.h"
-
-/* The first datagram of the packet's last UDP payload, or NULL. */
-datagram_record *packet_record(packet_info *pinfo);
+#include "packet/datagram.h"
 
 void info_append(const datagram *self);
 

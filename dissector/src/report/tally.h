@@ -3,7 +3,7 @@
 #ifndef GHOST_DISSECTOR_TALLY_H
 #define GHOST_DISSECTOR_TALLY_H
 
-#include "analysis/records.h"
+#include "packet/datagram.h"
 
 #include <epan/stats_tree.h>
 

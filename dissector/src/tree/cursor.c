@@ -163,11 +163,11 @@ void show_signature(cursor *at, field_id field)
     const uint8_t *signature = show_fixed(at, field, WIRE_SIGNATURE_SIZE);
     if (!signature)
         return;
-    const signature_record *checked = at->datagram->record->signatures;
+    const kept_signature *checked = at->datagram->record->signatures;
     while (checked && checked->offset != datagram_offset(at->datagram, signature))
         checked = checked->next;
     derive_number(at, F_SIGNATURE_STATUS, cursor_since(at, signature),
-                  checked ? checked->verdict : PROOF_UNVERIFIED);
+                  checked ? checked->verdict : KEPT_PROOF_UNVERIFIED);
 }
 
 void derive_number(cursor *at, field_id field, wire_bytes where, uint32_t value)
@@ -182,7 +182,7 @@ void derive_truth(cursor *at, field_id field, wire_bytes where, bool value)
     proto_item_set_generated(at->item);
 }
 
-void derive_duration(cursor *at, field_id field, const datagram_record *from, const datagram_record *to)
+void derive_duration(cursor *at, field_id field, const kept_datagram *from, const kept_datagram *to)
 {
     int64_t span = (int64_t)((uint64_t)to->time_ns - (uint64_t)from->time_ns);
     nstime_t time = {.secs = (time_t)(span / 1000000000), .nsecs = (int)(span % 1000000000)};
@@ -190,13 +190,13 @@ void derive_duration(cursor *at, field_id field, const datagram_record *from, co
     proto_item_set_generated(at->item);
 }
 
-void derive_link(cursor *at, field_id field, const datagram_record *target)
+void derive_link(cursor *at, field_id field, const kept_datagram *target)
 {
     if (target)
         derive_number(at, field, (wire_bytes){0}, target->packet);
 }
 
-void derive_message_link(cursor *at, field_id field, const message_record *target)
+void derive_message_link(cursor *at, field_id field, const kept_message *target)
 {
     derive_link(at, field, target ? target->first_in : NULL);
 }

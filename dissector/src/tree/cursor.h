@@ -6,7 +6,8 @@
 #ifndef GHOST_DISSECTOR_CURSOR_H
 #define GHOST_DISSECTOR_CURSOR_H
 
-#include "analysis/records.h"
+#include "fields/fields.h"
+#include "packet/datagram.h"
 
 typedef struct cursor {
     const datagram *datagram;
@@ -69,10 +70,10 @@ proto_item *put_text(cursor *at, field_id field, wire_bytes where, const char *t
 proto_item *put_heading(cursor *at, field_id field, wire_bytes where);
 void derive_number(cursor *at, field_id field, wire_bytes where, uint32_t value);
 void derive_truth(cursor *at, field_id field, wire_bytes where, bool value);
-void derive_duration(cursor *at, field_id field, const datagram_record *from, const datagram_record *to);
+void derive_duration(cursor *at, field_id field, const kept_datagram *from, const kept_datagram *to);
 /* Nothing if `target` is NULL. */
-void derive_link(cursor *at, field_id field, const datagram_record *target);
-void derive_message_link(cursor *at, field_id field, const message_record *target);
+void derive_link(cursor *at, field_id field, const kept_datagram *target);
+void derive_message_link(cursor *at, field_id field, const kept_message *target);
 
 /* Later items go below the last one added. Returns the tree to restore. */
 proto_tree *cursor_descend(cursor *at, field_id subtree);

@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A Ghost message, apart from its grounds. */
-#include "analysis/analysis.h"
+#include "packet/names.h"
 #include "tree/tree.h"
 
 /* NULL unless the message is whole and readable. */
-static const message_record *readable(const ghost_payload *payload)
+static const kept_message *readable(const ghost_payload *payload)
 {
     return payload->copy && payload->copy->message->play ? payload->copy->message : NULL;
 }
 
-static void show_move(cursor *at, const message_record *message)
+static void show_move(cursor *at, const kept_message *message)
 {
     show_var(at, F_G_COUNTER);
     const uint8_t *start = at->reader.at;
     uint32_t wait = show_var(at, F_G_WAIT);
-    delay_kind kind = message && wait ? play_wait_kind(at->datagram->record, message) : DELAY_UNKNOWN;
-    if (kind != DELAY_UNKNOWN)
+    kept_delay kind = message && wait ? kept_wait_kind(at->datagram->record, message) : KEPT_DELAY_UNKNOWN;
+    if (kind != KEPT_DELAY_UNKNOWN)
         derive_number(at, F_G_WAIT_DELAY, cursor_since(at, start), kind);
     int32_t x = show_i32(at, F_G_X);
     int32_t y = show_i32(at, F_G_Y);
@@ -25,30 +25,30 @@ static void show_move(cursor *at, const message_record *message)
     show_rest(at, F_G_DATA, 0);
 }
 
-static void show_commit(cursor *at, const message_record *message)
+static void show_commit(cursor *at, const kept_message *message)
 {
     show_bytes(at, F_G_COMMIT, WIRE_COMMITMENT_SIZE);
     if (message)
-        derive_message_link(at, F_G_REVEALED_IN, play_counterpart(at->datagram->record->game, message));
+        derive_message_link(at, F_G_REVEALED_IN, kept_counterpart(at->datagram->record->game, message));
 }
 
-static void show_reveal(cursor *at, const message_record *message)
+static void show_reveal(cursor *at, const kept_message *message)
 {
-    const datagram_record *record = at->datagram->record;
+    const kept_datagram *record = at->datagram->record;
     show_bytes(at, F_G_SALT, WIRE_SALT_SIZE);
     show_move(at, message);
     if (!message)
         return;
     proto_item_set_generated(proto_tree_add_bytes_with_length(
         at->tree, field_handles[F_G_HASH], at->tvb, 0, 0, message->play->commitment, WIRE_COMMITMENT_SIZE));
-    proof verdict = play_reveal_proof(record, message);
+    kept_proof verdict = kept_commitment_proof(record, message);
     derive_number(at, F_G_REVEAL_STATUS, (wire_bytes){0}, verdict);
-    const message_record *commit = play_counterpart(record->game, message);
+    const kept_message *commit = kept_counterpart(record->game, message);
     derive_message_link(at, F_G_COMMITTED_IN, commit);
-    if (verdict == PROOF_UNVERIFIED)
+    if (verdict == KEPT_PROOF_UNVERIFIED)
         return;
     derive_number(at, F_G_REVEAL_TIME, (wire_bytes){0}, message->play->timestamp - commit->play->timestamp);
-    proto_item_append_text(at->tree, verdict == PROOF_GOOD ? ", as committed" : ", NOT as committed");
+    proto_item_append_text(at->tree, verdict == KEPT_PROOF_GOOD ? ", as committed" : ", NOT as committed");
 }
 
 static void show_echoes(cursor *at)
@@ -64,7 +64,7 @@ static void show_echoes(cursor *at)
         if (at->item)
             proto_item_append_text(at->tree, ", message %u, held %u µs", number, held);
         if (cursor_wants(at, F_G_ECHO_OF))
-            derive_message_link(at, F_G_ECHO_OF, messages_find(at->datagram->record, peer, number));
+            derive_message_link(at, F_G_ECHO_OF, kept_find_message(at->datagram->record, peer, number));
         cursor_ascend(at, parent);
     }
 }
@@ -101,7 +101,7 @@ static void show_peers(framed_item *field, field_id member, const char *label)
     proto_item_append_text(at->tree, ": %s", ids);
 }
 
-static void show_subject(framed_item *field, field_id heading, const message_record *message)
+static void show_subject(framed_item *field, field_id heading, const kept_message *message)
 {
     wire_reader reader = field->body.reader;
     uint16_t peer = wire_read_u16(&reader, "");
@@ -114,7 +114,7 @@ static void show_subject(framed_item *field, field_id heading, const message_rec
     show_grounds(&field->body, field->type, message);
 }
 
-static void show_field(framed_item *field, const message_record *message)
+static void show_field(framed_item *field, const kept_message *message)
 {
     cursor *at = &field->body;
     switch (field->type) {
@@ -168,7 +168,7 @@ static void show_field(framed_item *field, const message_record *message)
 
 void show_ghost_message(const ghost_payload *payload, tvbuff_t *tvb, proto_tree *root)
 {
-    const message_record *message = readable(payload);
+    const kept_message *message = readable(payload);
     proto_item *item = proto_tree_add_item(root, proto_ghost, tvb, 0, (int)payload->bytes.size, ENC_NA);
     cursor at = {.datagram = payload->datagram,
                  .tvb = tvb,
@@ -178,8 +178,8 @@ void show_ghost_message(const ghost_payload *payload, tvbuff_t *tvb, proto_tree 
                  .tree = proto_item_add_subtree(item, subtree_ghost)};
     proto_item_append_text(item, ", message %u of peer %u", payload->number, payload->origin);
     if (message) {
-        const play_record *play = message->play;
-        proto_item_append_text(item, ": %s %u", play_kind_name(play), play->frame);
+        const kept_play *play = message->play;
+        proto_item_append_text(item, ": %s %u", play_name(play->kind), play->frame);
         if (play->headline)
             proto_item_append_text(item, ", %s", play->headline);
     }

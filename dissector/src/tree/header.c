@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A datagram's header, its list of signals and its MAC. */
-#include "analysis/analysis.h"
-#include "party.h"
+#include "packet/names.h"
 #include "tree/tree.h"
 
 static void show_addresses(cursor *at, wire_bytes ids)
@@ -22,10 +21,10 @@ static void show_addresses(cursor *at, wire_bytes ids)
 
 static void show_link_analysis(cursor *at)
 {
-    const datagram_record *record = at->datagram->record;
+    const kept_datagram *record = at->datagram->record;
     uint32_t round_trip;
     derive_link(at, F_ECHO_OF, record->echoed);
-    if (links_round_trip(at->datagram, &round_trip))
+    if (kept_round_trip(record, &round_trip))
         derive_number(at, F_ROUND_TRIP, (wire_bytes){0}, round_trip);
     if (record->echoed_in)
         derive_number(at, F_ECHOED_IN, (wire_bytes){0}, record->echoed_in);
@@ -130,7 +129,7 @@ void show_datagram(const datagram *self, proto_tree *root, ghost_payload *cut)
     if (self->has_header && cursor_is_visible(&at))
         proto_item_append_text(item, ", %s to %s", party_name(self->pinfo->pool, self->header.sender),
                                party_name(self->pinfo->pool, self->header.recipient));
-    show_findings(self, at.tree);
+    show_notes(self, at.tree);
     show_header(&at);
     if (!self->signals.data) {
         show_rest(&at, F_UNDECODED, 0);

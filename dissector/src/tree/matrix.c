@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The MATRIX signal as a table of absolute numbers: one line a peer, one column an origin. */
-#include "analysis/analysis.h"
 #include "tree/tree.h"
 
 enum {
@@ -65,7 +64,7 @@ static bool read_table(table *matrix, wire_reader *body, ghost_peer_id sender)
 }
 
 /* Most datagrams carry few rows. The others are filled in from what their owners have shown so far. */
-static void complete_table(table *matrix, const datagram_record *now)
+static void complete_table(table *matrix, const kept_datagram *now)
 {
     const wire_row *own = &matrix->own;
     uint32_t widest = own->peers[own->count - 1];
@@ -75,7 +74,7 @@ static void complete_table(table *matrix, const datagram_record *now)
         for (size_t column = 0; column < own->count; column++) {
             uint32_t *entry = &matrix->entries[row][column];
             if (matrix->sources[row] != ROW_CARRIED)
-                *entry = rows_entry(now, own->peers[row], own->peers[column]);
+                *entry = kept_entry(now, own->peers[row], own->peers[column]);
             if (*entry == WIRE_NO_ENTRY)
                 continue;
             widest = MAX(widest, *entry);
@@ -176,7 +175,7 @@ static void show_own_row(cursor *at, const table *matrix)
         uint32_t entry = show_entry(at, origin, F_MATRIX_ENTRY, F_MATRIX_ASKING);
         if (origin != at->datagram->header.sender && cursor_wants(at, F_MATRIX_ACKNOWLEDGES))
             derive_message_link(at, F_MATRIX_ACKNOWLEDGES,
-                                messages_find(at->datagram->record, origin, entry));
+                                kept_find_message(at->datagram->record, origin, entry));
         if (matrix)
             put_cell(at, matrix, matrix->own.own, column, cursor_since(at, start));
         cursor_ascend(at, parent);

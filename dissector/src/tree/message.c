@@ -1,39 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The MESSAGE signal, and this copy's place in the message's journey. */
-#include "analysis/analysis.h"
 #include "tree/tree.h"
 
 enum {
     MOST_FORWARDS_SHOWN = 64
 };
 
-static const copy_record *copy_at(const cursor *at, const uint8_t *payload)
+static const kept_copy *copy_at(const cursor *at, const uint8_t *payload)
 {
-    const copy_record *copy = at->datagram->record->copies;
+    const kept_copy *copy = at->datagram->record->copies;
     while (copy && copy->payload_offset != datagram_offset(at->datagram, payload))
         copy = copy->next;
     return copy;
 }
 
-static void show_forwards(cursor *at, const message_record *message)
+static void show_forwards(cursor *at, const kept_message *message)
 {
     /* The copies are kept newest first, and the oldest are the ones to show. */
-    const datagram_record *forwards[MOST_FORWARDS_SHOWN];
+    const kept_datagram *forwards[MOST_FORWARDS_SHOWN];
     size_t count = 0;
-    for (const copy_record *copy = message->newest_copy; copy->earlier; copy = copy->earlier)
+    for (const kept_copy *copy = message->newest_copy; copy->earlier; copy = copy->earlier)
         if (copy->sent_in->sender != message->origin && !copy->repeat_of)
             forwards[count++ % MOST_FORWARDS_SHOWN] = copy->sent_in;
     for (size_t i = 1; i <= MIN(count, MOST_FORWARDS_SHOWN); i++) {
-        const datagram_record *forward = forwards[(count - i) % MOST_FORWARDS_SHOWN];
+        const kept_datagram *forward = forwards[(count - i) % MOST_FORWARDS_SHOWN];
         derive_link(at, F_MESSAGE_FORWARDED_IN, forward);
         proto_item_append_text(at->item, " (by peer %u to peer %u)", forward->sender, forward->recipient);
     }
 }
 
-static void show_journey(cursor *at, const copy_record *copy)
+static void show_journey(cursor *at, const kept_copy *copy)
 {
-    const datagram_record *record = at->datagram->record;
-    const message_record *message = copy->message;
+    const kept_datagram *record = at->datagram->record;
+    const kept_message *message = copy->message;
     bool is_first = copy->is_first && !record->original;
     derive_truth(at, F_MESSAGE_FIRST, (wire_bytes){0}, is_first);
     if (!is_first) {
@@ -47,9 +46,9 @@ static void show_journey(cursor *at, const copy_record *copy)
         derive_number(at, F_MESSAGE_REPEAT_OF, (wire_bytes){0}, copy->repeat_of);
     derive_truth(at, F_MESSAGE_NEEDLESS, (wire_bytes){0}, copy->is_needless);
 
-    const datagram_record *acknowledgement = rows_first_cover(record->game, record->recipient, message);
+    const kept_datagram *acknowledgement = kept_first_cover(record->game, record->recipient, message);
     derive_link(at, F_MESSAGE_ACKED_IN, acknowledgement);
-    if (acknowledgement && !known_by(acknowledgement, record))
+    if (acknowledgement && !kept_known_by(acknowledgement, record))
         derive_duration(at, F_MESSAGE_ACK_TIME, record, acknowledgement);
     proto_item_append_text(at->tree, "%s%s", copy->repeat_of ? ", repeated" : "",
                            copy->is_needless ? ", needless" : "");
@@ -81,8 +80,8 @@ void show_message(cursor *at, ghost_payload *cut)
         derive_number(at, F_MESSAGE_FORWARDED_BY, (wire_bytes){0}, self->header.sender);
         proto_item_append_text(at->tree, ", forwarded by peer %u", self->header.sender);
     }
-    const copy_record *copy = at->uncaptured ? NULL : copy_at(at, payload.data);
-    if (copy && copy->is_trusted)
+    const kept_copy *copy = at->uncaptured ? NULL : copy_at(at, payload.data);
+    if (copy && copy->message->is_trusted)
         show_journey(at, copy);
     if (at->uncaptured && channel == WIRE_CHANNEL_GHOST && payload.size)
         *cut = (ghost_payload){self,   NULL,    origin,

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Names for the ends of a link. */
-#ifndef GHOST_DISSECTOR_PARTY_H
-#define GHOST_DISSECTOR_PARTY_H
+/* Names for the ends of a link, and for what a Ghost message plays. */
+#ifndef GHOST_DISSECTOR_NAMES_H
+#define GHOST_DISSECTOR_NAMES_H
 
-#include "compat.h"
-
+#include "fields/compat.h"
 #include "wire/datagram.h"
+#include "wire/ghost_message.h"
 
 /* NULL for an ordinary peer. */
 static inline const char *party_role(ghost_peer_id id)
@@ -26,6 +26,20 @@ static inline const char *party_address(wmem_allocator_t *scope, uint32_t game, 
     if (party_role(id))
         return wmem_strdup_printf(scope, "%08x/%s", game, party_role(id));
     return wmem_strdup_printf(scope, "%08x/%u", game, id);
+}
+
+static inline const char *play_name(uint8_t kind)
+{
+    switch (kind) {
+    case WIRE_MOVE:
+        return "Move";
+    case WIRE_COMMIT:
+        return "Commit";
+    case WIRE_REVEAL:
+        return "Reveal";
+    default:
+        return "Ping";
+    }
 }
 
 #endif

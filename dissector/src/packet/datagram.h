@@ -3,11 +3,8 @@
 #ifndef GHOST_DISSECTOR_DATAGRAM_H
 #define GHOST_DISSECTOR_DATAGRAM_H
 
-#include "compat.h"
-
-#include "wire/datagram.h"
-
-typedef struct datagram_record datagram_record;
+#include "explain/notes.h"
+#include "fields/compat.h"
 
 typedef struct datagram {
     struct datagram *next; /* glued after it */
@@ -17,25 +14,34 @@ typedef struct datagram {
     size_t size;      /* as sent */
     bool has_header, is_truncated;
     wire_header header;
-    wire_status status; /* of a truncated datagram, that of its header */
-    wire_fault fault;
-    uint8_t faulty_signal;
+    wire_status status; /* of the header */
     wire_bytes signals; /* those captured; the last may be cut */
-    uint64_t digest;    /* of `bytes` */
-    datagram_record *record;
+    const kept_datagram *record;
 } datagram;
+
+/* What the codec makes of it. One that is truncated or malformed has what could be salvaged. */
+typedef struct opened_datagram {
+    wire_status status; /* of a truncated datagram, that of its header */
+    bool has_row;
+    wire_datagram wire;
+} opened_datagram;
 
 /* The magic number and version. */
 extern const uint8_t datagram_start[3];
 
 /* Takes the datagram at `offset` of a UDP payload, where offload may have glued several together. */
 void datagram_read(datagram *self, packet_info *pinfo, tvbuff_t *payload, int offset);
-/* Extends `status` from the header to the whole. Only the first pass needs that. */
-void datagram_check(datagram *self);
+/* Valid until another datagram is read or opened. */
+const opened_datagram *datagram_open(const datagram *self);
 
 static inline size_t datagram_offset(const datagram *self, const uint8_t *byte)
 {
     return (size_t)(byte - self->bytes.data);
+}
+
+static inline wire_bytes datagram_payload(const datagram *self, const kept_copy *copy)
+{
+    return (wire_bytes){self->bytes.data + copy->payload_offset, copy->payload_size};
 }
 
 static inline size_t datagram_mac_size(const datagram *self)

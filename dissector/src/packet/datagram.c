@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "datagram.h"
+#include "packet/datagram.h"
 
 const uint8_t datagram_start[3] = {WIRE_MAGIC >> 8, WIRE_MAGIC & 0xff, WIRE_VERSION};
+
+static opened_datagram opened;
+static const datagram *opened_from;
 
 /* A length field below the size of the payload means glue only if another datagram starts there. */
 static bool is_followed(const datagram *self)
@@ -13,14 +16,20 @@ static bool is_followed(const datagram *self)
                                                 MIN(sizeof datagram_start, self->bytes.size - length)) == 0;
 }
 
-void datagram_check(datagram *self)
+const opened_datagram *datagram_open(const datagram *self)
 {
-    if (self->is_truncated)
-        return;
-    wire_datagram whole;
-    self->status = ghost_wire_open(self->bytes, &whole);
-    self->fault = whole.fault;
-    self->faulty_signal = whole.faulty_signal;
+    wire_datagram *wire = &opened.wire;
+    if (opened_from == self)
+        return &opened;
+    opened_from = self;
+    /* A truncated datagram is opened too, for the fault in its header if it has one. */
+    wire_status status = ghost_wire_open(self->bytes, wire);
+    opened.status = self->is_truncated ? self->status : status;
+    if (self->has_header && (self->is_truncated || status == WIRE_MALFORMED))
+        opened.has_row = ghost_wire_salvage(wire, self->size);
+    else
+        opened.has_row = wire->kind == WIRE_MATRIX;
+    return &opened;
 }
 
 void datagram_read(datagram *self, packet_info *pinfo, tvbuff_t *payload, int offset)
@@ -32,7 +41,9 @@ void datagram_read(datagram *self, packet_info *pinfo, tvbuff_t *payload, int of
         .bytes = {tvb_get_ptr(payload, offset, captured), (size_t)captured},
         .size = (size_t)tvb_reported_length_remaining(payload, offset),
     };
-    self->status = ghost_wire_read_header(self->bytes, &self->header, &self->fault);
+    opened_from = NULL; /* the next packet's datagram may have the same address */
+    wire_fault fault;
+    self->status = ghost_wire_read_header(self->bytes, &self->header, &fault);
     self->has_header = self->status != WIRE_FOREIGN && self->bytes.size >= WIRE_HEADER_SIZE;
 
     /* An ICMP quote and a lone first fragment are shorter than they were sent, and Wireshark cannot tell. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Findings as expert items, at the top of the tree where they are seen first. */
+/* Notes as expert items, at the top of the tree where they are seen first. */
 #include "tree/tree.h"
 
 enum {
@@ -26,7 +26,7 @@ static void show_lines(cursor *at, field_id field, const char *text)
     }
 }
 
-static void show_details(cursor *at, const finding *found)
+static void show_details(cursor *at, const note *found)
 {
     const wire_bytes nowhere = {0};
     if (strlen(found->text) > LINE_LENGTH)
@@ -48,14 +48,14 @@ static void show_details(cursor *at, const finding *found)
     }
 }
 
-void show_findings(const datagram *self, proto_tree *tree)
+void show_notes(const datagram *self, proto_tree *tree)
 {
     const char *protocol = self->pinfo->current_proto;
-    for (const finding *found = self->record->findings; found; found = found->next) {
+    for (const note *found = self->record->notes; found; found = found->next) {
         /* The Expert Information dialog lists an item under the protocol being dissected. */
-        self->pinfo->current_proto = found->expert >= FIRST_GHOST_EXPERT ? "Ghost" : protocol;
+        self->pinfo->current_proto = found->kind >= FIRST_GHOST_NOTE ? "Ghost" : protocol;
         proto_item *item =
-            proto_tree_add_expert_format(tree, self->pinfo, &expert_handles[found->expert], self->tvb,
+            proto_tree_add_expert_format(tree, self->pinfo, &expert_handles[found->kind], self->tvb,
                                          (int)found->offset, (int)found->size, "%s", found->text);
         cursor at = {
             .datagram = self, .tvb = self->tvb, .tree = proto_item_add_subtree(item, subtree_finding)};

@@ -1,0 +1,89 @@
+/* Notes on the datagrams of a kept trace: what is wrong with each, and what it shows to have been decided. */
+#ifndef EXPLAIN_NOTES_H
+#define EXPLAIN_NOTES_H
+
+#include "rules/findings.h"
+#include "trace/kept_play.h"
+
+typedef enum note_kind {
+    NOTE_MALFORMED,
+    NOTE_FOREIGN,
+    NOTE_TRUNCATED,
+    NOTE_GLUED,
+    NOTE_CRITICAL,
+    NOTE_DUPLICATE,
+    NOTE_MISSING,
+    NOTE_REORDERED,
+    NOTE_ALTERED,
+    NOTE_BAD_MAC,
+    NOTE_BAD_SIGNATURE,
+    NOTE_MEMBERSHIP,
+    NOTE_RELAYING,
+    NOTE_GAP,
+    NOTE_VIOLATION,
+    NOTE_ENGINE_STOPPED,
+    NOTE_UNREADABLE,
+    NOTE_MISMATCH,
+    NOTE_BOOT,
+    NOTE_DROP,
+    NOTE_RESPAWN,
+    NOTE_BAN,
+    NOTE_SKIP,
+    NOTE_TEAM,
+    NOTE_REFUSAL,
+    NOTE_KIND_COUNT,
+    FIRST_GHOST_NOTE = NOTE_UNREADABLE /* those before it are of I3P */
+} note_kind;
+
+/* Wireshark's filters hold these numbers, so they never change. */
+typedef enum note_event {
+    EVENT_NONE,
+    EVENT_JOIN,
+    EVENT_LEAVE,
+    EVENT_REMOVE,
+    EVENT_GAP,
+    EVENT_RELAY,
+    EVENT_BOOT,
+    EVENT_DROP,
+    EVENT_RESPAWN,
+    EVENT_BAN,
+    EVENT_SKIP,
+    EVENT_BOND,
+    EVENT_UNBOND,
+    EVENT_REFUSE,
+    EVENT_UNREFUSE
+} note_event;
+
+/* The first is in its datagram's `notes`. */
+typedef struct note {
+    struct note *next;
+    const char *text;
+    const requirement *broken; /* or NULL */
+    note_kind kind;
+    note_event event;
+    uint16_t offset, size;       /* of the bytes that it is about */
+    ghost_peer_id peer, subject; /* of an event or violation */
+    uint32_t evidence[JUDGE_MAX_EVIDENCE];
+} note;
+
+/* Makes a whole kept trace and its notes. It also gives each play that has decisions its headline. */
+typedef struct notebook notebook;
+
+/* NULL if memory ran out. */
+notebook *notebook_create(void);
+void notebook_destroy(notebook *book);
+kept_trace *notebook_trace(notebook *book);
+
+/* As kept_add or kept_add_quoted, with `opened` set. `size` is the datagram's as it was sent. NULL once
+ * memory has run out, here or in one of the functions below. */
+kept_datagram *notebook_add_datagram(notebook *book, const trace_datagram *datagram, size_t size,
+                                     bool is_quoted);
+
+/* Each adds to the end of a datagram's notes. */
+note *notebook_add_note(notebook *book, kept_datagram *on, note_kind kind, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+void notebook_add_violation(notebook *book, kept_datagram *on, const judge_violation *violation);
+/* Drops and respawns are passed over, since they are noted without a judge. */
+void notebook_add_event(notebook *book, kept_datagram *on, const judge_event *event);
+
+#endif

@@ -1,0 +1,105 @@
+#include "explain/grounds.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Made from integers, since a host such as Wireshark may have set a locale with a decimal comma. */
+#define MS "%u.%u"
+#define IN_MS(microseconds) ((microseconds) + 50) / 1000, ((microseconds) + 50) / 100 % 10
+
+PRINTF_LIKE(1, 2) static phrase phrase_of(const char *format, ...)
+{
+    phrase made;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(made.text, sizeof made.text, format, arguments);
+    va_end(arguments);
+    return made;
+}
+
+const char *zone_name(uint32_t zone)
+{
+    static const char *const names[] = {[KEPT_ZONE_MEETS] = "meets",
+                                        [KEPT_ZONE_INSIDE_BOOT_RADIUS] = "inside the boot radius",
+                                        [KEPT_ZONE_OUTSIDE_BOOT_RADIUS] = "outside the boot radius"};
+    return names[zone];
+}
+
+phrase grounds_profile(const kept_grounds *facts, const wire_grounds *grounds)
+{
+    bool is_slow = facts->profile == KEPT_PROFILE_SLOW;
+    switch (facts->profile) {
+    case KEPT_PROFILE_STALE:
+        return phrase_of("stale: no sample for " MS " ms > limit " MS " ms", IN_MS(grounds->age),
+                         IN_MS(facts->game->stale_limit));
+    case KEPT_PROFILE_YOUNG:
+        return phrase_of("young: %u of %u samples", grounds->count,
+                         (unsigned)min_of(facts->game->min_samples, facts->limits->window));
+    case KEPT_PROFILE_FAST:
+    case KEPT_PROFILE_SLOW:
+        return phrase_of("%s: mean " MS " + sd " MS " ms %s threshold " MS " ms", is_slow ? "slow" : "fast",
+                         IN_MS(facts->mean), IN_MS(facts->sd),
+                         is_slow ? ">" : "<=", IN_MS(facts->limits->threshold));
+    default:
+        if (!grounds->count)
+            return phrase_of("empty");
+        return phrase_of("mean " MS " + sd " MS " ms, %s", IN_MS(facts->mean), IN_MS(facts->sd),
+                         facts->limits && facts->limits->metric ? "judged by the game's own metric"
+                                                                : "limits not yet seen");
+    }
+}
+
+static phrase reason_of(const kept_grounds *facts, const wire_grounds *grounds)
+{
+    if (grounds->reason == GHOST_REASON_PROFILE && facts->profile == KEPT_PROFILE_SLOW)
+        return phrase_of("profile " MS " > " MS " ms", IN_MS(facts->mean + facts->sd),
+                         IN_MS(facts->limits->threshold));
+    if (grounds->reason == GHOST_REASON_PROFILE && facts->profile == KEPT_PROFILE_STALE)
+        return phrase_of("profile stale");
+    if (grounds->reason == GHOST_REASON_WAIT && facts->limits)
+        return phrase_of("wait, limit " MS " ms", IN_MS(facts->limits->max_wait));
+    if (grounds->reason == GHOST_REASON_STALL && facts->game)
+        return phrase_of("stall, limit " MS " ms", IN_MS(facts->game->stall_limit));
+    if (grounds->reason == GHOST_REASON_BAN)
+        return phrase_of("ban, %s", ghost_ban_cause_name(grounds->detail));
+    if (grounds->reason == GHOST_REASON_REFUSAL)
+        return phrase_of("refusal by teammate %u", grounds->detail);
+    if (!grounds->reason || grounds->reason > GHOST_REASON_UNREADABLE)
+        return phrase_of("unknown reason %u", grounds->reason);
+    return phrase_of("%s", ghost_reason_name(grounds->reason));
+}
+
+static const char *verb_of(const wire_grounds *grounds)
+{
+    if (grounds->type == WIRE_RESPAWN)
+        return "respawns";
+    return wire_grounds_are_boot(grounds) ? "boots" : "drops";
+}
+
+phrase grounds_headline(ghost_peer_id origin, const kept_grounds *facts, const wire_grounds *grounds)
+{
+    phrase decision = phrase_of("%u %s %u", origin, verb_of(grounds), grounds->peer);
+    return grounds->type == WIRE_RESPAWN
+               ? decision
+               : phrase_of("%s (%s)", decision.text, reason_of(facts, grounds).text);
+}
+
+phrase grounds_sentence(ghost_peer_id origin, const kept_grounds *facts, const wire_grounds *grounds)
+{
+    phrase said =
+        phrase_of("Peer %u %s peer %u at frame %u", origin, verb_of(grounds), grounds->peer, grounds->frame);
+    if (grounds->type == WIRE_DROP && grounds->reason != GHOST_REASON_PROFILE)
+        said = phrase_of("%s (%s)", said.text, reason_of(facts, grounds).text);
+    /* STATE-3 lets the other drops leave out their grounds. */
+    if (grounds->type == WIRE_DROP && !wire_grounds_are_boot(grounds))
+        return said;
+    said = phrase_of("%s: profile %s", said.text, grounds_profile(facts, grounds).text);
+    if (facts->delay == KEPT_DELAY_HOLD)
+        said = phrase_of("%s; hold delay, last move %u frames ago", said.text, facts->frame - grounds->basis);
+    else if (facts->delay == KEPT_DELAY_PROXIMITY && grounds->type == WIRE_DROP)
+        said = phrase_of("%s; proximity delay", said.text);
+    if (facts->zone == KEPT_ZONE_UNKNOWN)
+        return said;
+    return phrase_of("%s; sphere %s%s", said.text, zone_name(facts->zone),
+                     facts->zone == KEPT_ZONE_MEETS ? " its own" : "");
+}

@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "packet/records.h"
+
+#include "fields/fields.h"
+#include "judge/judge.h"
+
+#include <epan/exceptions.h>
+#include <epan/proto_data.h>
+#include <sys/stat.h>
+
+enum {
+    KEY_LOG_POLL_US = 10000
+};
+
+static notebook *book;
+static judge *engine;
+static struct {
+    trace_keys *keys;
+    const char *path;
+    off_t size;
+    int64_t polled_at;
+} key_log;
+
+/* The UDP payload that the judge is being shown. Its findings go to the first datagram. */
+static struct {
+    const datagram *datagrams;
+    kept_datagram *first;
+} judged;
+
+static off_t key_log_size(void)
+{
+    struct stat status;
+    return stat(key_log.path, &status) == 0 ? status.st_size : -1;
+}
+
+static void open_key_log(const char *path)
+{
+    key_log.keys = trace_keys_create();
+    key_log.path = wmem_strdup(wmem_file_scope(), path);
+    key_log.size = key_log_size();
+    error_line error = {"out of memory"};
+    if (!key_log.keys || !trace_keys_load(key_log.keys, key_log.path, &error))
+        report_failure("I3P key log: %s", error.text);
+}
+
+/* Takes in lines that a running game has added. */
+static void follow_key_log(void)
+{
+    if (!key_log.keys || g_get_monotonic_time() - key_log.polled_at < KEY_LOG_POLL_US)
+        return;
+    key_log.polled_at = g_get_monotonic_time();
+    off_t size = key_log_size();
+    /* A line that is half written fails now, and is read when the file grows again. */
+    if (size != key_log.size)
+        trace_keys_load(key_log.keys, key_log.path, NULL);
+    key_log.size = size;
+}
+
+static void on_violation(void *context G_GNUC_UNUSED, const judge_violation *violation)
+{
+    notebook_add_violation(book, judged.first, violation);
+}
+
+static void on_event(void *context G_GNUC_UNUSED, const judge_event *event)
+{
+    notebook_add_event(book, judged.first, event);
+}
+
+/* These two spare the judge what has just been verified for the kept trace. */
+static trace_authenticity recall_mac(const trace_keys *keys, const uint8_t *data, size_t size)
+{
+    for (const datagram *self = judged.datagrams; self; self = self->next)
+        if (self->bytes.data == data && self->bytes.size == size &&
+            self->record->mac != KEPT_PROOF_UNVERIFIED)
+            return self->record->mac == KEPT_PROOF_GOOD ? TRACE_AUTHENTIC : TRACE_FORGED;
+    return trace_keys_verify(keys, data, size);
+}
+
+static bool recall_signature(const uint8_t key[GHOST_KEY_SIZE], uint8_t type, uint32_t game, wire_bytes body)
+{
+    return kept_signature_is_correct(notebook_trace(book), key, type, game, body);
+}
+
+void records_begin_capture(const char *key_log_path, bool checks_rules)
+{
+    if (key_log_path && *key_log_path)
+        open_key_log(key_log_path);
+    book = notebook_create();
+    if (checks_rules)
+        engine = judge_create(&(judge_settings){.on_violation = on_violation,
+                                                .on_event = on_event,
+                                                .keys = key_log.keys,
+                                                .verify_mac = recall_mac,
+                                                .verify_signature = recall_signature});
+    if (!book || (checks_rules && !engine))
+        report_failure("I3P: out of memory, or libsodium cannot start");
+}
+
+void records_end_capture(void)
+{
+    judge_destroy(engine);
+    notebook_destroy(book);
+    if (key_log.keys)
+        trace_keys_destroy(key_log.keys);
+    engine = NULL;
+    book = NULL;
+    key_log.keys = NULL;
+}
+
+static ghost_address endpoint_of(const address *host, uint32_t port)
+{
+    ghost_address endpoint = {.ip = {[10] = 0xff, [11] = 0xff}, .port = (uint16_t)port};
+    if (host->type == AT_IPv4 || host->type == AT_IPv6)
+        memcpy(endpoint.ip + sizeof endpoint.ip - host->len, host->data, (size_t)host->len);
+    return endpoint;
+}
+
+static kept_datagram *keep(const datagram *self, const trace_packet *packet)
+{
+    const opened_datagram *opened = datagram_open(self);
+    trace_datagram in = {.packet = packet,
+                         .bytes = self->bytes,
+                         .status = opened->status,
+                         .header = &self->header,
+                         .opened = &opened->wire,
+                         .row = opened->has_row ? &opened->wire.matrix.row : NULL,
+                         .is_cut = self->is_truncated};
+    if (!in.is_cut && (in.status == WIRE_OK || in.status == WIRE_UNKNOWN_CRITICAL))
+        in.authenticity = trace_keys_test(key_log.keys, in.header, in.bytes);
+    kept_datagram *record =
+        book ? notebook_add_datagram(book, &in, self->size, self->pinfo->flags.in_error_pkt) : NULL;
+    if (!record)
+        THROW(OutOfMemoryError);
+    return record;
+}
+
+static kept_datagram *add_payload(datagram *first, tvbuff_t *payload)
+{
+    const packet_info *pinfo = first->pinfo;
+    trace_packet packet = {
+        .number = pinfo->num,
+        .time_ns = (int64_t)((uint64_t)pinfo->abs_ts.secs * 1000000000 + (uint64_t)pinfo->abs_ts.nsecs),
+        .source = endpoint_of(&pinfo->src, pinfo->srcport),
+        .destination = endpoint_of(&pinfo->dst, pinfo->destport),
+        .payload = first->bytes.data,
+        .captured_size = tvb_captured_length(payload),
+        .size = tvb_reported_length(payload),
+    };
+    follow_key_log();
+    judged.datagrams = first;
+    first->record = judged.first = keep(first, &packet);
+    unsigned count = 1;
+    for (datagram *self = first->next; self; self = self->next, count++)
+        self->record = keep(self, &packet);
+    if (count > 1)
+        notebook_add_note(book, judged.first, NOTE_GLUED, "%u datagrams were captured as one", count);
+    if (engine && !pinfo->flags.in_error_pkt && !pinfo->fragmented && !judge_observe(engine, &packet)) {
+        notebook_add_note(book, judged.first, NOTE_ENGINE_STOPPED, "Later packets are not judged: %s",
+                          judge_failure(engine));
+        judge_destroy(engine);
+        engine = NULL;
+    }
+    return judged.first;
+}
+
+/* Tunnels can put several UDP payloads in one packet. Their bytes tell them apart in every pass. */
+static bool attach_known(datagram *first, const kept_datagram *record)
+{
+    const kept_trace *kept = notebook_trace(book);
+    for (datagram *self = first; self; self = self->next) {
+        if (!record || record->digest != kept_digest(kept, self->bytes))
+            return false;
+        self->record = record;
+        record = kept_datagram_at(kept, record->index + 1);
+    }
+    return true;
+}
+
+/* Not kept_find_packet: under a read filter, Wireshark gives many packets the same number. */
+static const kept_datagram *payload_at(packet_info *pinfo, uint32_t index)
+{
+    return p_get_proto_data(wmem_file_scope(), pinfo, proto_i3p, index);
+}
+
+void records_attach(datagram *first, tvbuff_t *payload)
+{
+    uint32_t index = 0;
+    for (const kept_datagram *known; (known = payload_at(first->pinfo, index)); index++)
+        if (attach_known(first, known))
+            return;
+    p_add_proto_data(wmem_file_scope(), first->pinfo, proto_i3p, index, add_payload(first, payload));
+}
+
+const kept_datagram *records_of_packet(packet_info *pinfo)
+{
+    uint32_t last = 0;
+    while (payload_at(pinfo, last + 1))
+        last++;
+    return payload_at(pinfo, last);
+}
