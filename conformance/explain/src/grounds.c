@@ -1,21 +1,10 @@
 #include "explain/grounds.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 /* Made from integers, since a host such as Wireshark may have set a locale with a decimal comma. */
 #define MS "%u.%u"
 #define IN_MS(microseconds) ((microseconds) + 50) / 1000, ((microseconds) + 50) / 100 % 10
-
-PRINTF_LIKE(1, 2) static phrase phrase_of(const char *format, ...)
-{
-    phrase made;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(made.text, sizeof made.text, format, arguments);
-    va_end(arguments);
-    return made;
-}
 
 const char *zone_name(uint32_t zone)
 {
@@ -25,48 +14,48 @@ const char *zone_name(uint32_t zone)
     return names[zone];
 }
 
-phrase grounds_profile(const kept_grounds *facts, const wire_grounds *grounds)
+words grounds_profile(const kept_grounds *facts, const wire_grounds *grounds)
 {
     bool is_slow = facts->profile == KEPT_PROFILE_SLOW;
     switch (facts->profile) {
     case KEPT_PROFILE_STALE:
-        return phrase_of("stale: no sample for " MS " ms > limit " MS " ms", IN_MS(grounds->age),
-                         IN_MS(facts->game->stale_limit));
+        return words_of("stale: no sample for " MS " ms > limit " MS " ms", IN_MS(grounds->age),
+                        IN_MS(facts->game->stale_limit));
     case KEPT_PROFILE_YOUNG:
-        return phrase_of("young: %u of %u samples", grounds->count,
-                         (unsigned)min_of(facts->game->min_samples, facts->limits->window));
+        return words_of("young: %u of %u samples", grounds->count,
+                        (unsigned)min_of(facts->game->min_samples, facts->limits->window));
     case KEPT_PROFILE_FAST:
     case KEPT_PROFILE_SLOW:
-        return phrase_of("%s: mean " MS " + sd " MS " ms %s threshold " MS " ms", is_slow ? "slow" : "fast",
-                         IN_MS(facts->mean), IN_MS(facts->sd),
-                         is_slow ? ">" : "<=", IN_MS(facts->limits->threshold));
+        return words_of("%s: mean " MS " + sd " MS " ms %s threshold " MS " ms", is_slow ? "slow" : "fast",
+                        IN_MS(facts->mean), IN_MS(facts->sd),
+                        is_slow ? ">" : "<=", IN_MS(facts->limits->threshold));
     default:
         if (!grounds->count)
-            return phrase_of("empty");
-        return phrase_of("mean " MS " + sd " MS " ms, %s", IN_MS(facts->mean), IN_MS(facts->sd),
-                         facts->limits && facts->limits->metric ? "judged by the game's own metric"
-                                                                : "limits not yet seen");
+            return words_of("empty");
+        return words_of("mean " MS " + sd " MS " ms, %s", IN_MS(facts->mean), IN_MS(facts->sd),
+                        facts->limits && facts->limits->metric ? "judged by the game's own metric"
+                                                               : "limits not yet seen");
     }
 }
 
-static phrase reason_of(const kept_grounds *facts, const wire_grounds *grounds)
+static words reason_of(const kept_grounds *facts, const wire_grounds *grounds)
 {
     if (grounds->reason == GHOST_REASON_PROFILE && facts->profile == KEPT_PROFILE_SLOW)
-        return phrase_of("profile " MS " > " MS " ms", IN_MS(facts->mean + facts->sd),
-                         IN_MS(facts->limits->threshold));
+        return words_of("profile " MS " > " MS " ms", IN_MS(facts->mean + facts->sd),
+                        IN_MS(facts->limits->threshold));
     if (grounds->reason == GHOST_REASON_PROFILE && facts->profile == KEPT_PROFILE_STALE)
-        return phrase_of("profile stale");
+        return words_of("profile stale");
     if (grounds->reason == GHOST_REASON_WAIT && facts->limits)
-        return phrase_of("wait, limit " MS " ms", IN_MS(facts->limits->max_wait));
+        return words_of("wait, limit " MS " ms", IN_MS(facts->limits->max_wait));
     if (grounds->reason == GHOST_REASON_STALL && facts->game)
-        return phrase_of("stall, limit " MS " ms", IN_MS(facts->game->stall_limit));
+        return words_of("stall, limit " MS " ms", IN_MS(facts->game->stall_limit));
     if (grounds->reason == GHOST_REASON_BAN)
-        return phrase_of("ban, %s", ghost_ban_cause_name(grounds->detail));
+        return words_of("ban, %s", ghost_ban_cause_name(grounds->detail));
     if (grounds->reason == GHOST_REASON_REFUSAL)
-        return phrase_of("refusal by teammate %u", grounds->detail);
+        return words_of("refusal by teammate %u", grounds->detail);
     if (!grounds->reason || grounds->reason > GHOST_REASON_UNREADABLE)
-        return phrase_of("unknown reason %u", grounds->reason);
-    return phrase_of("%s", ghost_reason_name(grounds->reason));
+        return words_of("unknown reason %u", grounds->reason);
+    return words_of("%s", ghost_reason_name(grounds->reason));
 }
 
 static const char *verb_of(const wire_grounds *grounds)
@@ -76,30 +65,37 @@ static const char *verb_of(const wire_grounds *grounds)
     return wire_grounds_are_boot(grounds) ? "boots" : "drops";
 }
 
-phrase grounds_headline(ghost_peer_id origin, const kept_grounds *facts, const wire_grounds *grounds)
+words grounds_headline(ghost_peer_id origin, const kept_grounds *facts, const wire_grounds *grounds)
 {
-    phrase decision = phrase_of("%u %s %u", origin, verb_of(grounds), grounds->peer);
-    return grounds->type == WIRE_RESPAWN
-               ? decision
-               : phrase_of("%s (%s)", decision.text, reason_of(facts, grounds).text);
+    words decision = words_of("%u %s %u", origin, verb_of(grounds), grounds->peer);
+    return grounds->type == WIRE_RESPAWN ? decision
+                                         : words_of("%s (%s)", decision.text, reason_of(facts, grounds).text);
 }
 
-phrase grounds_sentence(ghost_peer_id origin, const kept_grounds *facts, const wire_grounds *grounds)
+static words delay_and_sphere(const kept_grounds *facts, const wire_grounds *grounds)
 {
-    phrase said =
-        phrase_of("Peer %u %s peer %u at frame %u", origin, verb_of(grounds), grounds->peer, grounds->frame);
+    words delay = {""};
+    if (facts->delay == KEPT_DELAY_HOLD)
+        delay = words_of("; hold delay, last move %u frames ago", facts->frame - grounds->basis);
+    else if (facts->delay == KEPT_DELAY_PROXIMITY && grounds->type == WIRE_DROP)
+        delay = words_of("; proximity delay");
+    if (facts->zone == KEPT_ZONE_UNKNOWN)
+        return delay;
+    return words_of("%s; sphere %s%s", delay.text, zone_name(facts->zone),
+                    facts->zone == KEPT_ZONE_MEETS ? " its own" : "");
+}
+
+void grounds_sentence(ghost_peer_id origin, const kept_grounds *facts, const wire_grounds *grounds,
+                      char text[GROUNDS_SENTENCE_SIZE])
+{
+    words decision =
+        words_of("Peer %u %s peer %u at frame %u", origin, verb_of(grounds), grounds->peer, grounds->frame);
     if (grounds->type == WIRE_DROP && grounds->reason != GHOST_REASON_PROFILE)
-        said = phrase_of("%s (%s)", said.text, reason_of(facts, grounds).text);
+        decision = words_of("%s (%s)", decision.text, reason_of(facts, grounds).text);
     /* STATE-3 lets the other drops leave out their grounds. */
     if (grounds->type == WIRE_DROP && !wire_grounds_are_boot(grounds))
-        return said;
-    said = phrase_of("%s: profile %s", said.text, grounds_profile(facts, grounds).text);
-    if (facts->delay == KEPT_DELAY_HOLD)
-        said = phrase_of("%s; hold delay, last move %u frames ago", said.text, facts->frame - grounds->basis);
-    else if (facts->delay == KEPT_DELAY_PROXIMITY && grounds->type == WIRE_DROP)
-        said = phrase_of("%s; proximity delay", said.text);
-    if (facts->zone == KEPT_ZONE_UNKNOWN)
-        return said;
-    return phrase_of("%s; sphere %s%s", said.text, zone_name(facts->zone),
-                     facts->zone == KEPT_ZONE_MEETS ? " its own" : "");
+        snprintf(text, GROUNDS_SENTENCE_SIZE, "%s", decision.text);
+    else
+        snprintf(text, GROUNDS_SENTENCE_SIZE, "%s: profile %s%s", decision.text,
+                 grounds_profile(facts, grounds).text, delay_and_sphere(facts, grounds).text);
 }

@@ -149,7 +149,9 @@ static void note_mismatch(notebook *book, const kept_message *message, wire_byte
 static void note_decision(notebook *book, ghost_peer_id origin, const kept_grounds *facts,
                           const wire_grounds *grounds, wire_bytes payload)
 {
-    note *added = note_bytes(book, NOTE_DROP, payload, "%s", grounds_sentence(origin, facts, grounds).text);
+    char sentence[GROUNDS_SENTENCE_SIZE];
+    grounds_sentence(origin, facts, grounds, sentence);
+    note *added = note_bytes(book, NOTE_DROP, payload, "%s", sentence);
     added->event = EVENT_DROP;
     added->peer = origin;
     added->subject = grounds->peer;

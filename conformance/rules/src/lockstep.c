@@ -7,8 +7,8 @@ void lockstep_judge_message(const issuer_state *issuer, const issued_message *no
 {
     if (!ghost->play)
         return;
-    const kept_message *before = history_message(issuer->past, now->number - 1);
-    const kept_message *own = history_message(issuer->past, now->number);
+    const past_message *before = history_message(issuer->past, now->number - 1);
+    const past_message *own = history_message(issuer->past, now->number);
     commitment oldest =
         before && own ? *oldest_pending(&before->after.pending) : (commitment){.is_pending = MAYBE};
     if (ghost->play != WIRE_REVEAL) {

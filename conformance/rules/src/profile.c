@@ -79,7 +79,7 @@ void profile_judge_inferred_deadline(inferred_peer *inferred, const ghost_histor
     if (inferred->owes_echo || said->has_echo || !said->active || !row->follows || !inferred->stayed_active ||
         inferred->named_at < now->linked_since)
         return;
-    const kept_message *newest = message_at(past, row->entry);
+    const past_message *newest = message_at(past, row->entry);
     inferred->owes_echo =
         newest && inferred->consumed && newest->after.newest > inferred->consumed && row->is_prompt;
     inferred->unechoed_since = row->time;

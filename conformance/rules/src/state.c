@@ -242,7 +242,7 @@ static span possible_wait(const issuer_state *issuer, const issued_message *now)
 static void judge_move(const issuer_state *issuer, const issued_message *now, const wire_move *move)
 {
     trace_peer *peer = issuer->peer;
-    const kept_message *before = history_message(issuer->past, now->number - 1);
+    const past_message *before = history_message(issuer->past, now->number - 1);
     const played_move *last = history_move(issuer->past, move->counter - 1);
     span wait = move->counter == 1 ? (span){0, 0} : possible_wait(issuer, now);
     if (before && before->after.moves_known && move->counter - 1 != before->after.last_move)

@@ -147,9 +147,9 @@ static inline const kept_peer *kept_find_peer(const kept_game *game, ghost_peer_
     return game ? number_map_get(&game->peers, id) : NULL;
 }
 
-static inline bool kept_known_by(const kept_datagram *fact, const kept_datagram *now)
+static inline bool kept_known_by(const kept_datagram *shown_in, const kept_datagram *now)
 {
-    return fact && fact->index <= now->index;
+    return shown_in && shown_in->index <= now->index;
 }
 
 /* These two give NULL until the capture has shown them. */

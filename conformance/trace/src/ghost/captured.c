@@ -184,7 +184,7 @@ static bool is_ahead(const inferred_peer *inferred, const ghost_history *past, c
 {
     if (!said->active && !said->grounds.type)
         return false;
-    const kept_message *newest =
+    const past_message *newest =
         message_at(past, names_message(said) ? named_number(said) : inferred->floor.entry);
     return newest && newest->after.clock > now->own.frame;
 }

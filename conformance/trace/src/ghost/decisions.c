@@ -175,7 +175,7 @@ static fact consents(const telling *at, ghost_peer_id id)
 {
     const wire_echo *echo = ghost_wire_echo_for(at->ghost, id);
     const ghost_history *other = at->find(at->peer, id);
-    const kept_message *echoed = echo && other ? history_message(other, echo->number) : NULL;
+    const past_message *echoed = echo && other ? history_message(other, echo->number) : NULL;
     if (!ghost_wire_set_has(&at->ghost->team, id) || ghost_wire_set_has(&at->ghost->banned, id))
         return NO;
     if (!echo)

@@ -6,13 +6,13 @@ enum {
 
 static size_t size_for(uint32_t depth)
 {
-    return depth * (sizeof(kept_message) + 2 * sizeof(played_move) + 4 * sizeof(kept_echo));
+    return depth * (sizeof(past_message) + 2 * sizeof(played_move) + 4 * sizeof(past_echo));
 }
 
 bool history_init(ghost_history *past, trace_peer *origin, uint32_t depth)
 {
     trace *traffic = origin->game->trace;
-    kept_message *messages = trace_allocate_spare(traffic, size_for(depth));
+    past_message *messages = trace_allocate_spare(traffic, size_for(depth));
     if (!messages) {
         depth = LEAST_DEPTH;
         messages = trace_allocate(traffic, size_for(depth));
@@ -21,7 +21,7 @@ bool history_init(ghost_history *past, trace_peer *origin, uint32_t depth)
         return false;
     *past = (ghost_history){.origin = origin, .mask = depth - 1, .messages = messages};
     past->moves = (played_move *)(messages + depth);
-    past->echoes = (kept_echo *)(past->moves + 2 * (size_t)depth);
+    past->echoes = (past_echo *)(past->moves + 2 * (size_t)depth);
     return true;
 }
 
@@ -88,10 +88,10 @@ static bool has_unknown_field(const wire_ghost_message *ghost)
 }
 
 /* All that does not depend on the messages before. */
-static kept_message summarize(ghost_history *past, const trace_message *message,
+static past_message summarize(ghost_history *past, const trace_message *message,
                               const wire_ghost_message *ghost, peer_sets *sets_before)
 {
-    kept_message made = {
+    past_message made = {
         .number = message->number, .packet = message->packet, .after.pending = PENDING_UNKNOWN};
     if (!ghost) {
         made.kind = message->channel == WIRE_CHANNEL_GHOST ? MESSAGE_UNREADABLE : MESSAGE_NOT_GHOST;
@@ -105,7 +105,7 @@ static kept_message summarize(ghost_history *past, const trace_message *message,
     for (size_t i = 0; i < ghost->echo_count; i++) {
         const wire_echo *echo = &ghost->echoes[i];
         past->echoes[past->echoes_added++ & (4 * past->mask + 3)] =
-            (kept_echo){echo->peer, echo->number, echo->timestamp + echo->held};
+            (past_echo){echo->peer, echo->number, echo->timestamp + echo->held};
     }
     made.after.newest = message->number;
     made.after.timestamp = ghost->timestamp;
@@ -121,7 +121,7 @@ static kept_message summarize(ghost_history *past, const trace_message *message,
 
 /* The table of spec/ghost.md, "Bans": BAN-1 and BAN-2. */
 static ghost_ban_cause test_for_ban(const ghost_history *past, const evidence *before,
-                                    const kept_message *message, ghost_point position)
+                                    const past_message *message, ghost_point position)
 {
     const trace_game *game = past->origin->game;
     uint32_t frame = message->after.clock;
@@ -141,7 +141,7 @@ static ghost_ban_cause test_for_ban(const ghost_history *past, const evidence *b
     return GHOST_BAN_NONE;
 }
 
-static void inherit(const ghost_history *past, kept_message *message, const evidence *before,
+static void inherit(const ghost_history *past, past_message *message, const evidence *before,
                     ghost_point position)
 {
     if (message->kind == MESSAGE_NOT_GHOST) {
@@ -172,7 +172,7 @@ uint32_t hash_of_data(const uint8_t *data, size_t size)
     return hash;
 }
 
-static void add_move(ghost_history *past, const kept_message *message, ghost_point position, uint32_t data)
+static void add_move(ghost_history *past, const past_message *message, ghost_point position, uint32_t data)
 {
     uint32_t counter = message->after.last_move;
     past->moves[counter & (2 * past->mask + 1)] =
@@ -181,9 +181,9 @@ static void add_move(ghost_history *past, const kept_message *message, ghost_poi
         past->newest_counter = counter;
 }
 
-static kept_message *store(ghost_history *past, const kept_message *message)
+static past_message *store(ghost_history *past, const past_message *message)
 {
-    kept_message *slot = &past->messages[message->number & past->mask];
+    past_message *slot = &past->messages[message->number & past->mask];
     sets_release(past->origin->game->trace, slot->after.sets);
     *slot = *message;
     if (!past->first_cheat)
@@ -193,10 +193,10 @@ static kept_message *store(ghost_history *past, const kept_message *message)
     return slot;
 }
 
-const kept_message *history_consume(ghost_history *past, const evidence *before, const trace_message *message,
+const past_message *history_consume(ghost_history *past, const evidence *before, const trace_message *message,
                                     const wire_ghost_message *ghost)
 {
-    kept_message made = summarize(past, message, ghost, before->sets);
+    past_message made = summarize(past, message, ghost, before->sets);
     inherit(past, &made, before, ghost->move.position);
     if (play_has_move(made.play) && !made.cheat)
         add_move(past, &made, ghost->move.position,
@@ -205,7 +205,7 @@ const kept_message *history_consume(ghost_history *past, const evidence *before,
 }
 
 /* After a hole, the frame can still show that no move was in it. */
-static void bridge(const ghost_history *past, kept_message *message)
+static void bridge(const ghost_history *past, past_message *message)
 {
     const played_move *last = history_move(past, past->newest_counter);
     evidence *after = &message->after;
@@ -220,7 +220,7 @@ static void bridge(const ghost_history *past, kept_message *message)
 }
 
 /* Numbers, counters and frames rise together, also across a hole. */
-static bool is_in_order(const ghost_history *past, const kept_message *message)
+static bool is_in_order(const ghost_history *past, const past_message *message)
 {
     const played_move *other = history_move(past, past->newest_counter);
     if (!other)
@@ -231,10 +231,10 @@ static bool is_in_order(const ghost_history *past, const kept_message *message)
 }
 
 /* A message that comes late completes those after it. */
-static void repair(ghost_history *past, const kept_message *filled)
+static void repair(ghost_history *past, const past_message *filled)
 {
     for (; history_message(past, filled->number + 1); filled = history_message(past, filled->number + 1)) {
-        kept_message *next = &past->messages[(filled->number + 1) & past->mask];
+        past_message *next = &past->messages[(filled->number + 1) & past->mask];
         const played_move *move =
             play_has_move(next->play) ? history_move(past, next->after.last_move) : NULL;
         if ((next->tested && next->kind != MESSAGE_NOT_GHOST) || (play_has_move(next->play) && !move))
@@ -244,15 +244,15 @@ static void repair(ghost_history *past, const kept_message *filled)
     }
 }
 
-const kept_message *history_observe(ghost_history *past, const trace_message *message,
+const past_message *history_observe(ghost_history *past, const trace_message *message,
                                     const wire_ghost_message *ghost)
 {
     static const evidence empty = {.moves_known = true};
     if (message->number + past->mask < past->newest)
         return NULL;
-    const kept_message *before = history_message(past, message->number - 1);
+    const past_message *before = history_message(past, message->number - 1);
     ghost_point position = ghost ? ghost->move.position : (ghost_point){0};
-    kept_message made = summarize(past, message, ghost, before ? before->after.sets : NULL);
+    past_message made = summarize(past, message, ghost, before ? before->after.sets : NULL);
     if (before || message->number == 1)
         inherit(past, &made, before ? &before->after : &empty, position);
     bridge(past, &made);
@@ -261,18 +261,18 @@ const kept_message *history_observe(ghost_history *past, const trace_message *me
         past->tainted |= !is_in_order(past, &made);
         add_move(past, &made, position, 0);
     }
-    const kept_message *stored = store(past, &made);
+    const past_message *stored = store(past, &made);
     repair(past, stored);
     return stored;
 }
 
-fact history_echo(const ghost_history *past, const kept_message *message, ghost_peer_id peer, kept_echo *echo)
+fact history_echo(const ghost_history *past, const past_message *message, ghost_peer_id peer, past_echo *echo)
 {
     uint32_t mask = 4 * past->mask + 3;
     if (message->echo_count && past->echoes_added - message->first_echo > mask + 1)
         return MAYBE;
     for (uint32_t i = 0; i < message->echo_count; i++) {
-        const kept_echo *kept = &past->echoes[(message->first_echo + i) & mask];
+        const past_echo *kept = &past->echoes[(message->first_echo + i) & mask];
         if (kept->peer == peer) {
             *echo = *kept;
             return YES;
@@ -306,7 +306,7 @@ fact history_move_before(const ghost_history *past, uint32_t first, uint32_t las
 
 const played_move *history_position_before(const ghost_history *past, uint32_t number, uint32_t frame)
 {
-    const kept_message *own = history_message(past, number);
+    const past_message *own = history_message(past, number);
     const played_move *found = NULL;
     bool is_newest = own && own->after.moves_known;
     uint32_t last = is_newest && own->after.last_move ? own->after.last_move : past->newest_counter;

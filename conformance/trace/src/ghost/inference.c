@@ -40,7 +40,7 @@ static void find_causes(const inferred_peer *inferred, const ghost_history *past
     bool has_commitment = has_move;
     knows->possible_breaks &= is_complete ? ~REASON_BIT(GHOST_REASON_UNREADABLE) : ~0u;
     for (uint32_t number = inferred->consumed + 1; is_complete && number <= last; number++) {
-        const kept_message *message = history_message(past, number);
+        const past_message *message = history_message(past, number);
         if (!message || message->kind == MESSAGE_UNREADABLE)
             knows->possible_breaks |= REASON_BIT(GHOST_REASON_UNREADABLE);
         if (message && message->kind == MESSAGE_UNREADABLE && inferred->stayed_active && !may_cheat)
@@ -63,7 +63,7 @@ static void consume_up_to(inferred_peer *inferred, const ghost_history *past, co
     span exactly = {last_at.low - CLOCK_READING, last_at.high + CLOCK_READING};
     span earlier = {min_of(inferred->named_at - CLOCK_READING, exactly.low), exactly.high};
     for (uint32_t number = inferred->consumed + 1; number <= last; number++) {
-        const kept_message *message = history_message(past, number);
+        const past_message *message = history_message(past, number);
         if (!message) {
             other_miss(&inferred->base, earlier);
         } else if (message->kind == MESSAGE_UNREADABLE) {
@@ -94,7 +94,7 @@ static void take_basis(inferred_peer *inferred, const ghost_history *past, const
     }
 }
 
-void infer_evidence(const inferred_peer *inferred, const ghost_history *past, const kept_message *newest,
+void infer_evidence(const inferred_peer *inferred, const ghost_history *past, const past_message *newest,
                     bool has_sphere, knowledge *knows)
 {
     if (!newest || !newest->after.newest)
@@ -149,13 +149,13 @@ static uint32_t nearest_possible(const inferred_peer *inferred, const ghost_hist
         return row->entry;
     if (!inferred->stayed_active || !said->active)
         return named;
-    const kept_message *shown = inferred->old_floor.time < now->time - TRACE_SLACK
+    const past_message *shown = inferred->old_floor.time < now->time - TRACE_SLACK
                                     ? message_at(past, inferred->old_floor.entry)
                                     : NULL;
     return (uint32_t)max_of(named, max_of(inferred->consumed, shown ? shown->after.newest : 0));
 }
 
-static void infer_echoable(const inferred_peer *inferred, const kept_message *newest,
+static void infer_echoable(const inferred_peer *inferred, const past_message *newest,
                            const issued_message *now, bool unbroken, knowledge *knows)
 {
     if (!newest || newest->kind != MESSAGE_READABLE)
@@ -176,7 +176,7 @@ static void infer_from_named(inferred_peer *inferred, const ghost_history *past,
                              const statement *said, const row_column *row, knowledge *knows)
 {
     uint32_t named = nearest_possible(inferred, past, now, said, row);
-    const kept_message *newest = message_at(past, named);
+    const past_message *newest = message_at(past, named);
     bool is_broken = reason_omits_numbers(said->grounds.reason);
     bool unbroken = named >= inferred->consumed && is_unbroken(inferred, past, now, row) &&
                     named - inferred->consumed <= past->mask;
@@ -239,7 +239,7 @@ uint32_t number_needed(const issued_message *now, const statement *said, const r
 offered_peer inferred_as_offered(const inferred_peer *inferred, const ghost_history *past,
                                  const issued_message *now, const statement *said)
 {
-    const kept_message *echoed = message_at(past, said->echo.number);
+    const past_message *echoed = message_at(past, said->echo.number);
     offered_peer found = {.id = inferred->base.id, .is_teammate = MAYBE};
     if (said->banned || (!said->has_echo && !now->is_full && said->was_offered == YES && said->offered &&
                          !said->grounds.type)) {
@@ -256,7 +256,7 @@ offered_peer inferred_as_offered(const inferred_peer *inferred, const ghost_hist
 void infer_inactive(const inferred_peer *inferred, const ghost_history *past, const issued_message *now,
                     const statement *said, const row_column *row, knowledge *knows)
 {
-    const kept_message *newest = row->follows ? message_at(past, row->entry) : NULL;
+    const past_message *newest = row->follows ? message_at(past, row->entry) : NULL;
 
     if (newest && newest->after.newest && !past->tainted)
         knows->evidence.clock = newest->after.clock;

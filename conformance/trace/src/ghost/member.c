@@ -126,7 +126,7 @@ static void consume_readable(ghost_run *run, const instant *at, run_member *othe
     knowledge *live = &other->live;
     if (!other->past.messages && !history_init(&other->past, delivery->message.origin, DEPTH))
         return;
-    const kept_message *taken = history_consume(&other->past, &live->evidence, &delivery->message, ghost);
+    const past_message *taken = history_consume(&other->past, &live->evidence, &delivery->message, ghost);
     if (taken->cheat) {
         live->banned = YES;
         live->cause = (ghost_ban_cause)taken->cheat;

@@ -68,9 +68,9 @@ void other_miss(other_peer *other, span when)
 }
 
 void other_consume(other_peer *other, const trace_peer *peer, uint32_t own_newest, const ghost_history *past,
-                   const kept_message *message, span when)
+                   const past_message *message, span when)
 {
-    kept_echo echo;
+    past_echo echo;
     fact echoes = history_echo(past, message, peer->id, &echo);
     profile_consume(&other->profile, echoes == YES ? &echo : NULL, own_newest, when);
     if (echoes == MAYBE)

@@ -54,7 +54,7 @@ static uint32_t kept_in_range(int64_t delay)
     return (uint32_t)min_of(max_of(delay, 0), WIRE_MAX_DELAY);
 }
 
-static void take_sample(delay_profile *profile, const kept_echo *echo, span when)
+static void take_sample(delay_profile *profile, const past_echo *echo, span when)
 {
     int64_t longest = (int32_t)((uint32_t)when.high - echo->base);
     /* A round trip that began before the start gives no sample. */
@@ -67,7 +67,7 @@ static void take_sample(delay_profile *profile, const kept_echo *echo, span when
     profile->newest_at = when;
 }
 
-void profile_consume(delay_profile *profile, const kept_echo *echo, uint32_t own_newest, span when)
+void profile_consume(delay_profile *profile, const past_echo *echo, uint32_t own_newest, span when)
 {
     profile->started_at.high = min_of(profile->started_at.high, when.high);
     if (!echo || echo->number <= profile->echoed || echo->number > own_newest)
@@ -98,7 +98,7 @@ profile_bounds profile_bounds_of(const delay_profile *profile)
     return bounds;
 }
 
-static bool is_slow(const profile_kind *kind, uint64_t threshold)
+bool profile_is_slow(const profile_kind *kind, uint64_t threshold)
 {
     uint64_t allowed = kind->count * threshold;
     if (kind->sum > allowed)
@@ -138,7 +138,7 @@ profile_kind profile_kind_of(const trace_peer *peer, const profile_bounds *truth
     kind.young =
         both(opposite(kind.stale), known(kind.count < game->min_samples && kind.count < peer->ghost.window));
     fact mature = opposite(either(kind.stale, kind.young));
-    fact over = known_if(!peer->ghost.metric, is_slow(&kind, peer->ghost.threshold));
+    fact over = known_if(!peer->ghost.metric, profile_is_slow(&kind, peer->ghost.threshold));
     kind.slow = both(mature, over);
     kind.fast = both(mature, opposite(over));
     return kind;

@@ -1,4 +1,5 @@
 /* What the grounds of a decision or view come to: profile, delay and sphere. */
+#include "trace/ghost/profile.h"
 #include "trace/kept_play.h"
 
 #include <math.h>
@@ -21,9 +22,8 @@ static kept_profile classify(const kept_grounds *facts, const wire_grounds *grou
         return KEPT_PROFILE_YOUNG;
     if (facts->limits->metric)
         return KEPT_PROFILE_OWN_METRIC;
-    uint64_t budget = (uint64_t)grounds->count * facts->limits->threshold;
-    uint64_t room = budget - grounds->sum;
-    return grounds->sum > budget || spread_of(grounds) > room * room ? KEPT_PROFILE_SLOW : KEPT_PROFILE_FAST;
+    profile_kind numbers = {.count = grounds->count, .sum = grounds->sum, .squares = grounds->squares};
+    return profile_is_slow(&numbers, facts->limits->threshold) ? KEPT_PROFILE_SLOW : KEPT_PROFILE_FAST;
 }
 
 static kept_delay delay_of(const kept_datagram *now, const kept_grounds *facts, const wire_grounds *grounds)
@@ -45,19 +45,6 @@ static kept_delay delay_of(const kept_datagram *now, const kept_grounds *facts, 
     return grounds->basis == facts->frame - 1 ? KEPT_DELAY_PROXIMITY : KEPT_DELAY_HOLD;
 }
 
-static uint64_t squared_distance(ghost_point a, ghost_point b)
-{
-    int64_t x = (int64_t)a.x - b.x;
-    int64_t y = (int64_t)a.y - b.y;
-    int64_t z = (int64_t)a.z - b.z;
-    return (uint64_t)(x * x + y * y + z * z);
-}
-
-static bool within(uint64_t squared, uint64_t reach)
-{
-    return reach > INT32_MAX || squared <= reach * reach;
-}
-
 static void place_sphere(const kept_datagram *now, const kept_message *message, const wire_grounds *grounds,
                          kept_grounds *facts)
 {
@@ -68,11 +55,11 @@ static void place_sphere(const kept_datagram *now, const kept_message *message, 
     const kept_message *own = kept_move_before(now, message, facts->frame);
     if (!own || !facts->basis)
         return;
-    uint64_t squared = squared_distance(own->play->position, facts->basis->play->position);
+    uint64_t squared = distance_squared(own->play->position, facts->basis->play->position);
     facts->distance = (uint32_t)sqrt((double)squared);
-    if (within(squared, facts->sphere + facts->game->radius))
+    if (is_within(squared, facts->sphere + facts->game->radius))
         facts->zone = KEPT_ZONE_MEETS;
-    else if (within(squared, facts->sphere + facts->game->boot_radius))
+    else if (is_within(squared, facts->sphere + facts->game->boot_radius))
         facts->zone = KEPT_ZONE_INSIDE_BOOT_RADIUS;
     else
         facts->zone = KEPT_ZONE_OUTSIDE_BOOT_RADIUS;

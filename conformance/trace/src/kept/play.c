@@ -1,10 +1,10 @@
 /* Ghost messages: moves by frame, commitments and their reveals, drops and respawns. */
 #include "state.h"
+#include "trace/ghost/issuer.h"
 
 #include <string.h>
 
 enum {
-    FULL_MESSAGE = 640,         /* a longer one may leave out views */
     MOST_MESSAGES_SEARCHED = 64 /* keeps the time linear through a long run of pings */
 };
 

@@ -35,7 +35,7 @@ typedef enum message_kind {
     MESSAGE_NOT_GHOST
 } message_kind;
 
-typedef struct kept_message {
+typedef struct past_message {
     uint32_t number;
     uint8_t kind, play, echo_count;
     uint8_t cheat; /* the ghost_ban_cause that it earns from a peer that has all before it */
@@ -45,13 +45,13 @@ typedef struct kept_message {
     uint64_t digest; /* of its COMMIT, or what its REVEAL hashes to */
     uint64_t packet;
     evidence after;
-} kept_message;
+} past_message;
 
-typedef struct kept_echo {
+typedef struct past_echo {
     ghost_peer_id peer;
     uint32_t number;
     uint32_t base; /* the echoed timestamp plus the time held */
-} kept_echo;
+} past_echo;
 
 typedef struct ghost_history {
     trace_peer *origin;
@@ -59,9 +59,9 @@ typedef struct ghost_history {
     uint32_t mask; /* there are mask + 1 messages, twice as many moves and four times as many echoes */
     bool tainted;  /* the origin has cheated, so its counters no longer order its moves */
     ghost_ban_cause first_cheat;
-    kept_message *messages;
+    past_message *messages;
     played_move *moves;
-    kept_echo *echoes;
+    past_echo *echoes;
 } ghost_history;
 
 uint32_t hash_of_data(const uint8_t *data, size_t size);
@@ -70,9 +70,9 @@ uint32_t hash_of_data(const uint8_t *data, size_t size);
 bool history_init(ghost_history *past, trace_peer *origin, uint32_t depth);
 void history_release(ghost_history *past);
 
-static inline const kept_message *history_message(const ghost_history *past, uint32_t number)
+static inline const past_message *history_message(const ghost_history *past, uint32_t number)
 {
-    const kept_message *slot = &past->messages[number & past->mask];
+    const past_message *slot = &past->messages[number & past->mask];
     return number && slot->number == number ? slot : NULL;
 }
 
@@ -84,15 +84,15 @@ static inline const played_move *history_move(const ghost_history *past, uint32_
 
 /* Adds what the traffic shows, in any order. `ghost` is NULL unless the message is a readable Ghost one. NULL
  * if it is too old to keep. */
-const kept_message *history_observe(ghost_history *past, const trace_message *message,
+const past_message *history_observe(ghost_history *past, const trace_message *message,
                                     const wire_ghost_message *ghost);
 /* Adds the next readable message of a peer that holds exactly `before`. One that cheats adds no move. */
-const kept_message *history_consume(ghost_history *past, const evidence *before, const trace_message *message,
+const past_message *history_consume(ghost_history *past, const evidence *before, const trace_message *message,
                                     const wire_ghost_message *ghost);
 
 /* Whether the message echoes `peer`, and with YES the echo. */
-fact history_echo(const ghost_history *past, const kept_message *message, ghost_peer_id peer,
-                  kept_echo *echo);
+fact history_echo(const ghost_history *past, const past_message *message, ghost_peer_id peer,
+                  past_echo *echo);
 
 /* Finds the newest of moves `first` to `last` that is for a frame before `frame`. */
 fact history_move_before(const ghost_history *past, uint32_t first, uint32_t last, uint32_t frame,

@@ -55,7 +55,7 @@ static inline bool names_message(const statement *said)
     return said->grounds.type || said->has_echo;
 }
 
-static inline const kept_message *message_at(const ghost_history *past, uint32_t number)
+static inline const past_message *message_at(const ghost_history *past, uint32_t number)
 {
     return past ? history_message(past, number) : NULL;
 }
@@ -74,7 +74,7 @@ void infer_statement(inferred_peer *inferred, const ghost_history *past, issued_
 void infer_membership(const inferred_peer *inferred, const issued_message *now, const statement *said,
                       const row_column *row, knowledge *knows);
 /* Adds the evidence as it is after `newest`, if that is known. */
-void infer_evidence(const inferred_peer *inferred, const ghost_history *past, const kept_message *newest,
+void infer_evidence(const inferred_peer *inferred, const ghost_history *past, const past_message *newest,
                     bool has_sphere, knowledge *knows);
 /* Adds what the row shows of a peer that is not active, when no message of it is named. */
 void infer_inactive(const inferred_peer *inferred, const ghost_history *past, const issued_message *now,

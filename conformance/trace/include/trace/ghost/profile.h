@@ -39,10 +39,12 @@ void profile_start(delay_profile *profile, ghost_time time);
 void profile_forget(delay_profile *profile);
 /* The peer, whose newest message is `own_newest`, consumes a message at some time in `when`. `echo` is that
  * message's echo of the peer, or NULL. */
-void profile_consume(delay_profile *profile, const kept_echo *echo, uint32_t own_newest, span when);
+void profile_consume(delay_profile *profile, const past_echo *echo, uint32_t own_newest, span when);
 /* The peer consumes a message whose echoes are not known. */
 void profile_miss(delay_profile *profile, span when);
 profile_bounds profile_bounds_of(const delay_profile *profile);
+/* Whether its mean and standard deviation together pass the threshold. */
+bool profile_is_slow(const profile_kind *kind, uint64_t threshold);
 /* From the true profile where that is known exactly, and otherwise from `stated`, which may be NULL. */
 profile_kind profile_kind_of(const trace_peer *peer, const profile_bounds *truth, const wire_grounds *stated,
                              ghost_time time);

@@ -65,7 +65,7 @@ void other_start(other_peer *other, ghost_time time);
 void other_forget(other_peer *other);
 /* `peer`, whose own newest message is `own_newest`, consumes a readable message at some time in `when`. */
 void other_consume(other_peer *other, const trace_peer *peer, uint32_t own_newest, const ghost_history *past,
-                   const kept_message *message, span when);
+                   const past_message *message, span when);
 /* The peer consumes a message that the capture lacks. */
 void other_miss(other_peer *other, span when);
 

@@ -1,0 +1,176 @@
+#include "datagrams.h"
+#include "trace/kept_recent.h"
+
+static trace *traffic;
+static kept_trace *kept;
+static const kept_datagram *newest;
+
+static void on_datagram(void *context, const trace_datagram *datagram)
+{
+    (void)context;
+    ck_assert_int_eq(datagram->status, WIRE_OK);
+    newest = kept_add(kept, datagram);
+}
+
+static void begin(void)
+{
+    traffic = trace_create(&(trace_settings){0});
+    kept = kept_create(&(kept_settings){0});
+    trace_listen(traffic, &(trace_listener){.datagram = on_datagram});
+}
+
+static void end(void)
+{
+    trace_destroy(traffic);
+    kept_destroy(kept);
+}
+
+static void keep_with(kept_settings settings)
+{
+    kept_destroy(kept);
+    kept = kept_create(&settings);
+}
+
+static const kept_datagram *post(test_datagram what)
+{
+    show_datagram(traffic, what);
+    return newest;
+}
+
+static wire_header on_link(ghost_peer_id sender, ghost_peer_id recipient, uint32_t number)
+{
+    return (wire_header){.sender = sender, .recipient = recipient, .number = number};
+}
+
+static const kept_datagram *post_ghost(uint32_t number, wire_ghost_message ghost)
+{
+    return post((test_datagram){on_link(1, 2, number), {number}, 1, number, .ghost = &ghost});
+}
+
+START_TEST(a_link_tells_holes_late_datagrams_and_duplicates)
+{
+    const uint32_t first = 4000000000;
+    post((test_datagram){.header = on_link(1, 2, first)});
+    ck_assert_uint_eq(post((test_datagram){.header = on_link(1, 2, first + 3)})->missing, 2);
+    const kept_datagram *late = post((test_datagram){.header = on_link(1, 2, first + 1)});
+    ck_assert(late->is_reordered && late->fills_hole && !late->original);
+    ck_assert(!post((test_datagram){.header = on_link(1, 2, 7)})->fills_hole);
+    ck_assert_ptr_eq(post((test_datagram){.header = on_link(1, 2, first + 1)})->original, late);
+    ck_assert_ptr_null(post((test_datagram){on_link(1, 2, first + 1), .entries = {9}})->original);
+    ck_assert_ptr_eq(kept_find_packet(kept, 3), late);
+    ck_assert_ptr_null(kept_find_packet(kept, 7));
+}
+END_TEST
+
+START_TEST(a_round_trip_leaves_out_both_holds)
+{
+    wire_header answer = {.sender = 2, .recipient = 1, .number = 1, .timestamp = 900000};
+    answer.echo_number = 1;
+    answer.echo_timestamp = 1000;
+    answer.echo_held = 200;
+    const kept_datagram *answered = post((test_datagram){.header = answer});
+    wire_header reply = {.sender = 1, .recipient = 2, .number = 2, .timestamp = 9230};
+    reply.echo_number = 1;
+    reply.echo_timestamp = 900000;
+    reply.echo_held = 30;
+    uint32_t round_trip;
+    ck_assert(!kept_round_trip(answered, &round_trip));
+    ck_assert(kept_round_trip(post((test_datagram){.header = reply}), &round_trip));
+    ck_assert_uint_eq(round_trip, 8000);
+    ck_assert_uint_eq(answered->echoed_in, 2);
+}
+END_TEST
+
+START_TEST(copies_are_told_apart_by_what_was_known_then)
+{
+    const kept_datagram *first = post((test_datagram){on_link(1, 2, 1), {1}, 1, 1, .text = "a"});
+    const kept_datagram *cover = post((test_datagram){on_link(2, 1, 1), .entries = {1}});
+    const kept_copy *again = post((test_datagram){on_link(1, 2, 2), {1}, 1, 1, .text = "a"})->copies;
+    const kept_copy *altered = post((test_datagram){on_link(3, 2, 1), {1}, 1, 1, .text = "b"})->copies;
+    const kept_message *message = first->copies->message;
+    ck_assert(first->copies->is_first && !first->copies->is_needless);
+    ck_assert(again->message == message && again->repeat_of == 1 && again->is_needless);
+    ck_assert_ptr_eq(message->variant, altered->message);
+    ck_assert_ptr_eq(kept_first_cover(first->game, 2, message), cover);
+    ck_assert_uint_eq(kept_entry(first, 2, 1), WIRE_NO_ENTRY);
+    ck_assert_uint_eq(kept_entry(cover, 2, 1), 1);
+}
+END_TEST
+
+START_TEST(a_reveal_is_held_to_its_commitment)
+{
+    const uint8_t salt[WIRE_SALT_SIZE] = {5};
+    wire_move move = {.counter = 1};
+    uint8_t commitment[WIRE_COMMITMENT_SIZE];
+    ghost_wire_commitment(TEST_GAME, 1, 9, salt, &move, commitment);
+    const kept_datagram *commit =
+        post_ghost(1, (wire_ghost_message){.frame = 9, .play = WIRE_COMMIT, .commitment = commitment});
+    move.position.x = _i;
+    const kept_datagram *reveal =
+        post_ghost(2, (wire_ghost_message){.frame = 9, .play = WIRE_REVEAL, .move = move, .salt = salt});
+    ck_assert_int_eq(kept_commitment_proof(reveal, reveal->copies->message),
+                     _i ? KEPT_PROOF_BAD : KEPT_PROOF_GOOD);
+    ck_assert_ptr_eq(kept_counterpart(commit->game, commit->copies->message), reveal->copies->message);
+    ck_assert_ptr_null(kept_move(commit, 1, 9));
+    ck_assert_ptr_eq(kept_move(reveal, 1, 9), reveal->copies->message);
+}
+END_TEST
+
+START_TEST(a_respawn_ends_the_drop_before_it)
+{
+    wire_ghost_message ghost = {.grounds_count = 1, .grounds = {{.type = WIRE_DROP, .peer = 3, .frame = 1}}};
+    const kept_datagram *drop = post_ghost(1, ghost);
+    ghost.grounds[0].type = WIRE_RESPAWN;
+    const kept_datagram *respawn = post_ghost(2, ghost);
+    ck_assert_ptr_eq(drop->copies->message->play->last_decision->other_half_in, respawn);
+    ck_assert_ptr_eq(respawn->copies->message->play->last_decision->other_half_in, drop);
+    ck_assert_ptr_null(post_ghost(3, ghost)->copies->message->play->last_decision->other_half_in);
+}
+END_TEST
+
+START_TEST(the_recent_past_fits_where_the_whole_does_not)
+{
+    const uint32_t count = 3 * KEPT_RECENT_MESSAGES;
+    bool is_recent = _i;
+    keep_with((kept_settings){.most_mib = 1, .recent_peer = is_recent ? 1 : 0});
+    for (uint32_t number = 1; number <= count; number++)
+        post_ghost(number, (wire_ghost_message){.frame = number});
+    if (!is_recent) {
+        ck_assert_ptr_null(newest);
+        ck_assert_str_eq(kept_failure(kept), "keeping the traffic needs more than the limit of 1 MiB");
+        return;
+    }
+    const kept_game *game = kept_first_game(kept);
+    uint32_t oldest = count - KEPT_RECENT_MESSAGES + 1;
+    ck_assert_ptr_null(kept_failure(kept));
+    ck_assert_uint_eq(kept_recent_message(game, oldest)->play->frame, oldest);
+    ck_assert_ptr_null(kept_recent_message(game, oldest - 1));
+}
+END_TEST
+
+START_TEST(an_echo_gives_the_delay_of_the_link_to_its_origin)
+{
+    keep_with((kept_settings){.recent_peer = 3});
+    post_ghost(1, (wire_ghost_message){.timestamp = 50000, .echo_count = 1, .echoes = {{3, 1, 7000, 1000}}});
+    const kept_game *game = kept_first_game(kept);
+    ck_assert_int_eq(kept_period_at(kept_find_link(game, 3, 1), 49000)->most_delay, 42000);
+    ck_assert_ptr_null(kept_period_at(kept_find_link(game, 3, 1), 49000 + KEPT_PERIOD));
+    ck_assert_ptr_null(kept_find_link(game, 1, 3));
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *tests = tcase_create("kept");
+    tcase_add_checked_fixture(tests, begin, end);
+    tcase_add_test(tests, a_link_tells_holes_late_datagrams_and_duplicates);
+    tcase_add_test(tests, a_round_trip_leaves_out_both_holds);
+    tcase_add_test(tests, copies_are_told_apart_by_what_was_known_then);
+    tcase_add_loop_test(tests, a_reveal_is_held_to_its_commitment, 0, 2);
+    tcase_add_test(tests, a_respawn_ends_the_drop_before_it);
+    tcase_add_loop_test(tests, the_recent_past_fits_where_the_whole_does_not, 0, 2);
+    tcase_add_test(tests, an_echo_gives_the_delay_of_the_link_to_its_origin);
+    Suite *suite = suite_create("kept");
+    suite_add_tcase(suite, tests);
+    return suite;
+}
