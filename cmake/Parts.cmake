@@ -19,6 +19,7 @@ set(GHOST_PARTS
   conformance/interop
   reference/cli
   conformance/cli
+  conformance/mutants
   dissector
   examples
   packaging)

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from .building import PROGRAM, Build, default_build, execute
 from .captures import print_catches, print_false_alarms
+from .generated import try_generated
 from .patches import PATCHES, SOURCE, VERSION_LINE, MutantError, read_mutant, select
+from .reading import READING
 from .table import musts, print_table
 
 
@@ -17,6 +19,22 @@ def positive(text: str) -> int:
     if not text.isdigit() or not int(text):
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
     return int(text)
+
+
+def add_generated_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("mutants", nargs="*", metavar="MUTANT", help="a name, its start up to a slash, or a glob; default: all")
+    add("--sample", type=positive, metavar="N", help="try only so many of them")
+    add("--seed", type=positive, default=1, metavar="N", help="of the sample; default: 1")
+    add("--files", action="append", default=[], metavar="GLOB", help="mutate only these, such as ghost/boot")
+    add("--cases", action="append", default=[], metavar="CASE", help="as ghost-conform selects; default: all")
+    add("--quick", action="store_true", help="leave out the transformed cases")
+    add("--most-cases", type=positive, default=300, metavar="N", help="for a mutant in this run; default: 300")
+    add("--results", type=Path, metavar="FILE", help="default: generated-mutants/results in the build folder")
+    add("--fresh", action="store_true", help="forget the results of earlier runs")
+    add("--reading", type=Path, default=READING, metavar="FILE", help="default: conformance/mutants/survivors.txt")
+    add("--open", action="store_true", help="also list the survivors that are read as open")
+    add("--list", action="store_true", help="print the mutants, and try none")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -40,6 +58,9 @@ def parser() -> argparse.ArgumentParser:
     lawful.add_argument("--seed", type=positive, default=1, metavar="N", help="of the first game; default: 1")
     lawful.add_argument("--keep", type=Path, default=Path("ghost-failures"), metavar="FOLDER",
                         help="for the captures with a false alarm; default: ghost-failures")
+
+    add_generated_options(commands.add_parser("generated", parents=[common],
+                                              help="run the suite against mutants that a machine makes"))
 
     build = commands.add_parser("build", parents=[common], help="build a whole ghost program with one fault")
     build.add_argument("mutant", metavar="MUTANT")
@@ -84,6 +105,8 @@ def perform(arguments: argparse.Namespace) -> bool:
                            arguments.verbose)
     if arguments.command == "captures":
         return print_catches(build, select(arguments.mutants), arguments.jobs)
+    if arguments.command == "generated":
+        return try_generated(build, arguments)
     if arguments.command == "lawful":
         seeds = range(arguments.seed, arguments.seed + arguments.games)
         return print_false_alarms(build, seeds, arguments.keep, arguments.jobs)

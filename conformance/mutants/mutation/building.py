@@ -53,26 +53,30 @@ class Build:
                 self.links[target] = shlex.split(script.read_text(encoding="utf-8")), script.parents[2]
         return self.links[target]
 
-    def compile(self, mutant: Mutant, path: str, text: str, scratch: Path) -> Path:
+    def compile(self, origin: Path, path: str, text: str, scratch: Path) -> Path:
         original = SOURCE / path
         entry = self.compilations.get(original)
         if not entry:
-            raise MutantError(f"{mutant.file}: {path} is not part of the build in {self.folder}")
+            raise MutantError(f"{origin}: {path} is not part of the build in {self.folder}")
         copy = scratch / path.replace("/", "_")
         copy.write_text(text, encoding="utf-8")
         command = [str(copy) if word == entry["file"] else word for word in shlex.split(entry["command"])]
         command = with_output(command, copy.with_suffix(".o")) + ["-O0", "-w", "-iquote", str(original.parent)]
-        execute(command, Path(entry["directory"]), f"{mutant.file} does not compile")
+        execute(command, Path(entry["directory"]), f"{origin} does not compile")
         return copy.with_suffix(".o")
+
+    def link(self, origin: Path, first: list[str], target: str, output: Path) -> None:
+        """With `first` ahead of the target's own objects and libraries."""
+        command, folder = self.link_command(target)
+        command = [word for word in command if "--dependency-file" not in word]
+        command = with_output([command[0], *first, *command[1:]], output.resolve())
+        execute(command, folder, f"{origin} does not link; is the target {target} built?")
 
     def make(self, mutant: Mutant, target: str, output: Path) -> None:
         with tempfile.TemporaryDirectory(prefix="ghost-mutant-") as scratch:
-            objects = [str(self.compile(mutant, path, text, Path(scratch)))
+            objects = [str(self.compile(mutant.file, path, text, Path(scratch)))
                        for path, text in apply(mutant).items()]
-            command, folder = self.link_command(target)
-            command = [word for word in command if "--dependency-file" not in word]
-            command = with_output([command[0], *objects, *command[1:]], output.resolve())
-            execute(command, folder, f"{mutant.file} does not link; is the target {target} built?")
+            self.link(mutant.file, objects, target, output)
 
 
 def default_build() -> Path:

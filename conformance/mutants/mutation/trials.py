@@ -1,0 +1,146 @@
+"""Plays to each generated mutant only the cases in which it makes a difference, the likeliest to catch it first."""
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import subprocess
+import tempfile
+import zlib
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .building import Build, execute
+from .patches import MutantError
+from .program import Generated, Program, digest_files
+from .results import CRASHED, ERROR, FAILED, NO_DIFFERENCE, NOT_REACHED, SURVIVED, Result, Results
+
+DIFFERS = 2  # MUTANT_DIFFERS of switch.h
+BREAKDOWN_NOTICE = "the mutant crashed or hung"  # from switch.c
+LARGEST_BATCH = 32
+
+
+@dataclass
+class Case:
+    name: str
+    requirements: list[str]
+    digest: str  # of its name and files
+    coverage: bytes = b""  # see switch.h
+
+    @property
+    def is_transformed(self) -> bool:
+        return "@" in self.name
+
+
+def list_cases(build: Build, selectors: list[str]) -> list[Case]:
+    listing = execute([str(build.conform), "list", "--json", "-", *selectors], Path.cwd(), "ghost-conform list")
+    cases = []
+    for entry in json.loads(listing)["cases"]:
+        files = digest_files(Path(entry["path"] + suffix) for suffix in (".case", ".pcapng"))
+        digest = hashlib.sha256(f"{entry['name']} {files}".encode()).hexdigest()[:10]
+        cases.append(Case(entry["name"], entry["requirements"], digest))
+    return cases
+
+
+class Trials:
+    def __init__(self, build: Build, program: Program, cases: list[Case], results: Results) -> None:
+        self.build, self.program, self.cases, self.results = build, program, cases, results
+        self.numbers = {mutant.name: number for number, mutant in enumerate(program.mutants)}
+        self.programs_digest = digest_files([build.conform, program.adapter])
+        self.case_digests = {case.digest for case in cases}
+        self.catches: Counter[tuple[str, str]] = Counter()  # by function or file, and case
+        for mutant in program.mutants:
+            self.count_catch(mutant, results.by_name.get(mutant.name))
+
+    def count_catch(self, mutant: Generated, result: Result | None) -> None:
+        if result and result.is_caught:
+            self.catches.update([(mutant.function, result.case), (str(mutant.file), result.case)])
+
+    def play(self, cases: list[Case], variables: dict[str, str]) -> list[dict[str, Any]]:
+        """The report's entry for each case. switch.c ends a hang long before this timeout."""
+        names = [case.name for case in cases]
+        with tempfile.TemporaryDirectory(prefix="ghost-mutant-") as scratch:
+            run = subprocess.run([str(self.build.conform), "run", "--quiet", "--json", "-", "--failures", scratch,
+                                  "--timeout", "60s", *names, "--", str(self.program.adapter)],
+                                 capture_output=True, text=True, errors="replace", env={**os.environ, **variables})
+        if not run.stdout:
+            raise MutantError(run.stderr.strip() or f"ghost-conform ended with status {run.returncode}")
+        entries = list(json.loads(run.stdout)["cases"])
+        if sorted(entry["name"] for entry in entries) != sorted(names):
+            raise MutantError(f"ghost-conform ran {len(entries)} cases for the {len(names)} names from {names[0]} on")
+        if any("interrupted" in entry.get("reason", "") for entry in entries):
+            raise KeyboardInterrupt
+        return entries
+
+    def cover(self, case: Case) -> None:
+        kept = self.program.adapter.with_name(f"coverage-{self.programs_digest}-{case.digest}")
+        if not kept.is_file():
+            draft = kept.with_suffix(".draft")
+            draft.write_bytes(bytes(len(self.program.mutants)))
+            entry, = self.play([case], {"GHOST_MUTANT_COVERAGE": str(draft)})
+            if entry["verdict"] != "pass":
+                raise MutantError(f"with no mutant on, {case.name} has the verdict '{entry['verdict']}'")
+            draft.write_bytes(zlib.compress(draft.read_bytes()))
+            draft.replace(kept)
+        case.coverage = zlib.decompress(kept.read_bytes())
+
+    def likeliest_first(self, mutant: Generated, cases: list[Case]) -> list[Case]:
+        """Those that caught its neighbours, then those whose requirements its file cites; ties are shuffled."""
+        file, source = str(mutant.file), mutant.file.read_text(encoding="utf-8")
+        return sorted(cases, key=lambda case: (
+            -self.catches[mutant.function, case.name], -self.catches[file, case.name], case.is_transformed,
+            not any(requirement in source for requirement in case.requirements),
+            hashlib.sha256(f"{mutant.name} {case.name}".encode()).digest()))
+
+    def resume(self, mutant: Generated) -> Result:
+        """A catch stands while its function and its case do; a pass, while both programs do."""
+        old = self.results.by_name.get(mutant.name)
+        if old and old.is_caught:
+            if old.basis == mutant.function_digest and old.played[-1] in self.case_digests:
+                return old
+        elif old and old.basis == self.programs_digest and old.outcome in (SURVIVED, ERROR):
+            return old
+        return Result(mutant.name, SURVIVED, self.programs_digest)
+
+    def play_batch(self, mutant: Generated, batch: list[Case], result: Result) -> None:
+        digests = {case.name: case.digest for case in batch}
+        for entry in self.play(batch, {"GHOST_MUTANT": str(self.numbers[mutant.name])}):
+            name, reason = entry["name"], entry.get("reason", "")
+            if entry["verdict"] == "fail" or BREAKDOWN_NOTICE in entry.get("stderr", ""):
+                result.outcome, result.case = FAILED if entry["verdict"] == "fail" else CRASHED, name
+                result.basis, result.played = mutant.function_digest, [digests[name]]
+                return
+            if not reason.startswith("not run"):
+                result.played.append(digests[name])
+                if entry["verdict"] == "error":
+                    result.outcome, result.case = ERROR, name
+
+    def try_mutant(self, mutant: Generated, most_cases: int) -> Result:
+        result, number = self.resume(mutant), self.numbers[mutant.name]
+        if result.is_caught:
+            return result
+        telling = [case for case in self.cases if case.coverage[number] & DIFFERS]
+        if not telling:
+            is_reached = any(case.coverage[number] for case in self.cases)
+            return Result(mutant.name, NO_DIFFERENCE if is_reached else NOT_REACHED, self.programs_digest)
+        played = set(result.played)
+        waiting = self.likeliest_first(mutant, [case for case in telling if case.digest not in played])[:most_cases]
+        size = 1
+        while waiting and not result.is_caught:
+            self.play_batch(mutant, waiting[:size], result)
+            waiting, size = waiting[size:], min(2 * size, LARGEST_BATCH)
+        result.unplayed = 0 if result.is_caught else len({case.digest for case in telling} - set(result.played))
+        self.count_catch(mutant, result)
+        self.results.keep(result)
+        return result
+
+    def run(self, mutants: list[Generated], most_cases: int, jobs: int) -> list[Result]:
+        pool = ThreadPoolExecutor(jobs)
+        try:
+            list(pool.map(self.cover, self.cases))
+            return list(pool.map(lambda mutant: self.try_mutant(mutant, most_cases), mutants))
+        finally:
+            pool.shutdown(cancel_futures=True)
