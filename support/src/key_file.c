@@ -28,13 +28,13 @@ text_file *key_lines_open(const char *path, error_line *error)
 
 static bool read_line(text_file *file, const text_line *text, const struct key_syntax *syntax, key_line *line)
 {
+    line->kind = syntax->kind;
+    line->words = text->words;
     if (text->count != syntax->words)
         return text_file_fail(file, "expected \"%s\"", syntax->usage);
     /* The parser's message would quote what is nearly a secret. */
     if (!parse_hex(text->words[text->count - 1], line->key, sizeof line->key, NULL, NULL))
         return text_file_fail(file, "the key is not 64 hex digits");
-    line->kind = syntax->kind;
-    line->words = text->words;
     return true;
 }
 
@@ -43,8 +43,10 @@ bool key_lines_next(text_file *file, unsigned kinds, key_line *line)
     for (text_line text; text_file_next(file, &text);) {
         /* A log that was appended to another brings its own byte-order mark and version. */
         const char *name = text.words[0] + (strncmp(text.words[0], "\xef\xbb\xbf", 3) ? 0 : 3);
-        if (strcmp(name, "ghost-keys") == 0 && (text.count != 2 || strcmp(text.words[1], "1") != 0))
-            return text_file_fail(file, "only \"ghost-keys 1\" is known");
+        if (strcmp(name, "ghost-keys") == 0 && (text.count != 2 || strcmp(text.words[1], "1") != 0)) {
+            text_file_fail(file, "only \"ghost-keys 1\" is known");
+            break;
+        }
         for (size_t i = 0; i < sizeof syntaxes / sizeof *syntaxes; i++)
             if (kinds & syntaxes[i].kind && strcmp(name, syntaxes[i].name) == 0)
                 return read_line(file, &text, &syntaxes[i], line);

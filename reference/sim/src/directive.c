@@ -91,14 +91,6 @@ bool sim_read_unsigned(sim_line *line, uint64_t min, uint64_t max, uint64_t *val
            (parse_unsigned(word, min, max, value, &error) || pass_on(line, &error));
 }
 
-bool sim_read_decimal(sim_line *line, double min, double max, double *value)
-{
-    const char *word;
-    error_line error;
-    return sim_read_word(line, "a number", &word) &&
-           (parse_decimal(word, min, max, value, &error) || pass_on(line, &error));
-}
-
 /* Reads a number and its unit into one word. */
 static bool read_quantity(sim_line *line, const char *what, const unit *units, char text[QUANTITY_SIZE])
 {

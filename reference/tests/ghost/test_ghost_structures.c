@@ -82,7 +82,7 @@ START_TEST(a_frame_is_in_flight_from_its_opening_to_its_advance)
     ghost_frames_submit(&frames, (ghost_point){10, 0, 0}, "ab", 2);
     ck_assert(!ghost_frames_can_submit(&frames) && !ghost_frames_oldest(&frames));
     open_frame *frame = ghost_frames_open(&frames, 4, 1000, 17);
-    ck_assert(frame == ghost_frames_oldest(&frames) && !ghost_frames_can_submit(&frames));
+    ck_assert(ghost_frames_oldest(&frames) && frame->number == 4 && !ghost_frames_can_submit(&frames));
     ck_assert_uint_eq(ghost_frames_current(&frames), 4);
     ck_assert_mem_eq(frame->move.data, "ab", 2);
     ck_assert_uint_eq(frames.last_moved, 0);

@@ -49,7 +49,6 @@ bool sim_expect(sim_line *line, const char *keyword);
 bool sim_read_word(sim_line *line, const char *what, const char **word);
 bool sim_read_choice(sim_line *line, const char *const *choices, int *index);
 bool sim_read_unsigned(sim_line *line, uint64_t min, uint64_t max, uint64_t *value);
-bool sim_read_decimal(sim_line *line, double min, double max, double *value);
 /* A unit may be joined to its number or follow it: 16ms, 16 ms. */
 bool sim_read_duration(sim_line *line, uint64_t min_us, uint64_t *us);
 bool sim_read_share(sim_line *line, double *share);
