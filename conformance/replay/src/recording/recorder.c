@@ -189,10 +189,14 @@ static bool add_datagram(intake *in, const trace_datagram *datagram)
     if (header->sender != WIRE_SERVER)
         ghost_wire_set_add(&gathered->senders, header->sender);
     bool is_subjects = header->sender == gathered->peer || header->recipient == gathered->peer;
-    if (is_subjects && !((in->game || add_game(in, header)) && keep_link_datagram(in, datagram->opened)))
+    if (is_subjects && !in->game && !add_game(in, header))
+        return false;
+    if (!in->game)
+        return true;
+    if (is_subjects && !keep_link_datagram(in, datagram->opened))
         return false;
     wire_each_signal(signal, datagram->opened)
-        if (in->game && !keep_signal(in, datagram->opened, signal, is_subjects))
+        if (!keep_signal(in, datagram->opened, signal, is_subjects))
             return false;
     return true;
 }

@@ -57,9 +57,11 @@ typedef struct wire_datagram {
     wire_signal signals[WIRE_MAX_SIGNALS];
 } wire_datagram;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a new name cannot be in parentheses */
 #define wire_each_signal(signal, datagram)                                                                   \
     for (const wire_signal *signal = (datagram)->signals;                                                    \
          signal < (datagram)->signals + (datagram)->signal_count; signal++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Reads the header alone, of a datagram that may be cut short or have others glued to it. Where there are
  * WIRE_HEADER_SIZE bytes with the magic number and version, `header` is filled even if it is malformed. */
