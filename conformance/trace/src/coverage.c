@@ -45,7 +45,7 @@ static coverage cover(const trace *traffic)
 
 bool trace_missing_evidence(const trace *traffic, size_t index, char line[TRACE_LINE_SIZE])
 {
-    if (traffic->witness)
+    if (traffic->run)
         return false;
     coverage found = cover(traffic);
     const struct {

@@ -63,10 +63,19 @@ trace_peer *peer_obtain(trace_game *game, ghost_peer_id id)
         return NULL;
     traffic->peer_count++;
     *peer = (trace_peer){.game = game, .id = id, .joined_at = TRACE_LONG_AGO, .leaving_at = TRACE_FAR_OFF};
-    peer->leaving_sent_at = TRACE_FAR_OFF;
+
     peer->notes = peer + 1;
-    peer->staying_until = TRACE_LONG_AGO;
+    if (traffic->notes.peer_size)
+        memcpy(peer->notes, traffic->notes.new_peer, traffic->notes.peer_size);
     return peer;
+}
+
+void peer_adopt_parameters(trace_peer *peer, const wire_status_record *status)
+{
+    peer->has_parameters = true;
+    peer->plays_ghost = status->plays_ghost;
+    peer->supports_teams = status->capabilities & WIRE_CAN_TEAMS;
+    peer->ghost = status->plays_ghost ? status->ghost : (wire_ghost_parameters){0};
 }
 
 ghost_time trace_unwrap(const trace_peer *peer, uint32_t timestamp)
@@ -99,7 +108,7 @@ void peer_learn_game_time(trace_peer *peer, ghost_time game_time)
 bool trace_game_time(const trace_peer *peer, ghost_time time, ghost_time *game_time)
 {
     const trace_game *game = peer->game;
-    bool exact = peer->game->trace->witness;
+    bool exact = peer->game->trace->run;
     *game_time = exact ? time : time + (peer->has_epoch ? peer->epoch : game->epoch);
     return exact || game->has_epoch;
 }

@@ -27,7 +27,7 @@ peer_history *history_obtain(trace_peer *peer)
     if (!history)
         return NULL;
     history->peer = peer;
-    history->convicted_until = TRACE_LONG_AGO;
+    history->disordered_until = TRACE_LONG_AGO;
     history->message_mask = MESSAGES / divisor - 1;
     history->ring = (uint8_t *)history->messages + messages_size;
     history->ring_size = RING_BYTES / divisor;
@@ -43,7 +43,7 @@ void history_note_send(peer_history *history, ghost_time time)
 
 bool trace_plainly_late(const trace_peer *peer, ghost_time deadline, ghost_time undone_at)
 {
-    if (peer->game->trace->witness)
+    if (peer->game->trace->run)
         return undone_at >= deadline;
     const peer_history *history = peer->history;
     if (!history || undone_at <= deadline + TRACE_SLACK)

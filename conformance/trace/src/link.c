@@ -22,18 +22,21 @@ trace_link *link_obtain(trace_peer *from, trace_peer *to)
     }
     trace *traffic = from->game->trace;
     uint32_t recent = game_is_crowded(from->game) ? RECENT_IN_A_CROWD : RECENT_DATAGRAMS;
-    link = cache_allocate(traffic, sizeof *link + recent * sizeof(datagram_seen), forget_link);
+    size_t size = sizeof *link + recent * sizeof(datagram_seen);
+    link = cache_allocate(traffic, size + traffic->notes.link_size, forget_link);
     if (!link)
         return NULL;
     link->from = from;
     link->to = to;
     link->recent_mask = recent - 1;
     link->lead = TRACE_FAR_OFF;
-    link->forwarded_at = link->rate.full_until = TRACE_LONG_AGO;
+    link->notes = (uint8_t *)link + size;
+    if (traffic->notes.link_size)
+        memcpy(link->notes, traffic->notes.new_link, traffic->notes.link_size);
     return id_map_put(traffic, &from->links, to->id, link) ? link : NULL;
 }
 
-uint32_t header_digest(const wire_header *header)
+static uint32_t header_digest(const wire_header *header)
 {
     return header->length ^ header->echo_number * 0x9e3779b1u ^ header->echo_held * 0x85ebca6bu;
 }
@@ -133,6 +136,45 @@ static void take_distinct(trace_datagram *d)
         d->sender->address = d->packet->source;
 }
 
+/* The row that an echoed datagram had, or an earlier one with the same columns. */
+static uint32_t echoed_row(const trace_datagram *d)
+{
+    if (d->echoed && d->echoed->row)
+        return d->echoed->row;
+    ghost_time sent = trace_unwrap(d->recipient, d->header->echo_timestamp);
+    uint32_t serial;
+    const row_record *before = history_before(d->recipient, sent, &serial);
+    const row_record *after = history_after(d->recipient, sent);
+    return before && after && before->version == after->version ? serial : 0;
+}
+
+/* An echo proves that the sender accepted a datagram, and when. */
+static void take_echo(const trace_datagram *d)
+{
+    const wire_header *header = d->header;
+    trace_link *link = d->link;
+    if (!d->steady)
+        link->accepted_row = 0;
+    if (!header->echo_number || d->column < 0)
+        return;
+    link->lead_at = trace_unwrap(d->recipient, header->echo_timestamp);
+    link->lead = link->newest.arrival - link->lead_at;
+    if (d->steady && header->echo_number > d->previous.echo_number) {
+        link->accepted_row = echoed_row(d);
+        link->accepted_version = d->row->version;
+        link->accepted_at = link->newest.arrival;
+    }
+}
+
+static void compare_copy(trace_datagram *d)
+{
+    const datagram_seen *first = link_recall(d->link, d->header->number);
+    if (first && (first->timestamp != d->header->timestamp || first->digest != header_digest(d->header))) {
+        d->differs_from = first;
+        d->sender->reuses_numbers = true;
+    }
+}
+
 bool link_place(trace_datagram *d)
 {
     const wire_header *header = d->header;
@@ -148,7 +190,13 @@ bool link_place(trace_datagram *d)
     d->time = trace_unwrap(d->sender, header->timestamp);
     d->is_copy = !number_set_add(d->trace, &d->link->numbers, header->number);
     d->trace->totals.missing += d->link->numbers.missing - missing;
-    if (!d->is_copy)
-        take_distinct(d);
+    if (d->is_copy) {
+        compare_copy(d);
+        return true;
+    }
+    take_distinct(d);
+    d->echoed = link_recall(d->back, header->echo_number);
+    if (d->is_newest && !d->run)
+        take_echo(d);
     return true;
 }

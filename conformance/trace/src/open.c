@@ -1,5 +1,6 @@
 /* The one step that opens a datagram: from a packet to its datagrams, their MACs, senders and copies. */
 #include "internal.h"
+#include "trace/bounds.h"
 
 /* For what has no number to tell a copy by. */
 static bool repeats_recent(trace *traffic, wire_bytes bytes)
@@ -29,7 +30,7 @@ static void find_recipient(trace_datagram *d)
     d->recipient = game ? trace_find_peer(game, d->header->recipient) : NULL;
 }
 
-static void count(const trace_datagram *d)
+void datagram_count(const trace_datagram *d)
 {
     d->trace->totals.copies += d->is_copy;
     d->trace->totals.datagrams += !d->is_copy;
@@ -44,7 +45,7 @@ static void place_malformed(trace_datagram *d)
     const wire_header *header = d->header;
     d->is_copy = repeats_recent(traffic, d->bytes);
     if (d->is_copy) {
-        count(d);
+        datagram_count(d);
         return;
     }
     traffic->totals.malformed++;
@@ -62,7 +63,7 @@ static void place_malformed(trace_datagram *d)
     d->sender = d->game ? peer_obtain(d->game, header->sender) : NULL;
     if (!d->sender)
         return;
-    count(d);
+    datagram_count(d);
     if (!known)
         d->sender->address = d->packet->source;
 }
@@ -88,7 +89,7 @@ static void place_whole(trace_datagram *d)
         place_unnumbered(d);
     else if (!d->game || !link_place(d))
         return;
-    count(d);
+    datagram_count(d);
     if (header->trust == GHOST_TRUST_OPEN || d->is_copy)
         return;
     if (d->authenticity != TRACE_AUTHENTIC)
@@ -97,9 +98,11 @@ static void place_whole(trace_datagram *d)
         d->game->authentic = true;
 }
 
-static trace_datagram describe(trace *traffic, const trace_packet *packet, const wire_datagram *opened,
-                               wire_status status)
+trace_datagram open_datagram(trace *traffic, const trace_packet *packet, wire_bytes bytes)
 {
+    wire_datagram *opened = &traffic->opened;
+    opened->header = (wire_header){0};
+    wire_status status = ghost_wire_open(bytes, opened);
     /* A recipient that knows the critical signal may read anything from it, so only its header counts. */
     bool readable = status == WIRE_OK;
     return (trace_datagram){.trace = traffic,
@@ -112,14 +115,43 @@ static trace_datagram describe(trace *traffic, const trace_packet *packet, const
                             .is_readable = readable};
 }
 
+static void note_nonce(const trace_datagram *welcome)
+{
+    const uint8_t *nonce = welcome->opened->handshake.nonce;
+    trace_peer *peer = welcome->recipient;
+    peer->has_nonce = true;
+    peer->nonce_packet = welcome->trace->packet;
+    memcpy(peer->nonce, nonce, WIRE_NONCE_SIZE);
+    if (!id_map_get(&welcome->game->nonces, nonce_key(nonce)))
+        id_map_put(welcome->trace, &welcome->game->nonces, nonce_key(nonce), peer);
+}
+
+void datagram_take(trace_datagram *d)
+{
+    TRACE_TELL(d->trace, datagram, d);
+    bool is_distinct = d->link && !d->is_copy;
+    if (!d->is_readable || (!is_distinct && !d->run))
+        return;
+    if (d->row)
+        row_take(d);
+    wire_each_signal(signal, d->opened)
+        signal_take(d, signal);
+    bool welcomes = !d->run && d->opened->kind == WIRE_WELCOME;
+    if (welcomes && welcome_time_fits(d))
+        peer_learn_game_time(d->sender, d->opened->handshake.elapsed);
+    TRACE_TELL(d->trace, datagram_done, d);
+    if (welcomes && !d->recipient->has_nonce)
+        note_nonce(d);
+    if (d->row && is_distinct)
+        TRACE_TELL(d->trace, row, d->sender, d->time, d->row);
+}
+
 static void observe_whole(trace *traffic, const trace_packet *packet, wire_bytes bytes)
 {
     const trace_settings *settings = &traffic->settings;
-    traffic->opened.header = (wire_header){0};
-    wire_status status = ghost_wire_open(bytes, &traffic->opened);
-    if (status == WIRE_FOREIGN)
+    trace_datagram d = open_datagram(traffic, packet, bytes);
+    if (d.status == WIRE_FOREIGN)
         return;
-    trace_datagram d = describe(traffic, packet, &traffic->opened, status);
     d.authenticity = settings->verify_mac ? settings->verify_mac(settings->keys, bytes.data, bytes.size)
                                           : trace_keys_test(settings->keys, d.header, bytes);
     if (d.authenticity == TRACE_UNVERIFIED && is_impostor(traffic, d.header))
@@ -127,12 +159,12 @@ static void observe_whole(trace *traffic, const trace_packet *packet, wire_bytes
     if (d.authenticity == TRACE_FORGED) {
         traffic->totals.unauthentic++;
         find_recipient(&d);
-    } else if (status == WIRE_MALFORMED) {
+    } else if (d.status == WIRE_MALFORMED) {
         place_malformed(&d);
     } else {
         place_whole(&d);
     }
-    TRACE_TELL(traffic, datagram, &d);
+    datagram_take(&d);
 }
 
 static void place_cut(trace_datagram *d)
@@ -141,12 +173,12 @@ static void place_cut(trace_datagram *d)
     if (!header->number || !header->game || header->sender == WIRE_NOBODY ||
         header->recipient == WIRE_NOBODY) {
         d->is_copy = repeats_recent(d->trace, d->bytes);
-        count(d);
+        datagram_count(d);
         return;
     }
     d->game = game_obtain(d->trace, header->game, header->trust);
     if (d->game && link_place(d))
-        count(d);
+        datagram_count(d);
 }
 
 static void observe_cut(trace *traffic, const trace_packet *packet, wire_bytes bytes)
@@ -163,17 +195,7 @@ static void observe_cut(trace *traffic, const trace_packet *packet, wire_bytes b
         d.authenticity = TRACE_FORGED;
     else if (d.status == WIRE_OK)
         place_cut(&d);
-    TRACE_TELL(traffic, datagram, &d);
-}
-
-void trace_take_sent(trace_game *game, const trace_packet *packet, const wire_datagram *opened)
-{
-    trace_datagram d = describe(game->trace, packet, opened, WIRE_OK);
-    d.game = game;
-    if (!link_place(&d))
-        return;
-    count(&d);
-    TRACE_TELL(game->trace, datagram, &d);
+    datagram_take(&d);
 }
 
 /* Offload glues a flow's datagrams together. The first ends at its length if another begins there. */
@@ -190,7 +212,7 @@ bool trace_observe(trace *traffic, const trace_packet *packet)
     const uint8_t *data = packet->payload;
     size_t size = packet->size;
     size_t captured = packet->captured_size < size ? packet->captured_size : size;
-    if (traffic->witness)
+    if (traffic->run)
         trace_fail(traffic, "a witness takes no captured packets");
     traffic->packet = packet->number;
     while (captured >= 3 && wire_load_u16(data) == WIRE_MAGIC && !traffic->failure[0]) {

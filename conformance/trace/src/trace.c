@@ -23,6 +23,7 @@ void trace_destroy(trace *traffic)
         return;
     cache_trim(traffic, true);
     games_release(traffic);
+    run_release(traffic);
     free(traffic);
 }
 

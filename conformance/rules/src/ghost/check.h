@@ -2,9 +2,9 @@
 #ifndef RULES_GHOST_CHECK_H
 #define RULES_GHOST_CHECK_H
 
+#include "shared/verdict.h"
 #include "trace/ghost/listener.h"
 #include "trace/ghost/words.h"
-#include "verdict.h"
 
 enum {
     MOST_FINDINGS = 40

@@ -38,7 +38,7 @@ typedef struct trace_game {
     uint64_t body_packet;
     bool body_from_server;
     uint8_t server_key[GHOST_KEY_SIZE];
-    id_map nonces; /* the peers that were welcomed, by part of their nonce */
+    id_map nonces; /* the peers that were welcomed, by nonce_key */
 } trace_game;
 
 typedef struct status_seen {
@@ -67,17 +67,15 @@ typedef struct trace_peer {
     bool has_clock, has_epoch;
     /* It has contradicted itself, so its rows prove nothing about another peer. */
     bool unreliable;
+    bool reuses_numbers; /* it has sent two different datagrams under one */
 
     id_map links; /* those that it sends on, by recipient */
     struct peer_history *history;
     number_set messages;
     uint32_t rows_forgotten; /* links may still hold their serials, so a new history goes on from here */
 
-    uint32_t cell_serial, leaving_serial, last_message;
     status_seen statuses[RECENT_STATUSES];
-    uint64_t parameters_packet, leaving_packet, game_digest, game_packet;
-    ghost_time leaving_sent_at; /* TRACE_FAR_OFF until it is seen to send a leaving STATUS */
-    ghost_time staying_until;   /* it had sent no leaving STATUS by then */
+    uint64_t parameters_packet, game_digest, game_packet;
 
     bool has_key, has_nonce;
     uint8_t key[GHOST_KEY_SIZE], nonce[WIRE_NONCE_SIZE];
@@ -85,6 +83,11 @@ typedef struct trace_peer {
 
     void *notes; /* see trace_notes */
 } trace_peer;
+
+static inline uint32_t nonce_key(const uint8_t nonce[WIRE_NONCE_SIZE])
+{
+    return (uint32_t)bytes_digest((wire_bytes){nonce, WIRE_NONCE_SIZE});
+}
 
 /* These two give NULL if nothing of it has been seen. */
 trace_game *game_find(trace *traffic, uint32_t id, ghost_trust trust);
@@ -98,6 +101,7 @@ ghost_time trace_unwrap(const trace_peer *peer, uint32_t timestamp);
 /* False until a STATUS or WELCOME has told how often timestamps have wrapped. A run's times are game times.
  */
 bool trace_game_time(const trace_peer *peer, ghost_time time, ghost_time *game_time);
+void peer_learn_game_time(trace_peer *peer, ghost_time game_time);
 /* Whether the peer sent datagrams at two different times more than TRACE_SLACK after `deadline`, and no later
  * than `undone_at`, a time at which it still had not done what was due. In a run: undone_at >= deadline. */
 bool trace_plainly_late(const trace_peer *peer, ghost_time deadline, ghost_time undone_at);
@@ -115,9 +119,5 @@ typedef struct trace_entry_bounds {
 } trace_entry_bounds;
 
 trace_entry_bounds trace_entry_at(trace_peer *peer, ghost_peer_id origin, ghost_time time);
-
-bool game_adopt_parameters(trace_game *game, wire_bytes body, const wire_game *signal);
-void peer_reach(trace_peer *peer, ghost_time time);
-void peer_learn_game_time(trace_peer *peer, ghost_time game_time);
 
 #endif

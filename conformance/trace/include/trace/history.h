@@ -54,7 +54,7 @@ typedef struct peer_history {
 
     wire_row newest; /* no columns before the first */
     ghost_time newest_time, version_since;
-    ghost_time convicted_until; /* a MATRIX-3 violation has been reported for the rows up to then */
+    ghost_time disordered_until; /* its rows up to then have been found out of order */
     uint64_t newest_packet;
     /* By the newest row's columns: since when the entry has stood, and the highest relayed for it. */
     ghost_time unchanged_since[WIRE_MAX_COLUMNS];

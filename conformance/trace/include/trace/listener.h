@@ -2,7 +2,11 @@
 #ifndef TRACE_LISTENER_H
 #define TRACE_LISTENER_H
 
-#include "trace/game.h"
+#include "trace/contents.h"
+
+struct trace_run;
+struct step_datagram;
+struct due_event;
 
 /* The highest-numbered datagram of a link. */
 typedef struct link_head {
@@ -33,7 +37,8 @@ typedef struct trace_datagram {
     const wire_datagram *opened; /* NULL if it is cut; a malformed one has only its fault */
     const wire_row *row;         /* NULL unless it is readable and has a MATRIX */
     bool is_cut, is_copy;
-    bool is_readable;                /* whole and well-formed, with no unknown critical signal */
+    const struct datagram_seen *differs_from; /* for a copy whose header is not that of the first */
+    bool is_readable;                         /* whole and well-formed, with no unknown critical signal */
     trace_authenticity authenticity; /* also forged: another trust mode than the game's key has proven */
 
     /* Each is NULL where unknown. A forged datagram has no sender, nor has a stray malformed one. */
@@ -51,6 +56,18 @@ typedef struct trace_datagram {
     bool unbroken; /* steady, and the capture lacks nothing between the two */
     int column;    /* the recipient's, or -1 */
     struct datagram_seen *seen;
+    const struct datagram_seen *echoed; /* NULL unless that one was seen lately */
+
+    /* From the listener's `matrix` on. */
+    const trace_relayed_row *relayed;
+    size_t relayed_count;
+    echoed_claim claim;
+    ghost_time broadcast_since; /* its own entry has risen since its row of this time; or TRACE_LONG_AGO */
+
+    /* NULL in a capture. */
+    struct trace_run *run;
+    const struct step_datagram *sent;
+    struct known_peer *to; /* with `row`, while the subject is joined and has not announced its leave */
 } trace_datagram;
 
 /* A message on any channel, since the numbers between two Ghost messages matter. Valid during the call. */
@@ -80,6 +97,14 @@ typedef struct trace_change {
     ghost_time earliest, latest; /* it happened between these; they are equal in a run */
     uint32_t first, last;
     ghost_reason reason;
+
+    /* In a capture. */
+    const trace_datagram *datagram; /* the one that shows it */
+    ghost_reason likely_reason;
+    ghost_time heard_at; /* when it accepted a datagram of the removed peer, if well within member_timeout */
+    bool lately_heard;
+    const trace_signal *signal; /* the STATUS of a gap */
+    const wire_mark *mark;
 } trace_change;
 
 /* Any function may be NULL. Listeners are called in the order in which they were added. */
@@ -88,6 +113,12 @@ typedef struct trace_listener {
     /* Every datagram that has the magic number and version, before what it holds is taken in. In a run, those
      * that the subject sends. */
     void (*datagram)(void *context, const trace_datagram *datagram);
+    /* These four follow, in this order, for a readable one that has a link and is no copy; in a run, for any
+     * readable one. `signal` is called before a STATUS takes effect. */
+    void (*rows_compared)(void *context, const trace_datagram *datagram, const row_comparison *comparison);
+    void (*matrix)(void *context, const trace_datagram *datagram);
+    void (*signal)(void *context, const trace_datagram *datagram, const trace_signal *signal);
+    void (*datagram_done)(void *context, const trace_datagram *datagram);
     /* A capture: each distinct message, when its first copy is seen, so in any order and with holes. One that
      * is thousands of numbers behind the newest is left out. A run: the subject's own messages in the same
      * way; it may send one in a later step than it issued it in, or never if nobody lacks it. */
@@ -115,6 +146,18 @@ typedef struct trace_listener {
     /* The kinds from GHOST_EVENT_ADVANCED up. */
     void (*event)(void *context, trace_peer *subject, const ghost_event *event);
     void (*settle)(void *context, trace_peer *subject, ghost_time now);
+
+    /* Runs only, from the start: the subject's side of I3P (trace/subject.h, trace/server.h). */
+    void (*arrived)(void *context, struct trace_run *run, const struct step_datagram *arrival); /* after it */
+    /* It had to test or pass over a part of an accepted datagram. */
+    void (*ignored)(void *context, struct trace_run *run, trace_cause cause);
+    /* Before the command takes effect, and even if it can have none. */
+    void (*given)(void *context, struct trace_run *run, const trace_command *command);
+    void (*due)(void *context, struct trace_run *run, const struct due_event *due);
+    /* An event that matches no due one. */
+    void (*undue)(void *context, struct trace_run *run, const ghost_event *event);
+    /* At the end of a step (`settling`), and of the pause before the next. */
+    void (*review)(void *context, struct trace_run *run, bool settling);
 
     /* When the trace ends, peers first. */
     void (*release_peer)(void *context, trace_peer *peer);

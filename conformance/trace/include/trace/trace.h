@@ -25,10 +25,11 @@ typedef struct trace_settings {
     bool (*verify_signature)(const uint8_t key[GHOST_KEY_SIZE], uint8_t type, uint32_t game, wire_bytes body);
 } trace_settings;
 
-/* One reader may have zeroed room of its own in each peer and link, which is counted and forgotten with them.
+/* One reader may have room of its own in each peer and link, which is counted and forgotten with them.
  * Set this before the first packet. */
 typedef struct trace_notes {
     void *reader;
+    const void *new_peer, *new_link; /* what each starts as */
     size_t peer_size, link_size;
 } trace_notes;
 
@@ -55,9 +56,10 @@ struct trace {
     shortfalls lacks;
     uint64_t handshakes[RECENT_HANDSHAKES]; /* digests of datagrams that have no number */
 
-    uint64_t packet; /* the one that is being taken in; at the end of a run's step, the newest */
-    struct witness *witness;
+    uint64_t packet;       /* the one that is being taken in; at the end of a run's step, the newest */
+    struct trace_run *run; /* NULL for a capture */
     wire_datagram opened;
+    trace_relayed_row relayed[WIRE_MAX_COLUMNS];
 };
 
 /* NULL if memory ran out. */
@@ -95,7 +97,7 @@ bool trace_missing_evidence(const trace *traffic, size_t index, char line[TRACE_
 
 static inline bool trace_is_run(const trace *traffic)
 {
-    return traffic->witness;
+    return traffic->run;
 }
 
 static inline uint64_t trace_packet_number(const trace *traffic)
@@ -106,7 +108,5 @@ static inline uint64_t trace_packet_number(const trace *traffic)
 bool trace_may_have_more(trace_peer *subject, ghost_peer_id origin);
 /* When a REFRESH of the subject with a cell was first answered (spec/cells.md), or TRACE_FAR_OFF. */
 ghost_time trace_cell_answered_at(trace_peer *subject);
-/* A numbered datagram that the subject of a run sends. */
-void trace_take_sent(trace_game *game, const trace_packet *packet, const wire_datagram *opened);
 
 #endif
