@@ -11,5 +11,6 @@ target_include_directories(ghost_rules PUBLIC include ${generated} PRIVATE src)
 target_link_libraries(ghost_rules PUBLIC ghost_trace m)
 
 if(GHOST_BUILD_TESTS)
+  add_subdirectory(tests/i3p)
   add_subdirectory(tests/ghost)
 endif()

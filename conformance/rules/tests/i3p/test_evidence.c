@@ -14,13 +14,13 @@ START_TEST(glued_datagrams_are_split_and_a_cut_one_is_not_malformed)
     uint8_t glued[3 * GHOST_MAX_DATAGRAM];
     size_t size = 0;
     for (int i = 0; i < 3; i++) {
-        ghost_datagram datagram = compose((letter){.from = 1, .to = 2});
+        ghost_datagram datagram = compose((outline){.from = 1, .to = 2});
         memcpy(glued + size, datagram.data, datagram.size);
         size += datagram.size;
     }
     show_bytes(glued, size - 5, size, 1);
     show_bytes(glued, size, size, 1);
-    judge_totals totals = judge_get_totals(the.engine);
+    trace_totals totals = trace_get_totals(the.traffic);
     ck_assert(totals.datagrams == 3 && totals.copies == 3 && totals.truncated == 1 && !totals.malformed);
     ck_assert(lacks_evidence("snap length"));
     assert_clean();
@@ -34,7 +34,7 @@ START_TEST(datagrams_count_once_in_any_order)
     };
     static ghost_datagram datagrams[COUNT];
     for (size_t i = 0; i < COUNT; i++, the.now += MS)
-        datagrams[i] = compose((letter){.from = 1, .to = 2});
+        datagrams[i] = compose((outline){.from = 1, .to = 2});
     bool shown[COUNT] = {true, [COUNT - 1] = true};
     uint64_t distinct = 2;
     show(&datagrams[0]);
@@ -46,7 +46,7 @@ START_TEST(datagrams_count_once_in_any_order)
         shown[pick] = true;
         show(&datagrams[pick]);
     }
-    judge_totals totals = judge_get_totals(the.engine);
+    trace_totals totals = trace_get_totals(the.traffic);
     ck_assert_uint_eq(totals.datagrams, distinct);
     ck_assert_uint_eq(totals.missing, COUNT - distinct);
     assert_clean();
@@ -62,13 +62,13 @@ START_TEST(timestamps_wrap_even_unseen)
         if (i == 20 && pauses[_i]) {
             the.now += pauses[_i];
             for (int unseen = 0; unseen < 5000; unseen++) {
-                compose((letter){.from = 1, .to = 2});
-                compose((letter){.from = 2, .to = 1});
+                compose((outline){.from = 1, .to = 2});
+                compose((outline){.from = 2, .to = 1});
             }
         }
         *entry_of(2, 1) = ++*entry_of(1, 1);
-        post((letter){.from = 1, .to = 2, .origin = 1, .number = *entry_of(1, 1)});
-        post((letter){.from = 2, .to = 1});
+        send_now((outline){.from = 1, .to = 2, .origin = 1, .number = *entry_of(1, 1)});
+        send_now((outline){.from = 2, .to = 1});
     }
     assert_clean();
     ck_assert_uint_gt(tally_of(1, REQ_MATRIX_3).held, 35);
@@ -77,8 +77,8 @@ END_TEST
 
 START_TEST(junk_is_a_peers_only_if_it_comes_from_its_address)
 {
-    post((letter){.from = 1, .to = 2});
-    ghost_datagram junk = compose((letter){.from = 1, .to = 2});
+    send_now((outline){.from = 1, .to = 2});
+    ghost_datagram junk = compose((outline){.from = 1, .to = 2});
     junk.data[WIRE_HEADER_SIZE] = WIRE_STATUS;
     show_bytes(junk.data, junk.size, junk.size, 99);
     assert_clean();
@@ -92,19 +92,19 @@ END_TEST
 START_TEST(a_forgery_is_held_against_nobody)
 {
     the.trust = GHOST_TRUST_KEYED;
-    post((letter){.from = 1, .to = 2});
-    ck_assert(judge_get_totals(the.engine).unverified == 1 && lacks_evidence("key log"));
-    ck_assert(judge_keys_add_game(the.keys, SCENE_GAME, the.key));
+    send_now((outline){.from = 1, .to = 2});
+    ck_assert(trace_get_totals(the.traffic).unverified == 1 && lacks_evidence("key log"));
+    ck_assert(trace_keys_add_game(the.keys, SCENE_GAME, the.key));
     *entry_of(1, 1) = 9;
-    post((letter){.from = 1, .to = 2});
+    send_now((outline){.from = 1, .to = 2});
     the.now += MS;
     *entry_of(1, 1) = 0;
     the.key[0] ^= 1;
-    post((letter){.from = 1, .to = 2});
+    send_now((outline){.from = 1, .to = 2});
     the.trust = GHOST_TRUST_OPEN;
-    post((letter){.from = 1, .to = 2, .origin = 2, .number = 1});
+    send_now((outline){.from = 1, .to = 2, .origin = 2, .number = 1});
     assert_clean();
-    judge_totals totals = judge_get_totals(the.engine);
+    trace_totals totals = trace_get_totals(the.traffic);
     ck_assert(totals.unauthentic == 2 && totals.datagrams == 2 && totals.games == 1);
     ck_assert_uint_eq(tally_of(1, REQ_KEYED_1).held, 1);
 }
@@ -115,7 +115,7 @@ static bool load(const char *text, error_line *error)
     char path[] = "keys-XXXXXX";
     int file = mkstemp(path);
     ck_assert(file >= 0 && write(file, text, strlen(text)) == (ssize_t)strlen(text) && !close(file));
-    bool loaded = judge_keys_load(the.keys, path, error);
+    bool loaded = trace_keys_load(the.keys, path, error);
     unlink(path);
     return loaded;
 }
@@ -128,14 +128,14 @@ START_TEST(key_logs_may_be_concatenated)
                    "\xef\xbb\xbfghost-keys 1\n game 1a2b3c4d " KEY_TEXT "\nlink 1a2b3c4d 2 1 " KEY_TEXT,
                    &error));
     for (the.trust = GHOST_TRUST_KEYED; the.trust <= GHOST_TRUST_SIGNED; the.trust++) {
-        ghost_datagram datagram = compose((letter){.from = 1, .to = 2, .bare = true});
-        ck_assert_int_eq(judge_keys_verify(the.keys, datagram.data, datagram.size), JUDGE_AUTHENTIC);
+        ghost_datagram datagram = compose((outline){.from = 1, .to = 2, .bare = true});
+        ck_assert_int_eq(trace_keys_verify(the.keys, datagram.data, datagram.size), TRACE_AUTHENTIC);
         datagram.data[20] ^= 1;
-        ck_assert_int_eq(judge_keys_verify(the.keys, datagram.data, datagram.size), JUDGE_FORGED);
+        ck_assert_int_eq(trace_keys_verify(the.keys, datagram.data, datagram.size), TRACE_FORGED);
     }
     the.trust = GHOST_TRUST_SIGNED;
-    ghost_datagram other_link = compose((letter){.from = 1, .to = 3, .bare = true});
-    ck_assert_int_eq(judge_keys_verify(the.keys, other_link.data, other_link.size), JUDGE_UNVERIFIED);
+    ghost_datagram other_link = compose((outline){.from = 1, .to = 3, .bare = true});
+    ck_assert_int_eq(trace_keys_verify(the.keys, other_link.data, other_link.size), TRACE_UNVERIFIED);
 }
 END_TEST
 
@@ -156,16 +156,16 @@ END_TEST
 /* Varies the game, or the sender, until the engine stops. */
 START_TEST(each_limit_is_named)
 {
-    ghost_datagram datagram = compose((letter){.from = 1, .to = 2, .bare = true});
-    judge_packet packet = {
+    ghost_datagram datagram = compose((outline){.from = 1, .to = 2, .bare = true});
+    trace_packet packet = {
         .payload = datagram.data, .captured_size = WIRE_HEADER_SIZE, .size = datagram.size};
     do {
         packet.number++;
         wire_store_u16(datagram.data + (_i ? 10 : 8), (uint16_t)(packet.number + 2));
-    } while (judge_observe(the.engine, &packet) && packet.number < 10000);
-    ck_assert_uint_eq(packet.number, _i ? JUDGE_MAX_PEERS : JUDGE_MAX_GAMES + 1);
+    } while (trace_observe(the.traffic, &packet) && packet.number < 10000);
+    ck_assert_uint_eq(packet.number, _i ? TRACE_MAX_PEERS : TRACE_MAX_GAMES + 1);
     ck_assert_ptr_nonnull(
-        strstr(judge_failure(the.engine), _i ? "limit of 4096 peers" : "limit of 1024 games"));
+        strstr(trace_failure(the.traffic), _i ? "limit of 4096 peers" : "limit of 1024 games"));
     ck_assert(!_i || lacks_evidence("forgotten"));
     assert_clean();
 }
@@ -183,7 +183,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, key_logs_may_be_concatenated);
     tcase_add_loop_test(tests, a_bad_key_log_gets_its_line_and_cause, 0, 5);
     tcase_add_loop_test(tests, each_limit_is_named, 0, 2);
-    Suite *suite = suite_create("judge evidence");
+    Suite *suite = suite_create("evidence");
     suite_add_tcase(suite, tests);
     return suite;
 }

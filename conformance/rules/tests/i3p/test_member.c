@@ -1,0 +1,148 @@
+/* The MEMBER requirements, on small captures and runs. */
+#include "scene.h"
+
+START_TEST(two_peers_that_disagree_on_the_game_prove_nothing)
+{
+    the.game.queue_limit++;
+    send_now((outline){.from = 3, .to = 1});
+    assert_clean();
+    ck_assert(lacks_evidence("no agreed GAME"));
+    send_now((outline){.from = 1, .to = 2});
+    assert_blamed(1, REQ_MEMBER_4);
+}
+END_TEST
+
+START_TEST(a_link_without_game_or_status_breaks_member_4)
+{
+    for (int i = 0; i < 120; i++, the.now += 10 * MS)
+        send_now((outline){.from = 1, .to = 2, .bare = i > 0 && i < 118});
+    assert_blamed(1, REQ_MEMBER_4);
+}
+END_TEST
+
+/* Peer 1 drops its column for peer 3, which has just spoken and either stays or leaves. */
+START_TEST(an_early_removal_is_proven_by_the_member_staying)
+{
+    send_now((outline){.from = 1, .to = 3});
+    send_now((outline){.from = 3, .to = 1});
+    send_now((outline){.from = 1, .to = 3});
+    the.now += 500 * MS;
+    the.peers[1].row.count = 2;
+    the.peers[1].row.version++;
+    send_now((outline){.from = 1, .to = 2});
+    assert_clean();
+    the.now += 100 * MS;
+    send_now((outline){.from = 3, .to = 1, .leaving = !_i});
+    if (_i)
+        assert_blamed(1, REQ_MEMBER_9);
+    else
+        assert_clean();
+}
+END_TEST
+
+START_TEST(a_leaver_must_fall_silent)
+{
+    for (int i = 0; i < (_i ? 23 : 21); i++, the.now += 100 * MS)
+        send_now((outline){.from = 1, .to = 2, .leaving = true});
+    if (_i)
+        assert_blamed(1, REQ_MEMBER_10);
+    else
+        assert_clean();
+}
+END_TEST
+
+/* Peer 1 is held up for 10 s, and then sends rows alone. It may have been told to leave as it woke. */
+START_TEST(the_time_to_leave_runs_from_when_a_silent_player_woke)
+{
+    the.game.mode = GHOST_MODE_GHOST;
+    the.peers[1].row.count = 2;
+    *entry_of(1, 1) = 1;
+    send_now((outline){.from = 1, .to = 2, .origin = 1, .number = 1, .pings = true});
+    the.now += 10000 * MS;
+    for (int i = 0; i < (_i ? 45 : 40); i++, the.now += 100 * MS)
+        send_now((outline){.from = 1, .to = 2});
+    if (_i)
+        assert_blamed(1, REQ_STATE_5);
+    else
+        assert_clean();
+}
+END_TEST
+
+START_TEST(a_challenge_is_answered_with_its_cookie)
+{
+    run_begin(false);
+    arrives(compose_handshake(WIRE_NOBODY, (wire_handshake){.type = WIRE_CHALLENGE, .cookie = {9}}, NULL));
+    subject_sends(
+        compose_handshake(WIRE_NOBODY, (wire_handshake){.type = WIRE_JOIN, .cookie = {_i ? 8 : 9}}, NULL));
+    settle(0);
+    if (_i)
+        assert_blamed(WIRE_NOBODY, REQ_MEMBER_1);
+    else
+        assert_clean();
+}
+END_TEST
+
+START_TEST(a_sender_is_admitted)
+{
+    run_begin_joined();
+    arrives(compose((outline){.from = 3, .to = 1}));
+    if (!_i)
+        subject_reports((ghost_event){.kind = GHOST_EVENT_MEMBER, .peer = 3});
+    settle(0);
+    assert_verdict(_i, 1, REQ_MEMBER_3);
+}
+END_TEST
+
+START_TEST(a_member_is_followed_from_its_mark)
+{
+    run_begin_joined();
+    arrives(compose((outline){.from = 3, .to = 1, .starts = true}));
+    subject_reports((ghost_event){.kind = GHOST_EVENT_MEMBER, .peer = 3});
+    subject_reports((ghost_event){.kind = GHOST_EVENT_STARTED, .peer = 3, .number = (uint32_t)_i});
+    settle(0);
+    assert_verdict(_i, 1, REQ_MEMBER_6);
+}
+END_TEST
+
+START_TEST(a_leaver_is_removed)
+{
+    run_begin_joined();
+    arrives(compose((outline){.from = 2, .to = 1, .leaving = true}));
+    if (!_i)
+        subject_reports((ghost_event){.kind = GHOST_EVENT_REMOVED, .peer = 2, .reason = GHOST_REASON_LEAVE});
+    settle(0);
+    assert_verdict(_i, 1, REQ_MEMBER_8);
+}
+END_TEST
+
+START_TEST(a_member_is_sent_to_where_it_was_heard)
+{
+    run_begin_joined();
+    the.destination.port += _i;
+    subject_sends(compose((outline){.from = 1, .to = 2}));
+    settle(0);
+    assert_verdict(_i, 1, REQ_MEMBER_11);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("member");
+    TCase *tests = tcase_create("member");
+    tcase_add_checked_fixture(tests, scene_begin, scene_end);
+    tcase_add_test(tests, a_link_without_game_or_status_breaks_member_4);
+    tcase_add_loop_test(tests, an_early_removal_is_proven_by_the_member_staying, 0, 2);
+    tcase_add_loop_test(tests, a_leaver_must_fall_silent, 0, 2);
+    tcase_add_loop_test(tests, the_time_to_leave_runs_from_when_a_silent_player_woke, 0, 2);
+    tcase_add_loop_test(tests, a_challenge_is_answered_with_its_cookie, 0, 2);
+    tcase_add_loop_test(tests, a_sender_is_admitted, 0, 2);
+    tcase_add_loop_test(tests, a_member_is_followed_from_its_mark, 0, 2);
+    tcase_add_loop_test(tests, a_leaver_is_removed, 0, 2);
+    tcase_add_loop_test(tests, a_member_is_sent_to_where_it_was_heard, 0, 2);
+    suite_add_tcase(suite, tests);
+    TCase *warm = tcase_create("warm");
+    tcase_add_checked_fixture(warm, scene_begin_warm, scene_end);
+    tcase_add_test(warm, two_peers_that_disagree_on_the_game_prove_nothing);
+    suite_add_tcase(suite, warm);
+    return suite;
+}
