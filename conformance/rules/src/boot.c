@@ -111,7 +111,6 @@ static bool find_timeout(const statement_check *c, due_drop *due)
 {
     const issued_message *now = c->now;
     const own_frame *at = &c->said->own;
-
     if (is_awaited(&c->sphere) != YES || c->bound == MAYBE || now->game->mode == GHOST_MODE_PLAIN_AS)
         return false;
     bool is_stall = c->bound == YES;
@@ -152,8 +151,8 @@ static void judge_reason(statement_check *c)
     case GHOST_REASON_GAP:
     case GHOST_REASON_UNREADABLE:
         EXPECT(c, REQ_BOOT_6, YES,
-               c->knows->possible_breaks & REASON_BIT(drop->reason)
-                   ? known_if(c->knows->breaks & REASON_BIT(drop->reason), true)
+               c->knows->possible_reasons & REASON_BIT(drop->reason)
+                   ? known_if(c->knows->reasons & REASON_BIT(drop->reason), true)
                    : NO,
                "peer %u dropped at frame %u with reason %s, which had not arisen", c->other, drop->frame,
                ghost_reason_name(drop->reason));
@@ -168,10 +167,9 @@ static void judge_reason(statement_check *c)
 
 bool boot_find_due_drop(const statement_check *c, due_drop *due)
 {
-
-    for (unsigned reason = GHOST_REASON_LEAVE; c->knows->breaks && reason <= GHOST_REASON_UNREADABLE;
+    for (unsigned reason = GHOST_REASON_LEAVE; c->knows->reasons && reason <= GHOST_REASON_UNREADABLE;
          reason++) {
-        if (c->knows->breaks & REASON_BIT(reason)) {
+        if (c->knows->reasons & REASON_BIT(reason)) {
             due->rule = REQ_BOOT_6;
             due->undone = words_of("peer %u is still active, though it had to be dropped with reason %s",
                                    c->other, ghost_reason_name(reason));
@@ -194,7 +192,6 @@ void boot_judge_dropped_by(ghost_run *run, const instant *at, const run_member *
 {
     const ghost_event *told = instant_match(at, GHOST_EVENT_DROPPED_BY, other->base.id);
     uint32_t reason = drop->reason <= GHOST_REASON_UNREADABLE ? drop->reason : GHOST_REASON_UNKNOWN;
-
     if (!told && !is_uncertain(other, at->time))
         judge_violated(run->subject, REQ_BOOT_7, other->live.packet,
                        "peer %u dropped it at frame %u for %s, and the application was not told at once",

@@ -40,10 +40,10 @@ static fact was_active_at_choice(const statement_check *c)
     if (said->just_respawned)
         return NO;
     if (said->active)
-        return c->now->linked ? YES : MAYBE;
+        return c->now->in_sequence ? YES : MAYBE;
     if (drops_for(said, GHOST_REASON_PROFILE))
         return YES;
-    return said->just_dropped || !c->now->linked ? MAYBE : NO;
+    return said->just_dropped || !c->now->in_sequence ? MAYBE : NO;
 }
 
 static words clock_against_time(const statement_check *c)

@@ -96,7 +96,7 @@ void lockstep_judge_combined(const issued_message *now)
     judge_undecidable(now->peer, REQ_LOCKSTEP_5);
     ghost_time due = max_of(max_of(now->combined.freed_at, now->own.opened_at), now->time_before);
     fact holds = MAYBE;
-    if (now->is_combined && now->linked && now->own.opened_at != TRACE_LONG_AGO)
+    if (now->is_combined && now->in_sequence && now->own.opened_at != TRACE_LONG_AGO)
         holds = trace_plainly_late(now->peer, due, now->time - 1)
                     ? NO
                     : known_if(now->time - due <= TRACE_SLACK, true);

@@ -58,10 +58,10 @@ void profile_judge_inferred_deadline(inferred_peer *inferred, const ghost_histor
                                      const issued_message *now, const statement *said, const row_column *row)
 {
     bool is_news = said->has_echo && said->echo.number > inferred->consumed;
-    if (is_news && inferred->consumed && inferred->named_at >= now->linked_since && now->linked)
+    if (is_news && inferred->consumed && inferred->named_at >= now->in_sequence_since && now->in_sequence)
         inferred->unechoed_since =
             min_of(inferred->owes_echo ? inferred->unechoed_since : now->time, now->time - said->echo.held);
-    else if (!inferred->owes_echo || !now->linked || (!said->active && !is_news))
+    else if (!inferred->owes_echo || !now->in_sequence || (!said->active && !is_news))
         inferred->unechoed_since = TRACE_FAR_OFF;
     inferred->owes_echo = inferred->unechoed_since != TRACE_FAR_OFF;
     ghost_time deadline = inferred->unechoed_since + now->game->echo_deadline;
@@ -77,7 +77,7 @@ void profile_judge_inferred_deadline(inferred_peer *inferred, const ghost_histor
         inferred->owes_echo = false;
     }
     if (inferred->owes_echo || said->has_echo || !said->active || !row->follows || !inferred->stayed_active ||
-        inferred->named_at < now->linked_since)
+        inferred->named_at < now->in_sequence_since)
         return;
     const past_message *newest = message_at(past, row->entry);
     inferred->owes_echo =

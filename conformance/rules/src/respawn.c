@@ -67,7 +67,6 @@ void respawn_judge_statement(statement_check *c)
     if (said->active || !c->now->opens || said->grounds.type == WIRE_DROP)
         return;
     fact fit = respawn_is_fit(c);
-
     EXPECT(c, c->now->first == YES ? REQ_RESPAWN_3 : REQ_RESPAWN_1, both(fit, opposite(team_bars(c))), NO,
            "%s; %s; peer %u is fit and still inactive", words_for_profile(c->now->peer, &c->profile).text,
            words_for_sphere(c->now->game, &c->sphere, said->own.frame).text, c->other);
@@ -91,7 +90,6 @@ void respawn_judge_combined(const issued_message *now)
 void respawn_judge_opening(ghost_run *run, const issued_message *now)
 {
     ghost_time waited = now->time - run->subject->joined_at;
-
     if (now->first == YES)
         REQUIRE(now->peer, REQ_RESPAWN_4, known(run->may_be_ready || waited >= SECOND), now->packet,
                 "opened its first frame %s after its WELCOME, before it had consumed a Ghost message from "

@@ -62,7 +62,7 @@ static void judge_frame(const issuer_state *issuer, const issued_message *now,
     else if (ghost->frame < before)
         judge_violated(issuer->peer, REQ_STATE_1, issuer->packet,
                        "message %u goes back from frame %u to frame %u", now->number, before, ghost->frame);
-    else if (now->linked && ghost->frame > before && !may_open)
+    else if (now->in_sequence && ghost->frame > before && !may_open)
         judge_violated(issuer->peer, REQ_STATE_1, issuer->packet,
                        "message %u raises the frame from %u to %u and opens nothing", now->number, before,
                        ghost->frame);
@@ -281,7 +281,6 @@ void state_judge_opening(ghost_run *run, const issued_message *now)
 static void judge_submitted_move(ghost_run *run, const issued_message *now, const wire_move *move)
 {
     const submitted_move *given = run->submitted;
-
     if (given && (!is_same_place(given->position, move->position) ||
                   given->data != hash_of_data(move->data.data, move->data.size)))
         judge_violated(now->peer, REQ_STATE_4, now->packet,
@@ -316,7 +315,7 @@ void state_judge_silence(issuer_state *issuer, ghost_time time)
 {
     trace_peer *peer = issuer->peer;
     uint32_t limit = peer->game->parameters.ping_deadline;
-    if (!issuer->linked || issuer->time == TRACE_LONG_AGO || issuer->silence_told ||
+    if (!issuer->in_sequence || issuer->time == TRACE_LONG_AGO || issuer->silence_told ||
         peer->leaving_at != TRACE_FAR_OFF)
         return;
     /* A process that was held up may be told to leave only as it wakes, long after the deadline. */
@@ -343,10 +342,9 @@ void state_judge_deadline(ghost_run *run, ghost_time time)
 
 static void judge_unknown_field(statement_check *c)
 {
-
     EXPECT(c, REQ_STATE_6, known(c->said->has_echo || c->said->grounds.type),
            known(!drops_for(c->said, GHOST_REASON_UNREADABLE) ||
-                 c->knows->possible_breaks & REASON_BIT(GHOST_REASON_UNREADABLE)),
+                 c->knows->possible_reasons & REASON_BIT(GHOST_REASON_UNREADABLE)),
            "peer %u is dropped as unreadable for a field that is unknown and not critical", c->other);
 }
 
@@ -359,7 +357,7 @@ void state_judge_message(issuer_state *issuer, const issued_message *now, const 
         judge_second_play(issuer, now);
     if (play_has_move(ghost->play))
         judge_move(issuer, now, &ghost->move);
-    if (issuer->announced && now->linked)
+    if (issuer->announced && now->in_sequence)
         judge_announcement(issuer, now, ghost);
     if (now->time_before != TRACE_LONG_AGO)
         judge_pause(issuer, now);

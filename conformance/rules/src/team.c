@@ -45,7 +45,8 @@ static fact must_refuse(const ghost_run *run, const wire_set *wanted, ghost_time
      */
     bool may_stall =
         is_open(run->frames) && time - newest_frame(run->frames)->opened_at >= run->game->stall_limit;
-    bool frame_is_known = run->issuer.linked && run->submitted_count <= is_open(run->frames) && !may_stall;
+    bool frame_is_known =
+        run->issuer.in_sequence && run->submitted_count <= is_open(run->frames) && !may_stall;
     for (size_t i = 0; i < run->members.count; i++) {
         const run_member *other = member_at(run, i);
         if (!ghost_wire_set_has(&run->offers, other->base.id))
@@ -168,7 +169,6 @@ static void judge_aggrieved_published(ghost_run *run, ghost_time time)
 {
     const own_sets *published = &run->issuer.sets;
     bool has_teammate = false;
-
     for (size_t i = 0; i < run->members.count && published->team.count; i++) {
         const run_member *other = member_at(run, i);
         has_teammate |= ghost_wire_set_has(&published->team, other->base.id) &&

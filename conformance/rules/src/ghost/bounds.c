@@ -1,5 +1,4 @@
-#include "bounds.h"
-
+/* From a capture: chooses the histories in which a statement is checked, and keeps the drops that are due. */
 #include "sections.h"
 
 enum {
@@ -34,7 +33,7 @@ static void keep_due_drop(inferred_peer *inferred, const issued_message *now, co
 /* Most messages leave no doubt that nothing is due. */
 static bool may_be_due(const issued_message *now, const statement *said, const knowledge *knows)
 {
-    return knows->breaks || knows->banned != NO || said->barred == YES ||
+    return knows->reasons || knows->banned != NO || said->barred == YES ||
            knows->evidence.clock > (uint64_t)now->own.frame + 1 ||
            now->time - now->own.opened_at >= min_of(now->peer->ghost.max_wait, now->game->stall_limit);
 }
@@ -48,6 +47,7 @@ static bool is_quiet(const inferred_peer *inferred, const issued_message *now, c
            now->time - said->unviewed_since <= SECOND;
 }
 
+/* No rule turns on a peer that is not active, not named, and owed no VIEW. */
 static bool is_idle(const issued_message *now, const statement *said, const inferred_peer *inferred)
 {
     bool is_named = said->offered || said->booted || said->aggrieved || said->banned ||

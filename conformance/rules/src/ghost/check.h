@@ -80,6 +80,14 @@ size_t check_possibilities(issued_message *now, const statement *said, const kno
 /* Whether the other must be dropped at once. */
 bool find_due_drop(const statement_check *c, due_drop *due);
 
+/* From a capture: bounds.c. */
+void judge_before_inference(inferred_peer *inferred, const ghost_history *past, const issued_message *now,
+                            const statement *said, const row_column *row);
+void judge_named_statement(inferred_peer *inferred, issued_message *now, const statement *said,
+                           const row_column *row, const knowledge *knows, bool previewed);
+void judge_bounded_statement(inferred_peer *inferred, const ghost_history *past, issued_message *now,
+                             const statement *said, const row_column *row);
+
 /* In a run, a missed deadline is reported once for each requirement. */
 bool is_first_overdue(ghost_run *run, requirement_id rule);
 #define OVERDUE(run, rule, ...)                                                                              \

@@ -1,5 +1,4 @@
 /* Which of Ghost's rules are applied to each thing that the trace tells, and in what order. */
-#include "bounds.h"
 #include "sections.h"
 
 static void judge_issued(issuer_state *issuer, const issued_message *now, const wire_ghost_message *ghost)

@@ -30,7 +30,6 @@ typedef struct captured_peer {
     size_t held_count;
     uint32_t version, newest_timestamp;
     ghost_time version_since;
-
     dated_entry newest_row; /* its own entry there */
     bool has_version;
 } captured_peer;
@@ -218,6 +217,7 @@ static bool is_named(const statement *said)
            said->has_echo || said->grounds.type;
 }
 
+/* Takes or postpones each statement of a message, and forgets the peers that have gone. */
 static void take_statements(captured_game *all, other_peers *others, issued_message *now,
                             const later_row *later, bool may_postpone)
 {
@@ -290,7 +290,7 @@ static void take_message(captured_game *all, captured_peer *own, const held_mess
     }
     issuer_reach(&own->issuer, message->number);
     if (!ghost) {
-        own->issuer.linked &= message->channel != WIRE_CHANNEL_GHOST;
+        own->issuer.in_sequence &= message->channel != WIRE_CHANNEL_GHOST;
         return;
     }
     issued_message now =

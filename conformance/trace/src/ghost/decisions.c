@@ -36,7 +36,7 @@ static words sphere_in(const telling *at, const wire_grounds *grounds)
 {
     const ghost_history *other = at->find(at->peer, grounds->peer);
     const played_move *basis = NULL;
-    if (other && !other->tainted && grounds->basis && grounds->basis < UINT32_MAX &&
+    if (other && !other->has_cheated && grounds->basis && grounds->basis < UINT32_MAX &&
         history_move_before(other, 1, other->newest_counter, grounds->basis + 1, &basis) != YES)
         basis = NULL;
     const played_move *last = history_position_before(at->past, at->number, grounds->frame);

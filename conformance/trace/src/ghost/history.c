@@ -240,7 +240,7 @@ static void repair(ghost_history *past, const past_message *filled)
         if ((next->tested && next->kind != MESSAGE_NOT_GHOST) || (play_has_move(next->play) && !move))
             return;
         inherit(past, next, &filled->after, move ? move->position : (ghost_point){0});
-        past->tainted |= next->cheat != GHOST_BAN_NONE;
+        past->has_cheated |= next->cheat != GHOST_BAN_NONE;
     }
 }
 
@@ -256,9 +256,9 @@ const past_message *history_observe(ghost_history *past, const trace_message *me
     if (before || message->number == 1)
         inherit(past, &made, before ? &before->after : &empty, position);
     bridge(past, &made);
-    past->tainted |= made.cheat != GHOST_BAN_NONE;
+    past->has_cheated |= made.cheat != GHOST_BAN_NONE;
     if (play_has_move(made.play)) {
-        past->tainted |= !is_in_order(past, &made);
+        past->has_cheated |= !is_in_order(past, &made);
         add_move(past, &made, position, 0);
     }
     const past_message *stored = store(past, &made);
@@ -310,7 +310,7 @@ const played_move *history_position_before(const ghost_history *past, uint32_t n
     const played_move *found = NULL;
     bool is_newest = own && own->after.moves_known;
     uint32_t last = is_newest && own->after.last_move ? own->after.last_move : past->newest_counter;
-    if (past->tainted || !last)
+    if (past->has_cheated || !last)
         return NULL;
     fact exists = history_move_before(past, 1, last, frame, &found);
     if (exists == NO)

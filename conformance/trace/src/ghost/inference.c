@@ -38,13 +38,13 @@ static void find_causes(const inferred_peer *inferred, const ghost_history *past
     bool may_cheat = !is_complete;
     bool has_move = inferred->first_move;
     bool has_commitment = has_move;
-    knows->possible_breaks &= is_complete ? ~REASON_BIT(GHOST_REASON_UNREADABLE) : ~0u;
+    knows->possible_reasons &= is_complete ? ~REASON_BIT(GHOST_REASON_UNREADABLE) : ~0u;
     for (uint32_t number = inferred->consumed + 1; is_complete && number <= last; number++) {
         const past_message *message = history_message(past, number);
         if (!message || message->kind == MESSAGE_UNREADABLE)
-            knows->possible_breaks |= REASON_BIT(GHOST_REASON_UNREADABLE);
+            knows->possible_reasons |= REASON_BIT(GHOST_REASON_UNREADABLE);
         if (message && message->kind == MESSAGE_UNREADABLE && inferred->stayed_active && !may_cheat)
-            knows->breaks |= REASON_BIT(GHOST_REASON_UNREADABLE);
+            knows->reasons |= REASON_BIT(GHOST_REASON_UNREADABLE);
         /* The peer can test only against what it is known to have consumed. */
         if (message && message->cheat && unbroken && !may_cheat &&
             (breaks_commitment(message->cheat) ? has_commitment : has_move))
@@ -59,7 +59,6 @@ static void find_causes(const inferred_peer *inferred, const ghost_history *past
 static void consume_up_to(inferred_peer *inferred, const ghost_history *past, const issued_message *now,
                           uint32_t last, span last_at)
 {
-
     span exactly = {last_at.low - CLOCK_READING, last_at.high + CLOCK_READING};
     span earlier = {min_of(inferred->named_at - CLOCK_READING, exactly.low), exactly.high};
     for (uint32_t number = inferred->consumed + 1; number <= last; number++) {
@@ -102,11 +101,11 @@ void infer_evidence(const inferred_peer *inferred, const ghost_history *past, co
     knows->is_known = true;
     knows->evidence = newest->after;
     knows->packet = newest->packet;
-    knows->moves = past->tainted ? NULL : past;
+    knows->moves = past->has_cheated ? NULL : past;
     knows->first_move = inferred->first_move || !has_sphere ? inferred->first_move : newest->after.last_move;
     knows->first_is_exact =
         inferred->first_move ? inferred->first_is_exact || inferred->first_move == 1 : knows->first_move == 1;
-    if (!past->tainted)
+    if (!past->has_cheated)
         knows->last_shared.high = newest->after.clock;
 }
 
@@ -121,19 +120,19 @@ void infer_membership(const inferred_peer *inferred, const issued_message *now, 
     if (has_stayed || said->active)
         knows->removed = NO;
     if (has_stayed && row->follows)
-        knows->possible_breaks &= ~REMOVALS;
+        knows->possible_reasons &= ~REMOVALS;
     if (!now->game->cell_size)
-        knows->possible_breaks &= ~REASON_BIT(GHOST_REASON_CELL);
+        knows->possible_reasons &= ~REASON_BIT(GHOST_REASON_CELL);
     /* A peer that has said it is leaving, and of which there is fresh news, has not timed out. */
     bool has_news =
         inferred->consumed && now->time - inferred->consumed_at.low < now->game->member_timeout - TRACE_SLACK;
     if (said->grounds.type == WIRE_DROP && has_news && inferred->other &&
         inferred->other->leaving_at != TRACE_FAR_OFF)
-        knows->possible_breaks &= ~REASON_BIT(GHOST_REASON_TIMEOUT);
+        knows->possible_reasons &= ~REASON_BIT(GHOST_REASON_TIMEOUT);
     if (said->grounds.type == WIRE_DROP && row->has_row && !row->follows)
-        knows->breaks = knows->possible_breaks & REMOVALS;
+        knows->reasons = knows->possible_reasons & REMOVALS;
     if (said->grounds.type == WIRE_DROP && inferred->gap_mark > inferred->consumed)
-        knows->breaks |= REASON_BIT(GHOST_REASON_GAP);
+        knows->reasons |= REASON_BIT(GHOST_REASON_GAP);
     knows->banned = said->banned ? MAYBE : NO;
     knows->followed_since = inferred->is_followed ? inferred->followed_since : TRACE_FAR_OFF;
     knows->last_shared.low = inferred->stayed_active ? inferred->shared : 0;
@@ -210,11 +209,11 @@ static void infer_from_named(inferred_peer *inferred, const ghost_history *past,
     inferred->consumed = named;
     inferred->consumed_timestamp = newest ? newest->after.timestamp : (uint32_t)consumed_at.high;
     inferred->named_at = now->time;
-    if (newest && !past->tainted && said->grounds.type)
+    if (newest && !past->has_cheated && said->grounds.type)
         take_basis(inferred, past, &newest->after, said);
     if (said->active || said->grounds.basis || (unbroken && (!said->grounds.type || inferred->first_move)))
         infer_evidence(inferred, past, newest, said->active, knows);
-    else if (newest && newest->after.newest && !past->tainted)
+    else if (newest && newest->after.newest && !past->has_cheated)
         knows->evidence.clock = newest->after.clock;
     if (said->grounds.type)
         knows->profile = profile_bounds_of(&inferred->base.profile);
@@ -257,8 +256,7 @@ void infer_inactive(const inferred_peer *inferred, const ghost_history *past, co
                     const statement *said, const row_column *row, knowledge *knows)
 {
     const past_message *newest = row->follows ? message_at(past, row->entry) : NULL;
-
-    if (newest && newest->after.newest && !past->tainted)
+    if (newest && newest->after.newest && !past->has_cheated)
         knows->evidence.clock = newest->after.clock;
     else if (row->is_member && !row->follows && !inferred->consumed)
         knows->evidence.clock = 0;
@@ -309,12 +307,11 @@ void infer_statement(inferred_peer *inferred, const ghost_history *past, issued_
 {
     const ghost_listener *listener = listener_of(now->peer);
     inferred->stayed_active &= said->was_active == YES;
-
     if (!inferred->stayed_active && said->active && !names_message(said)) {
         forget(inferred);
         inferred->consumed = 0;
     }
-    if (!now->linked || (!inferred->stayed_active && row->unchanged_since > inferred->followed_since))
+    if (!now->in_sequence || (!inferred->stayed_active && row->unchanged_since > inferred->followed_since))
         inferred->is_followed =
             inferred->is_followed && row->follows && row->unchanged_since <= inferred->followed_since;
     if (said->was_active != YES)

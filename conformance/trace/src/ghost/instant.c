@@ -22,7 +22,7 @@ ghost_run *run_create(trace_peer *subject)
     run->offered_at = TRACE_LONG_AGO;
     timeline_init(&run->timeline, subject);
     issuer_init(&run->issuer, subject, &run->past);
-    run->issuer.linked = true;
+    run->issuer.in_sequence = true;
     return run;
 }
 
@@ -171,7 +171,7 @@ static bool is_for_a_later_frame(const ghost_run *run, const wire_ghost_message 
 static void advance_before(ghost_run *run, const instant *at, const wire_ghost_message *ghost)
 {
     uint32_t frame = newest_frame(run->frames)->frame;
-    if (!run->issuer.linked || !is_open(run->frames) || !is_for_a_later_frame(run, ghost) ||
+    if (!run->issuer.in_sequence || !is_open(run->frames) || !is_for_a_later_frame(run, ghost) ||
         advance_as_told(run, at, ghost))
         return;
     listener_of(run->subject)->advance_untold(run, ghost);
@@ -214,7 +214,7 @@ static void take_ghost_message(ghost_run *run, const instant *at, const own_mess
     if (issued->latest != at->time)
         listener->issued_between_steps(&issued->message, issued->latest);
     advance_before(run, at, ghost);
-    if (!issuer->linked)
+    if (!issuer->in_sequence)
         advance_on_trust(run, at, ghost->frame);
     frames->has_first_position = !frames->played && !frames->moved && run->submitted_count;
     if (frames->has_first_position)
@@ -240,9 +240,9 @@ static void take_ghost_message(ghost_run *run, const instant *at, const own_mess
 /* Until the application acts, a message that was never seen can only have been a ping. */
 static void pass_unseen(ghost_run *run, ghost_time time)
 {
-    run->issuer.linked = !run->has_acted;
+    run->issuer.in_sequence = !run->has_acted;
     run->frames->may_have_moved = run->has_acted;
-    run->issuer.linked_since = run->issued_at = time;
+    run->issuer.in_sequence_since = run->issued_at = time;
     run->issuer.time = TRACE_LONG_AGO;
     for (size_t i = 0; i < run->members.count; i++) {
         run_member *other = member_at(run, i);
@@ -296,7 +296,7 @@ void run_take_instant(ghost_run *run, const instant *at)
     take_in(run, at);
     for (const own_message *issued = at->own_messages; issued; issued = issued->next)
         take_own_message(run, at, issued);
-    bool is_complete = run->issuer.linked && !at->may_hide_message;
+    bool is_complete = run->issuer.in_sequence && !at->may_hide_message;
     if (!is_complete)
         advance_on_trust(run, at, UINT32_MAX);
     else if (is_open(run->frames))

@@ -4,17 +4,17 @@
 
 void issuer_init(issuer_state *issuer, trace_peer *peer, const ghost_history *past)
 {
-    *issuer =
-        (issuer_state){.peer = peer, .past = past, .time = TRACE_LONG_AGO, .linked_since = TRACE_LONG_AGO};
+    *issuer = (issuer_state){
+        .peer = peer, .past = past, .time = TRACE_LONG_AGO, .in_sequence_since = TRACE_LONG_AGO};
     frames_init(&issuer->frames);
 }
 
 void issuer_reach(issuer_state *issuer, uint32_t number)
 {
     if (number != issuer->number + 1)
-        issuer->linked = false;
+        issuer->in_sequence = false;
     else if (number == 1)
-        issuer->linked = true;
+        issuer->in_sequence = true;
     issuer->number = number;
 }
 
@@ -37,10 +37,11 @@ static void find_frame_before(const issuer_state *issuer, const played_move *las
     now->before = (own_frame){.opened_at = TRACE_LONG_AGO};
     if (last && last->frame < frame)
         now->before = issuer_frame(issuer, now->number, last->frame);
-    else if (issuer->linked && frame)
+    else if (issuer->in_sequence && frame)
         now->before = frame == newest_frame(&issuer->frames)->frame ? *previous_frame(&issuer->frames)
                                                                     : *newest_frame(&issuer->frames);
-    if (!frame || (issuer->linked && !newest_frame(&issuer->frames)->frame) || (last && last->frame >= frame))
+    if (!frame || (issuer->in_sequence && !newest_frame(&issuer->frames)->frame) ||
+        (last && last->frame >= frame))
         now->first = known(now->opens || !frame);
     else
         now->first = now->before.frame || !now->opens ? NO : MAYBE;
@@ -56,10 +57,10 @@ issued_message issuer_describe(issuer_state *issuer, const trace_message *messag
         .number = message->number,
         .packet = message->packet,
         .time = time,
-        .time_before = issuer->linked ? issuer->time : TRACE_LONG_AGO,
-        .linked_since = issuer->linked ? issuer->linked_since : time,
+        .time_before = issuer->in_sequence ? issuer->time : TRACE_LONG_AGO,
+        .in_sequence_since = issuer->in_sequence ? issuer->in_sequence_since : time,
         .play = ghost->play,
-        .linked = issuer->linked,
+        .in_sequence = issuer->in_sequence,
         .opens = play_can_open(ghost->play) && ghost->frame > newest_frame(&issuer->frames)->frame,
         .is_full = message->payload.size > FULL_MESSAGE,
         .announces = announces(ghost),
@@ -78,7 +79,7 @@ issued_message issuer_describe(issuer_state *issuer, const trace_message *messag
         now.earlier = *previous_frame(&issuer->frames);
     now.has_team = ghost->team.count || issuer->sets.team.count;
     bool same_offers =
-        issuer->linked && (!now.has_team || ghost_wire_sets_equal(&ghost->team, &issuer->sets.team));
+        issuer->in_sequence && (!now.has_team || ghost_wire_sets_equal(&ghost->team, &issuer->sets.team));
     now.offers_since = same_offers ? issuer->offers_since : time;
     return now;
 }
@@ -92,9 +93,9 @@ static void copy_set(wire_set *to, const wire_set *from)
 
 void issuer_take(issuer_state *issuer, const issued_message *now, const wire_ghost_message *ghost)
 {
-    if (!issuer->linked)
-        issuer->linked_since = now->time;
-    issuer->linked = true;
+    if (!issuer->in_sequence)
+        issuer->in_sequence_since = now->time;
+    issuer->in_sequence = true;
     issuer->overdue_at = 0;
     issuer->silence_told = false;
     issuer->time = now->time;
@@ -106,7 +107,7 @@ void issuer_take(issuer_state *issuer, const issued_message *now, const wire_gho
     copy_set(&issuer->sets.aggrieved, &ghost->aggrieved);
     copy_set(&issuer->sets.banned, &ghost->banned);
     frames_take(&issuer->frames, &now->own, &now->before, ghost->play, now->time);
-    if (now->opens || !now->linked)
+    if (now->opens || !now->in_sequence)
         issuer->announced = 0;
     for (size_t i = 0; i < ghost->grounds_count; i++) {
         const wire_grounds *grounds = &ghost->grounds[i];

@@ -11,7 +11,7 @@ void know_nothing(knowledge *knows)
         .banned = MAYBE,
         .aggrieved = MAYBE,
         .removed = MAYBE,
-        .possible_breaks = ~0u,
+        .possible_reasons = ~0u,
         .followed_since = TRACE_FAR_OFF,
         .last_shared = {0, UINT32_MAX},
     };

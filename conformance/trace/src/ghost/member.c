@@ -187,7 +187,7 @@ const knowledge *member_states(run_member *other, ghost_time time, size_t *count
     for (size_t i = other->cursor; i < other->count; i++) {
         knowledge *state = &other->states[i];
         arisen |= i > other->cursor ? other->arisen[i] : 0;
-        state->breaks = state->possible_breaks = other->breaks | arisen;
+        state->reasons = state->possible_reasons = other->reasons | arisen;
         state->removed = known(other->was_removed || arisen & REMOVALS);
         state->more_to_come = i < other->on_time;
         state->last_shared = (span){other->last_shared, other->last_shared};
@@ -201,14 +201,14 @@ void member_move_cursor(run_member *other, size_t by, const statement *said)
 {
     for (; by && other->cursor + 1 < other->count; by--) {
         unsigned arisen = other->arisen[++other->cursor];
-        other->breaks |= arisen;
+        other->reasons |= arisen;
         other->was_removed |= (arisen & REMOVALS) != 0;
     }
     if (!said)
         return;
     other->was_removed = false;
     if (!said->active || said->grounds.type == WIRE_RESPAWN || said->was_active == MAYBE)
-        other->breaks = 0;
+        other->reasons = 0;
     if (said->has_echo)
         other->echoed = said->echo.number;
 }

@@ -95,17 +95,18 @@ void find_statements(const issuer_state *issuer, const issued_message *now, cons
         said->booted = is_in[i] & IN_BOOTED;
         said->aggrieved = is_in[i] & IN_AGGRIEVED;
         said->banned = is_in[i] & IN_BANNED;
-        said->was_active = known_if(issuer->linked, was_in[i] & IN_ACTIVE);
-        said->was_booted = known_if(issuer->linked, was_in[i] & IN_BOOTED);
-        said->was_banned = known_if(issuer->linked, was_in[i] & IN_BANNED);
+        said->was_active = known_if(issuer->in_sequence, was_in[i] & IN_ACTIVE);
+        said->was_booted = known_if(issuer->in_sequence, was_in[i] & IN_BOOTED);
+        said->was_banned = known_if(issuer->in_sequence, was_in[i] & IN_BANNED);
         /* An offer that came and went within a hole is taken not to have been made. */
-        said->was_offered = known_if(
-            issuer->linked || (issuer->packet && !((is_in[i] | was_in[i]) & IN_TEAM)), was_in[i] & IN_TEAM);
+        said->was_offered =
+            known_if(issuer->in_sequence || (issuer->packet && !((is_in[i] | was_in[i]) & IN_TEAM)),
+                     was_in[i] & IN_TEAM);
         said->ban_shown = said->about->ban_shown;
         said->barred = said->refuser_named = NO;
         said->refuser = 0;
         said->unviewed_since =
-            issuer->linked ? max_of(said->about->grounds_at, issuer->linked_since) : now->time;
+            issuer->in_sequence ? max_of(said->about->grounds_at, issuer->in_sequence_since) : now->time;
         while (echo < echoes_end && echo->peer < said->about->id)
             echo++;
         said->has_echo = echo < echoes_end && echo->peer == said->about->id;

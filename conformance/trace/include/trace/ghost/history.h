@@ -56,8 +56,8 @@ typedef struct past_echo {
 typedef struct ghost_history {
     trace_peer *origin;
     uint32_t newest, newest_counter, echoes_added;
-    uint32_t mask; /* there are mask + 1 messages, twice as many moves and four times as many echoes */
-    bool tainted;  /* the origin has cheated, so its counters no longer order its moves */
+    uint32_t mask;    /* there are mask + 1 messages, twice as many moves and four times as many echoes */
+    bool has_cheated; /* the origin has cheated, so its counters no longer order its moves */
     ghost_ban_cause first_cheat;
     past_message *messages;
     played_move *moves;

@@ -22,7 +22,7 @@ typedef struct dated_entry {
 typedef struct inferred_peer {
     other_peer base;
     trace_peer *other; /* NULL until it has been seen */
-    uint32_t consumed; /* the newest message that is known to be; `base` has taken it in */
+    uint32_t consumed; /* the newest message known to be consumed; `base` has taken it in */
     uint32_t consumed_timestamp, consumed_at_opening;
     ghost_time named_at; /* the newest own message that named it */
     span consumed_at;

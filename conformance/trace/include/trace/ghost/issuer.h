@@ -15,9 +15,9 @@ typedef struct own_sets {
 typedef struct issuer_state {
     trace_peer *peer;
     const ghost_history *past;
-    uint32_t number; /* the newest message on any channel */
-    bool linked;     /* no message is missing since the newest Ghost message, which the next fields are of */
-    ghost_time linked_since, time;
+    uint32_t number;  /* the newest message on any channel */
+    bool in_sequence; /* no message is missing since the newest Ghost message, which the next fields are of */
+    ghost_time in_sequence_since, time;
     uint64_t packet;
     own_sets sets;
     ghost_time offers_since; /* TEAM has not changed since then */
@@ -49,11 +49,11 @@ typedef struct issued_message {
     const ghost_game *game;
     uint32_t number;
     uint64_t packet;
-    ghost_time time, game_time; /* the second is negative if it is not known */
-    ghost_time time_before;     /* of the Ghost message before, if that is known */
-    ghost_time linked_since;    /* no message is missing after this time */
+    ghost_time time, game_time;   /* the second is negative if it is not known */
+    ghost_time time_before;       /* of the Ghost message before, if that is known */
+    ghost_time in_sequence_since; /* no message is missing after this time */
     uint8_t play;
-    bool linked, opens, is_full, announces;
+    bool in_sequence, opens, is_full, announces;
     fact first;        /* it belongs to the peer's first opening */
     own_frame own;     /* for the message's frame */
     own_frame before;  /* for the frame played before that; frame 0 if there is none, or it is not known */

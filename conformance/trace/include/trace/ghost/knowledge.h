@@ -38,7 +38,7 @@ typedef struct knowledge {
     span last_shared;
     profile_bounds profile;
     /* REASON_BITs of BOOT-6 that have arisen since it became active. */
-    unsigned breaks, possible_breaks;
+    unsigned reasons, possible_reasons;
     ghost_ban_cause cause;
     bool ban_told; /* to the application */
     fact member, banned, aggrieved;

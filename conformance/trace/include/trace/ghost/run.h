@@ -21,7 +21,7 @@ typedef struct run_member {
     span uncertain; /* through these times it is not known what the subject has consumed */
     bool is_heard;  /* RESPAWN-4 */
     uint32_t last_shared;
-    unsigned breaks;  /* since it became active, up to the cursor */
+    unsigned reasons; /* since it became active, up to the cursor */
     bool was_removed; /* since the subject's last message, up to the cursor */
     uint32_t echoed, unechoed;
     ghost_time unechoed_since;
@@ -53,8 +53,7 @@ typedef struct ghost_run {
     size_t submitted_count;
     bool has_position;
     ghost_point position; /* of the newest move submitted */
-
-    bool was_held_back; /* by the frame limit */
+    bool was_held_back;   /* by the frame limit */
     ghost_time issued_at;
     wire_set offers;
     ghost_time offered_at; /* the newest request that changed them */
