@@ -237,7 +237,8 @@ static void take_statements(captured_game *all, other_peers *others, issued_mess
             (inferred->first_postponed || number_needed(now, said, &row) > other->messages.past.newest);
         if (must_wait && postpone(inferred, &other->messages, &shared, now, said, &row))
             continue;
-        end_postponed(inferred, true);
+        if (inferred->first_postponed)
+            end_postponed(inferred, true);
         infer_statement(inferred, past_of(other), shared ? &shared->now : now, said, &row, false);
     }
     if (shared)

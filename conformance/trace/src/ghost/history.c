@@ -99,7 +99,8 @@ static past_message summarize(ghost_history *past, const trace_message *message,
     }
     made.play = ghost->play;
     made.extended = has_unknown_field(ghost);
-    made.digest = commitment_digest(past->origin->game->id, past->origin->id, ghost);
+    if (ghost->play)
+        made.digest = commitment_digest(past->origin->game->id, past->origin->id, ghost);
     made.first_echo = past->echoes_added;
     made.echo_count = ghost->echo_count;
     for (size_t i = 0; i < ghost->echo_count; i++) {

@@ -223,18 +223,6 @@ static void infer_from_named(inferred_peer *inferred, const ghost_history *past,
     knows->extended = inferred->base.extended == named;
 }
 
-static bool is_newly_banned(const statement *said)
-{
-    return said->banned && !said->ban_shown;
-}
-
-uint32_t number_needed(const issued_message *now, const statement *said, const row_column *row)
-{
-    if (names_message(said))
-        return row->follows && named_number(said) > row->entry ? 0 : named_number(said);
-    return row->follows && (said->active || now->is_combined || is_newly_banned(said)) ? row->entry : 0;
-}
-
 offered_peer inferred_as_offered(const inferred_peer *inferred, const ghost_history *past,
                                  const issued_message *now, const statement *said)
 {
@@ -316,7 +304,8 @@ void infer_statement(inferred_peer *inferred, const ghost_history *past, issued_
             inferred->is_followed && row->follows && row->unchanged_since <= inferred->followed_since;
     if (said->was_active != YES)
         inferred->floor = inferred->old_floor = (dated_entry){0, TRACE_LONG_AGO};
-    listener->before_inference(inferred, past, now, said, row);
+    if (said->active || said->has_echo || inferred->owes_echo || inferred->notes)
+        listener->before_inference(inferred, past, now, said, row);
     if (names_message(said)) {
         knowledge knows;
         infer_membership(inferred, now, said, row, &knows);

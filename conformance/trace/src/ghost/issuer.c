@@ -65,7 +65,7 @@ issued_message issuer_describe(issuer_state *issuer, const trace_message *messag
         .is_full = message->payload.size > FULL_MESSAGE,
         .announces = announces(ghost),
         .own = frames_find(&issuer->frames, ghost->frame, last),
-        .salt_is_new = salts_add(&issuer->salts, ghost),
+        .salt_is_new = play_has_move(ghost->play) ? salts_add(&issuer->salts, ghost) : MAYBE,
         .combined = {.next_is_clear = YES, .freed_at = TRACE_LONG_AGO},
     };
     if (!trace_game_time(issuer->peer, time, &now.game_time))

@@ -94,8 +94,10 @@ peer_sphere sphere_for(const ghost_game *game, const knowledge *knows, const own
     peer_sphere sphere = {
         .has_sphere = MAYBE, .meets = MAYBE, .in_boot_radius = MAYBE, .in_team_radius = MAYBE};
     sphere.done = is_done(knows, own->frame);
-    sphere.answered = either(sphere.done, both(clock_reaches(knows, own->frame),
-                                               is_pending_for(&knows->evidence.pending, own->frame)));
+    sphere.answered = sphere.done;
+    if (sphere.done != YES && knows->evidence.clock >= own->frame)
+        sphere.answered = either(sphere.done, both(known_if(knows->is_known, true),
+                                                   is_pending_for(&knows->evidence.pending, own->frame)));
     sphere.out_of_reach = is_out_of_reach(knows, own->frame);
     if (has_moves(knows) && (knows->first_move || !knows->evidence.last_move))
         sphere.has_sphere = known(knows->evidence.last_move);

@@ -60,8 +60,19 @@ static inline const past_message *message_at(const ghost_history *past, uint32_t
     return past ? history_message(past, number) : NULL;
 }
 
+static inline bool is_newly_banned(const statement *said)
+{
+    return said->banned && !said->ban_shown;
+}
+
 /* The newest message of the other that the statement rests on, or 0. */
-uint32_t number_needed(const issued_message *now, const statement *said, const row_column *row);
+static inline uint32_t number_needed(const issued_message *now, const statement *said, const row_column *row)
+{
+    if (names_message(said))
+        return row->follows && named_number(said) > row->entry ? 0 : named_number(said);
+    return row->follows && (said->active || now->is_combined || is_newly_banned(said)) ? row->entry : 0;
+}
+
 offered_peer inferred_as_offered(const inferred_peer *inferred, const ghost_history *past,
                                  const issued_message *now, const statement *said);
 /* Takes in the statements about one peer, in order, and tells the listener of each. */

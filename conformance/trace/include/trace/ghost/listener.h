@@ -42,7 +42,7 @@ typedef struct ghost_listener {
     void (*silent)(issuer_state *issuer, ghost_time time);
     /* A statement with grounds has to wait. The result comes back as `previewed`. */
     bool (*postponed)(const issued_message *now, const statement *said);
-    /* For each statement this, and then one of the next two. */
+    /* Precedes one of the next two, if the other is active or echoed, or anything is due towards it. */
     void (*before_inference)(inferred_peer *inferred, const ghost_history *past, const issued_message *now,
                              const statement *said, const row_column *row);
     /* It names the message that the peer had consumed. */
