@@ -315,8 +315,8 @@ void state_judge_silence(issuer_state *issuer, ghost_time time)
 {
     trace_peer *peer = issuer->peer;
     uint32_t limit = peer->game->parameters.ping_deadline;
-    if (time <= issuer->time + limit || !issuer->in_sequence || issuer->time == TRACE_LONG_AGO ||
-        issuer->silence_told || peer->leaving_at != TRACE_FAR_OFF)
+    if (!issuer->in_sequence || issuer->time == TRACE_LONG_AGO || issuer->silence_told ||
+        peer->leaving_at != TRACE_FAR_OFF)
         return;
     /* A process that was held up may be told to leave only as it wakes, long after the deadline. */
     if (!issuer->overdue_at && trace_plainly_late(peer, issuer->time + limit, time))

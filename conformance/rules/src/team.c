@@ -193,7 +193,8 @@ void team_gather(const statement_check *c, combined_facts *part)
     const statement *said = c->said;
     if (c->was_teammate == NO && !now->has_team)
         return;
-    peer_sphere here = sphere_for(now->game, c->knows, &now->own);
+    /* Grounds may be for another frame, and add to the statement's sphere. */
+    peer_sphere here = said->grounds.type ? sphere_for(now->game, c->knows, &now->own) : c->sphere;
     peer_sphere before = now->opens ? sphere_for(now->game, c->knows, &now->before) : here;
     part->withdraws = both(c->was_teammate, known(!said->offered && said->withdraws));
     part->teammate_near = both(c->was_teammate, agreed(is_near(&here), is_near(&before)));

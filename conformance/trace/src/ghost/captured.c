@@ -375,7 +375,8 @@ void captured_row(trace_peer *peer, ghost_time time, const wire_row *row)
     }
     if (own->first_held)
         take_all_held(own, (later_row){row, time, row->version == own->version ? own->version_since : time});
-    else if (row->entries[row->own] == own->issuer.number)
+    else if (time > own->issuer.time + peer->game->parameters.ping_deadline &&
+             row->entries[row->own] == own->issuer.number)
         listener_of(peer)->silent(&own->issuer, time);
     own->newest_row = (dated_entry){row->entries[row->own], time};
 }

@@ -38,7 +38,7 @@ typedef struct ghost_listener {
     /* The time of a message, the origin's newest row before it, and the time of a row that covers it. */
     void (*between_rows)(const issued_message *now, dated_entry earlier, ghost_time covered_at);
     void (*issued)(issuer_state *issuer, const issued_message *now, const wire_ghost_message *ghost);
-    /* A row shows that the peer has issued nothing more by this time. */
+    /* A row shows that the peer has issued nothing for longer than ping_deadline. */
     void (*silent)(issuer_state *issuer, ghost_time time);
     /* A statement with grounds has to wait. The result comes back as `previewed`. */
     bool (*postponed)(const issued_message *now, const statement *said);
