@@ -75,7 +75,7 @@ static void report_missed(const trace_datagram *d, const stall *stalled)
 /* The third step, on a datagram of the stalled peer. */
 static void confirm_stall(const trace_datagram *d, stall *stalled)
 {
-    int column = ghost_wire_row_column(d->row, stalled->origin);
+    int column = row_column(d->row, stalled->origin);
     if (column < 0 || d->row->version != stalled->version || d->row->entries[column] != stalled->entry) {
         bool brief = d->back->newest.time - stalled->duty.since <= d->game->parameters.forward_deadline;
         if (stalled->armed)

@@ -67,13 +67,13 @@ received_entry trace_received_entry(const trace_datagram *d, ghost_peer_id origi
         const known_entry *known = run_obtain_entry(d->run, d->to, origin);
         if (!known)
             return (received_entry){0};
-        bool lacks = known->lacked_column && ghost_wire_row_column(&d->to->row, origin) < 0;
+        bool lacks = known->lacked_column && row_column(&d->to->row, origin) < 0;
         return (received_entry){true, known->before, lacks, known->packet};
     }
     bool proven = d->steady && !d->recipient->unreliable;
     const row_record *row = proven ? history_row(d->recipient, d->link->accepted_row) : NULL;
     uint32_t entry = row ? row_entry(row, origin, d->row->own) : WIRE_NO_ENTRY;
-    if (entry == WIRE_NO_ENTRY || ghost_wire_row_column(d->row, origin) < 0)
+    if (entry == WIRE_NO_ENTRY || row_column(d->row, origin) < 0)
         return (received_entry){0};
     return (received_entry){true, entry, false, row->packet};
 }

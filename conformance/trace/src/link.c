@@ -114,7 +114,7 @@ static void take_distinct(trace_datagram *d)
     link->bytes += header->length;
     d->previous = link->newest;
     d->is_newest = header->number > d->previous.number;
-    d->column = d->row ? ghost_wire_row_column(d->row, header->recipient) : -1;
+    d->column = d->row ? row_column(d->row, header->recipient) : -1;
     if (d->previous.number)
         d->timestamp_order = order_timestamp(d);
     else

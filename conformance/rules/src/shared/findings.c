@@ -16,29 +16,6 @@ typedef struct deferred_violation {
     char message[JUDGE_MESSAGE_SIZE];
 } deferred_violation;
 
-static bool is_judged(const trace_peer *peer)
-{
-    return peer->is_subject || !peer->game->trace->run;
-}
-
-static judge_tally *tally_of(trace_peer *peer, requirement_id rule)
-{
-    notes_of(peer)->judged = true;
-    return &notes_of(peer)->tallies[rule];
-}
-
-void judge_held(trace_peer *peer, requirement_id rule)
-{
-    if (is_judged(peer))
-        tally_of(peer, rule)->held++;
-}
-
-void judge_undecidable(trace_peer *peer, requirement_id rule)
-{
-    if (is_judged(peer))
-        tally_of(peer, rule)->undecidable++;
-}
-
 void judge_cite(trace *traffic, uint64_t packet)
 {
     rules *judging = traffic->notes.reader;
@@ -61,7 +38,7 @@ void judge_violated(trace_peer *peer, requirement_id rule, uint64_t evidence, co
     /* A failed trace has lost track of something. */
     if (!is_judged(peer) || traffic->failure[0])
         return;
-    tally_of(peer, rule)->violated++;
+    judged_tally(peer, rule)->violated++;
     if (!judging->output.on_violation)
         return;
     va_list arguments;

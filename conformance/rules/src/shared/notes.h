@@ -41,16 +41,6 @@ typedef struct link_notes {
     ghost_time forwarded_at; /* when the sender last forwarded a message of the recipient */
 } link_notes;
 
-typedef struct peer_notes {
-    bool judged; /* it has a tally */
-    uint32_t cell_serial, leaving_serial, last_message;
-    uint64_t leaving_packet;
-    ghost_time leaving_sent_at; /* TRACE_FAR_OFF until it is seen to send a leaving STATUS */
-    ghost_time staying_until;   /* it had sent no leaving STATUS by then */
-    struct deferred_violation *deferred;
-    judge_tally tallies[REQUIREMENT_COUNT];
-} peer_notes;
-
 /* What the signals of the datagram that is being judged do for its link's duties. */
 typedef struct contents {
     bool repeats[REPEATED_SIGNALS];
@@ -65,11 +55,6 @@ struct rules {
     uint64_t citations[JUDGE_MAX_EVIDENCE];
     size_t citation_count;
 };
-
-static inline peer_notes *notes_of(const trace_peer *peer)
-{
-    return peer->notes;
-}
 
 static inline link_notes *link_notes_of(const trace_link *link)
 {

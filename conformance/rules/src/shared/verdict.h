@@ -6,9 +6,45 @@
 
 #include <inttypes.h>
 
-/* In a run these four ignore every peer but the subject. */
-void judge_held(trace_peer *peer, requirement_id rule);
-void judge_undecidable(trace_peer *peer, requirement_id rule);
+typedef struct peer_notes {
+    bool judged; /* it has a tally */
+    uint32_t cell_serial, leaving_serial, last_message;
+    uint64_t leaving_packet;
+    ghost_time leaving_sent_at; /* TRACE_FAR_OFF until it is seen to send a leaving STATUS */
+    ghost_time staying_until;   /* it had sent no leaving STATUS by then */
+    struct deferred_violation *deferred;
+    judge_tally tallies[REQUIREMENT_COUNT];
+} peer_notes;
+
+static inline peer_notes *notes_of(const trace_peer *peer)
+{
+    return peer->notes;
+}
+
+/* In a run, the answers about every peer but the subject are ignored. */
+static inline bool is_judged(const trace_peer *peer)
+{
+    return peer->is_subject || !peer->game->trace->run;
+}
+
+static inline judge_tally *judged_tally(trace_peer *peer, requirement_id rule)
+{
+    notes_of(peer)->judged = true;
+    return &notes_of(peer)->tallies[rule];
+}
+
+static inline void judge_held(trace_peer *peer, requirement_id rule)
+{
+    if (is_judged(peer))
+        judged_tally(peer, rule)->held++;
+}
+
+static inline void judge_undecidable(trace_peer *peer, requirement_id rule)
+{
+    if (is_judged(peer))
+        judged_tally(peer, rule)->undecidable++;
+}
+
 /* Belongs to the packet that is being judged. `evidence` is an earlier packet that bears on it, or 0. */
 void judge_violated(trace_peer *peer, requirement_id rule, uint64_t evidence, const char *format, ...)
     PRINTF_LIKE(4, 5);

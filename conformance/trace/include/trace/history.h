@@ -34,9 +34,16 @@ static inline uint32_t row_entry(const row_record *row, ghost_peer_id origin, si
     return WIRE_NO_ENTRY;
 }
 
+/* Ids are mostly consecutive, which saves the search. -1 if there is none. */
+static inline int row_column(const wire_row *row, ghost_peer_id peer)
+{
+    unsigned likely = (unsigned)(peer - row->peers[0]);
+    return likely < row->count && row->peers[likely] == peer ? (int)likely : ghost_wire_row_column(row, peer);
+}
+
 static inline uint32_t wire_row_entry(const wire_row *row, ghost_peer_id origin)
 {
-    int column = ghost_wire_row_column(row, origin);
+    int column = row_column(row, origin);
     return column < 0 ? WIRE_NO_ENTRY : row->entries[column];
 }
 
