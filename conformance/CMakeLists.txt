@@ -1,5 +1,7 @@
-if(GHOST_BUILD_CONFORMANCE OR GHOST_BUILD_DISSECTOR)
+if(GHOST_BUILD_TOOLS OR GHOST_BUILD_CONFORMANCE OR GHOST_BUILD_DISSECTOR)
   add_subdirectory(trace)
+endif()
+if(GHOST_BUILD_CONFORMANCE OR GHOST_BUILD_DISSECTOR)
   add_subdirectory(rules)
   add_subdirectory(judge)
   add_subdirectory(explain)

@@ -5,7 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c demo/*.c play/*.c)
 add_executable(ghost_program ${sources})
 set_target_properties(ghost_program PROPERTIES OUTPUT_NAME ghost)
 target_include_directories(ghost_program PRIVATE .)
-target_link_libraries(ghost_program PRIVATE ghost_adapter ghost_hosting ghost_simgame PkgConfig::NCURSES)
+target_link_libraries(ghost_program PRIVATE ghost_adapter ghost_hosting ghost_simgame ghost_trace PkgConfig::NCURSES)
 
 if(GHOST_BUILD_TESTS)
   foreach(name adapter demo play)

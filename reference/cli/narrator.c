@@ -53,11 +53,6 @@ const char *reason_in_words(uint32_t reason)
     return words[reason < sizeof words / sizeof *words ? reason : GHOST_REASON_UNKNOWN];
 }
 
-bool reason_is_boot(uint32_t reason)
-{
-    return reason == GHOST_REASON_PROFILE || reason == GHOST_REASON_WAIT || reason == GHOST_REASON_STALL;
-}
-
 uint64_t describe_drops(const uint64_t received[GHOST_RECEPTION_SLOTS], char *text, size_t capacity)
 {
     uint64_t total = 0;

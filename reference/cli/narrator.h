@@ -21,7 +21,6 @@ bool narrator_is_heard(const narrator *voice, error_line *error);
 
 /* Why a peer was dropped, as in "booted peer 3: its round trips are too slow". */
 const char *reason_in_words(uint32_t reason);
-bool reason_is_boot(uint32_t reason);
 
 /* "3 malformed, 1 misdirected", of the datagrams that were dropped. Returns their total. Late and repeated
  * ones are left out, since every game has some. */

@@ -105,6 +105,6 @@ int demo_command(int argc, char **argv)
     error_line error;
     bool ok = set_addresses(&plan, ipv6, port, &error) && trust_options_open_log(&plan.trust, &error) &&
               trust_options_allow_output(&plan.trust, capture_path, &error) &&
-              demo_perform(&plan, capture_path, quiet, &error);
+              demo_run(&plan, capture_path, quiet, &error);
     return trust_options_finish(&plan.trust, ok, &error) ? 0 : error_report(spec.name, &error);
 }

@@ -7,6 +7,8 @@
 
 #include "hosting/trust_options.h"
 #include "narrator.h"
+#include "support/udp_frame.h"
+#include "trace/memory.h"
 
 #include <ghost/ghost.h>
 #include <ghost/udp.h>
@@ -49,22 +51,23 @@ typedef struct demo_report {
     uint16_t size;
 } demo_report;
 
-/* actor.c: one process. Its socket is opened beforehand, so that a port in use stops the demo before it
+/* process.c: one process. Its socket is opened beforehand, so that a port in use stops the demo before it
  * starts. */
-typedef struct demo_actor {
+typedef struct demo_process {
     const demo_plan *plan;
     ghost_peer_id id; /* 0 is the server */
     ghost_udp *udp;
     int reports;
     bool orphaned;
-} demo_actor;
+} demo_process;
 
-bool demo_actor_open(demo_actor *actor, const ghost_address *local, error_line *error);
-bool demo_actor_run(demo_actor *actor, error_line *error);
+bool demo_process_open(demo_process *process, const ghost_address *local, error_line *error);
+bool demo_process_run(demo_process *process, error_line *error);
 
 /* story.c: what the capture shows so far. */
 typedef struct demo_story {
     const demo_plan *plan;
+    trace *traffic;
     narrator voice;
     demo_scene scene;
     bool scene_done; /* the capture holds what this scene is for */
@@ -75,19 +78,20 @@ typedef struct demo_story {
     struct origin_story {
         uint32_t newest;
         bool duels;      /* of the hero and the rival: it plays with the other */
-        uint64_t seen;   /* bit i: message `newest` - i */
         uint64_t booted; /* bit i: peer i + 1 */
     } origins[DEMO_MAX_PEERS + 1];
 } demo_story;
 
-void demo_story_begin(demo_story *story, const demo_plan *plan, narrator voice);
-void demo_story_read(demo_story *story, const uint8_t *datagram, size_t size);
-/* Goes on to the next scene when it is time. Fails if a scene is long overdue. */
-bool demo_story_direct(demo_story *story, error_line *error);
+/* The story must not move after this. Release it even if this fails. */
+bool demo_story_begin(demo_story *story, const demo_plan *plan, narrator voice, error_line *error);
+void demo_story_release(demo_story *story);
+void demo_story_read(demo_story *story, const udp_datagram *datagram);
+/* Goes on to the next scene when it is time. Fails if a scene is long overdue, or the trace has failed. */
+bool demo_story_advance(demo_story *story, error_line *error);
 void demo_story_stop_early(demo_story *story);
 void demo_story_sum_up(const demo_story *story, const char *capture_path);
 
-/* stage.c: runs the processes, and leaves none behind. `capture_path` may be NULL. */
-bool demo_perform(demo_plan *plan, const char *capture_path, bool quiet, error_line *error);
+/* supervisor.c: runs the processes, and leaves none behind. `capture_path` may be NULL. */
+bool demo_run(demo_plan *plan, const char *capture_path, bool quiet, error_line *error);
 
 #endif

@@ -1,7 +1,7 @@
-/* Reads the game from its datagrams, tells it, and decides when each scene ends. */
+/* Reads the game from its trace, tells it, and decides when each scene ends. */
 #include "demo/demo.h"
 #include "support/address.h"
-#include "wire/datagram.h"
+#include "trace/trace.h"
 #include "wire/ghost_message.h"
 
 #include <inttypes.h>
@@ -10,8 +10,7 @@
 enum {
     CYCLE_LENGTH = 10000000, /* a longer game goes through the scenes again and again */
     PATIENCE = 60000000,
-    MAX_RETAKES = 10, /* in one cycle */
-    SEEN_WINDOW = 64
+    MAX_RETAKES = 10 /* in one cycle */
 };
 
 static const struct {
@@ -24,17 +23,6 @@ static const struct {
     [SCENE_LAG] = {60, "the slow peer was not booted"},
     [SCENE_HEAL] = {100, "the booted peer was not respawned"},
 };
-
-void demo_story_begin(demo_story *story, const demo_plan *plan, narrator voice)
-{
-    int cycles = (int)(plan->duration / CYCLE_LENGTH);
-    *story =
-        (demo_story){.plan = plan, .voice = voice, .cycles = cycles ? cycles : 1, .began = ghost_udp_now()};
-    char text[ADDRESS_TEXT_SIZE];
-    narrate(&story->voice, "%s game: server on %s, frames of %g ms, delay threshold %g ms",
-            trust_names[plan->trust.trust], address_format(&plan->addresses[WIRE_SERVER], text),
-            plan->game.frame_period / 1e3, plan->ghost.threshold / 1e3);
-}
 
 static bool are_the_pair(ghost_peer_id a, ghost_peer_id b)
 {
@@ -57,22 +45,10 @@ static bool pair_is_parted(const demo_story *story)
     return has_booted(&story->origins[HERO], RIVAL) || has_booted(&story->origins[RIVAL], HERO);
 }
 
-static bool is_first_sight(struct origin_story *origin, uint32_t number)
-{
-    if (number > origin->newest) {
-        origin->seen = number - origin->newest < SEEN_WINDOW ? origin->seen << (number - origin->newest) : 0;
-        origin->newest = number;
-    }
-    uint64_t bit = origin->newest - number < SEEN_WINDOW ? UINT64_C(1) << (origin->newest - number) : 0;
-    bool first = bit & ~origin->seen;
-    origin->seen |= bit;
-    return first;
-}
-
 static void read_change(demo_story *story, ghost_peer_id origin, const wire_grounds *grounds)
 {
     uint64_t *booted = &story->origins[origin].booted;
-    if (grounds->type == WIRE_DROP && reason_is_boot(grounds->reason)) {
+    if (wire_grounds_are_boot(grounds)) {
         *booted |= bit_of(grounds->peer);
         story->boots++;
         narrate(&story->voice, "boot: peer %d boots peer %d in frame %" PRIu32 ": %s (packet %" PRIu64 ")",
@@ -88,16 +64,21 @@ static void read_change(demo_story *story, ghost_peer_id origin, const wire_grou
     }
 }
 
-static void read_ghost_message(demo_story *story, const wire_message *message)
+static void on_message(void *context, const trace_message *message)
 {
+    demo_story *story = context;
+    ghost_peer_id id = message->origin->id;
     wire_ghost_message ghost;
-    if (ghost_wire_read_ghost_message(message->payload, message->origin, &ghost) != WIRE_OK)
+    if (id > story->plan->peers || message->channel != WIRE_CHANNEL_GHOST ||
+        ghost_wire_read_ghost_message(message->payload, id, &ghost) != WIRE_OK)
         return;
     for (size_t i = 0; i < ghost.grounds_count; i++)
-        read_change(story, message->origin, &ghost.grounds[i]);
-    struct origin_story *origin = &story->origins[message->origin];
-    if (message->origin <= RIVAL && message->number == origin->newest)
-        origin->duels = ghost_wire_set_has(&ghost.active, message->origin == HERO ? RIVAL : HERO);
+        read_change(story, id, &ghost.grounds[i]);
+    struct origin_story *origin = &story->origins[id];
+    if (id <= RIVAL && message->number > origin->newest) {
+        origin->newest = message->number;
+        origin->duels = ghost_wire_set_has(&ghost.active, id == HERO ? RIVAL : HERO);
+    }
     if (ghost.play != WIRE_REVEAL)
         return;
     story->reveals++;
@@ -110,43 +91,77 @@ static void read_ghost_message(demo_story *story, const wire_message *message)
     }
 }
 
-static void read_message(demo_story *story, const wire_header *header, const wire_message *message)
+static void read_forward(demo_story *story, const wire_header *header, const wire_message *message)
 {
-    if (message->origin > story->plan->peers)
-        return;
-    story->forwards += message->origin != header->sender;
-    if (story->scene == SCENE_CUT && !story->scene_done && message->origin != header->sender &&
-        are_the_pair(message->origin, header->recipient)) {
+    story->forwards++;
+    if (story->scene == SCENE_CUT && !story->scene_done && are_the_pair(message->origin, header->recipient)) {
         story->scene_done = true;
         narrate(&story->voice,
                 "forward: peer %d forwards message %" PRIu32 " of peer %d to peer %d (packet %" PRIu64 ")",
                 header->sender, message->number, message->origin, header->recipient, story->packets);
     }
-    if (message->channel == WIRE_CHANNEL_GHOST &&
-        is_first_sight(&story->origins[message->origin], message->number))
-        read_ghost_message(story, message);
 }
 
-void demo_story_read(demo_story *story, const uint8_t *datagram, size_t size)
+static void on_datagram(void *context, const trace_datagram *datagram)
 {
-    story->packets++;
-    wire_datagram read;
-    if (ghost_wire_open((wire_bytes){datagram, size}, &read) != WIRE_OK)
+    demo_story *story = context;
+    const wire_header *header = datagram->header;
+    if (!datagram->is_readable)
         return;
-    if (read.kind == WIRE_WELCOME && read.header.recipient == story->joined + 1 &&
+    if (datagram->opened->kind == WIRE_WELCOME && header->recipient == story->joined + 1 &&
         story->joined < story->plan->peers) {
         char text[ADDRESS_TEXT_SIZE];
         story->joined++;
         narrate(&story->voice, "peer %d joins from %s", story->joined,
                 address_format(&story->plan->addresses[story->joined], text));
     }
-    wire_reader signals = wire_reader_of(read.rest);
-    for (wire_item item; wire_next_item(&signals, &item);) {
-        wire_reader body = wire_reader_of(item.body);
-        wire_message message;
-        if (item.type == WIRE_MESSAGE && ghost_wire_read_message(&body, read.header.trust, &message))
-            read_message(story, &read.header, &message);
-    }
+    wire_each_signal(signal, datagram->opened)
+        if (signal->type == WIRE_MESSAGE && signal->message.origin != header->sender &&
+            signal->message.origin <= story->plan->peers)
+            read_forward(story, header, &signal->message);
+}
+
+/* The datagrams come straight from the demo's own processes, which need the processor more. */
+static bool trust_signature(const uint8_t key[GHOST_KEY_SIZE], uint8_t type, uint32_t game, wire_bytes body)
+{
+    (void)key;
+    (void)type;
+    (void)game;
+    (void)body;
+    return true;
+}
+
+bool demo_story_begin(demo_story *story, const demo_plan *plan, narrator voice, error_line *error)
+{
+    int cycles = (int)(plan->duration / CYCLE_LENGTH);
+    *story = (demo_story){.plan = plan,
+                          .traffic = trace_create(&(trace_settings){.verify_signature = trust_signature}),
+                          .voice = voice,
+                          .cycles = cycles ? cycles : 1,
+                          .began = ghost_udp_now()};
+    if (!story->traffic)
+        return error_set(error, "out of memory");
+    trace_listen(story->traffic, &(trace_listener){story, .datagram = on_datagram, .message = on_message});
+    char text[ADDRESS_TEXT_SIZE];
+    narrate(&story->voice, "%s game: server on %s, frames of %g ms, delay threshold %g ms",
+            trust_names[plan->trust.trust], address_format(&plan->addresses[WIRE_SERVER], text),
+            plan->game.frame_period / 1e3, plan->ghost.threshold / 1e3);
+    return true;
+}
+
+void demo_story_release(demo_story *story)
+{
+    trace_destroy(story->traffic);
+}
+
+void demo_story_read(demo_story *story, const udp_datagram *datagram)
+{
+    trace_observe(story->traffic, &(trace_packet){.number = ++story->packets,
+                                                  .source = datagram->source,
+                                                  .destination = datagram->destination,
+                                                  .payload = datagram->payload,
+                                                  .captured_size = datagram->size,
+                                                  .size = datagram->size});
 }
 
 static void enter(demo_story *story, demo_scene scene)
@@ -188,8 +203,10 @@ static bool needs_retake(const demo_story *story)
            !story->origins[RIVAL].duels && story->retakes < MAX_RETAKES;
 }
 
-bool demo_story_direct(demo_story *story, error_line *error)
+bool demo_story_advance(demo_story *story, error_line *error)
 {
+    if (trace_failure(story->traffic))
+        return error_set(error, "%s", trace_failure(story->traffic));
     if (story->scene == SCENE_LEAVE)
         return true;
     ghost_time now = ghost_udp_now();

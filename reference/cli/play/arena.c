@@ -1,7 +1,7 @@
 #include "play/arena.h"
 
 #include "hosting/steering.h"
-#include "wire/signals.h"
+#include "wire/ghost_message.h"
 
 #include <ghost/udp.h>
 #include <math.h>
@@ -126,15 +126,16 @@ static void take_member_event(arena *game, const ghost_event *event)
     case GHOST_EVENT_DROP:
         card->was_dropped = true;
         if (!is_removal)
-            arena_note(game, "you %s %s: %s", reason_is_boot(event->reason) ? "boot" : "drop", card->name,
-                       why);
+            arena_note(game, "you %s %s: %s", wire_reason_is_boot(event->reason) ? "boot" : "drop",
+                       card->name, why);
         break;
     case GHOST_EVENT_RESPAWN:
         if (card->was_dropped)
             arena_note(game, "you respawn %s", card->name);
         break;
     case GHOST_EVENT_DROPPED_BY:
-        arena_note(game, "%s %s you: %s", card->name, reason_is_boot(event->reason) ? "boots" : "drops", why);
+        arena_note(game, "%s %s you: %s", card->name, wire_reason_is_boot(event->reason) ? "boots" : "drops",
+                   why);
         break;
     case GHOST_EVENT_BAN:
         arena_note(game, "you ban %s for cheating (%s)", card->name, ghost_ban_cause_name(event->detail));

@@ -22,7 +22,7 @@ enum {
 };
 
 typedef struct demo_bot {
-    demo_actor *actor;
+    demo_process *process;
     ghost_peer *peer;
     ghost_point position;
     uint32_t moves;
@@ -32,35 +32,36 @@ typedef struct demo_bot {
 
 _Static_assert(sizeof(demo_report) + GHOST_MAX_DATAGRAM <= PIPE_BUF, "reports must not interleave");
 
-static demo_scene current_scene(const demo_actor *actor)
+static demo_scene current_scene(const demo_process *process)
 {
-    return (demo_scene)atomic_load(actor->plan->scene);
+    return (demo_scene)atomic_load(process->plan->scene);
 }
 
 /* The copy goes before the datagram does, so the capture has each cause before its effect. */
 static void report(void *context, const ghost_udp_packet *packet)
 {
-    demo_actor *actor = context;
+    demo_process *process = context;
     if (!packet->outgoing)
         return;
     struct {
         demo_report head;
         uint8_t data[GHOST_MAX_DATAGRAM];
-    } whole = {{ghost_udp_now(), actor->plan->addresses[actor->id], packet->remote, (uint16_t)packet->size},
-               {0}};
+    } whole = {
+        {ghost_udp_now(), process->plan->addresses[process->id], packet->remote, (uint16_t)packet->size},
+        {0}};
     memcpy(whole.data, packet->data, packet->size);
     ssize_t written;
     do
-        written = write(actor->reports, &whole, sizeof whole.head + packet->size);
+        written = write(process->reports, &whole, sizeof whole.head + packet->size);
     while (written < 0 && errno == EINTR);
-    actor->orphaned |= written < 0;
+    process->orphaned |= written < 0;
 }
 
 /* Datagrams are lost or held at the far end of a link, so a live capture holds all that the demo's own does.
  */
 static ghost_time impair(void *context, const ghost_udp_packet *packet)
 {
-    const demo_actor *actor = context;
+    const demo_process *process = context;
     wire_header header;
     wire_fault fault;
     if (packet->outgoing ||
@@ -68,39 +69,39 @@ static ghost_time impair(void *context, const ghost_udp_packet *packet)
         return 0;
     bool has_hero = header.sender == HERO || header.recipient == HERO;
     bool has_rival = header.sender == RIVAL || header.recipient == RIVAL;
-    demo_scene scene = current_scene(actor);
+    demo_scene scene = current_scene(process);
     if (scene == SCENE_CUT && has_hero && has_rival)
         return GHOST_NEVER;
-    return scene == SCENE_LAG && has_rival ? actor->plan->lag : 0;
+    return scene == SCENE_LAG && has_rival ? process->plan->lag : 0;
 }
 
-bool demo_actor_open(demo_actor *actor, const ghost_address *local, error_line *error)
+bool demo_process_open(demo_process *process, const ghost_address *local, error_line *error)
 {
     ghost_udp_settings settings;
     ghost_udp_settings_init(&settings);
     settings.local = *local;
     settings.record = report;
     settings.impair = impair;
-    settings.context = actor;
-    actor->udp = open_udp(&settings, error);
-    return actor->udp;
+    settings.context = process;
+    process->udp = open_udp(&settings, error);
+    return process->udp;
 }
 
-static bool should_stop(const demo_actor *actor)
+static bool should_stop(const demo_process *process)
 {
-    return signals_stop_requested() || current_scene(actor) == SCENE_LEAVE;
+    return signals_stop_requested() || current_scene(process) == SCENE_LEAVE;
 }
 
-static bool drive(demo_actor *actor, ghost_endpoint endpoint, ghost_time until, error_line *error)
+static bool drive(demo_process *process, ghost_endpoint endpoint, ghost_time until, error_line *error)
 {
     ghost_time look = ghost_udp_now() + LOOK_PERIOD;
-    return ghost_udp_run(actor->udp, endpoint, until < look ? until : look) == GHOST_OK ||
+    return ghost_udp_run(process->udp, endpoint, until < look ? until : look) == GHOST_OK ||
            error_set_errno(error, "cannot receive");
 }
 
-static bool serve(demo_actor *actor, error_line *error)
+static bool serve(demo_process *process, error_line *error)
 {
-    const demo_plan *plan = actor->plan;
+    const demo_plan *plan = process->plan;
     ghost_bootstrap_settings settings;
     ghost_bootstrap_settings_init(&settings);
     settings.game = &plan->game;
@@ -113,14 +114,14 @@ static bool serve(demo_actor *actor, error_line *error)
     pid_t parent = getppid();
     /* It stays to hear the goodbyes, but not for those that will never come. */
     for (ghost_time end = GHOST_NEVER;
-         ok && !actor->orphaned && getppid() == parent && ghost_udp_now() < end;) {
+         ok && !process->orphaned && getppid() == parent && ghost_udp_now() < end;) {
         ghost_bootstrap_stats stats;
         ghost_bootstrap_get_stats(server, &stats);
-        if (should_stop(actor) && !stats.listed)
+        if (should_stop(process) && !stats.listed)
             break;
-        if (should_stop(actor) && end == GHOST_NEVER)
+        if (should_stop(process) && end == GHOST_NEVER)
             end = ghost_udp_now() + 2000000;
-        ok = drive(actor, ghost_bootstrap_endpoint(server), end, error);
+        ok = drive(process, ghost_bootstrap_endpoint(server), end, error);
     }
     ghost_bootstrap_destroy(server);
     return ok;
@@ -135,15 +136,15 @@ static bool plays_with(const demo_bot *bot, ghost_peer_id other)
 
 static bool wants_to_duel(const demo_bot *bot, ghost_peer_id partner)
 {
-    const demo_actor *actor = bot->actor;
+    const demo_process *process = bot->process;
     /* While slowed, the two stay close. Apart, one could respawn the other on samples from before the lag. */
-    if (actor->id <= RIVAL)
-        return current_scene(actor) == SCENE_LAG || plays_with(bot, partner);
+    if (process->id <= RIVAL)
+        return current_scene(process) == SCENE_LAG || plays_with(bot, partner);
     /* Nobody skips frames in a fight (CATCHUP-2). Without a rest, a pair that a stall has left behind would
      * stay there, and hold back all who play with it. */
     ghost_time frame =
-        ghost_i3p_game_time(ghost_network(bot->peer), ghost_udp_now()) / actor->plan->game.frame_period;
-    return actor->id <= DUELLISTS && frame % (DUEL_FRAMES + REST_FRAMES) < DUEL_FRAMES &&
+        ghost_i3p_game_time(ghost_network(bot->peer), ghost_udp_now()) / process->plan->game.frame_period;
+    return process->id <= DUELLISTS && frame % (DUEL_FRAMES + REST_FRAMES) < DUEL_FRAMES &&
            plays_with(bot, partner);
 }
 
@@ -152,9 +153,9 @@ static bool wants_to_duel(const demo_bot *bot, ghost_peer_id partner)
  * too. */
 static ghost_point destination(const demo_bot *bot)
 {
-    int id = bot->actor->id;
+    int id = bot->process->id;
     int side = id % 2 ? -1 : 1;
-    double radius = bot->actor->plan->game.radius;
+    double radius = bot->process->plan->game.radius;
     int row = (id - 1) / 2;
     bool duels = wants_to_duel(bot, (ghost_peer_id)(id - side));
     double angle = bot->moves / 8.0;
@@ -165,18 +166,18 @@ static ghost_point destination(const demo_bot *bot)
 static bool make_move(demo_bot *bot, error_line *error)
 {
     ghost_point goal = destination(bot);
-    bot->position = bot->moves++ ? step_towards(bot->position, goal, bot->actor->plan->game.radius) : goal;
+    bot->position = bot->moves++ ? step_towards(bot->position, goal, bot->process->plan->game.radius) : goal;
     ghost_result result = ghost_submit_move(bot->peer, ghost_udp_now(), bot->position, NULL, 0);
     return result == GHOST_OK || error_set(error, "cannot move: %s", ghost_result_text(result));
 }
 
 static bool play(demo_bot *bot, error_line *error)
 {
-    demo_actor *actor = bot->actor;
+    demo_process *process = bot->process;
     ghost_time last_move = 0;
-    while (!bot->gone && !actor->orphaned) {
-        bool may_move = !bot->leaving && current_scene(actor) != SCENE_JOIN;
-        if (should_stop(actor) && !bot->leaving) {
+    while (!bot->gone && !process->orphaned) {
+        bool may_move = !bot->leaving && current_scene(process) != SCENE_JOIN;
+        if (should_stop(process) && !bot->leaving) {
             bot->leaving = true;
             if (ghost_leave(bot->peer, ghost_udp_now()) != GHOST_OK)
                 break; /* it had not joined */
@@ -186,23 +187,23 @@ static bool play(demo_bot *bot, error_line *error)
             if (!make_move(bot, error))
                 return false;
         }
-        if (!drive(actor, ghost_peer_endpoint(bot->peer), may_move ? bot->next_move : GHOST_NEVER, error))
+        if (!drive(process, ghost_peer_endpoint(bot->peer), may_move ? bot->next_move : GHOST_NEVER, error))
             return false;
         for (const ghost_event *event = ghost_next_event(bot->peer); event;
              event = ghost_next_event(bot->peer)) {
             if (event->kind == GHOST_EVENT_JOINED || event->kind == GHOST_EVENT_ADVANCED)
-                bot->next_move = last_move + actor->plan->game.frame_period; /* CATCHUP-5 */
+                bot->next_move = last_move + process->plan->game.frame_period; /* CATCHUP-5 */
             bot->gone |= event->kind == GHOST_EVENT_LEFT;
         }
     }
     return true;
 }
 
-bool demo_actor_run(demo_actor *actor, error_line *error)
+bool demo_process_run(demo_process *process, error_line *error)
 {
-    if (actor->id == WIRE_SERVER)
-        return serve(actor, error);
-    const demo_plan *plan = actor->plan;
+    if (process->id == WIRE_SERVER)
+        return serve(process, error);
+    const demo_plan *plan = process->plan;
     ghost_i3p_settings network;
     ghost_i3p_settings_init(&network);
     network.bootstrap = plan->addresses[WIRE_SERVER];
@@ -211,7 +212,7 @@ bool demo_actor_run(demo_actor *actor, error_line *error)
     network.key_log = key_log_to(plan->trust.log);
     network.policy = plan->policy;
     network.join_timeout = GHOST_NEVER; /* the story has its own patience */
-    demo_bot bot = {.actor = actor, .next_move = GHOST_NEVER};
+    demo_bot bot = {.process = process, .next_move = GHOST_NEVER};
     ghost_result result = ghost_create(&network, &plan->ghost, ghost_udp_now(), &bot.peer);
     bool ok = result == GHOST_OK ? play(&bot, error) : error_set(error, "%s", ghost_result_text(result));
     ghost_destroy(bot.peer);

@@ -24,10 +24,10 @@ enum {
     LEAVE_LIMIT = 10000000
 };
 
-typedef struct stage {
+typedef struct supervisor {
     demo_plan *plan;
-    demo_actor actors[DEMO_MAX_PEERS + 1];
-    pid_t processes[DEMO_MAX_PEERS + 1]; /* 0 for none */
+    demo_process processes[DEMO_MAX_PEERS + 1];
+    pid_t pids[DEMO_MAX_PEERS + 1]; /* 0 for none */
     int started, running;
     int reports[2];
     pcapng_writer *capture;
@@ -37,9 +37,9 @@ typedef struct stage {
     demo_story story;
     size_t held;
     uint8_t buffer[READ_SIZE];
-} stage;
+} supervisor;
 
-static bool prepare(stage *self, error_line *error)
+static bool prepare(supervisor *self, error_line *error)
 {
     demo_plan *plan = self->plan;
     if (pipe(self->reports) != 0)
@@ -52,61 +52,61 @@ static bool prepare(stage *self, error_line *error)
         return error_set_errno(error, "cannot share memory");
     plan->scene = shared;
     for (int id = 0; id <= plan->peers; id++) {
-        demo_actor *actor = &self->actors[id];
-        *actor = (demo_actor){.plan = plan, .id = (ghost_peer_id)id, .reports = self->reports[1]};
-        if (!demo_actor_open(actor, &plan->addresses[id], error))
+        demo_process *process = &self->processes[id];
+        *process = (demo_process){.plan = plan, .id = (ghost_peer_id)id, .reports = self->reports[1]};
+        if (!demo_process_open(process, &plan->addresses[id], error))
             return false;
-        plan->addresses[id] = ghost_udp_address(actor->udp);
+        plan->addresses[id] = ghost_udp_address(process->udp);
     }
     return true;
 }
 
-static void close_socket(demo_actor *actor)
+static void close_socket(demo_process *process)
 {
-    ghost_udp_close(actor->udp);
-    actor->udp = NULL;
+    ghost_udp_close(process->udp);
+    process->udp = NULL;
 }
 
 /* It ends with _exit, since the capture's buffer is the parent's to write. */
-static _Noreturn void act(stage *self, int id)
+static _Noreturn void run_child(supervisor *self, int id)
 {
     close(self->reports[0]);
     for (int other = id + 1; other <= self->plan->peers; other++)
-        close_socket(&self->actors[other]);
+        close_socket(&self->processes[other]);
     error_line error;
     FILE *log = self->plan->trust.log;
-    if (demo_actor_run(&self->actors[id], &error) &&
+    if (demo_process_run(&self->processes[id], &error) &&
         (!log || !ferror(log) || error_set(&error, "cannot write %s", self->plan->trust.log_path)))
         _exit(0);
     _exit(error_reportf("ghost demo", "peer %d: %s", id, error.text));
 }
 
 /* One at a time, so that ids follow the order of the ports. */
-static bool start_actors(stage *self, error_line *error)
+static bool start_processes(supervisor *self, error_line *error)
 {
     while (self->story.scene == SCENE_JOIN && self->started <= self->story.joined + 1 &&
            self->started <= self->plan->peers) {
         int id = self->started;
-        pid_t process = fork();
-        if (process < 0)
+        pid_t pid = fork();
+        if (pid < 0)
             return error_set_errno(error, "cannot start a process");
-        if (process == 0)
-            act(self, id);
-        self->processes[id] = process;
+        if (pid == 0)
+            run_child(self, id);
+        self->pids[id] = pid;
         self->started++;
         self->running++;
-        close_socket(&self->actors[id]);
+        close_socket(&self->processes[id]);
     }
     return true;
 }
 
-static bool reap_actors(stage *self, error_line *error)
+static bool reap_processes(supervisor *self, error_line *error)
 {
     for (int id = 0; id < self->started; id++) {
         int status = 0;
-        if (!self->processes[id] || waitpid(self->processes[id], &status, WNOHANG) == 0)
+        if (!self->pids[id] || waitpid(self->pids[id], &status, WNOHANG) == 0)
             continue;
-        self->processes[id] = 0;
+        self->pids[id] = 0;
         self->running--;
         bool expected = signals_stop_requested() || (self->story.scene == SCENE_LEAVE && status == 0);
         const char *how = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it stopped early";
@@ -117,7 +117,7 @@ static bool reap_actors(stage *self, error_line *error)
     return true;
 }
 
-static void take_report(stage *self, const demo_report *report, const uint8_t *data)
+static void take_report(supervisor *self, const demo_report *report, const uint8_t *data)
 {
     /* A process can be held up between reading the clock and writing. */
     if (report->time > self->last_time)
@@ -127,11 +127,11 @@ static void take_report(stage *self, const demo_report *report, const uint8_t *d
         !pcapng_writer_add_datagram(self->capture, self->last_time + self->wall_offset, &datagram, NULL))
         self->capture_failed = true;
     else
-        demo_story_read(&self->story, data, report->size);
+        demo_story_read(&self->story, &datagram);
 }
 
 /* Returns how many bytes came. */
-static size_t take_reports(stage *self, int timeout_ms)
+static size_t take_reports(supervisor *self, int timeout_ms)
 {
     struct pollfd pipe_end = {.fd = self->reports[0], .events = POLLIN};
     if (poll(&pipe_end, 1, timeout_ms) <= 0)
@@ -153,14 +153,14 @@ static size_t take_reports(stage *self, int timeout_ms)
 }
 
 /* A failed capture ends it too; closing the capture reports that. */
-static bool run(stage *self, error_line *error)
+static bool run(supervisor *self, error_line *error)
 {
     ghost_time give_up = GHOST_NEVER;
     do {
         if (signals_stop_requested())
             demo_story_stop_early(&self->story);
-        if (!demo_story_direct(&self->story, error) || !start_actors(self, error) ||
-            !reap_actors(self, error) || !narrator_is_heard(&self->story.voice, error))
+        if (!demo_story_advance(&self->story, error) || !start_processes(self, error) ||
+            !reap_processes(self, error) || !narrator_is_heard(&self->story.voice, error))
             return false;
         if (self->story.scene == SCENE_LEAVE && give_up == GHOST_NEVER)
             give_up = ghost_udp_now() + LEAVE_LIMIT;
@@ -170,19 +170,19 @@ static bool run(stage *self, error_line *error)
     return true;
 }
 
-static void end_actors(stage *self)
+static void end_processes(supervisor *self)
 {
     for (int id = 0; id < self->started; id++)
-        if (self->processes[id])
-            kill(self->processes[id], SIGKILL);
+        if (self->pids[id])
+            kill(self->pids[id], SIGKILL);
     for (int id = 0; id < self->started; id++)
-        while (self->processes[id] && waitpid(self->processes[id], NULL, 0) < 0 && errno == EINTR)
+        while (self->pids[id] && waitpid(self->pids[id], NULL, 0) < 0 && errno == EINTR)
             continue;
     while (!self->capture_failed && take_reports(self, 0))
         continue;
 }
 
-static bool perform(stage *self, const char *capture_path, bool quiet, error_line *error)
+static bool run_and_capture(supervisor *self, const char *capture_path, bool quiet, error_line *error)
 {
     pcapng_writer_settings settings = {.application = "ghost demo " GHOST_VERSION_STRING};
     self->capture = capture_path ? pcapng_writer_open(capture_path, &settings, error) : NULL;
@@ -191,31 +191,32 @@ static bool perform(stage *self, const char *capture_path, bool quiet, error_lin
     (void)signal(SIGCHLD, SIG_DFL); /* if it is inherited as ignored, no exit status can be read */
     signals_catch_stop();
     self->wall_offset = clock_wall_us() - ghost_udp_now();
-    demo_story_begin(&self->story, self->plan, narrator_start(capture_path, quiet));
-    bool ok = run(self, error);
-    end_actors(self);
+    bool ok = demo_story_begin(&self->story, self->plan, narrator_start(capture_path, quiet), error) &&
+              run(self, error);
+    end_processes(self);
     if (!pcapng_writer_close(self->capture, ok ? error : NULL) || !ok)
         return false;
     demo_story_sum_up(&self->story, capture_path);
     return true;
 }
 
-bool demo_perform(demo_plan *plan, const char *capture_path, bool quiet, error_line *error)
+bool demo_run(demo_plan *plan, const char *capture_path, bool quiet, error_line *error)
 {
-    stage *self = calloc(1, sizeof *self);
+    supervisor *self = calloc(1, sizeof *self);
     if (!self)
         return error_set(error, "out of memory");
     self->plan = plan;
     self->reports[0] = self->reports[1] = -1;
-    bool ok = prepare(self, error) && perform(self, capture_path, quiet, error);
+    bool ok = prepare(self, error) && run_and_capture(self, capture_path, quiet, error);
     for (int id = 0; id <= plan->peers; id++)
-        close_socket(&self->actors[id]);
+        close_socket(&self->processes[id]);
     if (plan->scene)
         munmap(plan->scene, sizeof *plan->scene);
     if (self->reports[0] >= 0) {
         close(self->reports[0]);
         close(self->reports[1]);
     }
+    demo_story_release(&self->story);
     free(self);
     return ok;
 }
