@@ -93,7 +93,7 @@ int main(int argc, char **argv)
         {"json", 0, "FILE", "write the results as JSON (- for standard output)", .text = &json_path},
         {"plot", 0, "FILE", "draw transport latency against bytes, as SVG", .text = &settings.plot_path},
         {"scenario", 0, "NAME|FILE", "run on this network; may be repeated", .list = &settings.scenarios},
-        {"system", 0, "NAME", "scored, naive, enet, repeat, keyed or signed; may be repeated",
+        {"system", 0, "NAME", "scored, naive, enet, enet-frame, repeat, keyed or signed; may be repeated",
          .list = &settings.systems},
         {"duration", 0, "TIME", "virtual time to measure, such as 10s", .duration_us = &settings.duration_us,
          .min = 1e5, .max = 3600e6},

@@ -36,8 +36,8 @@ typedef struct {
 extern const bench_system *const bench_systems[];
 
 extern const bench_system bench_scored, bench_naive;
-extern const bench_system bench_keyed, bench_signed; /* scored, in those trust modes */
-extern const bench_system bench_enet;
+extern const bench_system bench_keyed, bench_signed;    /* scored, in those trust modes */
+extern const bench_system bench_enet, bench_enet_frame; /* serviced at each event, and once a frame */
 extern const bench_system bench_repeat;
 
 #endif

@@ -9,8 +9,16 @@
 #define REPLACES_ENET __attribute__((visibility("default")))
 /* ENet takes a time of 0 to mean "not set". */
 #define CLOCK_START_MS 1000
-#define IDLE_SERVICE_MS 16
+#define FRAME_MS 16
 #define PATIENCE_MS 3600000
+
+/* A datagram in the socket's buffer. */
+typedef struct arrival {
+    struct arrival *next;
+    unsigned from;
+    size_t size;
+    uint8_t data[];
+} arrival;
 
 typedef struct {
     const bench_host *host;
@@ -19,6 +27,8 @@ typedef struct {
     const uint8_t *arrived; /* the datagram that ENet has yet to read */
     size_t arrived_size;
     unsigned arrived_from;
+    arrival *first_waiting, *last_waiting; /* for the next frame */
+    ENetPacket *unqueued;                  /* this frame's message */
 } enet_node;
 
 /* ENet's clock and socket functions take no context. */
@@ -81,17 +91,31 @@ REPLACES_ENET int enet_socket_send(ENetSocket socket, const ENetAddress *address
     return (int)size;
 }
 
+static int hand_over(unsigned from, const uint8_t *data, size_t size, ENetAddress *address,
+                     ENetBuffer *buffer)
+{
+    if (size > buffer->dataLength)
+        return 0;
+    memcpy(buffer->data, data, size);
+    *address = address_of(from);
+    return (int)size;
+}
+
 REPLACES_ENET int enet_socket_receive(ENetSocket socket, ENetAddress *address, ENetBuffer *buffers,
                                       size_t count)
 {
     (void)socket, (void)count;
     const uint8_t *data = running->arrived;
     running->arrived = NULL;
-    if (!data || running->arrived_size > buffers[0].dataLength)
+    if (data)
+        return hand_over(running->arrived_from, data, running->arrived_size, address, buffers);
+    arrival *waiting = running->first_waiting;
+    if (!waiting)
         return 0;
-    memcpy(buffers[0].data, data, running->arrived_size);
-    *address = address_of(running->arrived_from);
-    return (int)running->arrived_size;
+    running->first_waiting = waiting->next;
+    int size = hand_over(waiting->from, waiting->data, waiting->size, address, buffers);
+    free(waiting);
+    return size;
 }
 
 /* By default ENet shrinks its window when round trips vary, and hangs up on a link that is merely bad. */
@@ -106,7 +130,7 @@ static void tune(ENetPeer *peer)
 static void plan_service(enet_node *node)
 {
     const enet_uint32 now_ms = enet_time_get();
-    enet_uint32 next_ms = now_ms + IDLE_SERVICE_MS + 1;
+    enet_uint32 next_ms = now_ms + FRAME_MS + 1;
     for (size_t i = 0; i < node->enet->peerCount; i++) {
         const ENetPeer *peer = &node->enet->peers[i];
         if (!enet_list_empty(&peer->sentReliableCommands) && peer->nextTimeout < next_ms)
@@ -137,6 +161,8 @@ static void destroy(void *instance)
     enet_node *node = running = instance;
     enet_host_destroy(node->enet);
     running = NULL;
+    for (arrival *waiting; (waiting = node->first_waiting); free(waiting))
+        node->first_waiting = waiting->next;
     free(node);
 }
 
@@ -190,3 +216,54 @@ const bench_system bench_enet = {.name = "enet",
                                  .receive = receive,
                                  .wake = service,
                                  .deadline = deadline};
+
+/* Serviced once a frame */
+
+static void keep_for_frame(void *instance, unsigned from, const uint8_t *data, size_t size, uint64_t now_us)
+{
+    (void)now_us;
+    enet_node *node = instance;
+    arrival *added = malloc(sizeof *added + size);
+    if (!added)
+        return;
+    *added = (arrival){.from = from, .size = size};
+    memcpy(added->data, data, size);
+    *(node->first_waiting ? &node->last_waiting->next : &node->first_waiting) = added;
+    node->last_waiting = added;
+}
+
+static void service_frame(void *instance, uint64_t now_us)
+{
+    enet_node *node = instance;
+    service(node, now_us);
+    node->deadline_us = now_us + (uint64_t)FRAME_MS * 1000;
+}
+
+static int ENET_CALLBACK queue_message(ENetHost *enet, ENetEvent *event)
+{
+    (void)event;
+    if (running->unqueued)
+        enet_host_broadcast(enet, 0, running->unqueued);
+    running->unqueued = NULL;
+    return 0;
+}
+
+/* A service sends, reads and sends again, so a message that is queued before it leaves without the frame's
+ * acknowledgements. Queued from the callback that ENet makes as it reads, it shares their datagram. */
+static void broadcast_in_frame(void *instance, const uint8_t *data, size_t size, uint64_t now_us)
+{
+    enet_node *node = running = instance;
+    node->unqueued = enet_packet_create(data, size, ENET_PACKET_FLAG_RELIABLE);
+    node->enet->intercept = queue_message;
+    if (!node->first_waiting)
+        queue_message(node->enet, NULL);
+    service_frame(node, now_us);
+}
+
+const bench_system bench_enet_frame = {.name = "enet-frame",
+                                       .create = create,
+                                       .destroy = destroy,
+                                       .broadcast = broadcast_in_frame,
+                                       .receive = keep_for_frame,
+                                       .wake = service_frame,
+                                       .deadline = deadline};

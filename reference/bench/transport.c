@@ -90,11 +90,11 @@ static bool run_trials(comparison *c, FILE *table, error_line *error)
             if (!bench_run_trial(c->systems[s], &row->scenario, &row->broadcast, result, error))
                 return error_prefix(error, "%s on %s", c->systems[s]->name, row->name);
             if (r == 0 && s == 0)
-                fprintf(table, "%-12s %-8s %9s %9s %9s %7s %10s %11s\n", "network", "system", "p50 ms",
-                        "p99 ms", "max ms", "bytes", "delivered", "CPU ns/msg");
-            fprintf(table, "%-12s %-8s %9.1f %9.1f %9.1f %6.2fx %9.3f%% %11.0f\n", row->name,
+                fprintf(table, "%-12s %-10s %9s %9s %9s %7s %9s %10s %11s\n", "network", "system", "p50 ms",
+                        "p99 ms", "max ms", "bytes", "overhead", "delivered", "CPU ns/msg");
+            fprintf(table, "%-12s %-10s %9.1f %9.1f %9.1f %6.2fx %8.1f%% %9.3f%% %11.0f\n", row->name,
                     c->systems[s]->name, result->p50_ms, result->p99_ms, result->max_ms, result->bytes_ratio,
-                    floor(result->delivered * 1e5) / 1e3, result->cpu_ns_per_message);
+                    100 * result->overhead, floor(result->delivered * 1e5) / 1e3, result->cpu_ns_per_message);
             fflush(table);
         }
     }
@@ -162,12 +162,12 @@ static json_t *make_json(const comparison *c, error_line *error)
     for (size_t i = 0; i < c->row_count * c->system_count; i++) {
         const network_row *row = &c->rows[i / c->system_count];
         const bench_result *result = &row->results[i % c->system_count];
-        json_t *entry =
-            json_pack("{s:s, s:s, s:o, s:o, s:o, s:f, s:f, s:o}", "name", row->name, "system",
-                      c->systems[i % c->system_count]->name, "p50_ms", number_or_null(result->p50_ms),
-                      "p99_ms", number_or_null(result->p99_ms), "max_ms", number_or_null(result->max_ms),
-                      "bytes_ratio", result->bytes_ratio, "delivered", result->delivered,
-                      "cpu_ns_per_message", number_or_null(round(result->cpu_ns_per_message)));
+        json_t *entry = json_pack(
+            "{s:s, s:s, s:o, s:o, s:o, s:f, s:o, s:f, s:o}", "name", row->name, "system",
+            c->systems[i % c->system_count]->name, "p50_ms", number_or_null(result->p50_ms), "p99_ms",
+            number_or_null(result->p99_ms), "max_ms", number_or_null(result->max_ms), "bytes_ratio",
+            result->bytes_ratio, "overhead", number_or_null(result->overhead), "delivered", result->delivered,
+            "cpu_ns_per_message", number_or_null(round(result->cpu_ns_per_message)));
         if (json_array_append_new(list, entry) != 0) {
             json_decref(list);
             error_set(error, "out of memory");
@@ -204,8 +204,8 @@ static bench_settings complete(const bench_settings *given, option_list scenario
 static json_t *run_transport(const bench_settings *given, error_line *error)
 {
     bench_settings settings =
-        complete(given, (option_list){5, {"clean", "loss5", "loss20", "outages", "cut"}},
-                 (option_list){4, {"scored", "naive", "enet", "repeat"}});
+        complete(given, (option_list){6, {"clean", "loss5", "loss20", "bursts", "outages", "cut"}},
+                 (option_list){5, {"scored", "naive", "enet", "enet-frame", "repeat"}});
     return compare(&settings, error);
 }
 

@@ -216,6 +216,7 @@ static bool measure(trial *t, double expected, bench_result *result)
     if (!run_until(t, end_us))
         return false;
     result->bytes_ratio = (bytes_sent(t) - warm_up_bytes) / (expected * (double)t->broadcast->size);
+    result->overhead = 1 - 1 / (result->bytes_ratio * (t->peers - 1));
     if (!run_until(t, end_us + DRAIN_US))
         return false;
     qsort(t->latencies_us, t->delivered, sizeof *t->latencies_us, compare_latencies);

@@ -10,6 +10,7 @@
 typedef struct {
     double p50_ms, p99_ms, max_ms; /* of the messages delivered */
     double bytes_ratio;
+    double overhead; /* the I3P paper's: the share of the bytes sent that is not one copy of each message */
     double delivered;
     double cpu_ns_per_message;
 } bench_result;

@@ -46,7 +46,7 @@ class TransportTest(unittest.TestCase):
 
     def test_the_default_policy_meets_its_targets_on_every_network(self):
         targets = {"clean": (34, 2.5), "loss5": (55, 4.6), "loss20": (85, 6.7), "outages": (90, 3.7),
-                   "cut": (75, 3.7), "overhead": (34, 1.85)}
+                   "cut": (75, 3.7), "bursts": (135, 5.0), "overhead": (34, 1.67)}
         scenarios = [word for name in targets for word in ("--scenario", name)]
         result = run("ghost-bench", "--json", "-", "--system", "scored", "--duration", "30s", *scenarios)
         rows = json.loads(result.stdout)["transport"]
@@ -56,6 +56,19 @@ class TransportTest(unittest.TestCase):
                 self.assertLessEqual(row["p99_ms"], targets[row["name"]][0])
                 self.assertLessEqual(row["bytes_ratio"], targets[row["name"]][1])
                 self.assertEqual(row["delivered"], 1)
+
+    def test_enet_serviced_once_a_frame_sends_fewer_bytes_later(self):
+        rows = transport("--system", "enet-frame", "--scenario", "clean", "--scenario", "bursts", "--duration", "5s")
+        # 100 bytes, 28 for IP and UDP, and ENet's 4 of header, 6 of command and 8 of acknowledgement.
+        self.assertAlmostEqual(rows["clean", "enet-frame"]["bytes_ratio"], 1.46, delta=0.02)
+        self.assertTrue(40 < rows["clean", "enet-frame"]["p99_ms"] <= 34 + 16)
+        self.assertEqual(rows["bursts", "enet-frame"]["delivered"], 1)
+
+    def test_overhead_follows_the_papers_formula(self):
+        result = run("ghost-bench", "overhead", "--json", "-", "--duration", "10s")
+        overheads = {row["system"]: row["overhead"] for row in json.loads(result.stdout)["overhead"]}
+        self.assertAlmostEqual(overheads["scored"], 0.83, delta=0.01)
+        self.assertAlmostEqual(overheads["naive"], 0.96, delta=0.01)
 
     def test_trust_costs_a_mac_and_then_a_signature(self):
         result = run("ghost-bench", "trust", "--json", "-", "--duration", "200ms")
