@@ -96,20 +96,16 @@ static void check_answer(world *self, const ghost_datagram *sent)
     wire_datagram datagram;
     wire_bytes bytes = {sent->data, sent->size};
     FUZZ_REQUIRE(ghost_wire_open(bytes, &datagram) == WIRE_OK);
-    FUZZ_REQUIRE(self->server->trust == GHOST_TRUST_OPEN ||
-                 ghost_wire_mac_is_correct(self->server->game_key, bytes));
+    FUZZ_REQUIRE(datagram.header.trust == self->server->trust);
+    FUZZ_REQUIRE(ghost_wire_is_authentic(&datagram, self->server->game_key));
     if (datagram.kind != WIRE_WELCOME)
         return;
     FUZZ_REQUIRE(datagram.header.recipient <= UINT8_MAX + 1);
     FUZZ_REQUIRE(datagram.header.number == ++self->last_number[datagram.header.recipient - 1]);
-    wire_reader signals = wire_reader_of(datagram.rest);
-    for (wire_item item; wire_next_item(&signals, &item);) {
-        wire_reader body = wire_reader_of(item.body);
-        wire_member member;
-        if (item.type == WIRE_MEMBER && ghost_wire_read_member(&body, self->server->trust, &member))
-            FUZZ_REQUIRE(member.peer == datagram.header.recipient ||
-                         ghost_bootstrap_is_listed(self->server, member.peer, NULL));
-    }
+    wire_each_signal(signal, &datagram)
+        if (signal->type == WIRE_MEMBER)
+            FUZZ_REQUIRE(signal->member.peer == datagram.header.recipient ||
+                         ghost_bootstrap_is_listed(self->server, signal->member.peer, NULL));
 }
 
 static void step(world *self, wire_reader *input)

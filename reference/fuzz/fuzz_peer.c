@@ -5,7 +5,7 @@
  * signature, as a member could, so that they get past the first checks. */
 #include "fuzz_target.h"
 
-#include "i3p/modules.h"
+#include "i3p/peer.h"
 #include "support/prng.h"
 #include "wire/ghost_message.h"
 
@@ -215,7 +215,7 @@ static void command(game *g, uint8_t argument)
 static void end_and_send(game *g, unsigned from, wire_writer *writer)
 {
     const ghost_i3p *target = ghost_network(g->peers[TARGET]);
-    const i3p_contact *contact = from == SERVER ? NULL : ghost_contact_find(target, INSIDER);
+    const i3p_contact *contact = from == SERVER ? NULL : ghost_contacts_find(&target->contacts, INSIDER);
     arrive(g, from, TARGET, writer->data,
            ghost_wire_end_datagram(writer, ghost_trust_mac_key(target, contact)));
 }
@@ -224,13 +224,13 @@ static void end_and_send(game *g, unsigned from, wire_writer *writer)
 static wire_writer begin(const game *g, uint8_t *buffer, ghost_peer_id sender)
 {
     const ghost_i3p *target = ghost_network(g->peers[TARGET]);
-    const i3p_contact *contact = ghost_contact_find(target, sender);
-    const i3p_link *link = contact ? &contact->link : &target->server.link;
+    const i3p_contact *contact = ghost_contacts_find(&target->contacts, sender);
+    const i3p_link *link = contact ? &contact->link : &target->joining.link;
     wire_header header = {.trust = g->trust,
                           .game = target->game_id,
                           .sender = sender,
                           .recipient = TARGET,
-                          .number = link->highest_number + 1,
+                          .number = link->received.highest_number + 1,
                           .timestamp = (uint32_t)g->now};
     return ghost_wire_begin_datagram(buffer, &header);
 }
@@ -243,7 +243,7 @@ static void write_signed(const game *g, wire_writer *writer, uint8_t type, wire_
     wire_write_bytes(&text, start.data, start.size);
     wire_write_bytes(&text, rest.data, rest.size);
     if (g->trust == GHOST_TRUST_SIGNED) {
-        ghost_wire_sign(&insider->key_pair, type, insider->game_id, (wire_bytes){body, text.size},
+        ghost_wire_sign(&insider->trust.key_pair, type, insider->game_id, (wire_bytes){body, text.size},
                         body + text.size);
         text.size += WIRE_SIGNATURE_SIZE;
     }
@@ -253,20 +253,20 @@ static void write_signed(const game *g, wire_writer *writer, uint8_t type, wire_
 static void speak_as_member(game *g, step_kind kind, uint8_t argument, wire_bytes bytes)
 {
     const ghost_i3p *target = ghost_network(g->peers[TARGET]);
-    const i3p_member *insider = ghost_matrix_member(target, INSIDER);
+    const i3p_member *insider = i3p_find_member(target, INSIDER);
     ghost_peer_id sender = kind == STEP_SIGNALS && argument & 0x80 ? NODES + (argument & 0x7f) : INSIDER;
     wire_row alone = {.count = 1, .peers = {sender}};
     uint8_t buffer[GHOST_MAX_DATAGRAM];
     wire_writer writer = begin(g, buffer, sender);
     if (kind != STEP_SIGNALS || argument != 1) {
-        const wire_row *row = sender == INSIDER ? &ghost_network(g->peers[INSIDER])->row : &alone;
+        const wire_row *row = sender == INSIDER ? &ghost_network(g->peers[INSIDER])->matrix.row : &alone;
         ghost_wire_end_item(&writer, ghost_wire_begin_matrix(&writer, row, 0));
     }
     uint8_t start[2 * WIRE_MAX_VAR_SIZE];
     wire_writer fields = wire_writer_of(start, sizeof start);
     wire_write_u16(&fields, INSIDER);
     if (kind == STEP_MESSAGE) {
-        wire_write_var(&fields, (insider ? insider->queue.entry : 0) + 1 + argument / 4);
+        wire_write_var(&fields, (insider ? insider->received.queue.entry : 0) + 1 + argument / 4);
         wire_write_u8(&fields, argument % 4 ^ WIRE_CHANNEL_GHOST);
         write_signed(g, &writer, WIRE_MESSAGE, (wire_bytes){start, fields.size}, bytes);
     } else if (kind == STEP_STATUS) {
@@ -299,7 +299,7 @@ static void speak_as_server(game *g, wire_bytes bytes)
     uint8_t buffer[GHOST_MAX_DATAGRAM];
     wire_writer writer = begin(g, buffer, WIRE_SERVER);
     wire_handshake welcome = {.type = WIRE_WELCOME};
-    memcpy(welcome.nonce, target->server.nonce, WIRE_NONCE_SIZE);
+    memcpy(welcome.nonce, target->joining.nonce, WIRE_NONCE_SIZE);
     ghost_wire_write_handshake(&writer, &welcome);
     ghost_wire_write_item(&writer, WIRE_GAME, target->game_body, target->game_body_size);
     wire_write_bytes(&writer, bytes.data, bytes.size);

@@ -75,15 +75,13 @@ ghost_reception client_send(test_server *test, const test_client *client)
 
 static void read_welcome(const test_server *test, const wire_datagram *datagram, client_inbox *inbox)
 {
-    wire_reader signals = wire_reader_of(datagram->rest);
-    wire_item game;
-    REQUIRE(wire_next_item(&signals, &game) && game.type == WIRE_GAME);
-    for (wire_item item; wire_next_item(&signals, &item);) {
-        wire_reader body = wire_reader_of(item.body);
-        wire_member member;
-        REQUIRE(item.type == WIRE_MEMBER && ghost_wire_read_member(&body, test->settings.trust, &member));
+    const wire_signal *game = datagram->signals;
+    REQUIRE(datagram->signal_count && game->type == WIRE_GAME);
+    for (const wire_signal *signal = game + 1; signal < game + datagram->signal_count; signal++) {
+        REQUIRE(signal->type == WIRE_MEMBER);
+        wire_member member = signal->member;
         REQUIRE(!member.key || ghost_wire_certificate_is_correct(ghost_bootstrap_public_key(test->server),
-                                                                 TEST_GAME_ID, game.body, &member));
+                                                                 TEST_GAME_ID, game->body, &member));
         member.key = member.certificate = NULL;
         REQUIRE(inbox->introduced < MAX_INTRODUCED);
         if (member.peer == datagram->header.recipient)

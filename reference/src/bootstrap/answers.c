@@ -50,7 +50,7 @@ static void finish(const ghost_bootstrap *server, wire_writer *writer, const gho
                    ghost_datagram *datagram)
 {
     datagram->to = *to;
-    datagram->size = ghost_wire_end_datagram(writer, server->game_key); /* KEYED-1 */
+    datagram->size = ghost_wire_end_datagram(writer, server->game_key); /* WIRE-1, KEYED-1 */
 }
 
 static void write_refusal(const ghost_bootstrap *server, const server_answer *answer,
@@ -85,12 +85,7 @@ static wire_writer begin_welcome(const ghost_bootstrap *server, roster_peer *pee
 {
     wire_header header = header_to(server, peer->id);
     header.number = ++peer->sent; /* LINK-1 */
-    if (peer->highest) {
-        ghost_time held = server->now - peer->highest_arrival;
-        header.echo_number = peer->highest;
-        header.echo_timestamp = peer->highest_timestamp;
-        header.echo_held = held < INT32_MAX ? (uint32_t)held : INT32_MAX;
-    }
+    ghost_replay_window_echo(&peer->received, server->now, &header);
     wire_handshake welcome = {.type = WIRE_WELCOME, .elapsed = server->now - server->start};
     memcpy(welcome.nonce, peer->nonce, WIRE_NONCE_SIZE);
     wire_writer writer = ghost_wire_begin_datagram(datagram->data, &header);
@@ -140,7 +135,7 @@ static bool write_announcement(ghost_bootstrap *server, const server_answer *ans
     while (subject->listed && queue->next_found < queue->found_count) {
         roster_peer *other = ghost_roster_by_id(&server->peers, server->peers.found[queue->next_found++]);
         if (other == subject || !other->listed || other->sent == UINT32_MAX ||
-            (answer->was_in_cell && ghost_roster_cells_are_neighbours(answer->old_cell, other->cell.at)))
+            (answer->was_in_cell && ghost_wire_cells_are_neighbours(answer->old_cell, other->cell.at)))
             continue;
         wire_writer writer = begin_welcome(server, other, !other->has_refreshed, datagram);
         write_member(server, &writer, subject);

@@ -3,10 +3,6 @@
 
 #include <sodium.h>
 
-enum {
-    REPLAY_WINDOW = 64
-};
-
 void ghost_server_cookie(const ghost_bootstrap *server, const ghost_address *address,
                          const uint8_t nonce[WIRE_NONCE_SIZE], uint8_t cookie[WIRE_COOKIE_SIZE])
 {
@@ -30,27 +26,6 @@ static bool is_for_this_server(const ghost_bootstrap *server, const wire_header 
 {
     return header->recipient == WIRE_SERVER && header->trust == server->trust &&
            (header->game == server->game_id || header->game == 0);
-}
-
-/* LINK-4 */
-static bool is_replayed(const roster_peer *peer, uint32_t number)
-{
-    if (number > peer->highest)
-        return false;
-    uint32_t behind = peer->highest - number;
-    return behind >= REPLAY_WINDOW || (peer->accepted >> behind & 1);
-}
-
-static void use_up_number(roster_peer *peer, const wire_header *header, ghost_time now)
-{
-    if (header->number > peer->highest) {
-        uint32_t ahead = header->number - peer->highest;
-        peer->accepted = ahead < REPLAY_WINDOW ? peer->accepted << ahead : 0;
-        peer->highest = header->number;
-        peer->highest_timestamp = header->timestamp;
-        peer->highest_arrival = now;
-    }
-    peer->accepted |= UINT64_C(1) << (peer->highest - header->number);
 }
 
 static bool same_address(const ghost_address *a, const ghost_address *b)
@@ -137,17 +112,17 @@ static ghost_reception take_refresh(ghost_bootstrap *server, const wire_header *
     roster_peer *peer = ghost_roster_by_id(&server->peers, header->sender);
     if (!peer || memcmp(peer->nonce, answer->request.nonce, WIRE_NONCE_SIZE) != 0) /* BOOTSTRAP-3 */
         return GHOST_DROPPED_MISDIRECTED;
-    if (is_replayed(peer, header->number))
+    if (ghost_replay_window_refuses(&peer->received, header->number)) /* LINK-4 */
         return GHOST_DROPPED_REPLAYED;
     if (peer->has_left)
         return GHOST_DROPPED_UNWANTED;
-    use_up_number(peer, header, server->now);
+    bool is_newest = ghost_replay_window_accept(&peer->received, header, server->now);
     peer->has_refreshed = true;
     if (answer->request.leaving) {
         peer->has_left = true;
         ghost_roster_unlist(&server->peers, peer);
     } else {
-        welcome(server, peer, answer, header->number == peer->highest);
+        welcome(server, peer, answer, is_newest);
     }
     return GHOST_ACCEPTED;
 }
@@ -161,8 +136,7 @@ ghost_reception ghost_server_take_request(ghost_bootstrap *server, const ghost_a
         return GHOST_DROPPED_MALFORMED;
     if (!is_for_this_server(server, &datagram.header))
         return GHOST_DROPPED_MISDIRECTED;
-    if (server->trust != GHOST_TRUST_OPEN &&
-        !ghost_wire_mac_is_correct(server->game_key, bytes)) /* KEYED-2 */
+    if (!ghost_wire_is_authentic(&datagram, server->game_key)) /* KEYED-2 */
         return GHOST_DROPPED_UNAUTHENTIC;
     if (status == WIRE_UNKNOWN_CRITICAL) /* WIRE-4 */
         return GHOST_DROPPED_UNKNOWN_CRITICAL;

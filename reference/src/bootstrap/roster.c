@@ -154,16 +154,6 @@ void ghost_roster_set_cell(roster *peers, roster_peer *peer, const wire_cell *ce
     index_cell(peers, peer);
 }
 
-static bool adjacent(int64_t a, int64_t b)
-{
-    return a - b <= 1 && b - a <= 1;
-}
-
-bool ghost_roster_cells_are_neighbours(ghost_point a, ghost_point b)
-{
-    return adjacent(a.x, b.x) && adjacent(a.y, b.y) && adjacent(a.z, b.z);
-}
-
 size_t ghost_roster_find_all(roster *peers)
 {
     size_t count = 0;

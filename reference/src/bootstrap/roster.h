@@ -3,7 +3,7 @@
 #ifndef GHOST_BOOTSTRAP_ROSTER_H
 #define GHOST_BOOTSTRAP_ROSTER_H
 
-#include "wire/signals.h"
+#include "i3p/replay_window.h"
 
 enum {
     ROSTER_HASH_KEY_SIZE = 16
@@ -18,10 +18,9 @@ typedef struct roster_peer {
     ghost_time last_request;
     uint8_t key[GHOST_KEY_SIZE], certificate[WIRE_SIGNATURE_SIZE];
 
-    /* The link. Bit i of `accepted` stands for the number `highest` - i. */
-    uint32_t sent, highest, highest_timestamp;
-    uint64_t accepted;
-    ghost_time highest_arrival;
+    /* The link. */
+    uint32_t sent;
+    i3p_replay_window received;
 
     /* The roster's own chains, by id; 0 ends one. */
     ghost_peer_id next_with_nonce, next_in_cell, older, newer;
@@ -54,7 +53,6 @@ void ghost_roster_unlist(roster *peers, roster_peer *peer);
 /* For a listed peer. */
 void ghost_roster_set_cell(roster *peers, roster_peer *peer, const wire_cell *cell);
 
-bool ghost_roster_cells_are_neighbours(ghost_point a, ghost_point b);
 /* These put listed peers in `found`, and return how many. */
 size_t ghost_roster_find_all(roster *peers);
 size_t ghost_roster_find_neighbours(roster *peers, ghost_point cell);

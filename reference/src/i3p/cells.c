@@ -1,49 +1,55 @@
-/* Known cells, and who is a neighbour (spec/cells.md). */
-#include "i3p/modules.h"
+#include "i3p/cells.h"
+
+#include "i3p/peer.h"
 
 enum {
-    REPEAT_REFRESH_FOR = 2 * I3P_SECOND,
     SHARING_WAIT = 5 * I3P_MILLISECOND,
     ANSWER_AT_MOST_EVERY = 500 * I3P_MILLISECOND
 };
 
-static bool adjoin(int32_t a, int32_t b)
+void ghost_cells_init(i3p_cells *cells, const ghost_i3p_settings *settings)
 {
-    return (int64_t)a - b <= 1 && (int64_t)b - a <= 1;
+    *cells = (i3p_cells){.cell.at = settings->cell, .has_cell = settings->has_cell};
 }
 
-bool ghost_cells_are_neighbours(const wire_cell *a, const wire_cell *b)
+void ghost_cells_init_member(i3p_member_cells *cells)
 {
-    return adjoin(a->at.x, b->at.x) && adjoin(a->at.y, b->at.y) && adjoin(a->at.z, b->at.z);
+    cells->apart_since = GHOST_NEVER;
 }
 
-bool ghost_cells_is_near(const ghost_i3p *peer, const i3p_contact *contact)
+bool ghost_cells_is_near(const i3p_cells *cells, const i3p_contact *contact)
 {
-    return peer->has_cell && contact->has_cell && ghost_cells_are_neighbours(&peer->cell, &contact->cell);
+    return cells->has_cell && contact->has_cell &&
+           ghost_wire_cells_are_neighbours(cells->cell.at, contact->cell.at);
 }
 
 /* CELL-3 */
 static void review(ghost_i3p *peer, i3p_member *member)
 {
-    if (ghost_cells_is_near(peer, member->contact)) {
-        member->apart_since = GHOST_NEVER;
-    } else if (member->apart_since == GHOST_NEVER) {
-        member->apart_since = peer->now;
-        i3p_arm(peer, I3P_TIMER_MEMBERSHIP, peer->now);
+    if (ghost_cells_is_near(&peer->cells, member->contact)) {
+        member->cells.apart_since = GHOST_NEVER;
+    } else if (member->cells.apart_since == GHOST_NEVER) {
+        member->cells.apart_since = peer->now;
+        i3p_arm(&peer->timers, I3P_TIMER_MEMBERSHIP, peer->now);
     }
 }
 
 /* CELL-1 */
 void ghost_cells_enter(ghost_i3p *peer, const wire_cell *cell)
 {
-    peer->cell = *cell;
-    peer->has_cell = true;
-    peer->server.request_at = peer->now;
-    peer->server.cell_request = 0;
-    peer->server.cell_repeats_until = peer->now + REPEAT_REFRESH_FOR; /* CELL-6 */
+    peer->cells.cell = *cell;
+    peer->cells.has_cell = true;
+    ghost_joining_note_new_cell(&peer->joining, peer->now);
     ghost_status_announce(peer, SHARING_WAIT);
-    for (i3p_slots rest = peer->members; rest;)
+    for (i3p_slots rest = peer->membership.members; rest;)
         review(peer, i3p_next(peer, &rest));
+}
+
+void ghost_cells_start(ghost_i3p *peer)
+{
+    peer->cells.has_cell &= i3p_has_cells(peer);
+    if (peer->cells.has_cell)
+        ghost_cells_enter(peer, &peer->cells.cell);
 }
 
 static void set_known_cell(ghost_i3p *peer, i3p_contact *contact, bool has_cell, const wire_cell *cell)
@@ -51,14 +57,14 @@ static void set_known_cell(ghost_i3p *peer, i3p_contact *contact, bool has_cell,
     bool moved = has_cell != contact->has_cell || memcmp(&cell->at, &contact->cell.at, sizeof cell->at) != 0;
     contact->has_cell = has_cell;
     contact->cell = *cell;
-    i3p_member *member = moved ? ghost_matrix_member(peer, contact->id) : NULL;
+    i3p_member *member = moved ? i3p_find_member(peer, contact->id) : NULL;
     if (!member)
         return;
     review(peer, member);
-    for (i3p_slots rest = peer->members; rest;) { /* CELL-6 */
+    for (i3p_slots rest = peer->membership.members; rest;) { /* CELL-6 */
         i3p_member *other = i3p_next(peer, &rest);
-        ghost_introductions_hasten(peer, member, other);
-        ghost_introductions_hasten(peer, other, member);
+        ghost_introductions_expedite(peer, member, other);
+        ghost_introductions_expedite(peer, other, member);
     }
 }
 
@@ -73,8 +79,7 @@ void ghost_cells_note_status(ghost_i3p *peer, i3p_contact *contact, const wire_s
 void ghost_cells_note_introduction(ghost_i3p *peer, i3p_contact *contact, const wire_cell *cell)
 {
     bool is_newer = !contact->has_cell || cell->frame > contact->cell.frame;
-    if (i3p_has_cells(peer) &&
-        (!contact->noted_serial || (is_newer && !ghost_matrix_member(peer, contact->id))))
+    if (i3p_has_cells(peer) && (!contact->noted_serial || (is_newer && !i3p_find_member(peer, contact->id))))
         set_known_cell(peer, contact, true, cell);
 }
 
@@ -86,5 +91,5 @@ void ghost_cells_answer_stranger(ghost_i3p *peer, i3p_contact *contact, const wi
         ghost_wire_row_column(row, peer->id) < 0 || peer->now - contact->answered_at < ANSWER_AT_MOST_EVERY)
         return;
     contact->answered_at = peer->now;
-    contact->owed_status = peer->strangers_owed = true;
+    ghost_contacts_owe_status(&peer->contacts, contact);
 }

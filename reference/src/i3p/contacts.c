@@ -1,5 +1,6 @@
-/* Every peer that this one has had to do with, member or not. */
-#include "i3p/modules.h"
+#include "i3p/contacts.h"
+
+#include "common/memory.h"
 
 #include <sodium.h>
 
@@ -7,13 +8,13 @@ enum {
     FIRST_CAPACITY = 16
 };
 
-static size_t first_not_below(const ghost_i3p *peer, ghost_peer_id id)
+static size_t first_not_below(const i3p_contacts *contacts, ghost_peer_id id)
 {
     size_t low = 0;
-    size_t high = peer->contact_count;
+    size_t high = contacts->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (peer->contacts[middle]->id < id)
+        if (contacts->items[middle]->id < id)
             low = middle + 1;
         else
             high = middle;
@@ -21,63 +22,110 @@ static size_t first_not_below(const ghost_i3p *peer, ghost_peer_id id)
     return low;
 }
 
-static size_t contact_size(const ghost_i3p *peer)
+static size_t contact_size(const i3p_contacts *contacts)
 {
-    return sizeof(i3p_contact) + (i3p_is_signed(peer) ? sizeof(i3p_keys) : 0);
+    return sizeof(i3p_contact) + (contacts->have_keys ? sizeof(i3p_keys) : 0);
 }
 
-i3p_contact *ghost_contact_find(const ghost_i3p *peer, ghost_peer_id id)
+void ghost_contacts_init(i3p_contacts *contacts, bool have_keys)
 {
-    size_t index = first_not_below(peer, id);
-    return index < peer->contact_count && peer->contacts[index]->id == id ? peer->contacts[index] : NULL;
+    *contacts = (i3p_contacts){.have_keys = have_keys};
 }
 
-static bool make_room(ghost_i3p *peer)
+i3p_contact *ghost_contacts_find(const i3p_contacts *contacts, ghost_peer_id id)
 {
-    if (peer->contact_count < peer->contact_capacity)
+    size_t index = first_not_below(contacts, id);
+    return index < contacts->count && contacts->items[index]->id == id ? contacts->items[index] : NULL;
+}
+
+static bool make_room(i3p_contacts *contacts, const ghost_allocator *allocator)
+{
+    if (contacts->count < contacts->capacity)
         return true;
-    size_t capacity = peer->contact_capacity ? 2 * peer->contact_capacity : FIRST_CAPACITY;
-    i3p_contact **contacts =
-        ghost_enlarge(&peer->settings.allocator, peer->contacts, peer->contact_count * sizeof(i3p_contact *),
-                      capacity * sizeof(i3p_contact *));
-    if (!contacts)
+    uint32_t capacity = contacts->capacity ? 2 * contacts->capacity : FIRST_CAPACITY;
+    i3p_contact **items = ghost_enlarge(allocator, contacts->items, contacts->count * sizeof(i3p_contact *),
+                                        capacity * sizeof(i3p_contact *));
+    if (!items)
         return false;
-    peer->contacts = contacts;
-    peer->contact_capacity = capacity;
+    contacts->items = items;
+    contacts->capacity = capacity;
     return true;
 }
 
-i3p_contact *ghost_contact_obtain(ghost_i3p *peer, ghost_peer_id id)
+i3p_contact *ghost_contacts_obtain(i3p_contacts *contacts, const ghost_allocator *allocator, ghost_peer_id id)
 {
-    i3p_contact *contact = ghost_contact_find(peer, id);
-    if (contact || !make_room(peer))
+    i3p_contact *contact = ghost_contacts_find(contacts, id);
+    if (contact || !make_room(contacts, allocator))
         return contact;
-    contact = ghost_allocate(&peer->settings.allocator, contact_size(peer));
+    contact = ghost_allocate(allocator, contact_size(contacts));
     if (!contact)
         return NULL;
     contact->id = id;
     contact->answered_at = I3P_LONG_AGO;
     ghost_link_init(&contact->link);
-    size_t index = first_not_below(peer, id);
-    memmove(peer->contacts + index + 1, peer->contacts + index,
-            (peer->contact_count++ - index) * sizeof(i3p_contact *));
-    peer->contacts[index] = contact;
+    size_t index = first_not_below(contacts, id);
+    memmove(contacts->items + index + 1, contacts->items + index,
+            (contacts->count++ - index) * sizeof(i3p_contact *));
+    contacts->items[index] = contact;
     return contact;
 }
 
-/* MEMBER-11 */
-const ghost_address *ghost_contact_address(const ghost_i3p *peer, const i3p_contact *contact)
+void ghost_contacts_free(i3p_contacts *contacts, const ghost_allocator *allocator)
 {
-    if (contact->has_introduced && !i3p_is_reachable(peer, contact))
-        return &contact->introduced;
-    return contact->link.highest_number ? &contact->address : NULL;
+    for (size_t i = 0; i < contacts->count; i++) {
+        sodium_memzero(contacts->items[i], contact_size(contacts));
+        ghost_release(allocator, contacts->items[i]);
+    }
+    ghost_release(allocator, contacts->items);
 }
 
-void ghost_contacts_free(ghost_i3p *peer)
+void ghost_contacts_owe_status(i3p_contacts *contacts, i3p_contact *contact)
 {
-    for (size_t i = 0; i < peer->contact_count; i++) {
-        sodium_memzero(peer->contacts[i], contact_size(peer));
-        ghost_release(&peer->settings.allocator, peer->contacts[i]);
+    contact->owed_status = true;
+    contacts->any_owed_status = true;
+}
+
+void ghost_contact_cancel_status(i3p_contact *contact)
+{
+    contact->owed_status = false;
+}
+
+i3p_contact *ghost_contacts_take_owed(i3p_contacts *contacts)
+{
+    for (size_t i = 0; i < contacts->count; i++) {
+        i3p_contact *contact = contacts->items[i];
+        if (contact->owed_status) {
+            contact->owed_status = false;
+            return contact;
+        }
     }
-    ghost_release(&peer->settings.allocator, peer->contacts);
+    contacts->any_owed_status = false;
+    return NULL;
+}
+
+/* MEMBER-11 */
+void ghost_contact_accept(i3p_contact *contact, const wire_header *header, const ghost_address *from,
+                          ghost_time now)
+{
+    if (!ghost_link_accept(&contact->link, header, now))
+        return;
+    contact->address = *from;
+    contact->has_introduced = false;
+}
+
+/* MEMBER-11 */
+void ghost_contact_introduce(i3p_contact *contact, const ghost_address *address, ghost_time now)
+{
+    if (i3p_link_is_reachable(&contact->link, now))
+        return;
+    contact->introduced = *address;
+    contact->has_introduced = true;
+}
+
+/* MEMBER-11 */
+const ghost_address *ghost_contact_address(const i3p_contact *contact, ghost_time now)
+{
+    if (contact->has_introduced && !i3p_link_is_reachable(&contact->link, now))
+        return &contact->introduced;
+    return contact->link.received.highest_number ? &contact->address : NULL;
 }

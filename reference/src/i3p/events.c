@@ -1,5 +1,6 @@
-/* Events for the application. Room for them is made beforehand, so that none is lost for want of memory. */
-#include "i3p/modules.h"
+#include "i3p/events.h"
+
+#include "common/memory.h"
 
 enum {
     FIRST_CAPACITY = 32,
@@ -9,22 +10,22 @@ enum {
     EVENTS_PER_SIGNAL = 4  /* admitting, starting, and those of the new member */
 };
 
-bool ghost_events_reserve(ghost_i3p *peer, size_t signals)
+bool ghost_events_reserve(i3p_events *events, const ghost_allocator *allocator, size_t columns, size_t early,
+                          size_t signals)
 {
-    i3p_events *events = &peer->events;
-    size_t needed = events->count + OWN_EVENTS + EVENTS_PER_MEMBER * (size_t)peer->row.count +
-                    EVENTS_PER_EARLY * peer->early_count + EVENTS_PER_SIGNAL * signals;
-    if (needed <= events->capacity || peer->upper.event)
+    size_t needed = events->count + OWN_EVENTS + EVENTS_PER_MEMBER * columns + EVENTS_PER_EARLY * early +
+                    EVENTS_PER_SIGNAL * signals;
+    if (needed <= events->capacity)
         return true;
     size_t capacity = FIRST_CAPACITY;
     while (capacity < needed)
         capacity *= 2;
-    i3p_queued_event *ring = ghost_allocate(&peer->settings.allocator, capacity * sizeof *ring);
+    i3p_queued_event *ring = ghost_allocate(allocator, capacity * sizeof *ring);
     if (!ring)
         return false;
     for (size_t i = 0; i < events->count; i++)
         ring[i] = events->ring[(events->first + i) & (events->capacity - 1)];
-    ghost_release(&peer->settings.allocator, events->ring);
+    ghost_release(allocator, events->ring);
     events->ring = ring;
     events->capacity = capacity;
     events->first = 0;
@@ -44,25 +45,23 @@ static void expand(const i3p_queued_event *queued, ghost_event *event)
     event->data_size = message ? message->payload_size : 0;
 }
 
-void ghost_events_emit(ghost_i3p *peer, i3p_queued_event event)
+void ghost_events_emit(i3p_events *events, const i3p_upper_layer *upper, ghost_time now,
+                       const i3p_queued_event *event)
 {
-    i3p_events *events = &peer->events;
-    if (peer->upper.event) {
-        expand(&event, &events->current);
-        peer->upper.event(peer->upper.context, peer->now, &events->current,
-                          event.message ? event.message->channel : 0);
+    if (upper->event) {
+        expand(event, &events->current);
+        upper->event(upper->context, now, &events->current, event->message ? event->message->channel : 0);
         return;
     }
-    if (event.message)
-        event.message->holders++;
-    events->ring[(events->first + events->count++) & (events->capacity - 1)] = event;
+    if (event->message)
+        event->message->holders++;
+    events->ring[(events->first + events->count++) & (events->capacity - 1)] = *event;
 }
 
-const ghost_event *ghost_i3p_next_event(ghost_i3p *peer)
+const ghost_event *ghost_events_next(i3p_events *events, i3p_pool *pool)
 {
-    i3p_events *events = &peer->events;
     if (events->current_message)
-        ghost_pool_release(&peer->pool, events->current_message);
+        ghost_pool_release(pool, events->current_message);
     events->current_message = NULL;
     if (!events->count)
         return NULL;
@@ -74,9 +73,9 @@ const ghost_event *ghost_i3p_next_event(ghost_i3p *peer)
     return &events->current;
 }
 
-void ghost_events_free(ghost_i3p *peer)
+void ghost_events_free(i3p_events *events, i3p_pool *pool)
 {
-    while (ghost_i3p_next_event(peer))
+    while (ghost_events_next(events, pool))
         continue;
-    ghost_release(&peer->settings.allocator, peer->events.ring);
+    ghost_release(pool->allocator, events->ring);
 }

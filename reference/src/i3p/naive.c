@@ -1,10 +1,10 @@
 /* The I3P paper's first policy: each datagram has all that its recipient seems to lack, oldest first. */
-#include "i3p/modules.h"
+#include "i3p/peer.h"
 
 static i3p_slots lacked_origins(ghost_i3p *peer, const i3p_member *member)
 {
     i3p_slots lacked = 0;
-    i3p_slots others = peer->settings.relaying ? peer->members | peer->departed : 0;
+    i3p_slots others = peer->settings.relaying ? peer->membership.members | peer->membership.departed : 0;
     for (i3p_slots rest = i3p_bit(I3P_SELF) | others; rest;) {
         uint8_t origin = i3p_pop(&rest);
         if (ghost_selection_floor(peer, member, origin) < i3p_queue_of(peer, origin)->entry)
@@ -16,7 +16,7 @@ static i3p_slots lacked_origins(ghost_i3p *peer, const i3p_member *member)
 static ghost_time naive_due(ghost_i3p *peer, i3p_member *member)
 {
     i3p_slots lacked = lacked_origins(peer, member);
-    if (i3p_has(lacked, I3P_SELF) && member->streams[I3P_SELF]->sent < peer->queue.entry)
+    if (i3p_has(lacked, I3P_SELF) && member->selection.windows[I3P_SELF]->sent < peer->delivery.queue.entry)
         return peer->now;
     if (!lacked || !i3p_is_reachable(peer, member->contact))
         return GHOST_NEVER;
@@ -27,7 +27,7 @@ static ghost_time naive_due(ghost_i3p *peer, i3p_member *member)
 
 static void naive_fill(ghost_i3p *peer, i3p_member *member, wire_writer *writer)
 {
-    member->streams[I3P_SELF]->sent = peer->queue.entry;
+    i3p_send_window_note_all_sent(member->selection.windows[I3P_SELF], peer->delivery.queue.entry);
     uint32_t written[I3P_SLOTS] = {0};
     i3p_slots lacked = lacked_origins(peer, member);
     for (i3p_slots rest = lacked; rest;) {

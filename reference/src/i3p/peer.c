@@ -1,5 +1,8 @@
 /* The public functions of <ghost/i3p.h>, and those of upper.h. */
-#include "i3p/modules.h"
+#include "i3p/peer.h"
+
+#include "i3p/receive.h"
+#include "i3p/transmit.h"
 
 #include <sodium.h>
 
@@ -43,23 +46,40 @@ static bool settings_are_valid(const ghost_i3p_settings *settings)
 static void initialize(ghost_i3p *peer, const ghost_i3p_settings *settings, ghost_time now)
 {
     peer->settings = *settings;
-    peer->pool.allocator = &peer->settings.allocator;
     peer->now = now;
-    peer->timers_at = peer->send_at = GHOST_NEVER;
-    for (size_t timer = 0; timer < I3P_TIMERS; timer++)
-        peer->timers[timer] = GHOST_NEVER;
-    peer->status.made_at = peer->rows_round_at = peer->discarded_at = peer->broadcast_at = I3P_LONG_AGO;
     peer->game_id = settings->game_id;
     ghost_game_init(&peer->game);
-    peer->has_cell = settings->has_cell;
-    peer->cell.at = settings->cell;
-    ghost_joining_start(peer);
-    if (i3p_is_signed(peer)) {
-        uint8_t seed[GHOST_KEY_SIZE];
-        ghost_fill_random(&settings->random, seed, sizeof seed);
-        ghost_wire_key_pair(seed, &peer->key_pair);
-        sodium_memzero(seed, sizeof seed);
-    }
+    peer->pool = (i3p_pool){.allocator = &peer->settings.allocator};
+    i3p_timers_init(&peer->timers);
+    ghost_transmit_init(&peer->schedule);
+    ghost_contacts_init(&peer->contacts, i3p_is_signed(peer));
+    ghost_delivery_init(&peer->delivery);
+    ghost_forwarding_init(&peer->forwarding);
+    ghost_status_init(&peer->status);
+    ghost_cells_init(&peer->cells, settings);
+    ghost_joining_init(&peer->joining, settings, now);
+    i3p_arm(&peer->timers, I3P_TIMER_LEAVE, peer->joining.give_up_at);
+    if (i3p_is_signed(peer))
+        ghost_trust_make_key_pair(&peer->trust, &settings->random);
+}
+
+void ghost_i3p_enter_game(ghost_i3p *peer, const wire_datagram *welcome, const ghost_game *game,
+                          wire_bytes game_body)
+{
+    peer->id = welcome->header.recipient;
+    peer->game_id = welcome->header.game;
+    peer->game = *game;
+    peer->game_time_offset = welcome->handshake.elapsed - peer->now;
+    peer->game_body_size = (uint16_t)game_body.size;
+    memcpy(peer->game_body, game_body.data, game_body.size);
+    if (peer->settings.trust != GHOST_TRUST_OPEN)
+        ghost_wire_log_game_key(&peer->settings.key_log, peer->game_id, peer->settings.game_key);
+    ghost_matrix_add_slot(peer, peer->id, I3P_SELF);
+    ghost_matrix_new_version(peer);
+    ghost_joining_note_joined(&peer->joining, peer->now);
+    ghost_round_start(peer);
+    ghost_cells_start(peer);
+    i3p_emit(peer, (i3p_queued_event){.kind = GHOST_EVENT_JOINED, .peer = peer->id});
 }
 
 ghost_result ghost_i3p_create(const ghost_i3p_settings *settings, ghost_time now, ghost_i3p **peer)
@@ -75,7 +95,7 @@ ghost_result ghost_i3p_create(const ghost_i3p_settings *settings, ghost_time now
     if (created)
         initialize(created, &own, now);
     sodium_memzero(own.game_key, sizeof own.game_key);
-    if (!created || !ghost_events_reserve(created, 0)) {
+    if (!created || !i3p_reserve_events(created, 0)) {
         ghost_i3p_destroy(created);
         return GHOST_ERROR_NO_MEMORY;
     }
@@ -87,10 +107,10 @@ void ghost_i3p_destroy(ghost_i3p *peer)
 {
     if (!peer)
         return;
-    ghost_events_free(peer);
+    ghost_events_free(&peer->events, &peer->pool);
     ghost_membership_free(peer);
-    ghost_contacts_free(peer);
-    ghost_queue_free(&peer->queue, &peer->pool);
+    ghost_contacts_free(&peer->contacts, &peer->settings.allocator);
+    ghost_queue_free(&peer->delivery.queue, &peer->pool);
     ghost_pool_free(&peer->pool);
     ghost_allocator allocator = peer->settings.allocator;
     sodium_memzero(peer, sizeof *peer);
@@ -111,23 +131,16 @@ static void set_clock(ghost_i3p *peer, ghost_time now)
 void ghost_i3p_run_timers(ghost_i3p *peer, ghost_time now)
 {
     static void (*const handlers[I3P_TIMERS])(ghost_i3p *) = {
-        [I3P_TIMER_MEMBERSHIP] = ghost_membership_run,
-        [I3P_TIMER_LEAVE] = ghost_leave_run,
-        [I3P_TIMER_ROUND] = ghost_membership_run_round,
-        [I3P_TIMER_FORWARDING] = ghost_forwarding_run,
+        [I3P_TIMER_MEMBERSHIP] = ghost_membership_run, [I3P_TIMER_LEAVE] = ghost_leaving_run,
+        [I3P_TIMER_ROUND] = ghost_round_run,           [I3P_TIMER_FORWARDING] = ghost_forwarding_run,
         [I3P_TIMER_RELAY] = ghost_relay_run,
     };
     set_clock(peer, now);
-    while (peer->timers_at <= peer->now && peer->phase != I3P_SILENT) {
-        for (size_t timer = 0; timer < I3P_TIMERS && peer->phase != I3P_SILENT; timer++) {
-            if (peer->timers[timer] > peer->now)
-                continue;
-            peer->timers[timer] = GHOST_NEVER;
-            handlers[timer](peer);
-        }
-        peer->timers_at = GHOST_NEVER;
-        for (size_t timer = 0; timer < I3P_TIMERS; timer++)
-            peer->timers_at = min_of(peer->timers_at, peer->timers[timer]);
+    while (peer->timers.earliest <= peer->now && peer->leaving.stage != I3P_SILENT) {
+        for (i3p_timer timer = 0; timer < I3P_TIMERS && peer->leaving.stage != I3P_SILENT; timer++)
+            if (i3p_timers_take_due(&peer->timers, timer, peer->now))
+                handlers[timer](peer);
+        i3p_timers_find_earliest(&peer->timers);
     }
 }
 
@@ -145,27 +158,32 @@ static bool transmit(void *object, ghost_time now, ghost_datagram *datagram)
 {
     ghost_i3p *peer = object;
     ghost_i3p_run_timers(peer, now);
-    if (peer->phase == I3P_SILENT) /* MEMBER-1, MEMBER-10 */
+    if (peer->leaving.stage == I3P_SILENT) /* MEMBER-1, MEMBER-10 */
         return false;
-    return ghost_joining_transmit(peer, datagram) || ghost_transmit_to_peer(peer, datagram);
+    return ghost_transmit_next(peer, datagram);
 }
 
 static ghost_time deadline(const void *object)
 {
     const ghost_i3p *peer = object;
-    if (peer->phase == I3P_SILENT)
+    if (peer->leaving.stage == I3P_SILENT)
         return GHOST_NEVER;
-    if (peer->strangers_owed)
+    if (peer->contacts.any_owed_status)
         return peer->now;
-    ghost_time at = min_of(peer->timers_at, peer->send_at);
-    if (peer->server.request_at < at)
-        at = min_of(at, ghost_joining_deadline(peer));
+    ghost_time at = min_of(peer->timers.earliest, peer->schedule.send_at);
+    if (peer->joining.request_at < at)
+        at = min_of(at, ghost_joining_deadline(&peer->joining, peer->game.rate_limit));
     return max_of(at, peer->now);
 }
 
 static bool has_event(const void *object)
 {
     return ((const ghost_i3p *)object)->events.count;
+}
+
+const ghost_event *ghost_i3p_next_event(ghost_i3p *peer)
+{
+    return ghost_events_next(&peer->events, &peer->pool);
 }
 
 ghost_endpoint ghost_i3p_endpoint(ghost_i3p *peer)
@@ -181,7 +199,7 @@ ghost_result ghost_i3p_broadcast_on(ghost_i3p *peer, ghost_time now, uint8_t cha
     set_clock(peer, now);
     ghost_result result = ghost_delivery_broadcast(peer, channel, (wire_bytes){data, size});
     if (result == GHOST_OK && number)
-        *number = peer->queue.entry;
+        *number = peer->delivery.queue.entry;
     return result;
 }
 
@@ -193,28 +211,26 @@ ghost_result ghost_i3p_broadcast(ghost_i3p *peer, ghost_time now, const void *da
 void ghost_i3p_set_urgent(ghost_i3p *peer, ghost_time now, bool urgent)
 {
     set_clock(peer, now);
-    for (i3p_slots rest = urgent && !peer->urgent ? peer->members : 0; rest;)
-        i3p_attend(peer, i3p_next(peer, &rest), peer->now);
-    peer->urgent = urgent;
+    ghost_selection_set_urgent(peer, urgent);
 }
 
 ghost_result ghost_i3p_enter_cell(ghost_i3p *peer, ghost_time now, const wire_cell *cell)
 {
-    if (peer->phase != I3P_PLAYING)
+    if (!i3p_is_playing(peer))
         return GHOST_ERROR_NOT_JOINED;
     if (!i3p_has_cells(peer))
         return GHOST_ERROR_WRONG_MODE;
     set_clock(peer, now);
-    if (!peer->has_cell || memcmp(&cell->at, &peer->cell.at, sizeof cell->at) != 0)
+    if (!peer->cells.has_cell || memcmp(&cell->at, &peer->cells.cell.at, sizeof cell->at) != 0)
         ghost_cells_enter(peer, cell);
     return GHOST_OK;
 }
 
 ghost_result ghost_i3p_set_cell(ghost_i3p *peer, ghost_time now, ghost_point cell)
 {
-    uint32_t changes = peer->has_cell ? peer->cell.frame + 1 : 0;
+    uint32_t changes = peer->cells.has_cell ? peer->cells.cell.frame + 1 : 0;
     ghost_result result = ghost_i3p_enter_cell(peer, now, &(wire_cell){cell, changes});
-    ghost_leave_if_counter_is_low(peer, peer->cell.frame, UINT32_MAX);
+    ghost_leaving_check_counter(peer, peer->cells.cell.frame, UINT32_MAX);
     return result;
 }
 
@@ -225,16 +241,16 @@ void ghost_i3p_count_drop(ghost_i3p *peer, ghost_reception reception)
 
 bool ghost_i3p_cell_answered(const ghost_i3p *peer)
 {
-    return peer->server.cell_answered;
+    return peer->joining.cell_answered;
 }
 
 ghost_result ghost_i3p_leave(ghost_i3p *peer, ghost_time now)
 {
     set_clock(peer, now);
-    if (peer->phase == I3P_JOINING)
-        ghost_leave_fall_silent(peer, GHOST_EVENT_LEFT, 0);
-    else if (peer->phase == I3P_PLAYING)
-        ghost_leave_begin(peer);
+    if (i3p_is_joining(peer))
+        ghost_leaving_fall_silent(peer, GHOST_EVENT_LEFT, 0);
+    else if (i3p_is_playing(peer))
+        ghost_leaving_begin(peer);
     else
         return GHOST_ERROR_NOT_JOINED;
     return GHOST_OK;

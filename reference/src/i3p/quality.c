@@ -1,5 +1,4 @@
-/* What a peer learns of its links from its own traffic, and reports in `heard` and LINKS (LINK-7, LINK-8). */
-#include "i3p/modules.h"
+#include "i3p/quality.h"
 
 enum {
     GUESSED_ROUND_TRIP = 100 * I3P_MILLISECOND,
@@ -23,45 +22,49 @@ static const double negligible_loss = 0.0005;
 static const double surprising_loss = 0.15;
 static const double unlikely_silence = 0.002;
 
-ghost_time ghost_quality_shortest_round_trip(const i3p_member *member)
+void ghost_quality_init(i3p_quality *quality, const i3p_link *link)
 {
-    const i3p_quality *quality = &member->quality;
+    *quality = (i3p_quality){.echoed_sent_at = I3P_LONG_AGO, .congested_until = I3P_LONG_AGO};
+    quality->heard_until = link->accepted_at + I3P_SECOND; /* LINK-7 */
+}
+
+ghost_time ghost_quality_shortest_round_trip(const i3p_quality *quality)
+{
     return quality->has_round_trip ? min_of(quality->shortest, quality->shortest_before) : 0;
 }
 
 /* Loss from a full queue must not be answered with more copies. Such a queue shows as a run of round trips
  * that are all longer than the link's jitter explains. */
-static void watch_for_congestion(const ghost_i3p *peer, i3p_member *member, ghost_time sample)
+static void watch_for_congestion(i3p_quality *quality, ghost_time sample, ghost_time now)
 {
-    i3p_quality *quality = &member->quality;
     quality->shortest = min_of(quality->shortest, sample);
     ghost_time change = sample - quality->last_sample;
     quality->last_sample = sample;
     /* A growing queue only ever adds to the round trip, so the falls alone measure jitter. */
     quality->jitter += (max_of(-change, 0) - quality->jitter) / 16;
-    if (sample <= ghost_quality_shortest_round_trip(member) + STANDING_QUEUE + 8 * quality->jitter)
+    if (sample <= ghost_quality_shortest_round_trip(quality) + STANDING_QUEUE + 8 * quality->jitter)
         quality->slow_samples = 0;
     else if (++quality->slow_samples >= SLOW_SAMPLES_FOR_CONGESTION)
-        quality->congested_until = peer->now + CONGESTION_LASTS;
+        quality->congested_until = now + CONGESTION_LASTS;
 }
 
-static void measure_round_trip(const ghost_i3p *peer, i3p_member *member, const wire_header *header)
+static void measure_round_trip(i3p_quality *quality, const i3p_link *link, const wire_header *header,
+                               ghost_time now, uint32_t timestamp)
 {
-    i3p_quality *quality = &member->quality;
-    ghost_time age = wire_signed(i3p_timestamp(peer) - header->echo_timestamp);
+    ghost_time age = wire_signed(timestamp - header->echo_timestamp);
     ghost_time sample = age - header->echo_held;
-    if (!header->echo_number || header->echo_number > member->contact->link.sent_number || sample < 0 ||
+    if (!header->echo_number || header->echo_number > link->sent_number || sample < 0 ||
         age > LONGEST_ROUND_TRIP)
         return;
-    bool is_fresh = peer->now - age > quality->echoed_sent_at;
-    quality->echoed_sent_at = max_of(quality->echoed_sent_at, peer->now - age);
+    bool is_fresh = now - age > quality->echoed_sent_at;
+    quality->echoed_sent_at = max_of(quality->echoed_sent_at, now - age);
     if (!quality->has_round_trip) {
         quality->has_round_trip = true;
         quality->round_trip = quality->shortest = quality->shortest_before = sample;
         quality->deviation = sample / 4;
     }
     if (is_fresh)
-        watch_for_congestion(peer, member, sample);
+        watch_for_congestion(quality, sample, now);
     ghost_time error = sample - quality->round_trip;
     quality->round_trip += error / 8;
     if (quality->round_trip_samples < MOST_ROUND_TRIP_SAMPLES)
@@ -93,15 +96,14 @@ static void count_latecomer(i3p_quality *quality, uint32_t behind)
     quality->reordering = (uint32_t)min_of(2 * (ghost_time)behind, MOST_REORDERING);
 }
 
-/* Counts the datagrams that have had their time to arrive. */
-static void measure_loss(i3p_member *member)
+/* Counts the datagrams that have had their time to arrive. True if the loss is well above that last reported.
+ */
+static bool measure_loss(i3p_quality *quality, const i3p_replay_window *received)
 {
-    i3p_quality *quality = &member->quality;
-    const i3p_link *link = &member->contact->link;
-    if (link->highest_number - quality->counted_number > I3P_REPLAY_WINDOW)
-        quality->counted_number = link->highest_number - I3P_REPLAY_WINDOW;
-    while (link->highest_number - quality->counted_number > quality->reordering) {
-        if (!(link->accepted >> (link->highest_number - ++quality->counted_number) & 1)) {
+    if (received->highest_number - quality->counted_number > I3P_REPLAY_WINDOW)
+        quality->counted_number = received->highest_number - I3P_REPLAY_WINDOW;
+    while (received->highest_number - quality->counted_number > quality->reordering) {
+        if (!(received->accepted >> (received->highest_number - ++quality->counted_number) & 1)) {
             quality->missing_run++;
             continue;
         }
@@ -110,10 +112,10 @@ static void measure_loss(i3p_member *member)
         count_datagram(quality, false);
         quality->missing_run = 0;
     }
-    if (quality->loss_in > quality->reported_loss * 5 / 4) {
-        member->owed.links = true; /* so that its repeats start without waiting for the round */
-        quality->reported_loss = quality->loss_in;
-    }
+    if (quality->loss_in <= quality->reported_loss * 5 / 4)
+        return false;
+    quality->reported_loss = quality->loss_in;
+    return true;
 }
 
 /* Counted in datagrams, so that a link which has become busy soon forgets its idle pace. */
@@ -138,31 +140,27 @@ static ghost_time time_until_overdue(const i3p_quality *quality)
     return min_of(max_of(wait, SHORTEST_HEARD), I3P_REACHABLE_FOR - 1);
 }
 
-void ghost_quality_measure(ghost_i3p *peer, i3p_member *member, const i3p_link *before,
-                           const wire_header *header)
+bool ghost_quality_measure(i3p_quality *quality, const i3p_link *link, const i3p_replay_window *before,
+                           const wire_header *header, ghost_time now, uint32_t timestamp)
 {
-    i3p_quality *quality = &member->quality;
+    bool loss_has_risen = false;
     quality->bytes_received += header->length;
-    measure_round_trip(peer, member, header);
+    measure_round_trip(quality, link, header, now, timestamp);
     if (header->number > before->highest_number) {
         if (!quality->counted_number) /* what it sent before it was a member is no loss */
             quality->counted_number = header->number - 1;
-        measure_loss(member);
-        measure_spacing(quality,
-                        (peer->now - before->highest_at) / (header->number - before->highest_number));
+        loss_has_risen = measure_loss(quality, &link->received);
+        measure_spacing(quality, (now - before->highest_at) / (header->number - before->highest_number));
     } else if (header->number <= quality->counted_number) {
         count_latecomer(quality, before->highest_number - header->number);
     }
-    if (member->relay && !i3p_is_heard(peer, member))
-        i3p_arm(peer, I3P_TIMER_RELAY, peer->now);
-    quality->heard_until = peer->now + time_until_overdue(quality);
-    i3p_arm(peer, I3P_TIMER_RELAY, quality->heard_until + 1);
+    quality->heard_until = now + time_until_overdue(quality);
+    return loss_has_risen;
 }
 
-void ghost_quality_end_round(const ghost_i3p *peer, i3p_member *member, ghost_time length)
+void ghost_quality_end_round(i3p_quality *quality, uint32_t round, ghost_time length)
 {
-    i3p_quality *quality = &member->quality;
-    if (peer->rounds % ROUNDS_PER_SPAN == 0) { /* the route may have changed */
+    if (round % ROUNDS_PER_SPAN == 0) { /* the route may have changed */
         quality->shortest_before = quality->shortest;
         quality->shortest = quality->round_trip;
         quality->reordering /= 2;
@@ -178,46 +176,7 @@ void ghost_quality_end_round(const ghost_i3p *peer, i3p_member *member, ghost_ti
     quality->received_before_round = quality->bytes_received;
 }
 
-ghost_time ghost_quality_round_trip(const i3p_member *member)
+ghost_time ghost_quality_round_trip(const i3p_quality *quality)
 {
-    return member->quality.has_round_trip ? member->quality.round_trip : GUESSED_ROUND_TRIP;
-}
-
-static wire_link report(const ghost_i3p *peer, const i3p_member *member)
-{
-    const i3p_quality *quality = &member->quality;
-    wire_link link = {.peer = member->contact->id, .loss = I3P_LOSS_SCALE};
-    if (!i3p_is_reachable(peer, member->contact))
-        return link;
-    link.loss = (uint8_t)(quality->loss_in * I3P_LOSS_SCALE + 0.5);
-    if (!link.loss && quality->loss_in > 0)
-        link.loss = 1; /* rare loss is still worth a repeat */
-    if (quality->has_round_trip)
-        link.round_trip = (uint32_t)max_of(quality->usual_round_trip, 1);
-    return link;
-}
-
-bool ghost_quality_write_links(const ghost_i3p *peer, wire_writer *writer)
-{
-    wire_links links;
-    links.count = 0;
-    for (size_t column = 0; column < peer->row.count; column++)
-        if (peer->row_slots[column] != I3P_SELF)
-            links.links[links.count++] = report(peer, peer->slots[peer->row_slots[column]]);
-    return ghost_wire_write_links(writer, &links);
-}
-
-void ghost_quality_take_links(const ghost_i3p *peer, i3p_member *member, wire_bytes body)
-{
-    wire_reader reader = wire_reader_of(body);
-    wire_links links;
-    ghost_wire_read_links(&reader, &links);
-    for (const wire_link *link = links.links; link < links.links + links.count; link++) {
-        uint8_t slot = ghost_matrix_slot(peer, link->peer);
-        /* Total loss says that the link is down, and nothing of what it is like when it is up. */
-        if (slot == I3P_NO_SLOT || link->loss == I3P_LOSS_SCALE)
-            continue;
-        member->view.losses[slot] = link->loss;
-        member->view.round_trips[slot] = link->round_trip;
-    }
+    return quality->has_round_trip ? quality->round_trip : GUESSED_ROUND_TRIP;
 }

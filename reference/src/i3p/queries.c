@@ -1,5 +1,5 @@
 /* The functions of <ghost/i3p.h> that only look. */
-#include "i3p/modules.h"
+#include "i3p/peer.h"
 
 ghost_peer_id ghost_i3p_id(const ghost_i3p *peer)
 {
@@ -24,37 +24,37 @@ ghost_time ghost_i3p_game_time(const ghost_i3p *peer, ghost_time now)
 size_t ghost_i3p_members(const ghost_i3p *peer, ghost_peer_id ids[GHOST_MAX_MEMBERS])
 {
     size_t count = 0;
-    for (size_t column = 0; column < peer->row.count; column++)
-        if (column != peer->row.own)
-            ids[count++] = peer->row.peers[column];
+    for (size_t column = 0; column < peer->matrix.row.count; column++)
+        if (column != peer->matrix.row.own)
+            ids[count++] = peer->matrix.row.peers[column];
     return count;
 }
 
 static uint32_t count_unacknowledged(const ghost_i3p *peer, const i3p_member *member)
 {
-    uint32_t covered = peer->queue.entry;
+    uint32_t covered = peer->delivery.queue.entry;
     if (i3p_has(member->view.follows, I3P_SELF))
-        covered = i3p_entry_of(member, I3P_SELF);
+        covered = i3p_entry_of(&member->view, I3P_SELF);
     else if (member->mark.stands)
         covered = member->mark.number;
-    return covered < peer->queue.entry ? peer->queue.entry - covered : 0;
+    return covered < peer->delivery.queue.entry ? peer->delivery.queue.entry - covered : 0;
 }
 
 ghost_result ghost_i3p_link_stats_sized(const ghost_i3p *peer, ghost_peer_id member, ghost_link_stats *stats,
                                         size_t size)
 {
-    const i3p_member *other = ghost_matrix_member(peer, member);
+    const i3p_member *other = i3p_find_member(peer, member);
     if (!other)
         return GHOST_ERROR_UNKNOWN_PEER;
     const i3p_quality *quality = &other->quality;
-    const ghost_address *address = ghost_contact_address(peer, other->contact);
+    const ghost_address *address = ghost_contact_address(other->contact, peer->now);
     ghost_link_stats own = {
         .address = address ? *address : (ghost_address){.port = 0},
         .heard = i3p_is_heard(peer, other),
-        .relay = other->relay ? peer->slots[other->relay]->contact->id : 0,
+        .relay = other->relay.chosen ? peer->membership.by_slot[other->relay.chosen]->contact->id : 0,
         .round_trip = quality->round_trip,
         .loss_in = quality->loss_in,
-        .loss_out = other->view.losses[I3P_SELF] / (double)I3P_LOSS_SCALE,
+        .loss_out = other->reports.losses[I3P_SELF] / (double)I3P_LOSS_SCALE,
         .bytes_sent = quality->bytes_sent,
         .bytes_received = quality->bytes_received,
         .bytes_per_second_out = quality->rate_out,

@@ -47,6 +47,15 @@ static inline i3p_message *i3p_queue_get(const i3p_queue *queue, uint32_t number
     return number > queue->base && number <= queue->top ? queue->ring[number & (queue->capacity - 1)] : NULL;
 }
 
+/* Raises the entry by one and returns that message, if it is held. NULL otherwise. */
+static inline i3p_message *i3p_queue_advance(i3p_queue *queue)
+{
+    i3p_message *next = i3p_queue_get(queue, queue->entry + 1);
+    if (next)
+        queue->entry++;
+    return next;
+}
+
 /* Makes room for `number`, which is above the base. */
 bool ghost_queue_reserve(i3p_queue *queue, i3p_pool *pool, uint32_t number);
 /* Needs that room. It leaves the entry alone. */

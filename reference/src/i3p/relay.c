@@ -1,5 +1,7 @@
-/* Going round dead and slow links (FORWARD-6). The peer that misses an origin picks one relay and asks it. */
-#include "i3p/modules.h"
+#include "i3p/relay.h"
+
+#include "i3p/peer.h"
+#include "i3p/transmit.h"
 
 enum {
     RELAY_LASTS = 250 * I3P_MILLISECOND,
@@ -29,19 +31,21 @@ static ghost_time cost_through(const ghost_i3p *peer, const i3p_member *relay, c
 {
     const i3p_view *view = &relay->view;
     uint8_t slot = origin->slot;
-    if (relay == origin || !i3p_is_heard(peer, relay) || !i3p_has(view->follows & ~view->cannot_supply, slot))
+    if (relay == origin || !i3p_is_heard(peer, relay) ||
+        !i3p_has(view->follows & ~relay->relay.cannot_supply, slot))
         return GHOST_NEVER;
-    ghost_time cost = direct_cost(relay) +
-                      (view->round_trips[slot] ? view->round_trips[slot] : UNREPORTED_ROUND_TRIP) +
-                      (ghost_time)view->losses[slot] * DELAY_PER_LOSS_STEP;
+    ghost_time cost =
+        direct_cost(relay) +
+        (relay->reports.round_trips[slot] ? relay->reports.round_trips[slot] : UNREPORTED_ROUND_TRIP) +
+        (ghost_time)relay->reports.losses[slot] * DELAY_PER_LOSS_STEP;
     if (!i3p_has(view->hears, I3P_SELF))
         cost += UNREPORTED_ROUND_TRIP; /* the request may not get there */
     if (i3p_has(view->hears, slot))
         return cost;
     /* It may have a relay of its own. */
-    bool is_ahead = i3p_entry_of(relay, slot) > origin->queue.entry;
-    return is_ahead || origin->relay == relay->slot ? cost + SECOND_HAND_PENALTY * (is_ahead ? 1 : 2)
-                                                    : GHOST_NEVER;
+    bool is_ahead = i3p_entry_of(&relay->view, slot) > origin->received.queue.entry;
+    return is_ahead || origin->relay.chosen == relay->slot ? cost + SECOND_HAND_PENALTY * (is_ahead ? 1 : 2)
+                                                           : GHOST_NEVER;
 }
 
 /* I3P_SELF if there is none. The present relay is favoured, since a change costs a round trip. */
@@ -49,10 +53,10 @@ static uint8_t best_relay(const ghost_i3p *peer, const i3p_member *origin, ghost
 {
     uint8_t best = I3P_SELF;
     *best_cost = GHOST_NEVER;
-    for (i3p_slots rest = peer->members; rest;) {
+    for (i3p_slots rest = peer->membership.members; rest;) {
         const i3p_member *relay = i3p_next(peer, &rest);
         ghost_time cost = cost_through(peer, relay, origin);
-        if (cost != GHOST_NEVER && relay->slot == origin->relay)
+        if (cost != GHOST_NEVER && relay->slot == origin->relay.chosen)
             cost -= cost / 8;
         if (cost < *best_cost) {
             *best_cost = cost;
@@ -62,9 +66,9 @@ static uint8_t best_relay(const ghost_i3p *peer, const i3p_member *origin, ghost
     return best;
 }
 
-void ghost_relay_find_detours(ghost_i3p *peer)
+static void find_detours(ghost_i3p *peer)
 {
-    for (i3p_slots rest = relays(peer) ? peer->members : 0; rest;) {
+    for (i3p_slots rest = relays(peer) ? peer->membership.members : 0; rest;) {
         i3p_member *origin = i3p_next(peer, &rest);
         ghost_time direct = direct_cost(origin);
         ghost_time cost;
@@ -72,14 +76,40 @@ void ghost_relay_find_detours(ghost_i3p *peer)
         bool better = relay && origin->quality.has_round_trip &&
                       cost + SMALLEST_SAVING + origin->quality.jitter <= direct &&
                       cost * 100 < direct * (100 - (ghost_time)peer->settings.detour_advantage);
-        origin->detour = better ? relay : I3P_SELF;
+        origin->relay.detour = better ? relay : I3P_SELF;
     }
+}
+
+void ghost_relay_run_round(ghost_i3p *peer)
+{
+    for (i3p_slots rest = peer->membership.members; rest;)
+        i3p_next(peer, &rest)->relay.cannot_supply = 0;
+    find_detours(peer);
+}
+
+void ghost_relay_remove_member(ghost_i3p *peer, uint8_t slot)
+{
+    for (i3p_slots rest = peer->membership.members | peer->membership.departed; rest;) {
+        i3p_member_relay *relay = &i3p_next(peer, &rest)->relay;
+        relay->relayed_to &= ~i3p_bit(slot);
+        relay->asked_for &= ~i3p_bit(slot);
+        if (relay->chosen == slot)
+            relay->chosen = I3P_SELF;
+        if (relay->detour == slot)
+            relay->detour = I3P_SELF;
+    }
+    i3p_arm(&peer->timers, I3P_TIMER_RELAY, peer->now);
+}
+
+void ghost_relay_forget_slot(i3p_member_relay *relay, uint8_t slot)
+{
+    relay->cannot_supply &= ~i3p_bit(slot);
 }
 
 static bool others_are_ahead(const ghost_i3p *peer, const i3p_member *origin)
 {
-    for (i3p_slots rest = peer->members; rest;)
-        if (i3p_entry_of(i3p_next(peer, &rest), origin->slot) > origin->queue.entry)
+    for (i3p_slots rest = peer->membership.members; rest;)
+        if (i3p_entry_of(&i3p_next(peer, &rest)->view, origin->slot) > origin->received.queue.entry)
             return true;
     return false;
 }
@@ -88,45 +118,45 @@ static bool others_are_ahead(const ghost_i3p *peer, const i3p_member *origin)
  * brought. */
 static void doubt_silent_link(const ghost_i3p *peer, i3p_member *origin)
 {
-    if (origin->followed && i3p_is_heard(peer, origin) &&
+    if (origin->received.followed && i3p_is_heard(peer, origin) &&
         peer->now - origin->contact->link.accepted_at > SUSPICIOUS_SILENCE + 4 * origin->quality.jitter &&
         others_are_ahead(peer, origin))
-        origin->quality.heard_until = peer->now - 1;
+        i3p_quality_note_overdue(&origin->quality, peer->now);
 }
 
 static uint8_t choose_relay(const ghost_i3p *peer, const i3p_member *origin)
 {
     bool heard = i3p_is_heard(peer, origin);
-    if (!origin->followed || (heard && !origin->detour))
+    if (!origin->received.followed || (heard && !origin->relay.detour))
         return I3P_SELF;
-    if (peer->now - origin->message_at > ACTIVE_FOR && !others_are_ahead(peer, origin))
+    if (peer->now - origin->received.message_at > ACTIVE_FOR && !others_are_ahead(peer, origin))
         return I3P_SELF;
     ghost_time cost;
-    return heard ? origin->detour : best_relay(peer, origin, &cost);
+    return heard ? origin->relay.detour : best_relay(peer, origin, &cost);
 }
 
 void ghost_relay_run(ghost_i3p *peer)
 {
     if (!relays(peer))
         return;
-    for (i3p_slots rest = peer->members; rest;) {
+    for (i3p_slots rest = peer->membership.members; rest;) {
         i3p_member *origin = i3p_next(peer, &rest);
         doubt_silent_link(peer, origin);
         if (i3p_is_heard(peer, origin))
-            i3p_arm(peer, I3P_TIMER_RELAY, origin->quality.heard_until + 1);
+            i3p_arm(&peer->timers, I3P_TIMER_RELAY, origin->quality.heard_until + 1);
         uint8_t chosen = choose_relay(peer, origin);
-        bool changed = chosen != origin->relay;
-        if (changed && origin->relay)
-            peer->slots[origin->relay]->relay_wanted &= ~i3p_bit(origin->slot);
-        origin->relay = chosen;
+        bool changed = chosen != origin->relay.chosen;
+        if (changed && origin->relay.chosen)
+            peer->membership.by_slot[origin->relay.chosen]->relay.asked_for &= ~i3p_bit(origin->slot);
+        origin->relay.chosen = chosen;
         if (!chosen)
             continue;
         /* The request rides in every datagram to the relay. */
-        i3p_member *relay = peer->slots[chosen];
-        relay->relay_wanted |= i3p_bit(origin->slot);
+        i3p_member *relay = peer->membership.by_slot[chosen];
+        relay->relay.asked_for |= i3p_bit(origin->slot);
         ghost_time wait = max_of(relay->contact->link.sent_at + ASK_EVERY - peer->now, 0);
-        i3p_owe(peer, relay, &relay->owed.ack_by, changed ? 0 : wait);
-        i3p_arm(peer, I3P_TIMER_RELAY, peer->now + ASK_EVERY / 2);
+        i3p_owe_ack(peer, relay, changed ? 0 : wait);
+        i3p_arm(&peer->timers, I3P_TIMER_RELAY, peer->now + ASK_EVERY / 2);
     }
 }
 
@@ -134,52 +164,54 @@ void ghost_relay_write_request(const ghost_i3p *peer, const i3p_member *member, 
 {
     wire_set origins;
     origins.count = 0;
-    for (i3p_slots rest = member->relay_wanted; rest;)
+    for (i3p_slots rest = member->relay.asked_for; rest;)
         ghost_wire_set_add(&origins, i3p_next(peer, &rest)->contact->id);
     ghost_wire_write_set_item(writer, WIRE_RELAY, &origins);
 }
 
-void ghost_relay_take_request(ghost_i3p *peer, i3p_member *member, wire_bytes body)
+static void start_relaying(ghost_i3p *peer, i3p_member *member, i3p_member *origin)
 {
-    wire_reader reader = wire_reader_of(body);
-    wire_set origins;
-    ghost_wire_read_set(&reader, false, &origins);
-    for (size_t i = 0; relays(peer) && i < origins.count; i++) {
-        uint8_t slot = ghost_matrix_slot(peer, origins.ids[i]);
+    if (ghost_selection_open_window(peer, member, origin->slot, peer->now + RELAY_LASTS))
+        origin->relay.relayed_to |= i3p_bit(member->slot);
+}
+
+/* FORWARD-6 */
+void ghost_relay_take_request(ghost_i3p *peer, i3p_member *member, const wire_set *origins)
+{
+    for (size_t i = 0; relays(peer) && i < origins->count; i++) {
+        uint8_t slot = ghost_slot_index_find(&peer->matrix.index, origins->ids[i]);
         if (slot == I3P_NO_SLOT || slot == I3P_SELF || slot == member->slot)
             continue;
-        ghost_selection_open_stream(peer, member, slot, peer->now + RELAY_LASTS);
+        i3p_member *origin = peer->membership.by_slot[slot];
+        start_relaying(peer, member, origin);
         /* Their acknowledgements need the detour too. */
-        member->owed.rows |= i3p_bit(slot);
-        peer->slots[slot]->owed.rows |= i3p_bit(member->slot);
+        i3p_owe_row(&member->owed, slot);
+        i3p_owe_row(&origin->owed, member->slot);
     }
 }
 
-void ghost_relay_take_supply(ghost_i3p *peer, i3p_member *member, wire_bytes body)
+void ghost_relay_take_supply(const ghost_i3p *peer, i3p_member *member, const wire_supply *supply)
 {
-    wire_reader reader = wire_reader_of(body);
-    wire_supply supply;
-    ghost_wire_read_supply(&reader, &supply);
-    const i3p_member *origin = ghost_matrix_member(peer, supply.origin);
-    if (origin && origin->queue.entry + 1 < supply.oldest)
-        member->view.cannot_supply |= i3p_bit(origin->slot);
+    const i3p_member *origin = i3p_find_member(peer, supply->origin);
+    if (origin && origin->received.queue.entry + 1 < supply->oldest)
+        member->relay.cannot_supply |= i3p_bit(origin->slot);
 }
 
 void ghost_relay_pass_on(ghost_i3p *peer, i3p_member *origin)
 {
-    for (i3p_slots rest = origin->relayed_to; rest;) {
+    for (i3p_slots rest = origin->relay.relayed_to; rest;) {
         i3p_member *member = i3p_next(peer, &rest);
-        if (i3p_has(member->open_streams, origin->slot))
-            i3p_attend(peer, member, peer->now);
+        if (i3p_has(member->selection.open_windows, origin->slot))
+            i3p_check_due_by(peer, member, peer->now);
         else
-            origin->relayed_to &= ~i3p_bit(member->slot);
+            origin->relay.relayed_to &= ~i3p_bit(member->slot);
     }
 }
 
 unsigned ghost_relay_rank(const ghost_i3p *peer, const i3p_member *member, const i3p_member *origin)
 {
     unsigned rank = 0;
-    for (i3p_slots rest = member->view.hears & peer->members & ~i3p_bit(origin->slot); rest;) {
+    for (i3p_slots rest = member->view.hears & peer->membership.members & ~i3p_bit(origin->slot); rest;) {
         const i3p_member *rival = i3p_next(peer, &rest);
         rank += rival->contact->id < peer->id &&
                 (i3p_has(rival->view.hears, origin->slot) || !i3p_has(rival->view.follows, origin->slot));
@@ -192,12 +224,13 @@ unsigned ghost_relay_rank(const ghost_i3p *peer, const i3p_member *member, const
 void ghost_relay_consider_volunteering(ghost_i3p *peer, i3p_member *member, i3p_member *origin,
                                        ghost_time stuck_for)
 {
-    ghost_time patience = ghost_quality_round_trip(member) + peer->game.ack_deadline;
+    ghost_time patience = ghost_quality_round_trip(&member->quality) + peer->game.ack_deadline;
     if (!relays(peer) || stuck_for < patience)
         return;
     /* Counted from the message's arrival, since FORWARD-1 keeps starting the other clock again. */
-    const i3p_message *oldest = i3p_queue_get(&origin->queue, i3p_entry_of(member, origin->slot) + 1);
+    const i3p_message *oldest =
+        i3p_queue_get(&origin->received.queue, i3p_entry_of(&member->view, origin->slot) + 1);
     ghost_time turn = patience * peer->settings.popularity / 100 * ghost_relay_rank(peer, member, origin);
     if (peer->now - oldest->stored_at >= patience + turn)
-        ghost_selection_open_stream(peer, member, origin->slot, peer->now + RELAY_LASTS);
+        start_relaying(peer, member, origin);
 }

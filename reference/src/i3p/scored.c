@@ -3,10 +3,9 @@
  * A copy of a message is worth  risk x (newness + recovery x time stuck) / (1 + popularity x other senders),
  * where the risk is the chance that no copy sent so far will arrive. It is sent if that covers its cost in
  * bytes. A message that is new to the member, or known to be lost, always goes. */
-#include "i3p/modules.h"
+#include "i3p/peer.h"
 
 enum {
-    FIRST_CAPACITY = 16,
     MOST_URGENT_COPIES = 8,   /* after which a long backlog gives its later messages their turn */
     UNPROVEN_DATAGRAMS = 128, /* until then a link that reports no loss is taken to have a little */
     REFERENCE_ROUND_TRIP = 100 * I3P_MILLISECOND,
@@ -16,80 +15,62 @@ enum {
     CONGESTED_REPAIR_SPAN = 300
 };
 
-/* One stream, as it stands now. */
-typedef struct prospect {
-    i3p_stream *stream;
+/* What the member lacks of one origin, as it stands now. */
+typedef struct backlog {
+    i3p_send_window *window;
     const i3p_queue *queue;
     uint32_t top; /* the last message that may go */
     uint32_t last_repairable;
     uint8_t origin;
     double value; /* of a copy that is certain to be needed */
-} prospect;
+} backlog;
 
 /* The link, as it stands now. */
-typedef struct outlook {
+typedef struct link_state {
     double loss;
     ghost_time lost_before; /* a copy sent earlier has been passed by an echo */
     ghost_time timeout;     /* after which an answer is overdue */
     bool reachable, congested, urgent, may_repeat;
-} outlook;
+} link_state;
 
 static const double unproven_loss = 0.01;
 
 static double expected_loss(const i3p_member *member)
 {
-    if (!member->view.losses[I3P_SELF] && member->contact->link.sent_number < UNPROVEN_DATAGRAMS)
+    if (!member->reports.losses[I3P_SELF] && member->contact->link.sent_number < UNPROVEN_DATAGRAMS)
         return unproven_loss;
-    return member->view.losses[I3P_SELF] * (1.0 / I3P_LOSS_SCALE);
+    return member->reports.losses[I3P_SELF] * (1.0 / I3P_LOSS_SCALE);
 }
 
-static outlook look_at_link(const ghost_i3p *peer, const i3p_member *member)
+static link_state assess_link(const ghost_i3p *peer, const i3p_member *member)
 {
     const i3p_quality *quality = &member->quality;
-    outlook link = {
-        .loss = expected_loss(member),
-        .lost_before = quality->echoed_sent_at - 2 * quality->deviation, /* allows for reordering */
-        .timeout = ghost_quality_round_trip(member) + 4 * quality->deviation + peer->game.ack_deadline,
-        .reachable = i3p_is_reachable(peer, member->contact),
-        .congested = peer->now <= quality->congested_until,
-        .urgent = ghost_selection_is_urgent(peer, member)};
+    link_state link = {.loss = expected_loss(member),
+                       .lost_before =
+                           quality->echoed_sent_at - 2 * quality->deviation, /* allows for reordering */
+                       .timeout = ghost_quality_round_trip(&member->quality) + 4 * quality->deviation +
+                                  peer->game.ack_deadline,
+                       .reachable = i3p_is_reachable(peer, member->contact),
+                       .congested = peer->now <= quality->congested_until,
+                       .urgent = ghost_selection_is_urgent(peer, member)};
     /* Near the rate limit, a repeat would only take the place of something that is needed. */
     link.may_repeat = link.reachable && !link.congested && (link.loss > 0 || link.urgent) &&
-                      !ghost_link_is_busy(peer, &member->contact->link);
+                      !ghost_link_is_busy(&member->contact->link, peer->now, peer->game.rate_limit);
     return link;
 }
 
-static i3p_copies *copies_of(const i3p_stream *stream, uint32_t number)
-{
-    return &stream->ring[number & (stream->capacity - 1)];
-}
-
-/* Without memory the stream keeps the window that it has. */
-static void widen(ghost_i3p *peer, i3p_stream *stream, uint32_t window)
-{
-    i3p_stream wider = *stream;
-    for (wider.capacity = FIRST_CAPACITY; wider.capacity < window;)
-        wider.capacity *= 2;
-    wider.ring = ghost_allocate(&peer->settings.allocator, wider.capacity * sizeof *wider.ring);
-    if (!wider.ring)
-        return;
-    for (uint32_t number = stream->floor + 1; number <= stream->sent; number++)
-        *copies_of(&wider, number) = *copies_of(stream, number);
-    ghost_release(&peer->settings.allocator, stream->ring);
-    *stream = wider;
-}
-
-static double value_of(const ghost_i3p *peer, const i3p_member *member, const outlook *link,
-                       const prospect *it)
+static double value_of(const ghost_i3p *peer, const i3p_member *member, const link_state *link,
+                       const backlog *it)
 {
     const ghost_i3p_settings *terms = &peer->settings;
     double value = terms->newness;
     /* On a long link a loss holds up more messages, each for longer. */
-    double length = (double)ghost_quality_shortest_round_trip(member) * (1.0 / REFERENCE_ROUND_TRIP);
+    double length =
+        (double)ghost_quality_shortest_round_trip(&member->quality) * (1.0 / REFERENCE_ROUND_TRIP);
     if (length > 1)
         value *= length * length;
     ghost_time stuck_for =
-        peer->now - i3p_queue_get(it->queue, it->stream->floor + 1)->stored_at - link->timeout;
+        peer->now - i3p_queue_get(it->queue, it->window->floor + 1)->stored_at - link->timeout;
     if (stuck_for > 0)
         value += (double)terms->recovery * (double)stuck_for / I3P_MILLISECOND;
     if (it->origin != I3P_SELF && i3p_has(member->view.hears, it->origin))
@@ -97,48 +78,42 @@ static double value_of(const ghost_i3p *peer, const i3p_member *member, const ou
     return value;
 }
 
-static uint32_t last_repairable(const outlook *link, const prospect *it)
+static uint32_t last_repairable(const link_state *link, const backlog *it)
 {
     size_t span = link->congested ? CONGESTED_REPAIR_SPAN : REPAIR_SPAN;
-    uint32_t last = it->stream->floor;
+    uint32_t last = it->window->floor;
     if (i3p_queue_get(it->queue, last + 1)->stored_at >= link->lost_before)
         return last; /* the usual case: no echo has passed any of them */
-    for (size_t bytes = 0; bytes < span && last < it->stream->sent;)
+    for (size_t bytes = 0; bytes < span && last < it->window->sent;)
         bytes += i3p_queue_get(it->queue, ++last)->size;
     return last;
 }
 
-/* False if the stream has nothing that the member lacks. */
-static bool look_at_stream(ghost_i3p *peer, i3p_member *member, const outlook *link, uint8_t origin,
-                           prospect *it)
+/* False if the window has nothing that the member lacks. */
+static bool assess_backlog(ghost_i3p *peer, i3p_member *member, const link_state *link, uint8_t origin,
+                           backlog *it)
 {
-    i3p_stream *stream = member->streams[origin];
-    bool is_luxury = origin != I3P_SELF && i3p_has(member->view.hears, origin);
-    if (peer->now > stream->until || (link->congested && is_luxury)) {
-        member->open_streams &= ~i3p_bit(origin);
+    i3p_send_window *window = member->selection.windows[origin];
+    bool is_optional = origin != I3P_SELF && i3p_has(member->view.hears, origin);
+    if (peer->now > window->until || (link->congested && is_optional)) {
+        i3p_selection_close_window(&member->selection, origin);
         return false;
     }
     const i3p_queue *queue = i3p_queue_of(peer, origin);
     uint32_t floor = ghost_selection_floor(peer, member, origin);
     if (floor >= queue->entry)
         return false;
-    if (floor < stream->floor || floor > stream->sent)
-        stream->sent = floor;
-    stream->floor = floor;
-    if (queue->entry - floor > stream->capacity)
-        widen(peer, stream, queue->entry - floor);
-    *it = (prospect){.stream = stream, .queue = queue, .top = queue->entry, .origin = origin};
-    if (it->top - floor > stream->capacity)
-        it->top = floor + stream->capacity;
+    *it = (backlog){.window = window, .queue = queue, .origin = origin};
+    it->top = ghost_send_window_move(window, &peer->settings.allocator, floor, queue->entry);
     it->last_repairable = last_repairable(link, it);
     it->value = value_of(peer, member, link, it);
     return it->top > floor;
 }
 
-static bool repeat_pays(const ghost_i3p *peer, const outlook *link, const prospect *it, uint32_t number,
+static bool repeat_pays(const ghost_i3p *peer, const link_state *link, const backlog *it, uint32_t number,
                         uint32_t extra_cost)
 {
-    uint32_t count = copies_of(it->stream, number)->count;
+    uint32_t count = i3p_copies_of(it->window, number)->count;
     if (count > peer->settings.max_repeats)
         return false;
     double worth = it->value;
@@ -147,29 +122,30 @@ static bool repeat_pays(const ghost_i3p *peer, const outlook *link, const prospe
     return worth >= (double)i3p_queue_get(it->queue, number)->size + extra_cost;
 }
 
-/* Silence condemns only the oldest message. Its answer then tells of the rest. */
-static ghost_time lost_at(const outlook *link, const prospect *it, uint32_t number)
+/* Silence counts only against the oldest message. Its answer then tells of the rest. */
+static ghost_time lost_at(const link_state *link, const backlog *it, uint32_t number)
 {
-    ghost_time last_at = copies_of(it->stream, number)->last_at;
+    ghost_time last_at = i3p_copies_of(it->window, number)->last_at;
     if (last_at < link->lost_before && number <= it->last_repairable)
         return last_at;
-    return number == it->stream->floor + 1 && link->reachable ? last_at + link->timeout : GHOST_NEVER;
+    return number == it->window->floor + 1 && link->reachable ? last_at + link->timeout : GHOST_NEVER;
 }
 
-static ghost_time stream_due(const ghost_i3p *peer, const i3p_member *member, const outlook *link,
-                             const prospect *it)
+static ghost_time backlog_due(const ghost_i3p *peer, const i3p_member *member, const link_state *link,
+                              const backlog *it)
 {
-    if (it->stream->sent < it->top)
+    if (it->window->sent < it->top)
         return peer->now; /* FORWARD-6 */
     ghost_time due = GHOST_NEVER;
     /* While messages keep coming, a repair can ride with the next. */
     bool can_share = !link->urgent && ghost_selection_is_streaming(peer);
-    ghost_time repairs_from = can_share ? peer->broadcast_at + peer->settings.repeat_wait + 1 : I3P_LONG_AGO;
+    ghost_time repairs_from =
+        can_share ? peer->delivery.broadcast_at + peer->settings.repeat_wait + 1 : I3P_LONG_AGO;
     if (link->urgent && link->may_repeat) /* FORWARD-7 */
         due = member->contact->link.sent_at + peer->settings.urgent_interval;
-    for (uint32_t number = it->stream->floor + 1; number <= it->top; number++) {
+    for (uint32_t number = it->window->floor + 1; number <= it->top; number++) {
         due = min_of(due, max_of(lost_at(link, it, number), repairs_from));
-        ghost_time repeat_at = copies_of(it->stream, number)->last_at + peer->settings.repeat_wait;
+        ghost_time repeat_at = i3p_copies_of(it->window, number)->last_at + peer->settings.repeat_wait;
         if (link->may_repeat && repeat_at < due &&
             repeat_pays(peer, link, it, number, peer->settings.header_cost))
             due = repeat_at;
@@ -179,51 +155,48 @@ static ghost_time stream_due(const ghost_i3p *peer, const i3p_member *member, co
 
 static ghost_time scored_due(ghost_i3p *peer, i3p_member *member)
 {
-    outlook link = look_at_link(peer, member);
+    link_state link = assess_link(peer, member);
     ghost_time due = GHOST_NEVER;
-    prospect it;
-    for (i3p_slots rest = member->open_streams; rest;)
-        if (look_at_stream(peer, member, &link, i3p_pop(&rest), &it))
-            due = min_of(due, stream_due(peer, member, &link, &it));
+    backlog it;
+    for (i3p_slots rest = member->selection.open_windows; rest;)
+        if (assess_backlog(peer, member, &link, i3p_pop(&rest), &it))
+            due = min_of(due, backlog_due(peer, member, &link, &it));
     return due;
 }
 
-static bool is_worth_repeating(const ghost_i3p *peer, const outlook *link, const prospect *it,
+static bool is_worth_repeating(const ghost_i3p *peer, const link_state *link, const backlog *it,
                                uint32_t number)
 {
-    const i3p_copies *copies = copies_of(it->stream, number);
+    const i3p_copies *copies = i3p_copies_of(it->window, number);
     if (!link->may_repeat || copies->last_at == peer->now)
         return false;
-    if (link->urgent && (number == it->stream->floor + 1 || copies->count < MOST_URGENT_COPIES))
+    if (link->urgent && (number == it->window->floor + 1 || copies->count < MOST_URGENT_COPIES))
         return true;
     return repeat_pays(peer, link, it, number, 0);
 }
 
 /* Oldest first, since delivery is in order. */
-static void fill_from(ghost_i3p *peer, const outlook *link, const prospect *it, wire_writer *writer)
+static void fill_from(ghost_i3p *peer, const link_state *link, const backlog *it, wire_writer *writer)
 {
-    i3p_stream *stream = it->stream;
-    for (uint32_t number = stream->floor + 1; number <= it->top; number++) {
-        bool needed = number > stream->sent || lost_at(link, it, number) <= peer->now;
+    i3p_send_window *window = it->window;
+    for (uint32_t number = window->floor + 1; number <= it->top; number++) {
+        bool needed = number > window->sent || lost_at(link, it, number) <= peer->now;
         if (!needed && !is_worth_repeating(peer, link, it, number))
             continue;
         if (!ghost_forwarding_write_message(peer, writer, it->origin, i3p_queue_get(it->queue, number)))
             return;
-        i3p_copies *copies = copies_of(stream, number);
-        *copies = (i3p_copies){peer->now, needed ? 1 : copies->count + 1};
-        if (number > stream->sent)
-            stream->sent = number;
+        i3p_send_window_note_copy(window, number, needed, peer->now);
     }
 }
 
 static void scored_fill(ghost_i3p *peer, i3p_member *member, wire_writer *writer)
 {
-    outlook link = look_at_link(peer, member);
-    prospect ranked[I3P_SLOTS];
+    link_state link = assess_link(peer, member);
+    backlog ranked[I3P_SLOTS];
     size_t count = 0;
-    prospect it;
-    for (i3p_slots rest = member->open_streams; rest;) {
-        if (!look_at_stream(peer, member, &link, i3p_pop(&rest), &it))
+    backlog it;
+    for (i3p_slots rest = member->selection.open_windows; rest;) {
+        if (!assess_backlog(peer, member, &link, i3p_pop(&rest), &it))
             continue;
         size_t place = count++;
         for (; place && ranked[place - 1].value < it.value; place--)

@@ -1,9 +1,72 @@
-/* Which peer is next owed a datagram, and what goes into it. */
-#include "i3p/modules.h"
+#include "i3p/transmit.h"
 
 enum {
     NAIVE_WHOLE_MATRIX = 16 /* with more columns it would leave too little room for messages */
 };
+
+void ghost_transmit_init(i3p_schedule *schedule)
+{
+    *schedule = (i3p_schedule){.send_at = GHOST_NEVER};
+}
+
+void ghost_transmit_init_member(i3p_owed *owed)
+{
+    *owed = (i3p_owed){.send_at = GHOST_NEVER,
+                       .ack_by = GHOST_NEVER,
+                       .status_by = GHOST_NEVER,
+                       .extras_by = GHOST_NEVER,
+                       .own_key = true,
+                       .game = true};
+}
+
+void ghost_transmit_owe_round(ghost_i3p *peer, i3p_member *member, bool with_rows, ghost_time wait)
+{
+    member->owed.game = true;    /* MEMBER-4 */
+    member->owed.own_key = true; /* SIGNED-4 */
+    member->owed.links = true;   /* LINK-8 */
+    if (with_rows)
+        member->owed.rows = peer->membership.members & ~i3p_bit(member->slot); /* MATRIX-6 */
+    i3p_owe_extras(peer, member, wait);
+}
+
+/* WIRE-1: every datagram of a peer is written between these two. */
+static wire_writer begin_datagram(const ghost_i3p *peer, i3p_link *link, ghost_peer_id recipient,
+                                  ghost_datagram *datagram)
+{
+    wire_header header = {
+        .trust = peer->settings.trust, .game = peer->game_id, .sender = WIRE_NOBODY, .recipient = recipient};
+    if (!i3p_is_joining(peer)) {
+        header.urgent = peer->selection.urgent && recipient != WIRE_SERVER; /* FORWARD-7 */
+        header.sender = peer->id;
+        header.number = i3p_link_next_number(link);
+        header.timestamp = i3p_timestamp(peer); /* LINK-2 */
+    }
+    ghost_replay_window_echo(&link->received, peer->now, &header);
+    return ghost_wire_begin_datagram(datagram->data, &header);
+}
+
+/* `recipient` is NULL for the server. */
+static void end_datagram(ghost_i3p *peer, i3p_link *link, const i3p_contact *recipient, wire_writer *writer,
+                         ghost_datagram *datagram)
+{
+    datagram->to = recipient ? *ghost_contact_address(recipient, peer->now) : peer->settings.bootstrap;
+    datagram->size = ghost_wire_end_datagram(writer, ghost_trust_mac_key(peer, recipient)); /* KEYED-1 */
+    ghost_link_note_sent(link, datagram->size, peer->now, peer->game.rate_limit);
+    peer->stats.datagrams_sent++;
+    peer->stats.bytes_sent += datagram->size;
+    ghost_leaving_check_counter(peer, link->sent_number, UINT32_MAX);
+}
+
+static bool transmit_to_server(ghost_i3p *peer, ghost_datagram *datagram)
+{
+    i3p_joining *joining = &peer->joining;
+    if (peer->now < joining->request_at || peer->now < ghost_joining_deadline(joining, peer->game.rate_limit))
+        return false;
+    wire_writer writer = begin_datagram(peer, &joining->link, WIRE_SERVER, datagram);
+    ghost_joining_write_request(peer, &writer);
+    end_datagram(peer, &joining->link, NULL, &writer, datagram);
+    return true;
+}
 
 static const i3p_policy *policy_of(const ghost_i3p *peer)
 {
@@ -18,18 +81,18 @@ static ghost_time status_due(const ghost_i3p *peer, const i3p_member *member)
 
 static ghost_time next_due(ghost_i3p *peer, i3p_member *member)
 {
-    if (!ghost_contact_address(peer, member->contact)) /* MEMBER-11 */
+    if (!ghost_contact_address(member->contact, peer->now)) /* MEMBER-11 */
         return GHOST_NEVER;
     ghost_time due = min_of(min_of(member->owed.ack_by, member->owed.extras_by), status_due(peer, member));
     if (due > peer->now)
         due = min_of(due, policy_of(peer)->due(peer, member));
-    return max_of(due, ghost_link_free_at(peer, &member->contact->link)); /* LINK-6 */
+    return max_of(due, ghost_link_free_at(&member->contact->link, peer->game.rate_limit)); /* LINK-6 */
 }
 
 /* SIGNED-3: a member that may not know the peer's key would drop a datagram without it. */
 static bool needs_own_key(const ghost_i3p *peer, const i3p_member *member)
 {
-    return i3p_is_signed(peer) && !member->crowded &&
+    return i3p_is_signed(peer) && !member->owed.crowded &&
            !i3p_has(member->view.follows | member->view.asks, I3P_SELF);
 }
 
@@ -55,59 +118,56 @@ static bool write_owed(ghost_i3p *peer, i3p_member *member, wire_writer *writer)
     if (owed->game && !write_game(peer, writer))
         return false;
     owed->game = false;
-    if (owed->links && !ghost_quality_write_links(peer, writer))
+    if (owed->links && !ghost_link_reports_write(peer, writer))
         return false;
     owed->links = false;
-    if ((owed->introductions | owed->statuses) && !ghost_introductions_write(peer, member, writer))
+    if ((member->introductions.owed_members | member->introductions.owed_statuses) &&
+        !ghost_introductions_write(peer, member, writer))
         return false;
-    return (!owed->oldest || ghost_forwarding_write_oldest(peer, member, writer)) && !owed->rows;
+    return (!member->forwarding.owed_oldest || ghost_forwarding_write_oldest(peer, member, writer)) &&
+           !owed->rows;
 }
 
 static void send_to_member(ghost_i3p *peer, i3p_member *member, ghost_datagram *datagram)
 {
     i3p_contact *contact = member->contact;
     i3p_owed *owed = &member->owed;
-    wire_writer writer = ghost_link_begin(peer, &contact->link, contact->id, datagram);
-    if (peer->settings.policy == GHOST_POLICY_NAIVE && !member->crowded &&
-        peer->row.count <= NAIVE_WHOLE_MATRIX)
-        owed->rows = peer->members & ~i3p_bit(member->slot);
-    ghost_matrix_write(peer, &writer, &owed->rows);
-    member->crowded = !write_owed(peer, member, &writer);
+    wire_writer writer = begin_datagram(peer, &contact->link, contact->id, datagram);
+    if (peer->settings.policy == GHOST_POLICY_NAIVE && !member->owed.crowded &&
+        peer->matrix.row.count <= NAIVE_WHOLE_MATRIX)
+        owed->rows = peer->membership.members & ~i3p_bit(member->slot);
+    owed->rows = ghost_matrix_write(peer, &writer, owed->rows);
+    member->owed.crowded = !write_owed(peer, member, &writer);
     owed->ack_by = GHOST_NEVER;
-    owed->extras_by = member->crowded ? peer->now : GHOST_NEVER;
-    if (member->relay_wanted)
+    owed->extras_by = member->owed.crowded ? peer->now : GHOST_NEVER;
+    if (member->relay.asked_for)
         ghost_relay_write_request(peer, member, &writer);
     policy_of(peer)->fill(peer, member, &writer);
-    datagram->to = *ghost_contact_address(peer, contact);
-    ghost_link_end(peer, &contact->link, &writer, ghost_trust_mac_key(peer, contact), datagram);
-    member->quality.bytes_sent += datagram->size;
+    end_datagram(peer, &contact->link, contact, &writer, datagram);
+    i3p_quality_note_sent(&member->quality, datagram->size);
 }
 
 /* MEMBER-13, CELL-6 */
 static bool send_to_stranger(ghost_i3p *peer, i3p_contact *contact, ghost_datagram *datagram)
 {
-    const ghost_address *address = ghost_contact_address(peer, contact);
-    contact->owed_status = false;
-    if (!address || peer->now < ghost_link_free_at(peer, &contact->link))
+    if (!ghost_contact_address(contact, peer->now) ||
+        peer->now < ghost_link_free_at(&contact->link, peer->game.rate_limit))
         return false;
-    wire_writer writer = ghost_link_begin(peer, &contact->link, contact->id, datagram);
-    i3p_slots no_rows = 0;
-    ghost_matrix_write(peer, &writer, &no_rows);
+    wire_writer writer = begin_datagram(peer, &contact->link, contact->id, datagram);
+    ghost_matrix_write(peer, &writer, 0);
     if (i3p_is_signed(peer))
         ghost_introductions_write_own(peer, &writer);
     ghost_status_write(peer, NULL, &writer);
     write_game(peer, &writer);
-    datagram->to = *address;
-    ghost_link_end(peer, &contact->link, &writer, ghost_trust_mac_key(peer, contact), datagram);
+    end_datagram(peer, &contact->link, contact, &writer, datagram);
     return true;
 }
 
 static bool transmit_to_stranger(ghost_i3p *peer, ghost_datagram *datagram)
 {
-    for (size_t i = 0; i < peer->contact_count; i++)
-        if (peer->contacts[i]->owed_status && send_to_stranger(peer, peer->contacts[i], datagram))
+    for (i3p_contact *contact; (contact = ghost_contacts_take_owed(&peer->contacts));)
+        if (send_to_stranger(peer, contact, datagram))
             return true;
-    peer->strangers_owed = false;
     return false;
 }
 
@@ -115,31 +175,33 @@ static bool transmit_to_one_of(ghost_i3p *peer, i3p_slots members, ghost_datagra
 {
     while (members) {
         i3p_member *member = i3p_next(peer, &members);
-        if (member->send_at > peer->now)
+        if (member->owed.send_at > peer->now)
             continue;
-        member->send_at = next_due(peer, member);
-        if (member->send_at > peer->now)
+        member->owed.send_at = next_due(peer, member);
+        if (member->owed.send_at > peer->now)
             continue;
         send_to_member(peer, member, datagram);
-        peer->next_recipient = member->slot;
+        peer->schedule.next_recipient = member->slot;
         return true;
     }
     return false;
 }
 
-bool ghost_transmit_to_peer(ghost_i3p *peer, ghost_datagram *datagram)
+bool ghost_transmit_next(ghost_i3p *peer, ghost_datagram *datagram)
 {
-    if (peer->strangers_owed && transmit_to_stranger(peer, datagram))
+    if (transmit_to_server(peer, datagram))
         return true;
-    if (peer->send_at > peer->now)
+    if (peer->contacts.any_owed_status && transmit_to_stranger(peer, datagram))
+        return true;
+    if (peer->schedule.send_at > peer->now)
         return false;
-    i3p_slots served = i3p_bit(peer->next_recipient) - 1;
-    if (transmit_to_one_of(peer, peer->members & ~served, datagram) ||
-        transmit_to_one_of(peer, peer->members & served, datagram))
+    i3p_slots served = i3p_bit(peer->schedule.next_recipient) - 1;
+    if (transmit_to_one_of(peer, peer->membership.members & ~served, datagram) ||
+        transmit_to_one_of(peer, peer->membership.members & served, datagram))
         return true;
-    peer->next_recipient = 0;
-    peer->send_at = GHOST_NEVER;
-    for (i3p_slots rest = peer->members; rest;)
-        peer->send_at = min_of(peer->send_at, i3p_next(peer, &rest)->send_at);
+    peer->schedule.next_recipient = 0;
+    peer->schedule.send_at = GHOST_NEVER;
+    for (i3p_slots rest = peer->membership.members; rest;)
+        peer->schedule.send_at = min_of(peer->schedule.send_at, i3p_next(peer, &rest)->owed.send_at);
     return false;
 }

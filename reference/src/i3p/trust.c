@@ -1,6 +1,6 @@
-/* MACs, signatures and certificates (spec/trust.md). Nothing is learnt from a datagram until all of it has
- * been checked. */
-#include "i3p/modules.h"
+#include "i3p/trust.h"
+
+#include "i3p/peer.h"
 
 #include <sodium.h>
 
@@ -9,30 +9,30 @@ enum {
 };
 
 /* What the earlier signals of a datagram will have changed by the time that a later one takes effect. */
-typedef struct foresight {
-    wire_member learnt[MOST_CERTIFICATES];
+typedef struct earlier_signals {
+    const wire_member *learnt[MOST_CERTIFICATES];
     size_t learnt_count;
     wire_set advancing; /* origins whose entry may have moved, or started */
-} foresight;
+} earlier_signals;
 
-static wire_member read_member(const i3p_signal *signal)
+void ghost_trust_make_key_pair(i3p_trust *trust, const ghost_random *random)
 {
-    wire_reader reader = wire_reader_of(signal->item.body);
-    wire_member member;
-    ghost_wire_read_member(&reader, GHOST_TRUST_SIGNED, &member);
-    return member;
+    uint8_t seed[GHOST_KEY_SIZE];
+    ghost_fill_random(random, seed, sizeof seed);
+    ghost_wire_key_pair(seed, &trust->key_pair);
+    sodium_memzero(seed, sizeof seed);
 }
 
 /* SIGNED-3 */
 static bool is_certified(const ghost_i3p *peer, const wire_member *member)
 {
-    return ghost_wire_certificate_is_correct(peer->server_key, peer->game_id,
+    return ghost_wire_certificate_is_correct(peer->trust.server_key, peer->game_id,
                                              (wire_bytes){peer->game_body, peer->game_body_size}, member);
 }
 
 static bool derive_link_key(const ghost_i3p *peer, const wire_member *member, uint8_t key[GHOST_KEY_SIZE])
 {
-    return ghost_wire_link_key(peer->settings.game_key, peer->game_id, peer->id, &peer->key_pair,
+    return ghost_wire_link_key(peer->settings.game_key, peer->game_id, peer->id, &peer->trust.key_pair,
                                member->peer, member->key, key);
 }
 
@@ -42,18 +42,16 @@ const uint8_t *ghost_trust_mac_key(const ghost_i3p *peer, const i3p_contact *con
 }
 
 /* SIGNED-3: a stranger has to bring its own key. */
-static bool strangers_mac_is_correct(const ghost_i3p *peer, const i3p_arrival *arrival)
+static bool strangers_mac_is_correct(const ghost_i3p *peer, const wire_datagram *datagram)
 {
-    for (const i3p_signal *signal = arrival->signals; signal < arrival->signals + arrival->signal_count;
-         signal++) {
-        if (signal->item.type != WIRE_MEMBER)
+    wire_each_signal(signal, datagram) {
+        if (signal->type != WIRE_MEMBER)
             continue;
-        wire_member member = read_member(signal);
-        if (member.peer != arrival->datagram.header.sender || !is_certified(peer, &member))
+        const wire_member *member = &signal->member;
+        if (member->peer != datagram->header.sender || !is_certified(peer, member))
             continue;
         uint8_t key[GHOST_KEY_SIZE];
-        bool correct =
-            derive_link_key(peer, &member, key) && ghost_wire_mac_is_correct(key, arrival->datagram.bytes);
+        bool correct = derive_link_key(peer, member, key) && ghost_wire_is_authentic(datagram, key);
         sodium_memzero(key, sizeof key);
         return correct;
     }
@@ -61,114 +59,126 @@ static bool strangers_mac_is_correct(const ghost_i3p *peer, const i3p_arrival *a
 }
 
 /* KEYED-2 */
-bool ghost_trust_mac_is_correct(const ghost_i3p *peer, const i3p_arrival *arrival, const i3p_contact *sender)
+bool ghost_trust_mac_is_correct(const ghost_i3p *peer, const wire_datagram *datagram,
+                                const i3p_contact *sender)
 {
-    if (peer->settings.trust == GHOST_TRUST_OPEN)
-        return true;
-    if (i3p_is_signed(peer) && !sender && arrival->datagram.header.sender != WIRE_SERVER)
-        return strangers_mac_is_correct(peer, arrival);
-    return ghost_wire_mac_is_correct(ghost_trust_mac_key(peer, sender), arrival->datagram.bytes);
+    if (i3p_is_signed(peer) && !sender && datagram->header.sender != WIRE_SERVER)
+        return strangers_mac_is_correct(peer, datagram);
+    return ghost_wire_is_authentic(datagram, ghost_trust_mac_key(peer, sender));
 }
 
-static const uint8_t *key_of(const ghost_i3p *peer, const foresight *ahead, ghost_peer_id id)
+static const uint8_t *key_of(const ghost_i3p *peer, const earlier_signals *earlier, ghost_peer_id id)
 {
-    const i3p_contact *contact = ghost_contact_find(peer, id);
+    const i3p_contact *contact = ghost_contacts_find(&peer->contacts, id);
     if (contact)
         return contact->keys->public_key;
-    for (size_t i = 0; i < ahead->learnt_count; i++)
-        if (ahead->learnt[i].peer == id)
-            return ahead->learnt[i].key;
+    for (size_t i = 0; i < earlier->learnt_count; i++)
+        if (earlier->learnt[i]->peer == id)
+            return earlier->learnt[i]->key;
     return NULL;
 }
 
-static void check_member(const ghost_i3p *peer, foresight *ahead, i3p_signal *signal)
+typedef enum verdict {
+    TAKE,
+    PASS_OVER,
+    DROP_DATAGRAM
+} verdict;
+
+/* SIGNED-3 */
+static verdict check_member(const ghost_i3p *peer, earlier_signals *earlier, const wire_member *member)
 {
-    wire_member member = read_member(signal);
-    const i3p_contact *known = ghost_contact_find(peer, member.peer);
-    const uint8_t *key = key_of(peer, ahead, member.peer);
-    if (member.peer == peer->id || (key && memcmp(key, member.key, GHOST_KEY_SIZE) != 0)) {
-        signal->ignored = true; /* SIGNED-3: a key is never replaced */
-        return;
-    }
-    if (known && memcmp(known->keys->certificate, member.certificate, WIRE_SIGNATURE_SIZE) == 0)
-        return;
-    signal->ignored = !is_certified(peer, &member);
-    if (!signal->ignored && !key)
-        ahead->learnt[ahead->learnt_count++] = member;
+    const i3p_contact *known = ghost_contacts_find(&peer->contacts, member->peer);
+    const uint8_t *key = key_of(peer, earlier, member->peer);
+    if (member->peer == peer->id || (key && memcmp(key, member->key, GHOST_KEY_SIZE) != 0))
+        return PASS_OVER; /* a key is never replaced */
+    if (known && memcmp(known->keys->certificate, member->certificate, WIRE_SIGNATURE_SIZE) == 0)
+        return TAKE;
+    if (!is_certified(peer, member))
+        return PASS_OVER;
+    if (!key)
+        earlier->learnt[earlier->learnt_count++] = member;
+    return TAKE;
 }
 
 /* SIGNED-2 */
-static bool check_signature(const ghost_i3p *peer, foresight *ahead, i3p_signal *signal, ghost_peer_id origin)
+static verdict check_signature(const ghost_i3p *peer, earlier_signals *earlier, const wire_signal *signal,
+                               ghost_peer_id origin)
 {
-    const uint8_t *key = key_of(peer, ahead, origin);
-    signal->ignored = !key;
+    const uint8_t *key = key_of(peer, earlier, origin);
     if (!key)
-        return true;
-    ghost_wire_set_add(&ahead->advancing, origin);
-    return ghost_wire_signature_is_correct(key, signal->item.type, peer->game_id, signal->item.body);
+        return PASS_OVER;
+    ghost_wire_set_add(&earlier->advancing, origin);
+    return ghost_wire_signature_is_correct(key, signal->type, peer->game_id, signal->body) ? TAKE
+                                                                                           : DROP_DATAGRAM;
 }
 
-static bool check_status(const ghost_i3p *peer, foresight *ahead, i3p_signal *signal)
+static verdict check_status(const ghost_i3p *peer, earlier_signals *earlier, const wire_signal *signal)
 {
-    wire_reader reader = wire_reader_of(signal->item.body);
-    wire_status_record status;
-    ghost_wire_read_status(&reader, GHOST_TRUST_SIGNED, &status);
-    const i3p_contact *known = ghost_contact_find(peer, status.owner);
-    signal->ignored =
-        known && (status.serial <= known->taken_serial || known->removed_for == GHOST_REASON_LEAVE);
-    return signal->ignored || check_signature(peer, ahead, signal, status.owner);
+    const i3p_contact *known = ghost_contacts_find(&peer->contacts, signal->status.owner);
+    if (known && (signal->status.serial <= known->taken_serial || known->removed_for == GHOST_REASON_LEAVE))
+        return PASS_OVER;
+    return check_signature(peer, earlier, signal, signal->status.owner);
 }
 
-static bool check_message(const ghost_i3p *peer, foresight *ahead, i3p_signal *signal)
+static verdict check_message(const ghost_i3p *peer, earlier_signals *earlier, const wire_signal *signal)
 {
     const wire_message *message = &signal->message;
-    const i3p_member *origin = ghost_matrix_member(peer, message->origin);
-    bool covered = origin && message->number <= origin->queue.entry;
-    signal->ignored = covered || !(ghost_delivery_would_take(peer, origin, message->number) ||
-                                   ghost_wire_set_has(&ahead->advancing, message->origin));
-    if (signal->ignored)
-        return true;
-    const i3p_message *held = origin ? i3p_queue_get(&origin->queue, message->number) : NULL;
-    wire_bytes whole = signal->item.whole;
-    if (held && held->size == whole.size && memcmp(held->signal, whole.data, whole.size) == 0)
-        return true;
-    return check_signature(peer, ahead, signal, message->origin);
+    const i3p_member *origin = i3p_find_member(peer, message->origin);
+    bool covered = origin && message->number <= origin->received.queue.entry;
+    if (covered || !(ghost_delivery_would_take(peer, origin, message->number) ||
+                     ghost_wire_set_has(&earlier->advancing, message->origin)))
+        return PASS_OVER;
+    const i3p_message *held = origin ? i3p_queue_get(&origin->received.queue, message->number) : NULL;
+    if (held && held->size == signal->whole.size && memcmp(held->signal, signal->whole.data, held->size) == 0)
+        return TAKE;
+    return check_signature(peer, earlier, signal, message->origin);
 }
 
-bool ghost_trust_check_signals(const ghost_i3p *peer, i3p_arrival *arrival)
+static verdict check_signal(const ghost_i3p *peer, earlier_signals *earlier, const wire_signal *signal)
+{
+    switch (signal->type) {
+    case WIRE_MEMBER:
+        return check_member(peer, earlier, &signal->member);
+    case WIRE_STATUS:
+        return check_status(peer, earlier, signal);
+    case WIRE_MESSAGE:
+        return check_message(peer, earlier, signal);
+    default:
+        return TAKE;
+    }
+}
+
+bool ghost_trust_check_signals(const ghost_i3p *peer, const wire_datagram *datagram, bool *ignored)
 {
     if (!i3p_is_signed(peer))
         return true;
-    foresight ahead = {0};
-    for (i3p_signal *signal = arrival->signals; signal < arrival->signals + arrival->signal_count; signal++) {
-        if (signal->item.type == WIRE_MEMBER)
-            check_member(peer, &ahead, signal);
-        if (signal->item.type == WIRE_STATUS && !check_status(peer, &ahead, signal))
+    earlier_signals earlier = {0};
+    for (size_t i = 0; i < datagram->signal_count; i++) {
+        verdict result = check_signal(peer, &earlier, &datagram->signals[i]);
+        if (result == DROP_DATAGRAM)
             return false;
-        if (signal->item.type == WIRE_MESSAGE && !check_message(peer, &ahead, signal))
-            return false;
+        ignored[i] = result == PASS_OVER;
     }
     return true;
 }
 
 /* SIGNED-3 */
-bool ghost_trust_take_welcome(ghost_i3p *peer, const i3p_arrival *arrival, wire_bytes game_body,
-                              const uint8_t *server_key)
+bool ghost_trust_take_welcome(i3p_trust *trust, const ghost_i3p_settings *settings,
+                              const wire_datagram *welcome, wire_bytes game_body, const uint8_t *server_key)
 {
-    const wire_header *header = &arrival->datagram.header;
-    if (peer->settings.has_server_key && memcmp(server_key, peer->settings.server_key, GHOST_KEY_SIZE) != 0)
+    const wire_header *header = &welcome->header;
+    if (settings->has_server_key && memcmp(server_key, settings->server_key, GHOST_KEY_SIZE) != 0)
         return false;
-    for (const i3p_signal *signal = arrival->signals; signal < arrival->signals + arrival->signal_count;
-         signal++) {
-        if (signal->item.type != WIRE_MEMBER)
+    wire_each_signal(signal, welcome) {
+        if (signal->type != WIRE_MEMBER)
             continue;
-        wire_member own = read_member(signal);
-        if (own.peer != header->recipient ||
-            memcmp(own.key, peer->key_pair.public_key, GHOST_KEY_SIZE) != 0 ||
-            !ghost_wire_certificate_is_correct(server_key, header->game, game_body, &own))
+        const wire_member *own = &signal->member;
+        if (own->peer != header->recipient ||
+            memcmp(own->key, trust->key_pair.public_key, GHOST_KEY_SIZE) != 0 ||
+            !ghost_wire_certificate_is_correct(server_key, header->game, game_body, own))
             continue;
-        memcpy(peer->server_key, server_key, GHOST_KEY_SIZE);
-        memcpy(peer->certificate, own.certificate, WIRE_SIGNATURE_SIZE);
+        memcpy(trust->server_key, server_key, GHOST_KEY_SIZE);
+        memcpy(trust->certificate, own->certificate, WIRE_SIGNATURE_SIZE);
         return true;
     }
     return false;
@@ -176,12 +186,12 @@ bool ghost_trust_take_welcome(ghost_i3p *peer, const i3p_arrival *arrival, wire_
 
 i3p_contact *ghost_trust_learn(ghost_i3p *peer, const wire_member *introduction)
 {
-    i3p_contact *contact = ghost_contact_find(peer, introduction->peer);
+    i3p_contact *contact = ghost_contacts_find(&peer->contacts, introduction->peer);
     if (contact)
         return contact;
     uint8_t link_key[GHOST_KEY_SIZE];
     if (derive_link_key(peer, introduction, link_key))
-        contact = ghost_contact_obtain(peer, introduction->peer);
+        contact = ghost_contacts_obtain(&peer->contacts, &peer->settings.allocator, introduction->peer);
     if (contact) {
         memcpy(contact->keys->public_key, introduction->key, GHOST_KEY_SIZE);
         memcpy(contact->keys->certificate, introduction->certificate, WIRE_SIGNATURE_SIZE);
@@ -192,15 +202,12 @@ i3p_contact *ghost_trust_learn(ghost_i3p *peer, const wire_member *introduction)
     return contact;
 }
 
-i3p_contact *ghost_trust_learn_sender(ghost_i3p *peer, const i3p_arrival *arrival)
+i3p_contact *ghost_trust_learn_sender(ghost_i3p *peer, const wire_datagram *datagram, const bool *ignored)
 {
-    for (const i3p_signal *signal = arrival->signals; signal < arrival->signals + arrival->signal_count;
-         signal++) {
-        if (signal->item.type != WIRE_MEMBER || signal->ignored)
-            continue;
-        wire_member member = read_member(signal);
-        if (member.peer == arrival->datagram.header.sender)
-            return ghost_trust_learn(peer, &member);
+    for (size_t i = 0; i < datagram->signal_count; i++) {
+        const wire_signal *signal = &datagram->signals[i];
+        if (signal->type == WIRE_MEMBER && !ignored[i] && signal->member.peer == datagram->header.sender)
+            return ghost_trust_learn(peer, &signal->member);
     }
     return NULL;
 }

@@ -1,6 +1,6 @@
 #include "world.h"
 
-#include "i3p/modules.h"
+#include "i3p/peer.h"
 
 #include <stdlib.h>
 
@@ -150,7 +150,7 @@ START_TEST(a_leaver_that_was_held_up_does_not_speak_again)
     ghost_time now = world_clock(leaver);
     ghost_i3p_leave(leaver->peer, now);
     world_serve(leaver);
-    ck_assert_int_eq(leaver->peer->phase, I3P_FAREWELL);
+    ck_assert_int_eq(leaver->peer->leaving.stage, I3P_ANNOUNCING);
     ghost_datagram datagram;
     ck_assert(!leaver->endpoint.transmit(leaver->peer, now + 2 * SECOND + 1, &datagram));
     ck_assert_int_eq(ghost_i3p_next_event(leaver->peer)->kind, GHOST_EVENT_LEFT);
@@ -200,7 +200,7 @@ START_TEST(a_peer_that_was_held_up_sends_its_overdue_status_at_once)
     while (node->endpoint.transmit(node->peer, late, &out))
         continue;
     for (unsigned other = 2; other <= 3; other++)
-        ck_assert_int_eq(ghost_matrix_member(node->peer, w->nodes[other].id)->status_sent_at, late);
+        ck_assert_int_eq(i3p_find_member(node->peer, w->nodes[other].id)->status.sent_at, late);
     world_destroy(w);
 }
 END_TEST
@@ -250,7 +250,8 @@ START_TEST(a_peer_leaves_before_a_counter_runs_out)
 {
     world *w = playing(2, GHOST_TRUST_OPEN);
     ghost_i3p *peer = w->nodes[1].peer;
-    uint32_t *counters[] = {&peer->contacts[0]->link.sent_number, &peer->status.serial, &peer->row.version};
+    uint32_t *counters[] = {&peer->contacts.items[0]->link.sent_number, &peer->status.serial,
+                            &peer->matrix.row.version};
     uint32_t limits[] = {UINT32_MAX, WIRE_MAX_SERIAL, WIRE_MAX_VERSION};
     *counters[_i] = limits[_i] - 1000;
     ghost_matrix_new_version(peer);
@@ -268,7 +269,7 @@ START_TEST(the_last_message_number_is_delivered_and_ends_the_peer)
     world_node *origin = &w->nodes[1];
     world_start(w, 1);
     origin->broadcasts = WIRE_MAX_NUMBER - 1;
-    ghost_queue_discard(&origin->peer->queue, &origin->peer->pool, origin->broadcasts);
+    ghost_queue_discard(&origin->peer->delivery.queue, &origin->peer->pool, origin->broadcasts);
     world_start(w, 2);
     world_run(w, SECOND);
     ck_assert_int_eq(world_broadcast(origin), GHOST_OK);

@@ -2,7 +2,7 @@
  * has to be the same both times. */
 #include "world.h"
 
-#include "i3p/modules.h"
+#include "i3p/peer.h"
 
 enum {
     PEERS = 3,
@@ -45,23 +45,11 @@ static void attack_from_outside(world_node *node, const sim_datagram *datagram)
             WORLD_REQUIRE(w, inject(node, state->recorded[number].data, state->recorded[number].size) !=
                                  GHOST_ACCEPTED);
     bool will_be_taken =
-        node->id && datagram->from && ghost_contact_find(node->peer, w->nodes[datagram->from].id);
+        node->id && datagram->from && ghost_contacts_find(&node->peer->contacts, w->nodes[datagram->from].id);
     if (will_be_taken && prng_chance(&state->random, 0.05)) {
         state->recorded[node->number].size = datagram->size;
         memcpy(state->recorded[node->number].data, datagram->data, datagram->size);
     }
-}
-
-/* The best that the insider can do: its own signature, over the right bytes. */
-static void sign_last_signal(const ghost_i3p *insider, wire_writer *writer, size_t start)
-{
-    wire_reader reader = wire_reader_of((wire_bytes){writer->data + start, writer->size - start});
-    wire_item item;
-    if (!wire_next_item(&reader, &item))
-        return;
-    item.body.size -= WIRE_SIGNATURE_SIZE;
-    ghost_wire_sign(&insider->key_pair, item.type, insider->game_id, item.body,
-                    writer->data + writer->size - WIRE_SIGNATURE_SIZE);
 }
 
 static void forge_signal(const ghost_i3p *insider, const i3p_member *victim, bool leave, wire_writer *writer)
@@ -74,12 +62,14 @@ static void forge_signal(const ghost_i3p *insider, const i3p_member *victim, boo
                                  .leaving = true,
                                  .row = {.count = 1, .peers = {id}},
                                  .signature = blank};
-    wire_message move = {id, victim->queue.entry + 30, WIRE_CHANNEL_GHOST, {blank, 20}, blank};
+    wire_message move = {id, victim->received.queue.entry + 30, WIRE_CHANNEL_GHOST, {blank, 20}, blank};
     if (leave)
         ghost_wire_write_status(writer, &status);
     else
         ghost_wire_write_message(writer, &move);
-    sign_last_signal(insider, writer, start);
+    if (writer->size > start) /* it fitted */
+        ghost_wire_seal_signal(&insider->trust.key_pair, insider->game_id, writer->data + start,
+                               writer->size - start);
 }
 
 /* Says that the victim has everything, so that nothing more would be sent to it. */
@@ -95,7 +85,8 @@ static void forge_row(const wire_datagram *true_one, ghost_peer_id victim, wire_
     if (column >= 0)
         ghost_wire_write_relayed_row(writer, &matrix->row, &row);
     ghost_wire_end_item(writer, start);
-    wire_write_bytes(writer, true_one->rest.data, true_one->rest.size);
+    wire_each_signal(signal, true_one)
+        wire_write_bytes(writer, signal->whole.data, signal->whole.size);
 }
 
 static void attack_from_inside(world_node *node, const sim_datagram *datagram)
@@ -103,9 +94,9 @@ static void attack_from_inside(world_node *node, const sim_datagram *datagram)
     world *w = node->world;
     attack *state = w->context;
     const ghost_i3p *insider = w->nodes[INSIDER].peer;
-    const i3p_contact *link = ghost_contact_find(insider, node->id);
-    const i3p_member *victim = ghost_matrix_member(node->peer, w->nodes[INSIDER - node->number].id);
-    if (datagram->from != INSIDER || !link || !victim || !victim->followed ||
+    const i3p_contact *link = ghost_contacts_find(&insider->contacts, node->id);
+    const i3p_member *victim = i3p_find_member(node->peer, w->nodes[INSIDER - node->number].id);
+    if (datagram->from != INSIDER || !link || !victim || !victim->received.followed ||
         datagram->size > GHOST_MAX_DATAGRAM - 200)
         return;
     wire_datagram true_one;

@@ -92,21 +92,19 @@ static void put_handshake(json_t *object, const wire_handshake *handshake)
     }
 }
 
-static void put_message(json_t *object, wire_reader *body, ghost_trust trust)
+static void put_message(json_t *object, const wire_message *message)
 {
-    wire_message message;
-    ghost_wire_read_message(body, trust, &message);
-    put_number(object, "origin", message.origin);
-    put_number(object, "number", message.number);
-    put_number(object, "channel", message.channel);
-    put_hex(object, "payload", message.payload.data, message.payload.size);
-    put_hex(object, "signature", message.signature, WIRE_SIGNATURE_SIZE);
+    put_number(object, "origin", message->origin);
+    put_number(object, "number", message->number);
+    put_number(object, "channel", message->channel);
+    put_hex(object, "payload", message->payload.data, message->payload.size);
+    put_hex(object, "signature", message->signature, WIRE_SIGNATURE_SIZE);
 }
 
-static void put_status(json_t *object, wire_reader *body, ghost_trust trust)
+static void put_status(json_t *object, const wire_datagram *datagram, const wire_signal *signal)
 {
     wire_status_record status;
-    ghost_wire_read_status(body, trust, &status);
+    ghost_wire_get_status(datagram, signal, &status);
     put_number(object, "owner", status.owner);
     put_number(object, "serial", status.serial);
     put_number(object, "time", (uint64_t)status.time);
@@ -128,10 +126,10 @@ static void put_status(json_t *object, wire_reader *body, ghost_trust trust)
     put_hex(object, "signature", status.signature, WIRE_SIGNATURE_SIZE);
 }
 
-static void put_game(json_t *object, wire_reader *body, ghost_trust trust)
+static void put_game(json_t *object, const wire_datagram *datagram, const wire_signal *signal)
 {
     wire_game game;
-    ghost_wire_read_game(body, trust, &game);
+    ghost_wire_get_game(datagram, signal, &game);
     for (const wire_game_field *field = ghost_wire_game_fields;
          field < ghost_wire_game_fields + WIRE_GAME_FIELDS; field++)
         if (game.parameters.mode != GHOST_MODE_I3P || field->offset <= offsetof(ghost_game, mode))
@@ -140,33 +138,32 @@ static void put_game(json_t *object, wire_reader *body, ghost_trust trust)
     put_hex(object, "extension", game.extension.data, game.extension.size);
 }
 
-static void put_member(json_t *object, wire_reader *body, ghost_trust trust)
+static void put_member(json_t *object, const wire_member *member)
 {
-    wire_member member;
     char address[ADDRESS_TEXT_SIZE];
-    ghost_wire_read_member(body, trust, &member);
-    put_number(object, "peer", member.peer);
-    if (member.has_address)
-        json_object_set_new(object, "address", json_string(address_format(&member.address, address)));
-    put_cell(object, member.has_cell, &member.cell);
-    put_hex(object, "key", member.key, GHOST_KEY_SIZE);
-    put_hex(object, "certificate", member.certificate, WIRE_SIGNATURE_SIZE);
+    put_number(object, "peer", member->peer);
+    if (member->has_address)
+        json_object_set_new(object, "address", json_string(address_format(&member->address, address)));
+    put_cell(object, member->has_cell, &member->cell);
+    put_hex(object, "key", member->key, GHOST_KEY_SIZE);
+    put_hex(object, "certificate", member->certificate, WIRE_SIGNATURE_SIZE);
 }
 
-static void put_hint(json_t *object, wire_reader *body, uint8_t type)
+static void put_hint(json_t *object, const wire_signal *signal)
 {
-    wire_supply supply;
     wire_links links;
     wire_set set;
-    if (type == WIRE_SUPPLY && ghost_wire_read_supply(body, &supply)) {
-        put_number(object, "origin", supply.origin);
-        put_number(object, "oldest", supply.oldest);
-    } else if (type == WIRE_LINKS && ghost_wire_read_links(body, &links)) {
+    if (signal->type == WIRE_SUPPLY) {
+        put_number(object, "origin", signal->supply.origin);
+        put_number(object, "oldest", signal->supply.oldest);
+    } else if (signal->type == WIRE_LINKS) {
+        ghost_wire_get_links(signal, &links);
         json_t *list = new_list(object, "links");
         for (const wire_link *link = links.links; link < links.links + links.count; link++)
             json_array_append_new(list, json_pack("{sisisI}", "peer", link->peer, "loss", link->loss,
                                                   "round_trip", (json_int_t)link->round_trip));
-    } else if (type == WIRE_RELAY && ghost_wire_read_set(body, false, &set)) {
+    } else if (signal->type == WIRE_RELAY) {
+        ghost_wire_get_relay(signal, &set);
         put_peers(object, set.ids, set.count);
     }
 }
@@ -201,19 +198,19 @@ json_t *describe_datagram(const wire_datagram *datagram)
         put_matrix(object, &datagram->matrix);
     else
         put_handshake(object, &datagram->handshake);
-    for (wire_reader rest = wire_reader_of(datagram->rest); wire_next_item(&rest, &item);) {
-        wire_reader body = wire_reader_of(item.body);
-        object = add_item(signals, ghost_wire_signal_name(item.type), &item);
-        if (item.type == WIRE_MESSAGE)
-            put_message(object, &body, header->trust);
-        else if (item.type == WIRE_STATUS)
-            put_status(object, &body, header->trust);
-        else if (item.type == WIRE_GAME)
-            put_game(object, &body, header->trust);
-        else if (item.type == WIRE_MEMBER)
-            put_member(object, &body, header->trust);
+    wire_each_signal(signal, datagram) {
+        item = (wire_item){signal->type, signal->body, signal->whole};
+        object = add_item(signals, ghost_wire_signal_name(signal->type), &item);
+        if (signal->type == WIRE_MESSAGE)
+            put_message(object, &signal->message);
+        else if (signal->type == WIRE_STATUS)
+            put_status(object, datagram, signal);
+        else if (signal->type == WIRE_GAME)
+            put_game(object, datagram, signal);
+        else if (signal->type == WIRE_MEMBER)
+            put_member(object, &signal->member);
         else
-            put_hint(object, &body, item.type);
+            put_hint(object, signal);
     }
     return described;
 }

@@ -9,33 +9,33 @@ static bool rewrite_matrix(wire_writer *writer, const wire_matrix *matrix)
     return ghost_wire_end_item(writer, start);
 }
 
-static bool rewrite_signal(wire_writer *writer, const wire_item *item, ghost_trust trust)
+static bool rewrite_signal(wire_writer *writer, const wire_datagram *datagram, const wire_signal *signal)
 {
-    wire_reader body = wire_reader_of(item->body);
-    wire_message message;
     wire_status_record status;
     wire_game game;
-    wire_member member;
-    wire_supply supply;
     wire_links links;
     wire_set set;
-    switch (item->type) {
+    switch (signal->type) {
     case WIRE_MESSAGE:
-        return ghost_wire_read_message(&body, trust, &message) && ghost_wire_write_message(writer, &message);
+        return ghost_wire_write_message(writer, &signal->message);
     case WIRE_STATUS:
-        return ghost_wire_read_status(&body, trust, &status) && ghost_wire_write_status(writer, &status);
+        ghost_wire_get_status(datagram, signal, &status);
+        return ghost_wire_write_status(writer, &status);
     case WIRE_GAME:
-        return ghost_wire_read_game(&body, trust, &game) && ghost_wire_write_game(writer, &game);
+        ghost_wire_get_game(datagram, signal, &game);
+        return ghost_wire_write_game(writer, &game);
     case WIRE_MEMBER:
-        return ghost_wire_read_member(&body, trust, &member) && ghost_wire_write_member(writer, &member);
+        return ghost_wire_write_member(writer, &signal->member);
     case WIRE_SUPPLY:
-        return ghost_wire_read_supply(&body, &supply) && ghost_wire_write_supply(writer, &supply);
+        return ghost_wire_write_supply(writer, &signal->supply);
     case WIRE_LINKS:
-        return ghost_wire_read_links(&body, &links) && ghost_wire_write_links(writer, &links);
+        ghost_wire_get_links(signal, &links);
+        return ghost_wire_write_links(writer, &links);
     case WIRE_RELAY:
-        return ghost_wire_read_set(&body, false, &set) && ghost_wire_write_set_item(writer, item->type, &set);
+        ghost_wire_get_relay(signal, &set);
+        return ghost_wire_write_set_item(writer, signal->type, &set);
     default:
-        return ghost_wire_write_item(writer, item->type, item->body.data, item->body.size);
+        return ghost_wire_write_item(writer, signal->type, signal->body.data, signal->body.size);
     }
 }
 
@@ -46,9 +46,8 @@ bool datagram_survives_rewriting(const wire_datagram *datagram)
     wire_writer writer = ghost_wire_begin_datagram(buffer, &datagram->header);
     bool written = datagram->kind == WIRE_MATRIX ? rewrite_matrix(&writer, &datagram->matrix)
                                                  : ghost_wire_write_handshake(&writer, &datagram->handshake);
-    wire_reader rest = wire_reader_of(datagram->rest);
-    for (wire_item item; written && wire_next_item(&rest, &item);)
-        written = rewrite_signal(&writer, &item, datagram->header.trust);
+    wire_each_signal(signal, datagram)
+        written = written && rewrite_signal(&writer, datagram, signal);
     return written && ghost_wire_end_datagram(&writer, any_key) == datagram->bytes.size &&
            memcmp(buffer, datagram->bytes.data, writer.size) == 0;
 }

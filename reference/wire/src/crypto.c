@@ -53,12 +53,26 @@ bool ghost_wire_mac_is_correct(const uint8_t key[GHOST_KEY_SIZE], wire_bytes dat
     return crypto_verify_16(mac, datagram.data + datagram.size) == 0;
 }
 
+bool ghost_wire_is_authentic(const wire_datagram *datagram, const uint8_t key[GHOST_KEY_SIZE])
+{
+    return datagram->header.trust == GHOST_TRUST_OPEN || ghost_wire_mac_is_correct(key, datagram->bytes);
+}
+
 void ghost_wire_sign(const wire_key_pair *pair, uint8_t type, uint32_t game, wire_bytes covered,
                      uint8_t signature[WIRE_SIGNATURE_SIZE])
 {
     signed_text text;
     compose(&text, type, game, covered);
     crypto_sign_detached(signature, NULL, text.data, text.size, pair->secret_key);
+}
+
+void ghost_wire_seal_signal(const wire_key_pair *pair, uint32_t game, uint8_t *signal, size_t size)
+{
+    wire_reader reader = wire_reader_of((wire_bytes){signal, size});
+    wire_item item = {0};
+    wire_next_item(&reader, &item);
+    wire_bytes covered = {item.body.data, item.body.size - WIRE_SIGNATURE_SIZE};
+    ghost_wire_sign(pair, item.type, game, covered, signal + size - WIRE_SIGNATURE_SIZE);
 }
 
 bool ghost_wire_signature_is_correct(const uint8_t public_key[GHOST_KEY_SIZE], uint8_t type, uint32_t game,

@@ -129,3 +129,13 @@ void ghost_wire_write_cell(wire_writer *writer, const wire_cell *cell)
     ghost_wire_write_point(writer, cell->at);
     wire_write_var(writer, cell->frame);
 }
+
+static bool adjoin(int32_t a, int32_t b)
+{
+    return (int64_t)a - b <= 1 && (int64_t)b - a <= 1;
+}
+
+bool ghost_wire_cells_are_neighbours(ghost_point a, ghost_point b)
+{
+    return adjoin(a.x, b.x) && adjoin(a.y, b.y) && adjoin(a.z, b.z);
+}

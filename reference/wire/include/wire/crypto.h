@@ -15,9 +15,15 @@ void ghost_wire_mac(const uint8_t key[GHOST_KEY_SIZE], wire_bytes covered, uint8
 /* `datagram` ends with its MAC. */
 bool ghost_wire_mac_is_correct(const uint8_t key[GHOST_KEY_SIZE], wire_bytes datagram);
 
+/* KEYED-2: whether an opened datagram has the MAC that its trust mode calls for, which in an open game is
+ * none. */
+bool ghost_wire_is_authentic(const wire_datagram *datagram, const uint8_t key[GHOST_KEY_SIZE]);
+
 /* For a MESSAGE or STATUS. `covered` is the body up to the signature, at most a datagram long. */
 void ghost_wire_sign(const wire_key_pair *pair, uint8_t type, uint32_t game, wire_bytes covered,
                      uint8_t signature[WIRE_SIGNATURE_SIZE]);
+/* SIGNED-1: fills in the signature at the end of a whole MESSAGE or STATUS. */
+void ghost_wire_seal_signal(const wire_key_pair *pair, uint32_t game, uint8_t *signal, size_t size);
 /* `body` ends with its signature. */
 bool ghost_wire_signature_is_correct(const uint8_t public_key[GHOST_KEY_SIZE], uint8_t type, uint32_t game,
                                      wire_bytes body);

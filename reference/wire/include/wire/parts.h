@@ -63,6 +63,9 @@ typedef struct wire_cell {
     uint32_t frame;
 } wire_cell;
 
+/* spec/cells.md: no coordinate differs by more than 1. */
+bool ghost_wire_cells_are_neighbours(ghost_point a, ghost_point b);
+
 ghost_point ghost_wire_read_point(wire_reader *reader, const char *field);
 void ghost_wire_write_point(wire_writer *writer, ghost_point point);
 wire_cell ghost_wire_read_cell(wire_reader *reader);

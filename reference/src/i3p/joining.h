@@ -1,0 +1,31 @@
+/* The peer's side of the exchange with the bootstrap server (spec/membership.md, Joining). */
+#ifndef GHOST_I3P_JOINING_H
+#define GHOST_I3P_JOINING_H
+
+#include "i3p/link.h"
+
+#include <ghost/i3p.h>
+
+typedef struct i3p_joining {
+    i3p_link link;
+    uint8_t nonce[WIRE_NONCE_SIZE], cookie[WIRE_COOKIE_SIZE];
+    ghost_time request_at, give_up_at;
+    ghost_time cell_repeats_until;
+    uint32_t cell_request; /* the first REFRESH with the present cell, or 0 */
+    bool cell_answered;
+} i3p_joining;
+
+void ghost_joining_init(i3p_joining *joining, const ghost_i3p_settings *settings, ghost_time now);
+bool ghost_joining_has_nonce(const i3p_joining *joining, const wire_handshake *answer);
+void ghost_joining_take_challenge(i3p_joining *joining, const wire_handshake *challenge, ghost_time now);
+/* Call it for the first WELCOME, before the next function. */
+void ghost_joining_note_joined(i3p_joining *joining, ghost_time now);
+void ghost_joining_take_welcome(i3p_joining *joining, const wire_header *header, ghost_time now);
+void ghost_joining_refresh_at_once(i3p_joining *joining, ghost_time now);
+void ghost_joining_note_new_cell(i3p_joining *joining, ghost_time now);
+/* When the next request may go. */
+ghost_time ghost_joining_deadline(const i3p_joining *joining, uint32_t rate_limit);
+/* A JOIN or a REFRESH. */
+void ghost_joining_write_request(ghost_i3p *peer, wire_writer *writer);
+
+#endif
