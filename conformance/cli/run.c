@@ -9,6 +9,11 @@
 
 static const char program[] = "ghost-conform run";
 
+typedef struct run_options {
+    session_options session;
+    bool quick, fail_fast;
+} run_options;
+
 /* All before the implementation starts, so that a slip in a file costs no time. */
 static bool load_cases(const suite *cases, const session_options *options, test_case *tests,
                        error_line *error)
@@ -26,7 +31,8 @@ static bool load_cases(const suite *cases, const session_options *options, test_
     return true;
 }
 
-static void play_cases(session *run, const suite *cases, const test_case *tests, const bool *known)
+static void play_cases(session *run, const suite *cases, const test_case *tests, const bool *known,
+                       bool fail_fast)
 {
     const session_options *options = run->options;
     const implementation_settings settings = {.command = run->command, .timeout = options->timeout};
@@ -51,12 +57,15 @@ static void play_cases(session *run, const suite *cases, const test_case *tests,
         session_case played = {
             .name = entry->name, .test = &tests[i], .rerun = rerun, .is_known_failure = known[i]};
         session_add(run, &played, &result);
+        if (fail_fast && report_count(&run->results, STANDING_FAILED))
+            break;
     }
     play_pool_finish(pool);
 }
 
-static int run_suite(const suite *cases, const session_options *options, const command_arguments *arguments)
+static int run_suite(const suite *cases, const run_options *asked, const command_arguments *arguments)
 {
+    const session_options *options = &asked->session;
     size_t count = cases->entries.count;
     if (options->write && count != 1)
         return error_reportf(program, "--write needs a single case, and %zu are selected", count);
@@ -71,7 +80,7 @@ static int run_suite(const suite *cases, const session_options *options, const c
         (!options->known_failures || suite_read_known_failures(options->known_failures, cases,
                                                                !arguments->operand_count, known, &error)) &&
         session_open(&run, program, options, arguments, &error)) {
-        play_cases(&run, cases, tests, known);
+        play_cases(&run, cases, tests, known, asked->fail_fast);
         status = session_close(&run);
     } else {
         status = error_report(program, &error);
@@ -85,13 +94,15 @@ static int run_suite(const suite *cases, const session_options *options, const c
 
 int run_command(int argc, char **argv)
 {
-    session_options options = {.jobs = 1};
+    run_options options = {.session.jobs = 1};
     const option_spec table[] = {
-        SESSION_OPTIONS(options),
+        SESSION_OPTIONS(options.session),
+        {"quick", 0, NULL, "play the cases only as they are written", .flag = &options.quick},
+        {"fail-fast", 0, NULL, "stop at the first case that fails", .flag = &options.fail_fast},
         {"jobs", 'j', "N", "play to N copies of the implementation at once (default 1)",
-         .integer = &options.jobs, .min = 1, .max = PLAY_POOL_MAX_JOBS},
+         .integer = &options.session.jobs, .min = 1, .max = PLAY_POOL_MAX_JOBS},
         {"known-failures", 0, "FILE", "cases that are to fail; one that passes fails the run",
-         .text = &options.known_failures},
+         .text = &options.session.known_failures},
         {0}};
     const command_spec spec = {
         .name = program,

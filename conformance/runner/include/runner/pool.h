@@ -15,7 +15,7 @@ play_pool *play_pool_start(implementation *first, const implementation_settings 
                            const test_case *tests, size_t count, bool udp, error_line *error);
 /* Waits for the next result. False, with an error as the result, for a case that was not tried. */
 bool play_pool_next(play_pool *pool, play_result *result);
-/* Call once every result has been taken. */
+/* Cases whose results have not been taken are dropped. */
 void play_pool_finish(play_pool *pool);
 
 #endif

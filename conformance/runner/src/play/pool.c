@@ -152,12 +152,17 @@ bool play_pool_next(play_pool *pool, play_result *result)
 
 void play_pool_finish(play_pool *pool)
 {
+    pthread_mutex_lock(&pool->lock);
+    pool->count = pool->next_to_play;
+    pthread_mutex_unlock(&pool->lock);
     for (size_t i = 0; i < PLAY_POOL_MAX_JOBS; i++) {
         if (pool->workers[i].running)
             pthread_join(pool->workers[i].thread, NULL);
         if (i)
             implementation_stop(pool->workers[i].tested);
     }
+    for (size_t i = pool->next_to_take; i < pool->count; i++)
+        play_result_free(&pool->outcomes[i].result);
     pthread_cond_destroy(&pool->progress);
     pthread_mutex_destroy(&pool->lock);
     free(pool);
