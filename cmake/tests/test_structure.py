@@ -74,6 +74,9 @@ class Includes(unittest.TestCase):
     def test_none_climbs_into_another_part(self):
         self.assertEqual(climbs(read(CODE, ".c", ".h")), [])
 
+    def test_no_folders_include_each_other(self):
+        self.assertEqual(circles(read(CODE, ".c", ".h")), [])
+
     def test_both_faults_are_seen(self):
         files = {PurePosixPath(path): text for path, text in {
             "support/src/a/a.h": '#include "b/b.h"',
@@ -87,7 +90,7 @@ class Includes(unittest.TestCase):
 class RequirementIds(unittest.TestCase):
     def test_a_search_for_a_must_finds_its_rule_its_case_and_its_code(self):
         self.assertIn("BOOT-3", musts())
-        for folder, *suffixes in [("pcaps", ".case"), ("reference", ".c", ".h")]:
+        for folder, *suffixes in [("conformance/rules", ".c"), ("pcaps", ".case"), ("reference", ".c", ".h")]:
             with self.subTest(folder):
                 missing = unnamed(musts(), read([folder], *suffixes))
                 self.assertFalse(missing, f"{folder} never names {' '.join(missing)}")
