@@ -145,7 +145,8 @@ static int judge_and_report(check_run *run)
     static const int statuses[] = {[CHECK_PASS] = CONFORM_CLEAN,
                                    [CHECK_FAIL] = CONFORM_VIOLATION,
                                    [CHECK_ERROR] = CONFORM_ERROR,
-                                   [CHECK_NO_TRAFFIC] = CONFORM_NO_TRAFFIC};
+                                   [CHECK_NO_TRAFFIC] = CONFORM_NO_TRAFFIC,
+                                   [CHECK_UNDECIDED] = CONFORM_UNDECIDED};
     return statuses[result->verdict];
 }
 
@@ -177,7 +178,7 @@ static int parse_and_run(check_run *run, int argc, char **argv)
         .options = options,
         .max_operands = 1,
         .epilogue = "Exit status: 0 no violation, 1 a violation or an unmet --require, 2 a wrong call or an\n"
-                    "unreadable file, 3 no Ghost/I3P traffic.",
+                    "unreadable file, 3 no Ghost/I3P traffic, 4 undecided: too little could be judged.",
     };
     command_arguments arguments;
     if (!options_parse(&spec, argc, argv, &arguments))

@@ -7,7 +7,8 @@ enum {
     CONFORM_VIOLATION = 1,
     CONFORM_ERROR =
         2, /* a wrong call, an unreadable file, an empty selection, or a run that was not judged */
-    CONFORM_NO_TRAFFIC = 3
+    CONFORM_NO_TRAFFIC = 3,
+    CONFORM_UNDECIDED = 4 /* no violation, on too little evidence to pass */
 };
 
 /* argv[0], for commands that the user is to paste. */

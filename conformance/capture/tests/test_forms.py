@@ -36,11 +36,12 @@ class Forms(CheckTest):
                 self.assertEqual((report["datagrams"], without_packets(violations(report))),
                                  (datagrams, without_packets(expected)), report["text"])
 
-    def test_a_partial_capture_passes_and_says_what_is_missing(self):
+    def test_a_partial_capture_blames_nobody_and_says_what_is_missing(self):
         for name, data in forms.partial(clean_game()).items():
             with self.subTest(name):
                 report = self.check(data)
-                self.assertEqual((report["status"], violations(report)), (0, []), report["text"])
+                status = 4 if name in ("snapshot-70", "snapshot-96") else 0
+                self.assertEqual((report["status"], violations(report)), (status, []), report["text"])
                 self.assertTrue(report["missing_evidence"])
                 self.assertIn(report["missing_evidence"][0], report["text"])
 

@@ -124,6 +124,11 @@ static void put_totals(json_stream *stream, const check_result *result)
     put_count(stream, "unauthentic", totals.unauthentic);
     put_count(stream, "unverified", totals.unverified);
     put_count(stream, "missing", totals.missing);
+    put_member(stream, "set_aside",
+               json_pack("{sI sI sI sI}", "cut", (json_int_t)totals.set_aside[SET_ASIDE_CUT], "wrong_mac",
+                         (json_int_t)totals.set_aside[SET_ASIDE_WRONG_MAC], "stray",
+                         (json_int_t)totals.set_aside[SET_ASIDE_STRAY], "unknown_critical",
+                         (json_int_t)totals.set_aside[SET_ASIDE_UNKNOWN_CRITICAL]));
     put_count(stream, "violation_count", result->violation_count);
 }
 
@@ -137,6 +142,21 @@ static void put_findings(json_stream *stream, const check_result *result)
     begin_list(stream, "unmet");
     for (size_t i = 0; i < result->unmet_count; i++)
         put_item(stream, json_string(result->unmet[i].text));
+    end_list(stream);
+
+    begin_list(stream, "undecided");
+    for (size_t i = 0; i < result->undecided_count; i++)
+        put_item(stream, json_string(result->undecided[i].text));
+    end_list(stream);
+
+    static const char *const gaps[] = {[CHECK_NEEDS_RUN] = "needs-run",
+                                       [CHECK_NOT_EXERCISED] = "not-exercised",
+                                       [CHECK_NOT_DECIDED] = "undecidable"};
+    begin_list(stream, "not_judged");
+    for (requirement_id id = 0; id < REQUIREMENT_COUNT; id++)
+        if (check_gap_of(result, id))
+            put_item(stream,
+                     json_pack("{ss ss}", "id", requirements[id].id, "why", gaps[check_gap_of(result, id)]));
     end_list(stream);
 
     begin_list(stream, "missing_evidence");

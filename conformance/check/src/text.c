@@ -143,8 +143,30 @@ static void print_peers(FILE *out, const check_result *result)
     fputc('\n', out);
 }
 
+static void print_gaps(FILE *out, const check_result *result)
+{
+    static const char *const causes[] = {[CHECK_NEEDS_RUN] = "only `ghost-conform run` can confirm them",
+                                         [CHECK_NOT_EXERCISED] = "their situations did not arise",
+                                         [CHECK_NOT_DECIDED] = "this capture does not decide them"};
+    for (check_gap gap = CHECK_NEEDS_RUN; gap <= CHECK_NOT_DECIDED; gap++) {
+        size_t shown = 0;
+        for (requirement_id id = 0; id < REQUIREMENT_COUNT; id++) {
+            if (check_gap_of(result, id) != gap)
+                continue;
+            if (!shown)
+                fprintf(out, "Required and not judged, since %s:", causes[gap]);
+            fprintf(out, "%s %s", shown++ ? "," : "", requirements[id].id);
+        }
+        if (shown)
+            fputc('\n', out);
+    }
+}
+
 static void print_verdict(FILE *out, const check_result *result)
 {
+    for (size_t i = 0; i < result->undecided_count; i++)
+        fprintf(out, "%s: %s\n", result->verdict == CHECK_UNDECIDED ? "UNDECIDED" : "Too little evidence",
+                result->undecided[i].text);
     if (result->violation_count) {
         fprintf(out, "FAIL: %" PRIu64 " violation%s:", result->violation_count,
                 plural(result->violation_count));
@@ -178,5 +200,7 @@ void check_print_summary(FILE *out, const check_result *result)
     error_line line;
     for (size_t index = 0; reading_missing_evidence(input, index, &line); index++)
         fprintf(out, "Missing evidence: %s\n", line.text);
+    if (reading_found_traffic(input))
+        print_gaps(out, result);
     print_verdict(out, result);
 }

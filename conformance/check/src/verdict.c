@@ -1,6 +1,8 @@
 /* From the engine's tallies to the verdict of `check`. */
 #include "check/result.h"
 
+#include "trace/trace.h"
+
 #include <strings.h>
 
 bool check_judges_peer(const check_result *result, ghost_peer_id peer)
@@ -58,6 +60,35 @@ static bool is_met(const check_result *result, const char *name, error_line *why
                      outcome == JUDGE_UNDECIDABLE ? "cannot decide" : "does not exercise");
 }
 
+check_gap check_gap_of(const check_result *result, requirement_id id)
+{
+    bool is_required = false;
+    for (size_t i = 0; i < result->required->count; i++)
+        is_required |= in_level(id, result->required->items[i]);
+    judge_outcome outcome = judge_outcome_of(&result->tallies[id]);
+    if (!is_required || outcome >= JUDGE_HELD)
+        return CHECK_NO_GAP;
+    if (!judge_capture_can_confirm(id))
+        return CHECK_NEEDS_RUN;
+    return outcome == JUDGE_UNDECIDABLE ? CHECK_NOT_DECIDED : CHECK_NOT_EXERCISED;
+}
+
+static void find_why_undecided(check_result *result)
+{
+    const ghost_peer_id *only = result->has_only_peer ? &result->only_peer : NULL;
+    char line[TRACE_LINE_SIZE];
+    while (result->undecided_count < CHECK_MAX_CAUSES &&
+           trace_too_little_evidence(judge_trace(result->input.engine), only, result->undecided_count, line))
+        error_set(&result->undecided[result->undecided_count++], "%s", line);
+    bool is_decided = false;
+    for (size_t id = 0; id < REQUIREMENT_COUNT; id++)
+        is_decided |= judge_outcome_of(&result->tallies[id]) >= JUDGE_HELD;
+    if (!is_decided && !result->undecided_count && (result->peer_count || !only))
+        error_set(&result->undecided[result->undecided_count++], "the capture decides no requirement%s",
+                  judge_get_totals(result->input.engine).unauthentic ? "; the key log may hold the wrong key"
+                                                                     : "");
+}
+
 static void add_tallies(check_result *result)
 {
     judge_peer_report peer;
@@ -88,7 +119,9 @@ void check_conclude(check_result *result)
         error_set(&result->failure, "%s", judge_failure(result->input.engine));
     }
     bool has_traffic = reading_found_traffic(&result->input);
-    if (has_traffic && result->has_only_peer && !result->peer_count && !result->failed) {
+    if (has_traffic)
+        find_why_undecided(result);
+    if (has_traffic && !result->peer_count && !result->undecided_count && !result->failed) {
         result->failed = true;
         error_set(&result->failure, "%s: peer %d is not in this capture", reading_name(&result->input),
                   result->only_peer);
@@ -104,8 +137,10 @@ void check_conclude(check_result *result)
         result->verdict = CHECK_ERROR;
     else if (!has_traffic)
         result->verdict = CHECK_NO_TRAFFIC;
+    else if (result->unmet_count)
+        result->verdict = CHECK_FAIL;
     else
-        result->verdict = result->unmet_count ? CHECK_FAIL : CHECK_PASS;
+        result->verdict = result->undecided_count ? CHECK_UNDECIDED : CHECK_PASS;
 }
 
 const char *check_verdict_name(const check_result *result)
@@ -113,7 +148,8 @@ const char *check_verdict_name(const check_result *result)
     static const char *const names[] = {[CHECK_PASS] = "pass",
                                         [CHECK_FAIL] = "fail",
                                         [CHECK_ERROR] = "error",
-                                        [CHECK_NO_TRAFFIC] = "no-traffic"};
+                                        [CHECK_NO_TRAFFIC] = "no-traffic",
+                                        [CHECK_UNDECIDED] = "undecided"};
     return names[result->verdict];
 }
 

@@ -15,7 +15,7 @@ from .patches import PATCHES, Mutant, MutantError
 from .pcapng import Capture
 
 SCENARIOS = PATCHES.parent / "scenarios"
-NO_TRAFFIC = 3
+NO_TRAFFIC, UNDECIDED = 3, 4
 HUNTED_SECTIONS = ("boot", "respawn", "forward")
 
 
@@ -41,7 +41,7 @@ def check(build: Build, capture: Capture, scratch: Path, keys: bool = False) -> 
     options = ["--keys", str(log)] if keys and log.is_file() and log.stat().st_size else []
     result = subprocess.run([str(build.conform), "check", str(file), "--json", str(report), *options],
                             capture_output=True, text=True, errors="replace")
-    if result.returncode not in (0, 1, NO_TRAFFIC):
+    if result.returncode not in (0, 1, NO_TRAFFIC, UNDECIDED):
         raise MutantError(result.stderr.strip() or f"ghost-conform ended with status {result.returncode}")
     return dict(json.loads(report.read_text(encoding="utf-8")))
 
@@ -59,12 +59,13 @@ def judge_lawful_game(build: Build, seed: int, keep: Path) -> tuple[int, list[st
                               "merged": one.merged(other, skew)}.items():
             report = check(build, capture, scratch, keys=form == "one-host")
             datagrams += report["datagrams"]
-            if report["violations"] or report["unauthentic"]:
+            if report["violations"] or report["unauthentic"] or report["undecided"]:
                 keep.mkdir(parents=True, exist_ok=True)
                 file = capture.write(keep / f"seed-{seed}-{form}.pcapng")
                 found = [f"{violation['requirement']} by peer {violation['peer']} at packet "
                          f"{violation['packet']}: {violation['message']}" for violation in report["violations"]]
-                alarms.append(f"{file}: {found[0] if found else 'a correct MAC is taken for wrong'}")
+                found += [*report["undecided"], "a correct MAC is taken for wrong"]
+                alarms.append(f"{file}: {found[0]}")
     return datagrams, alarms
 
 

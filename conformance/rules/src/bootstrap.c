@@ -266,9 +266,8 @@ static void judge_captured_welcome(const trace_datagram *d)
 {
     const uint8_t *nonce = d->opened->handshake.nonce;
     trace_peer *peer = d->recipient;
-    const trace_peer *holder = id_map_get(&d->game->nonces, nonce_key(nonce));
-    if (!holder || memcmp(holder->nonce, nonce, WIRE_NONCE_SIZE) != 0)
-        holder = peer;
+    const nonce_holder *first = id_map_get_named(&d->game->nonces, nonce_name(nonce));
+    const trace_peer *holder = first ? first->peer : peer;
     judge_elapsed(d);
     if (peer->has_nonce)
         require_own_id(d->sender, peer->id, !memcmp(peer->nonce, nonce, WIRE_NONCE_SIZE), peer->nonce_packet);

@@ -111,12 +111,14 @@ static void judge_broadcast(trace_run *run, const wire_message *message)
 {
     const subject_peer *model = run->peer;
     const kept_message *broadcast = id_map_get(&model->own.queue.messages, message->number);
-    uint64_t digest = bytes_digest(message->payload);
+    uint64_t digest = trace_digest(run->trace, message->payload);
     if (model->plays_ghost ? message->channel != WIRE_CHANNEL_APPLICATION
                            : message->number <= model->own.queue.purged)
         return;
-    bool given = model->plays_ghost ? id_map_get(&model->broadcasts, (uint32_t)digest) != NULL
-                                    : broadcast && broadcast->digest == digest && !message->channel;
+    bool given =
+        model->plays_ghost
+            ? id_map_get_named(&model->broadcasts, (wire_bytes){(uint8_t *)&digest, sizeof digest}) != NULL
+            : broadcast && broadcast->digest == digest && !message->channel;
     JUDGE_REQUIRE(run->self, REQ_DELIVER_3, given, 0,
                   "its message %" PRIu32
                   ", of %zu bytes on channel %u, is not what its application broadcast",

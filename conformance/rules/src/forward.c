@@ -87,7 +87,7 @@ static void compare_with_taken(trace_run *run, const known_peer *origin, wire_by
                                const wire_message *message)
 {
     const kept_message *kept = origin ? id_map_get(&origin->queue.messages, message->number) : NULL;
-    uint64_t digest = bytes_digest(body);
+    uint64_t digest = trace_digest(run->trace, body);
     if (kept)
         require_unaltered(run->self, message, digest == kept->digest || digest == kept->other_digest,
                           kept->packet);

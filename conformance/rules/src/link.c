@@ -23,6 +23,10 @@ static void judge_number(const trace_datagram *d)
                        "it sent %u two different datagrams numbered %" PRIu32 ", with timestamps %" PRIu32
                        " and %" PRIu32,
                        header->recipient, header->number, d->differs_from->timestamp, header->timestamp);
+    if (d->restarts_numbers && !d->run)
+        judge_violated(d->sender, REQ_LINK_1, d->link->newest.packet,
+                       "it sends %u another datagram numbered %" PRIu32 ", after its count had passed that",
+                       header->recipient, header->number);
 }
 
 /* LINK-2. Only a run knows the game time itself. */
@@ -193,21 +197,42 @@ static void judge_heard(const trace_datagram *d, size_t column)
                        "its heard bit for %u is set, with no datagram accepted in the last 2 s", id);
 }
 
+static uint64_t count_header_faults(const trace_peer *peer)
+{
+    const judge_tally *tallies = notes_of(peer)->tallies;
+    return tallies[REQ_LINK_1].violated + tallies[REQ_LINK_2].violated + tallies[REQ_LINK_3].violated;
+}
+
+/* A fault that a cut copy has shown is not reported again with the whole one. */
+static void judge_header(const trace_datagram *d, bool is_to_peer)
+{
+    const trace_link *cut = d->was_cut ? id_map_get(&d->sender->cut_links, d->header->recipient) : NULL;
+    if (cut && link_notes_of(cut)->faulty_header == d->header->number)
+        return;
+    uint64_t faults = d->is_cut ? count_header_faults(d->sender) : 0;
+    judge_timestamp(d);
+    if (d->link)
+        judge_number(d);
+    if (is_to_peer)
+        judge_echo(d);
+    if (d->is_cut && count_header_faults(d->sender) > faults)
+        link_notes_of(d->link)->faulty_header = d->header->number;
+}
+
 void link_judge_datagram(const trace_datagram *d)
 {
     if (d->run ? !d->is_readable : !d->link)
         return;
-    judge_timestamp(d);
+    bool between_peers = d->header->sender != WIRE_SERVER && d->header->recipient != WIRE_SERVER;
+    bool is_to_peer = d->link && (d->run ? d->to != NULL : d->is_newest && between_peers);
+    judge_header(d, is_to_peer);
     if (!d->link)
         return;
-    judge_number(d);
     if (!d->is_copy)
         judge_overtaken(d);
     judge_rate(d);
-    bool between_peers = d->header->sender != WIRE_SERVER && d->header->recipient != WIRE_SERVER;
-    if (d->run ? !d->to : !d->is_newest || !between_peers)
+    if (!is_to_peer)
         return;
-    judge_echo(d);
     for (size_t column = 0; d->run && column < d->row->count; column++)
         judge_heard(d, column);
     if (!d->run && d->column >= 0)

@@ -30,7 +30,7 @@ void lockstep_judge_message(const issuer_state *issuer, const issued_message *no
                 "the REVEAL for frame %u follows no COMMIT", ghost->frame);
     else
         REQUIRE(now->peer, REQ_LOCKSTEP_6,
-                known(oldest.frame == ghost->frame && oldest.digest == own->digest), issuer->packet,
+                known(oldest.frame == ghost->frame && same_hash(&oldest.hash, &own->hash)), issuer->packet,
                 "the REVEAL for frame %u does not hash to the COMMIT for frame %u", ghost->frame,
                 oldest.frame);
 }
@@ -130,12 +130,13 @@ bool lockstep_advanced_with(const ghost_run *run, ghost_peer_id id, const wire_g
            (!change || change->type != WIRE_DROP || change->frame > newest_frame(run->frames)->frame);
 }
 
-static fact is_what_it_holds(const ghost_move *given, fact has_move, const played_move *move)
+static fact is_what_it_holds(const trace *traffic, const ghost_move *given, fact has_move,
+                             const played_move *move)
 {
     if (has_move != YES || !given)
         return same(has_move, known(given));
     return known(is_same_place(move->position, given->position) &&
-                 move->data == hash_of_data(given->data, given->data_size));
+                 move->data == trace_digest(traffic, (wire_bytes){given->data, given->data_size}));
 }
 
 /* LOCKSTEP-4 and LOCKSTEP-5, for one member as a frame advances. `given` is its move, or NULL. */
@@ -153,7 +154,8 @@ static void judge_move_given(ghost_run *run, const run_member *other, bool is_ac
         has_move = is_active ? holds_move_for(&other->states[i], own->frame, &move) : NO;
         fact awaited = both(known(is_active), is_awaited(&sphere));
         always_awaited = both(always_awaited, awaited);
-        is_right = either(is_right, both(opposite(awaited), is_what_it_holds(given, has_move, move)));
+        is_right = either(is_right, both(opposite(awaited),
+                                         is_what_it_holds(run->subject->game->trace, given, has_move, move)));
     }
     if (always_awaited == YES) {
         judge_violated(run->subject, REQ_LOCKSTEP_4, run->issuer.packet,

@@ -168,7 +168,7 @@ static void compare_with_taken(trace_run *run, known_peer *to, wire_bytes body,
     if (!owed)
         return;
     if (taken && taken->serial == status->serial)
-        require_unaltered(run->self, status, taken->digest == bytes_digest(body), taken->packet);
+        require_unaltered(run->self, status, taken->digest == trace_digest(run->trace, body), taken->packet);
     else if (!owner || status->serial > owner->noted_serial)
         judge_violated(
             run->self,

@@ -282,7 +282,7 @@ static void judge_submitted_move(ghost_run *run, const issued_message *now, cons
 {
     const submitted_move *given = run->submitted;
     if (given && (!is_same_place(given->position, move->position) ||
-                  given->data != hash_of_data(move->data.data, move->data.size)))
+                  given->data != trace_digest(now->peer->game->trace, move->data)))
         judge_violated(now->peer, REQ_STATE_4, now->packet,
                        "the move for frame %u is not the one that the application submitted", now->own.frame);
     else if (move->counter != run->frames->played + 1)

@@ -20,13 +20,13 @@ static void cover_peer(const trace_peer *peer, coverage *found)
     const trace_link *link;
     for (uint32_t at = 0; (link = id_map_next(&peer->links, &at));) {
         const trace_link *back = id_map_get(&link->to->links, peer->id);
-        found->one_way_links += link->newest.echo_number && (!back || !back->newest.number);
+        found->one_way_links += link->newest.echo_number && (!back || !back->numbers.count);
     }
     const wire_row *row = peer->history ? &peer->history->newest : NULL;
     for (size_t column = 0; row && column < row->count; column++) {
         link = id_map_get(&peer->links, row->peers[column]);
         found->unseen_links +=
-            column != row->own && row->entries[column] != WIRE_NO_ENTRY && (!link || !link->newest.number);
+            column != row->own && row->entries[column] != WIRE_NO_ENTRY && (!link || !link->numbers.count);
     }
 }
 
@@ -52,7 +52,7 @@ bool trace_missing_evidence(const trace *traffic, size_t index, char line[TRACE_
         uint64_t count;
         const char *what, *effect;
     } kinds[] = {
-        {traffic->totals.truncated, "datagrams cut short by the snap length",
+        {traffic->totals.set_aside[SET_ASIDE_CUT], "datagrams cut short by the snap length",
          "only their headers were judged; capture with -s 0"},
         {traffic->totals.missing, "datagrams missing from the links' numbers",
          "they were lost or not captured, so no deadline was judged across them"},
@@ -68,8 +68,10 @@ bool trace_missing_evidence(const trace *traffic, size_t index, char line[TRACE_
          "their senders were taken on trust; a key log would settle it"},
         {traffic->totals.unauthentic, "datagrams with a wrong or missing MAC",
          "anyone may have sent them, or the key is wrong, so they were held against nobody"},
-        {traffic->lacks.strays, "malformed datagrams from no known peer's address",
+        {traffic->totals.set_aside[SET_ASIDE_STRAY], "malformed datagrams from no known peer's address",
          "they were held against nobody"},
+        {traffic->totals.set_aside[SET_ASIDE_UNKNOWN_CRITICAL], "datagrams with an unknown critical signal",
+         "only their headers were judged"},
         {traffic->lacks.forgotten, "records forgotten to stay within the memory limit",
          "what rested on them is undecided"},
     };

@@ -121,10 +121,11 @@ void games_release(trace *traffic)
         for (uint32_t at = 0; (peer = id_map_next(&game->peers, &at));) {
             TRACE_TELL(traffic, release_peer, peer);
             id_map_clear(traffic, &peer->links, false);
+            id_map_clear(traffic, &peer->cut_links, false);
             number_set_clear(traffic, &peer->messages);
         }
         TRACE_TELL(traffic, release_game, game);
-        id_map_clear(traffic, &game->nonces, false);
+        id_map_clear(traffic, &game->nonces, true);
         id_map_clear(traffic, &game->peers, true);
         trace_release(traffic, game->body);
         trace_release(traffic, game);

@@ -1,5 +1,7 @@
 #include "trace/id_map.h"
 
+#include <string.h>
+
 static void place(id_map *map, id_slot slot)
 {
     uint32_t at = id_map_home(map, slot.key);
@@ -41,6 +43,26 @@ void *id_map_obtain(trace *traffic, id_map *map, uint32_t key, size_t size)
         return value;
     trace_release(traffic, value);
     return NULL;
+}
+
+/* Names that share a place take the keys after it. */
+static uint32_t key_of_name(const id_map *map, wire_bytes name)
+{
+    uint32_t key = bytes_place(name);
+    for (const void *other; (other = id_map_get(map, key)) && memcmp(other, name.data, name.size) != 0;)
+        key++;
+    return key;
+}
+
+void *id_map_get_named(const id_map *map, wire_bytes name)
+{
+    return id_map_get(map, key_of_name(map, name));
+}
+
+void *id_map_obtain_named(trace *traffic, id_map *map, wire_bytes name, size_t size)
+{
+    void *value = id_map_obtain(traffic, map, key_of_name(map, name), size);
+    return value ? memcpy(value, name.data, name.size) : NULL;
 }
 
 void *id_map_remove(id_map *map, uint32_t key)

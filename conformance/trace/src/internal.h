@@ -16,6 +16,10 @@ trace_datagram open_datagram(trace *traffic, const trace_packet *packet, wire_by
 void datagram_count(const trace_datagram *d);
 /* Places a numbered datagram of `game` on its link. False if memory ran out. */
 bool link_place(trace_datagram *d);
+/* For a malformed datagram with a sender: whether it is the first whole copy of one that was seen cut. */
+bool link_completes_cut(const trace_datagram *d);
+/* Counts a datagram whose contents are not judged. */
+void datagram_set_aside(const trace_datagram *d, set_aside_cause cause);
 /* Tells the listeners of it, and takes in what it holds. */
 void datagram_take(trace_datagram *d);
 void row_take(trace_datagram *d);

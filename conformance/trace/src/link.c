@@ -9,13 +9,15 @@ enum {
 static void forget_link(trace *traffic, cached *object)
 {
     trace_link *link = (trace_link *)object;
-    id_map_remove(&link->from->links, link->to->id);
+    id_map_remove(link->is_cut ? &link->from->cut_links : &link->from->links, link->to->id);
+    number_set_clear(traffic, &link->whole);
     number_set_clear(traffic, &link->numbers);
 }
 
-trace_link *link_obtain(trace_peer *from, trace_peer *to)
+static trace_link *obtain(trace_peer *from, trace_peer *to, bool is_cut)
 {
-    trace_link *link = link_find(from, to->id);
+    id_map *links = is_cut ? &from->cut_links : &from->links;
+    trace_link *link = id_map_get(links, to->id);
     if (link) {
         link->cache.used = true;
         return link;
@@ -28,17 +30,24 @@ trace_link *link_obtain(trace_peer *from, trace_peer *to)
         return NULL;
     link->from = from;
     link->to = to;
+    link->is_cut = is_cut;
     link->recent_mask = recent - 1;
     link->lead = TRACE_FAR_OFF;
     link->notes = (uint8_t *)link + size;
     if (traffic->notes.link_size)
         memcpy(link->notes, traffic->notes.new_link, traffic->notes.link_size);
-    return id_map_put(traffic, &from->links, to->id, link) ? link : NULL;
+    return id_map_put(traffic, links, to->id, link) ? link : NULL;
 }
 
-static uint32_t header_digest(const wire_header *header)
+trace_link *link_obtain(trace_peer *from, trace_peer *to)
 {
-    return header->length ^ header->echo_number * 0x9e3779b1u ^ header->echo_held * 0x85ebca6bu;
+    return obtain(from, to, false);
+}
+
+static uint64_t digest_of(const trace_datagram *d, bool header_alone)
+{
+    return trace_digest(d->trace,
+                        (wire_bytes){d->bytes.data, header_alone ? WIRE_HEADER_SIZE : d->bytes.size});
 }
 
 static void note_hole(const trace_datagram *d)
@@ -110,29 +119,27 @@ static void take_distinct(trace_datagram *d)
 {
     trace_link *link = d->link;
     const wire_header *header = d->header;
-    shortfalls *lacks = &d->trace->lacks;
+    link->read++;
     link->bytes += header->length;
     d->previous = link->newest;
     d->is_newest = header->number > d->previous.number;
     d->column = d->row ? row_column(d->row, header->recipient) : -1;
     if (d->previous.number)
         d->timestamp_order = order_timestamp(d);
-    else
-        lacks->late_links += header->number > 1 && !lacks->forgotten;
-    if (d->is_newest) {
+    if (d->is_newest)
         become_newest(d);
-    } else {
-        lacks->late_links -= header->number == 1 && lacks->late_links;
-        if (d->row)
-            fill_hole(link, header->number);
-    }
+    else if (d->row)
+        fill_hole(link, header->number);
     peer_reach(d->sender, d->time);
-    history_note_send(d->sender->history, d->time);
+    if (!d->is_cut)
+        history_note_send(d->sender->history, d->time);
     d->seen = &link->recent[header->number & link->recent_mask];
-    *d->seen = (datagram_seen){
-        .number = header->number, .timestamp = header->timestamp, .digest = header_digest(header)};
-    d->sender->datagrams++;
-    if (d->time >= d->sender->clock)
+    *d->seen = (datagram_seen){.number = header->number,
+                               .timestamp = header->timestamp,
+                               .length = header->length,
+                               .digest = digest_of(d, d->is_cut)};
+    d->sender->datagrams += !d->was_cut;
+    if (d->time >= d->sender->clock || !d->sender->address.port)
         d->sender->address = d->packet->source;
 }
 
@@ -166,13 +173,48 @@ static void take_echo(const trace_datagram *d)
     }
 }
 
-static void compare_copy(trace_datagram *d)
+static const datagram_seen *recall_cut(const trace_peer *from, ghost_peer_id to, uint32_t number)
 {
-    const datagram_seen *first = link_recall(d->link, d->header->number);
-    if (first && (first->timestamp != d->header->timestamp || first->digest != header_digest(d->header))) {
+    return link_recall(id_map_get(&from->cut_links, to), number);
+}
+
+/* With the first datagram of that number, as far as both were captured. */
+static void compare_copy(trace_datagram *d, const trace_link *link)
+{
+    const wire_header *header = d->header;
+    const datagram_seen *whole = link_recall(link, header->number);
+    const datagram_seen *first = whole ? whole : recall_cut(d->sender, header->recipient, header->number);
+    ghost_time after_newest = d->time - link->newest.time;
+    if (!first)
+        d->restarts_numbers = d->is_copy && header->number < link->newest.number && after_newest > 0 &&
+                              after_newest < LONG_SILENCE;
+    else if (first->timestamp != header->timestamp || first->length != header->length ||
+             (!(whole && d->is_cut) && first->digest != digest_of(d, !whole)))
         d->differs_from = first;
-        d->sender->reuses_numbers = true;
-    }
+    d->sender->reuses_numbers |= d->differs_from || d->restarts_numbers;
+}
+
+/* Whether no datagram of that number had been seen, whole or cut. */
+static bool take_number(trace *traffic, trace_link *link, uint32_t number)
+{
+    shortfalls *lacks = &traffic->lacks;
+    uint64_t missing = link->numbers.missing;
+    bool is_first = !link->numbers.count;
+    bool is_new = number_set_add(traffic, &link->numbers, number);
+    traffic->totals.missing += link->numbers.missing - missing;
+    if (is_first)
+        lacks->late_links += number > 1 && !lacks->forgotten;
+    else if (is_new)
+        lacks->late_links -= number == 1 && lacks->late_links;
+    return is_new;
+}
+
+bool link_completes_cut(const trace_datagram *d)
+{
+    trace_link *link = link_find(d->sender, d->header->recipient);
+    uint32_t number = d->header->number;
+    return link && link->has_cut && number_set_has(&link->numbers, number) &&
+           number_set_add(d->trace, &link->whole, number);
 }
 
 bool link_place(trace_datagram *d)
@@ -182,20 +224,28 @@ bool link_place(trace_datagram *d)
     d->recipient = peer_obtain(d->game, header->recipient);
     if (!d->sender || !d->recipient || !history_obtain(d->sender))
         return false;
-    d->link = link_obtain(d->sender, d->recipient);
+    trace_link *link = link_obtain(d->sender, d->recipient);
+    d->link = link && d->is_cut ? obtain(d->sender, d->recipient, true) : link;
     d->back = link_find(d->recipient, header->sender);
     if (!d->link)
         return false;
-    uint64_t missing = d->link->numbers.missing;
     d->time = trace_unwrap(d->sender, header->timestamp);
-    d->is_copy = !number_set_add(d->trace, &d->link->numbers, header->number);
-    d->trace->totals.missing += d->link->numbers.missing - missing;
-    if (d->is_copy) {
-        compare_copy(d);
+    if (d->is_cut && !link->has_cut)
+        number_set_copy(d->trace, &link->whole, &link->numbers);
+    link->has_cut |= d->is_cut;
+    bool is_new = take_number(d->trace, link, header->number);
+    bool is_first_whole =
+        link->has_cut && !d->is_cut && number_set_add(d->trace, &link->whole, header->number);
+    d->was_cut = !is_new && is_first_whole && d->sender->cut;
+    d->is_copy = !is_new && !d->was_cut;
+    if (!is_new)
+        compare_copy(d, link);
+    if (d->is_copy)
         return true;
-    }
     take_distinct(d);
     d->echoed = link_recall(d->back, header->echo_number);
+    if (!d->echoed)
+        d->echoed = recall_cut(d->recipient, header->sender, header->echo_number);
     if (d->is_newest && !d->run)
         take_echo(d);
     return true;

@@ -3,6 +3,7 @@
 
 #include "common/memory.h"
 
+#include <sodium.h>
 #include <stdlib.h>
 
 enum {
@@ -100,19 +101,20 @@ void cache_trim(trace *traffic, bool everything)
     }
 }
 
-uint64_t bytes_digest(wire_bytes bytes)
+uint64_t trace_digest(const trace *traffic, wire_bytes bytes)
 {
-    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t digest = (bytes.size + 1) * odd;
-    size_t at = 0;
-    for (uint64_t word; at + sizeof word <= bytes.size; at += sizeof word) {
-        memcpy(&word, bytes.data + at, sizeof word);
-        digest = (digest ^ word) * odd;
-        digest ^= digest >> 32;
-    }
-    uint64_t tail = 0;
-    for (; at < bytes.size; at++)
-        tail = tail << 8 | bytes.data[at];
-    digest = (digest ^ tail) * odd;
-    return digest ^ digest >> 32;
+    _Static_assert(sizeof traffic->digest_key == crypto_shorthash_KEYBYTES, "the key is for SipHash");
+    static const uint8_t nothing[1];
+    uint64_t digest;
+    crypto_shorthash((unsigned char *)&digest, bytes.size ? bytes.data : nothing, bytes.size,
+                     traffic->digest_key);
+    return digest;
+}
+
+uint32_t bytes_place(wire_bytes bytes)
+{
+    uint32_t hash = 2166136261u; /* FNV-1a */
+    for (size_t at = 0; at < bytes.size; at++)
+        hash = (hash ^ bytes.data[at]) * 16777619u;
+    return hash ^ hash >> 16;
 }

@@ -104,6 +104,25 @@ bool number_set_add(trace *traffic, number_set *set, uint32_t number)
     return true;
 }
 
+bool number_set_has(number_set *set, uint32_t number)
+{
+    uint32_t at = find_above(set, number);
+    return at && number <= runs_of(set)[at - 1].last;
+}
+
+void number_set_copy(trace *traffic, number_set *to, const number_set *from)
+{
+    *to = *from;
+    if (!from->grown)
+        return;
+    to->grown = memory_allocate(traffic, POOL_HOLES, from->capacity * sizeof *to->grown);
+    if (to->grown)
+        memcpy(to->grown, from->grown, from->count * sizeof *to->grown);
+    else
+        *to = (number_set){.count = 1,
+                           .first_runs = {{from->grown[0].first, from->grown[from->count - 1].last}}};
+}
+
 void number_set_clear(trace *traffic, number_set *set)
 {
     trace_release(traffic, set->grown);

@@ -5,11 +5,31 @@
 /* For what has no number to tell a copy by. */
 static bool repeats_recent(trace *traffic, wire_bytes bytes)
 {
-    uint64_t digest = bytes_digest(bytes);
-    uint64_t *slot = &traffic->handshakes[digest % RECENT_HANDSHAKES];
+    uint64_t digest = trace_digest(traffic, bytes);
+    uint64_t *slot = &traffic->handshakes[bytes_place(bytes) % RECENT_HANDSHAKES];
     bool repeats = *slot == digest;
     *slot = digest;
     return repeats;
+}
+
+/* Notes the header of one that has no number, and gives the last that had the same header and addresses, if
+ * any. */
+static handshake_header swap_header(const trace_datagram *d)
+{
+    struct {
+        uint8_t header[WIRE_HEADER_SIZE];
+        ghost_address source, destination;
+    } name;
+    memset(&name, 0, sizeof name);
+    memcpy(name.header, d->bytes.data, sizeof name.header);
+    name.source = d->packet->source;
+    name.destination = d->packet->destination;
+    wire_bytes bytes = {(const uint8_t *)&name, sizeof name};
+    handshake_header *slot = &d->trace->handshake_headers[bytes_place(bytes) % RECENT_HANDSHAKES];
+    uint64_t digest = trace_digest(d->trace, bytes);
+    handshake_header before = slot->digest == digest ? *slot : (handshake_header){0};
+    *slot = (handshake_header){digest, d->is_cut && (!before.digest || before.is_cut)};
+    return before;
 }
 
 /* A game's id in another trust mode than the one that its key has proven. */
@@ -32,8 +52,16 @@ static void find_recipient(trace_datagram *d)
 
 void datagram_count(const trace_datagram *d)
 {
-    d->trace->totals.copies += d->is_copy;
-    d->trace->totals.datagrams += !d->is_copy;
+    trace_totals *totals = &d->trace->totals;
+    totals->copies += d->is_copy || d->was_cut;
+    totals->datagrams += !d->is_copy && !d->was_cut;
+    if (d->is_cut && !d->is_copy)
+        datagram_set_aside(d, SET_ASIDE_CUT);
+    if (!d->was_cut)
+        return;
+    totals->set_aside[SET_ASIDE_CUT] -= totals->set_aside[SET_ASIDE_CUT] > 0;
+    if (d->header->number)
+        d->sender->cut--;
 }
 
 /* Anyone can send junk under a peer's id. It is the peer's if it has its MAC or comes from its address, or,
@@ -56,13 +84,14 @@ static void place_malformed(trace_datagram *d)
     bool at_home = known && !memcmp(&sender->address, &d->packet->source, sizeof d->packet->source);
     bool framed = header->length == d->bytes.size && header->trust <= GHOST_TRUST_SIGNED;
     if (d->authenticity != TRACE_AUTHENTIC && ((game && game->authentic) || (known ? !at_home : !framed))) {
-        traffic->lacks.strays++;
+        datagram_set_aside(d, SET_ASIDE_STRAY);
         return;
     }
     d->game = game_obtain(traffic, header->game, header->trust);
     d->sender = d->game ? peer_obtain(d->game, header->sender) : NULL;
     if (!d->sender)
         return;
+    d->was_cut = d->sender->cut && link_completes_cut(d);
     datagram_count(d);
     if (!known)
         d->sender->address = d->packet->source;
@@ -71,6 +100,7 @@ static void place_malformed(trace_datagram *d)
 static void place_unnumbered(trace_datagram *d)
 {
     d->is_copy = repeats_recent(d->trace, d->bytes);
+    d->was_cut = !d->is_copy && swap_header(d).is_cut;
     if (d->game && d->opened->kind == WIRE_JOIN) {
         d->sender = trace_find_peer(d->game, WIRE_NOBODY);
     } else if (d->game) {
@@ -90,6 +120,8 @@ static void place_whole(trace_datagram *d)
     else if (!d->game || !link_place(d))
         return;
     datagram_count(d);
+    if (d->status == WIRE_UNKNOWN_CRITICAL && !d->is_copy)
+        datagram_set_aside(d, SET_ASIDE_UNKNOWN_CRITICAL);
     if (header->trust == GHOST_TRUST_OPEN || d->is_copy)
         return;
     if (d->authenticity != TRACE_AUTHENTIC)
@@ -122,8 +154,10 @@ static void note_nonce(const trace_datagram *welcome)
     peer->has_nonce = true;
     peer->nonce_packet = welcome->trace->packet;
     memcpy(peer->nonce, nonce, WIRE_NONCE_SIZE);
-    if (!id_map_get(&welcome->game->nonces, nonce_key(nonce)))
-        id_map_put(welcome->trace, &welcome->game->nonces, nonce_key(nonce), peer);
+    nonce_holder *holder =
+        id_map_obtain_named(welcome->trace, &welcome->game->nonces, nonce_name(nonce), sizeof *holder);
+    if (holder && !holder->peer)
+        holder->peer = peer;
 }
 
 void datagram_take(trace_datagram *d)
@@ -158,6 +192,7 @@ static void observe_whole(trace *traffic, const trace_packet *packet, wire_bytes
         d.authenticity = TRACE_FORGED;
     if (d.authenticity == TRACE_FORGED) {
         traffic->totals.unauthentic++;
+        datagram_set_aside(&d, SET_ASIDE_WRONG_MAC);
         find_recipient(&d);
     } else if (d.status == WIRE_MALFORMED) {
         place_malformed(&d);
@@ -172,7 +207,7 @@ static void place_cut(trace_datagram *d)
     const wire_header *header = d->header;
     if (!header->number || !header->game || header->sender == WIRE_NOBODY ||
         header->recipient == WIRE_NOBODY) {
-        d->is_copy = repeats_recent(d->trace, d->bytes);
+        d->is_copy = swap_header(d).digest != 0;
         datagram_count(d);
         return;
     }
@@ -195,6 +230,8 @@ static void observe_cut(trace *traffic, const trace_packet *packet, wire_bytes b
         d.authenticity = TRACE_FORGED;
     else if (d.status == WIRE_OK)
         place_cut(&d);
+    if (d.status != WIRE_OK || d.authenticity == TRACE_FORGED)
+        datagram_set_aside(&d, SET_ASIDE_CUT);
     datagram_take(&d);
 }
 

@@ -21,7 +21,7 @@ static bool compare_message(const trace_datagram *d, trace_signal *signal)
     const wire_message *message = &signal->wire->message;
     peer_history *history = signal->author->history;
     message_seen *first = &history->messages[message->number & history->message_mask];
-    uint64_t digest = bytes_digest(signal->wire->body);
+    uint64_t digest = trace_digest(d->trace, signal->wire->body);
     signal->first = (first_copy){first->sender, first->vouched, first->packet};
     signal->vouched = signal->is_direct;
     if (first->number == message->number && first->digest == digest) {
@@ -77,7 +77,7 @@ static void compare_status(const trace_datagram *d, trace_signal *signal)
     uint32_t serial = signal->status->serial;
     ghost_peer_id owner = signal->status->owner;
     status_seen *first = &signal->author->statuses[serial % RECENT_STATUSES];
-    uint64_t digest = bytes_digest(signal->wire->body);
+    uint64_t digest = trace_digest(d->trace, signal->wire->body);
     signal->first = (first_copy){first->sender, first->sender == owner, first->packet};
     signal->vouched = signal->is_direct;
     if (first->serial == serial && first->digest == digest) {
@@ -159,7 +159,7 @@ static void compare_game(const trace_datagram *d, trace_signal *signal)
     wire_bytes body = signal->wire->body;
     bool from_server = sender->id == WIRE_SERVER;
     bool same = game->body && game->body_size == body.size && !memcmp(game->body, body.data, body.size);
-    uint64_t digest = bytes_digest(body);
+    uint64_t digest = trace_digest(d->trace, body);
     signal->copy = COPY_DIFFERENT;
     if (!same && game->body_from_server) {
         signal->first = (first_copy){WIRE_SERVER, true, game->body_packet};
@@ -192,12 +192,12 @@ static void test_certificate(const trace_datagram *d, trace_signal *signal)
     if (!peer || !game->has_parameters)
         return;
     wire_bytes body = {game->body, game->body_size};
-    uint64_t digest = bytes_digest((wire_bytes){member->certificate, WIRE_SIGNATURE_SIZE});
+    uint64_t digest = trace_digest(d->trace, (wire_bytes){member->certificate, WIRE_SIGNATURE_SIZE});
     bool same_key = peer->has_key && !memcmp(peer->key, member->key, GHOST_KEY_SIZE);
     if ((!same_key || digest != peer->certificate_digest) &&
         !ghost_wire_certificate_is_correct(game->server_key, game->id, body, member)) {
         signal->signature = TRACE_FORGED;
-        signal->vouched = game->body_from_server || d->sender->game_digest == bytes_digest(body);
+        signal->vouched = game->body_from_server || d->sender->game_digest == trace_digest(d->trace, body);
         return;
     }
     signal->signature = TRACE_AUTHENTIC;

@@ -3,6 +3,7 @@
 #include "internal.h"
 #include "wire/crypto.h"
 
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,6 +13,7 @@ trace *trace_create(const trace_settings *settings)
     if (!traffic)
         return NULL;
     traffic->settings = *settings;
+    crypto_shorthash_keygen(traffic->digest_key);
     if (!settings->verify_signature)
         traffic->settings.verify_signature = ghost_wire_signature_is_correct;
     return traffic;
@@ -23,6 +25,7 @@ void trace_destroy(trace *traffic)
         return;
     cache_trim(traffic, true);
     games_release(traffic);
+    id_map_clear(traffic, &traffic->unread_links, true);
     run_release(traffic);
     free(traffic);
 }

@@ -163,7 +163,6 @@ static wire_status read_signals(wire_reader *signals, wire_datagram *datagram)
         if (first) {
             datagram->kind = item.type;
             datagram->first_signal = item.whole;
-            datagram->rest = (wire_bytes){signals->at, wire_left(signals)};
             read_first(&body, datagram);
         } else if (ghost_wire_signal_name(item.type)) {
             read_later(&body, signal, datagram);

@@ -8,7 +8,8 @@
 
 enum {
     CHECK_MAX_KEPT = 10000, /* violations in a report; the rest are counted */
-    CHECK_MAX_SHOWN = 10    /* of one requirement, on the terminal */
+    CHECK_MAX_CAUSES = 8,
+    CHECK_MAX_SHOWN = 10 /* of one requirement, on the terminal */
 };
 
 /* From another command, which has made a capture and has findings of its own. Pointers may be NULL. */
@@ -27,7 +28,8 @@ typedef enum check_verdict {
     CHECK_PASS,
     CHECK_FAIL,
     CHECK_ERROR,
-    CHECK_NO_TRAFFIC
+    CHECK_NO_TRAFFIC,
+    CHECK_UNDECIDED /* no violation, on too little evidence to pass */
 } check_verdict;
 
 typedef struct check_result {
@@ -46,7 +48,9 @@ typedef struct check_result {
     judge_tally tallies[REQUIREMENT_COUNT]; /* of all the judged peers together */
     size_t peer_count, unmet_count;
     error_line unmet[OPTION_LIST_MAX]; /* why each --require fails */
-    bool failed;                       /* the capture was not judged to its end */
+    size_t undecided_count;
+    error_line undecided[CHECK_MAX_CAUSES]; /* why the evidence is too little */
+    bool failed;                            /* the capture was not judged to its end */
     error_line failure;
     check_verdict verdict;
 } check_result;
@@ -55,7 +59,17 @@ bool check_judges_peer(const check_result *result, ghost_peer_id peer);
 /* False, with the choices named, unless `name` is a level or the id of a MUST. */
 bool check_can_require(const char *name, error_line *error);
 void check_conclude(check_result *result);
-/* "pass", "fail", "error" or "no-traffic". */
+
+/* Why a MUST of a required level was not judged. */
+typedef enum check_gap {
+    CHECK_NO_GAP,
+    CHECK_NEEDS_RUN, /* no capture can show that it held */
+    CHECK_NOT_EXERCISED,
+    CHECK_NOT_DECIDED
+} check_gap;
+
+check_gap check_gap_of(const check_result *result, requirement_id id);
+/* "pass", "fail", "error", "no-traffic" or "undecided". */
 const char *check_verdict_name(const check_result *result);
 /* "held", "violated", "not-exercised" or "undecidable". */
 const char *check_outcome_name(judge_outcome outcome);

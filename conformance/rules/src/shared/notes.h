@@ -28,6 +28,7 @@ typedef struct rate_bucket {
 
 typedef struct link_notes {
     uint32_t convicted_number; /* the last datagram whose timestamp was reported under LINK-2 */
+    uint32_t faulty_header;    /* the last cut datagram whose header broke a rule */
     uint32_t status_serial;
     rate_bucket rate;
     /* A message that the sender has taken from the recipient, and that its entry has yet to cover. */

@@ -93,6 +93,24 @@ START_TEST(a_reveal_has_the_committed_move)
 }
 END_TEST
 
+START_TEST(a_commitment_is_compared_to_its_last_byte)
+{
+    begin(_i, 2);
+    play_close();
+    wire_ghost_message *draft = commit(1, 3, 1000);
+    uint8_t forged[WIRE_COMMITMENT_SIZE];
+    draft->commitment = memcpy(forged, draft->commitment, sizeof forged);
+    forged[sizeof forged - 1] ^= breaks;
+    issue();
+    pass(MS);
+    commit(2, 3, 3000);
+    issue();
+    reveal(1);
+    issue();
+    expect(REQ_LOCKSTEP_6);
+}
+END_TEST
+
 START_TEST(each_salt_is_new)
 {
     begin(_i, 2);
@@ -123,6 +141,7 @@ Suite *test_suite(void)
     add_test(suite, a_commitment_does_not_end_the_wait);
     add_run_test(suite, the_application_is_given_the_active_moves);
     add_test(suite, a_reveal_has_the_committed_move);
+    add_test(suite, a_commitment_is_compared_to_its_last_byte);
     add_test(suite, each_salt_is_new);
     return suite;
 }

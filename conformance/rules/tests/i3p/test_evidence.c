@@ -19,11 +19,48 @@ START_TEST(glued_datagrams_are_split_and_a_cut_one_is_not_malformed)
         size += datagram.size;
     }
     show_bytes(glued, size - 5, size, 1);
+    ck_assert(lacks_evidence("snap length"));
     show_bytes(glued, size, size, 1);
     trace_totals totals = trace_get_totals(the.traffic);
     ck_assert(totals.datagrams == 3 && totals.copies == 3 && totals.truncated == 1 && !totals.malformed);
-    ck_assert(lacks_evidence("snap length"));
+    ck_assert(!lacks_evidence("snap length"));
     assert_clean();
+}
+END_TEST
+
+START_TEST(a_copy_is_compared_to_its_last_byte)
+{
+    *entry_of(1, 1) = 1;
+    ghost_datagram datagram = compose((outline){.from = 1, .to = 2, .origin = 1, .number = 1});
+    show(&datagram);
+    datagram.data[datagram.size - 1] ^= (uint8_t)_i;
+    show(&datagram);
+    assert_verdict(_i, 1, REQ_LINK_1);
+}
+END_TEST
+
+START_TEST(a_count_that_starts_again_is_no_run_of_copies)
+{
+    ghost_datagram first = compose((outline){.from = 1, .to = 2});
+    show(&first);
+    for (int i = 0; i < 100; i++, the.now += MS)
+        send_now((outline){.from = 1, .to = 2});
+    the.peers[1].sent[2] = 0;
+    if (_i)
+        first = compose((outline){.from = 1, .to = 2});
+    show(&first);
+    assert_verdict(_i, 1, REQ_LINK_1);
+}
+END_TEST
+
+START_TEST(a_fault_in_a_header_counts_once_for_a_cut_and_a_whole_copy)
+{
+    for (int i = 0; i < 2; i++, the.now -= MS) {
+        ghost_datagram datagram = compose((outline){.from = 1, .to = 2, .bare = true});
+        show_bytes(datagram.data, WIRE_HEADER_SIZE, datagram.size, 1);
+        show(&datagram);
+    }
+    ck_assert_uint_eq(tally_of(1, REQ_LINK_2).violated, 1);
 }
 END_TEST
 
@@ -176,6 +213,9 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("evidence");
     tcase_add_checked_fixture(tests, scene_begin, scene_end);
     tcase_add_test(tests, glued_datagrams_are_split_and_a_cut_one_is_not_malformed);
+    tcase_add_loop_test(tests, a_copy_is_compared_to_its_last_byte, 0, 2);
+    tcase_add_loop_test(tests, a_count_that_starts_again_is_no_run_of_copies, 0, 2);
+    tcase_add_test(tests, a_fault_in_a_header_counts_once_for_a_cut_and_a_whole_copy);
     tcase_add_test(tests, datagrams_count_once_in_any_order);
     tcase_add_loop_test(tests, timestamps_wrap_even_unseen, 0, 3);
     tcase_add_test(tests, junk_is_a_peers_only_if_it_comes_from_its_address);

@@ -38,7 +38,7 @@ typedef struct trace_game {
     uint64_t body_packet;
     bool body_from_server;
     uint8_t server_key[GHOST_KEY_SIZE];
-    id_map nonces; /* the peers that were welcomed, by nonce_key */
+    id_map nonces; /* a nonce_holder for each peer that was welcomed */
 } trace_game;
 
 typedef struct status_seen {
@@ -61,15 +61,17 @@ typedef struct trace_peer {
     ghost_time leaving_at;
     void *ghost_state; /* see ghost/listener.h; NULL at first */
 
-    uint64_t datagrams;    /* distinct ones that it sent */
-    ghost_address address; /* the newest that it sent from */
+    uint64_t datagrams;             /* distinct ones that it sent */
+    uint64_t cut, unknown_critical; /* of those, the ones of which only the header could be judged */
+    ghost_address address;          /* the newest that it sent from */
     ghost_time clock, epoch;
     bool has_clock, has_epoch;
     /* It has contradicted itself, so its rows prove nothing about another peer. */
     bool unreliable;
     bool reuses_numbers; /* it has sent two different datagrams under one */
 
-    id_map links; /* those that it sends on, by recipient */
+    id_map links;     /* those that it sends on, by recipient */
+    id_map cut_links; /* the same, as the datagrams that are cut short show them */
     struct peer_history *history;
     number_set messages;
     uint32_t rows_forgotten; /* links may still hold their serials, so a new history goes on from here */
@@ -84,9 +86,14 @@ typedef struct trace_peer {
     void *notes; /* see trace_notes */
 } trace_peer;
 
-static inline uint32_t nonce_key(const uint8_t nonce[WIRE_NONCE_SIZE])
+typedef struct nonce_holder {
+    uint8_t nonce[WIRE_NONCE_SIZE];
+    const trace_peer *peer;
+} nonce_holder;
+
+static inline wire_bytes nonce_name(const uint8_t nonce[WIRE_NONCE_SIZE])
 {
-    return (uint32_t)bytes_digest((wire_bytes){nonce, WIRE_NONCE_SIZE});
+    return (wire_bytes){nonce, WIRE_NONCE_SIZE};
 }
 
 /* These two give NULL if nothing of it has been seen. */

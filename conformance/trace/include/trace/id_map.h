@@ -33,6 +33,9 @@ static inline void *id_map_get(const id_map *map, uint32_t key)
 bool id_map_put(trace *traffic, id_map *map, uint32_t key, void *value);
 /* The object under `key`, or else a new one of `size` zero bytes. NULL if memory ran out. */
 void *id_map_obtain(trace *traffic, id_map *map, uint32_t key, size_t size);
+/* For a map whose objects begin with their names, which are bytes of one size. Nothing is removed from it. */
+void *id_map_get_named(const id_map *map, wire_bytes name);
+void *id_map_obtain_named(trace *traffic, id_map *map, wire_bytes name, size_t size);
 /* Gives the object that was there, or NULL. */
 void *id_map_remove(id_map *map, uint32_t key);
 /* Start with *cursor at 0. NULL at the end. Add and remove nothing meanwhile. */

@@ -25,10 +25,20 @@ typedef struct trace_packet {
     size_t captured_size, size;
 } trace_packet;
 
+/* Why a datagram's contents were not judged. */
+typedef enum set_aside_cause {
+    SET_ASIDE_CUT, /* and no whole copy was seen */
+    SET_ASIDE_WRONG_MAC,
+    SET_ASIDE_STRAY, /* malformed, and not from the address of the peer that it names */
+    SET_ASIDE_UNKNOWN_CRITICAL,
+    SET_ASIDE_CAUSES
+} set_aside_cause;
+
 typedef struct trace_totals {
     uint64_t datagrams; /* distinct Ghost/I3P ones */
     uint64_t copies, truncated, malformed, unauthentic, unverified;
     uint64_t missing; /* holes in the links' numbers */
+    uint64_t set_aside[SET_ASIDE_CAUSES];
     size_t games;
 } trace_totals;
 

@@ -11,10 +11,12 @@ enum {
 
 /* Enough of a datagram to know a copy, and what an echo of it proves. */
 typedef struct datagram_seen {
-    uint32_t number, timestamp, digest;
+    uint64_t digest; /* of all of it; of its header if it was cut */
+    uint32_t number, timestamp;
     uint32_t row;     /* the serial of its row in the sender's history, or 0 */
     uint32_t message; /* its first MESSAGE, or 0 */
     ghost_peer_id origin;
+    uint16_t length;
 } datagram_seen;
 
 /* What is sent to each member again and again. */
@@ -38,10 +40,16 @@ typedef struct hole {
     duty after; /* as of the datagram numbered `end` */
 } hole;
 
+/* Datagrams that are cut short go on a link of their own, in the sender's `cut_links`. So their headers are
+ * judged among themselves, and whole ones exactly as if no cut copy had been seen. */
 typedef struct trace_link {
     cached cache;
     trace_peer *from, *to;
-    number_set numbers;
+    bool is_cut;
+    number_set numbers; /* of both kinds; empty if `is_cut` */
+    number_set whole;   /* kept only once `numbers` holds a cut one */
+    bool has_cut;
+    uint64_t read; /* distinct datagrams */
     link_head newest;
 
     uint64_t bytes;

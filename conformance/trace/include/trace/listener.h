@@ -37,8 +37,10 @@ typedef struct trace_datagram {
     const wire_datagram *opened; /* NULL if it is cut; a malformed one has only its fault */
     const wire_row *row;         /* NULL unless it is readable and has a MATRIX */
     bool is_cut, is_copy;
-    const struct datagram_seen *differs_from; /* for a copy whose header is not that of the first */
-    bool is_readable;                         /* whole and well-formed, with no unknown critical signal */
+    bool was_cut;                             /* it is whole and no copy, but a cut copy of it came first */
+    const struct datagram_seen *differs_from; /* for a copy that is not the same as the first */
+    bool restarts_numbers; /* a copy by its number, yet sent after the link's highest-numbered datagram */
+    bool is_readable;      /* whole and well-formed, with no unknown critical signal */
     trace_authenticity authenticity; /* also forged: another trust mode than the game's key has proven */
 
     /* Each is NULL where unknown. A forged datagram has no sender, nor has a stray malformed one. */

@@ -38,7 +38,10 @@ void *cache_allocate(trace *traffic, size_t size, void (*forget)(trace *traffic,
 /* Forgets what has not been used lately until the pool has room again, or else everything. */
 void cache_trim(trace *traffic, bool everything);
 
-/* Tells different bytes apart. It need not resist an attacker: a collision only hides a difference. */
-uint64_t bytes_digest(wire_bytes bytes);
+/* Stands for bytes that are not kept, and is only compared. It is SipHash under a key that each trace draws
+ * at random, so no peer can make two that agree. */
+uint64_t trace_digest(const trace *traffic, wire_bytes bytes);
+/* Chooses a place in a table, the same in every run. It is never compared. */
+uint32_t bytes_place(wire_bytes bytes);
 
 #endif

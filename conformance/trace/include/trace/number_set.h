@@ -21,6 +21,9 @@ typedef struct number_set {
 
 /* False if the number was there. Out of room, the set closes its oldest hole, and takes that for seen. */
 bool number_set_add(trace *traffic, number_set *set, uint32_t number);
+bool number_set_has(number_set *set, uint32_t number);
+/* Into an empty set. Out of room, it takes every hole for seen. */
+void number_set_copy(trace *traffic, number_set *to, const number_set *from);
 void number_set_clear(trace *traffic, number_set *set);
 
 #endif

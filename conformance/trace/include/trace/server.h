@@ -19,9 +19,9 @@ typedef struct server_client {
 } server_client;
 
 typedef struct subject_server {
-    id_map clients; /* by a digest of the nonce */
+    id_map clients; /* named by the nonce */
     id_map by_id;
-    id_map cookies; /* by a digest of cookie, nonce and address */
+    id_map cookies; /* named by cookie, nonce and address */
 } subject_server;
 
 server_client *server_find_client(const trace_run *run, const uint8_t nonce[WIRE_NONCE_SIZE]);

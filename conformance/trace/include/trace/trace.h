@@ -35,8 +35,14 @@ typedef struct trace_notes {
 
 /* What the capture lacks, beyond trace_totals. */
 typedef struct shortfalls {
-    uint64_t late_links, strays, forgotten;
+    uint64_t late_links, forgotten;
 } shortfalls;
+
+/* The header of a datagram that has no number, by which a cut copy is matched with a whole one. */
+typedef struct handshake_header {
+    uint64_t digest;
+    bool is_cut;
+} handshake_header;
 
 struct trace {
     trace_settings settings;
@@ -55,6 +61,9 @@ struct trace {
     trace_totals totals;
     shortfalls lacks;
     uint64_t handshakes[RECENT_HANDSHAKES]; /* digests of datagrams that have no number */
+    handshake_header handshake_headers[RECENT_HANDSHAKES];
+    id_map unread_links; /* see set_aside.c */
+    uint8_t digest_key[16];
 
     uint64_t packet;       /* the one that is being taken in; at the end of a run's step, the newest */
     struct trace_run *run; /* NULL for a capture */
@@ -94,6 +103,10 @@ bool trace_run_settle(trace *traffic);
 trace_totals trace_get_totals(const trace *traffic);
 /* One line for each kind of evidence that the capture lacks. Count `index` up from 0 until this is false. */
 bool trace_missing_evidence(const trace *traffic, size_t index, char line[TRACE_LINE_SIZE]);
+/* One line for each reason why the absence of a violation would say next to nothing, of all peers or, unless
+ * `only` is NULL, of that one. Count `index` up from 0 until this is false. */
+bool trace_too_little_evidence(trace *traffic, const ghost_peer_id *only, size_t index,
+                               char line[TRACE_LINE_SIZE]);
 
 static inline bool trace_is_run(const trace *traffic)
 {

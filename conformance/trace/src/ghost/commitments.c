@@ -1,23 +1,18 @@
 #include "trace/ghost/commitments.h"
 
-#include <string.h>
-
-uint64_t commitment_digest(uint32_t game, ghost_peer_id origin, const wire_ghost_message *ghost)
+commitment_hash commitment_hash_of(uint32_t game, ghost_peer_id origin, const wire_ghost_message *ghost)
 {
-    uint64_t digest = 0;
-    uint8_t hash[WIRE_COMMITMENT_SIZE];
-    if (ghost->play == WIRE_COMMIT) {
-        memcpy(&digest, ghost->commitment, sizeof digest);
-    } else if (ghost->play == WIRE_REVEAL) {
-        ghost_wire_commitment(game, origin, ghost->frame, ghost->salt, &ghost->move, hash);
-        memcpy(&digest, hash, sizeof digest);
-    }
-    return digest;
+    commitment_hash hash = {0};
+    if (ghost->play == WIRE_COMMIT)
+        memcpy(hash.bytes, ghost->commitment, sizeof hash.bytes);
+    else if (ghost->play == WIRE_REVEAL)
+        ghost_wire_commitment(game, origin, ghost->frame, ghost->salt, &ghost->move, hash.bytes);
+    return hash;
 }
 
-pending_commitments pending_shown_by(uint8_t play, uint32_t frame, uint64_t digest)
+pending_commitments pending_shown_by(uint8_t play, uint32_t frame, const commitment_hash *hash)
 {
-    return (pending_commitments){{{digest, frame, known_if(play, play == WIRE_COMMIT)}}};
+    return (pending_commitments){{{*hash, frame, known_if(play, play == WIRE_COMMIT)}}};
 }
 
 void pending_inherit(pending_commitments *after, const pending_commitments *before, uint32_t frame)
@@ -29,26 +24,26 @@ void pending_inherit(pending_commitments *after, const pending_commitments *befo
     after->oldest_first[0].frame = frame;
 }
 
-ghost_ban_cause pending_test(const pending_commitments *before, uint8_t play, uint32_t frame, uint64_t digest)
+ghost_ban_cause pending_test(const pending_commitments *before, uint8_t play, uint32_t frame,
+                             const commitment_hash *hash)
 {
     const commitment *oldest = oldest_pending(before);
     if (oldest->is_pending != YES)
         return GHOST_BAN_NONE;
     if (frame != oldest->frame || play_can_open(play))
         return GHOST_BAN_ABANDONED;
-    return play == WIRE_REVEAL && digest != oldest->digest ? GHOST_BAN_MISMATCH : GHOST_BAN_NONE;
+    return play == WIRE_REVEAL && !same_hash(hash, &oldest->hash) ? GHOST_BAN_MISMATCH : GHOST_BAN_NONE;
 }
 
 fact salts_add(recent_salts *salts, const wire_ghost_message *ghost)
 {
     if (ghost->play != WIRE_REVEAL)
         return MAYBE;
-    uint64_t halves[2];
-    memcpy(halves, ghost->salt, sizeof halves);
-    uint64_t folded = halves[0] * UINT64_C(0x9e3779b97f4a7c15) + halves[1];
-    fact is_new = known_if(salts->seen, true);
+    fact is_new = known_if(salts->seen, memcmp(salts->older, ghost->salt, WIRE_SALT_SIZE) != 0);
     for (size_t i = 0; i < SALTS_KEPT && i < salts->seen; i++)
-        is_new = both(is_new, known(salts->folded[i] != folded));
-    salts->folded[salts->seen++ % SALTS_KEPT] = folded;
+        is_new = both(is_new, known(memcmp(salts->newest[i], ghost->salt, WIRE_SALT_SIZE) != 0));
+    if (!(salts->seen & (salts->seen + 1)))
+        memcpy(salts->older, ghost->salt, WIRE_SALT_SIZE);
+    memcpy(salts->newest[salts->seen++ % SALTS_KEPT], ghost->salt, WIRE_SALT_SIZE);
     return is_new;
 }

@@ -100,7 +100,7 @@ static past_message summarize(ghost_history *past, const trace_message *message,
     made.play = ghost->play;
     made.extended = has_unknown_field(ghost);
     if (ghost->play)
-        made.digest = commitment_digest(past->origin->game->id, past->origin->id, ghost);
+        made.hash = commitment_hash_of(past->origin->game->id, past->origin->id, ghost);
     made.first_echo = past->echoes_added;
     made.echo_count = ghost->echo_count;
     for (size_t i = 0; i < ghost->echo_count; i++) {
@@ -116,7 +116,7 @@ static past_message summarize(ghost_history *past, const trace_message *message,
         made.after.last_move = ghost->move.counter;
         made.after.moves_known = true;
     }
-    made.after.pending = pending_shown_by(ghost->play, ghost->frame, made.digest);
+    made.after.pending = pending_shown_by(ghost->play, ghost->frame, &made.hash);
     return made;
 }
 
@@ -126,7 +126,7 @@ static ghost_ban_cause test_for_ban(const ghost_history *past, const evidence *b
 {
     const trace_game *game = past->origin->game;
     uint32_t frame = message->after.clock;
-    ghost_ban_cause broken = pending_test(&before->pending, message->play, frame, message->digest);
+    ghost_ban_cause broken = pending_test(&before->pending, message->play, frame, &message->hash);
     if (broken)
         return broken;
     const played_move *last = history_move(past, before->last_move);
@@ -165,15 +165,7 @@ static void inherit(const ghost_history *past, past_message *message, const evid
     pending_inherit(&message->after.pending, &before->pending, message->after.clock);
 }
 
-uint32_t hash_of_data(const uint8_t *data, size_t size)
-{
-    uint32_t hash = 2166136261u;
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ data[i]) * 16777619u;
-    return hash;
-}
-
-static void add_move(ghost_history *past, const past_message *message, ghost_point position, uint32_t data)
+static void add_move(ghost_history *past, const past_message *message, ghost_point position, uint64_t data)
 {
     uint32_t counter = message->after.last_move;
     past->moves[counter & (2 * past->mask + 1)] =
@@ -201,7 +193,7 @@ const past_message *history_consume(ghost_history *past, const evidence *before,
     inherit(past, &made, before, ghost->move.position);
     if (play_has_move(made.play) && !made.cheat)
         add_move(past, &made, ghost->move.position,
-                 hash_of_data(ghost->move.data.data, ghost->move.data.size));
+                 trace_digest(past->origin->game->trace, ghost->move.data));
     return store(past, &made);
 }
 

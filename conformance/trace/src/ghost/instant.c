@@ -93,7 +93,7 @@ static void submit(ghost_run *run, const trace_command *move)
         return;
     run->has_position = run->has_acted = true;
     run->position = move->point;
-    *added = (submitted_move){NULL, move->point, hash_of_data(move->data.data, move->data.size)};
+    *added = (submitted_move){NULL, move->point, trace_digest(run->subject->game->trace, move->data)};
     *(run->submitted ? &run->last_submitted->next : &run->submitted) = added;
     run->last_submitted = added;
     run->submitted_count++;

@@ -39,7 +39,12 @@ static void add_number(kept_trace *kept, kept_link *link, uint32_t number)
     if (!slot)
         return;
     if (*slot) {
-        now->original = is_same(*slot, now) ? *slot : NULL;
+        kept_datagram *first = *slot;
+        /* The first whole copy is the original, or its contents would be taken for a duplicate's. */
+        if (is_same(first, now) && first->captured < now->captured && now->captured == now->length)
+            *slot = now;
+        else if (is_same(first, now))
+            now->original = first;
         return;
     }
     *slot = now;

@@ -106,7 +106,7 @@ uint32_t run_possible_entry(const known_peer *origin)
 static void keep(trace_run *run, known_peer *origin, wire_bytes body, const wire_message *message,
                  bool optional)
 {
-    uint64_t digest = bytes_digest(body);
+    uint64_t digest = trace_digest(run->trace, body);
     kept_message *kept = id_map_get(&origin->queue.messages, message->number);
     if (kept && kept->optional && kept->digest != digest) {
         kept->other_digest = digest;

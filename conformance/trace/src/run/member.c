@@ -160,7 +160,7 @@ static void take_status(trace_run *run, known_peer *owner, wire_bytes body, cons
     owner->has_status = true;
     owner->surely_news_at = owner->maybe_news_at = run->now;
     owner->statuses[status->serial % RECENT_STATUSES] =
-        (taken_status){status->serial, bytes_digest(body), run->trace->packet};
+        (taken_status){status->serial, trace_digest(run->trace, body), run->trace->packet};
     peer_adopt_parameters(owner->peer, status);
     matrix_take_row(run, owner, &status->row, true);
     if (status->leaving && !owner->left) {

@@ -46,12 +46,13 @@ void queue_take_broadcast(trace_run *run, const trace_command *command)
     if (command->data.size > GHOST_MAX_PAYLOAD)
         return;
     model->strained |= run_count_young(run) >= model->game->queue_limit / 2;
-    uint64_t digest = bytes_digest(command->data);
+    uint64_t digest = trace_digest(run->trace, command->data);
     kept_message *message = model->plays_ghost ? NULL : append(run, run->now);
     if (message)
         message->digest = digest;
     else
-        id_map_obtain(run->trace, &model->broadcasts, (uint32_t)digest, 1);
+        id_map_obtain_named(run->trace, &model->broadcasts, (wire_bytes){(uint8_t *)&digest, sizeof digest},
+                            sizeof digest);
 }
 
 void queue_note_rows(trace_run *run)

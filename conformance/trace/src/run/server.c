@@ -21,18 +21,23 @@ void server_release(trace_run *run)
 
 server_client *server_find_client(const trace_run *run, const uint8_t nonce[WIRE_NONCE_SIZE])
 {
-    return id_map_get(&run->server->clients, nonce_key(nonce));
+    return id_map_get_named(&run->server->clients, nonce_name(nonce));
 }
 
-static uint32_t cookie_name(const wire_handshake *handshake, const ghost_address *address)
+/* A cookie is valid for one nonce at one address. */
+typedef struct given_cookie {
+    uint8_t bytes[WIRE_COOKIE_SIZE + WIRE_NONCE_SIZE + sizeof((ghost_address){0}).ip + sizeof(uint16_t)];
+} given_cookie;
+
+static wire_bytes name_cookie(given_cookie *name, const wire_handshake *handshake,
+                              const ghost_address *address)
 {
-    uint8_t bytes[WIRE_COOKIE_SIZE + WIRE_NONCE_SIZE + sizeof address->ip + 2];
-    wire_writer writer = wire_writer_of(bytes, sizeof bytes);
+    wire_writer writer = wire_writer_of(name->bytes, sizeof name->bytes);
     wire_write_bytes(&writer, handshake->cookie, WIRE_COOKIE_SIZE);
     wire_write_bytes(&writer, handshake->nonce, WIRE_NONCE_SIZE);
     wire_write_bytes(&writer, address->ip, sizeof address->ip);
     wire_write_u16(&writer, address->port);
-    return (uint32_t)bytes_digest((wire_bytes){bytes, sizeof bytes});
+    return (wire_bytes){name->bytes, sizeof name->bytes};
 }
 
 bool server_answers(const step_datagram *sent, uint8_t kind, const step_datagram *request)
@@ -119,7 +124,7 @@ static void take_newcomer(trace_run *run, step_datagram *request)
     const wire_handshake *join = &request->handshake;
     request->given_new_id = true;
     request->id_holder = holder;
-    peer = id_map_obtain(run->trace, &run->server->clients, nonce_key(join->nonce), sizeof *peer);
+    peer = id_map_obtain_named(run->trace, &run->server->clients, nonce_name(join->nonce), sizeof *peer);
     if (!peer || (!holder && !id_map_put(run->trace, &run->server->by_id, id, peer)))
         return;
     *peer = (server_client){.id = id, .heard_at = TRACE_LONG_AGO, .address = request->packet.source};
@@ -170,7 +175,9 @@ static void take_request(trace_run *run, step_datagram *request)
     }
     request->cause = has_extension(request) ? CAUSE_EXTENSION : CAUSE_NONE;
     server_client *peer = server_find_client(run, request->handshake.nonce);
-    if (!id_map_get(&run->server->cookies, cookie_name(&request->handshake, &request->packet.source)))
+    given_cookie cookie;
+    if (!id_map_get_named(&run->server->cookies,
+                          name_cookie(&cookie, &request->handshake, &request->packet.source)))
         request->owed = has_unusable_key(&request->handshake) ? MAY_ANSWER : OWES_CHALLENGE;
     else if (request->kind == WIRE_REFRESH)
         take_refresh(run, request, peer);
@@ -192,9 +199,11 @@ void server_settle(trace_run *run)
     }
     for (step_datagram *sent = run->sent; sent && !run->trace->failure[0]; sent = sent->next) {
         sent_take(run, sent);
+        given_cookie cookie;
         if (!sent->flaw && sent->kind == WIRE_CHALLENGE)
-            id_map_obtain(run->trace, &run->server->cookies,
-                          cookie_name(&sent->handshake, &sent->packet.destination), 1);
+            id_map_obtain_named(run->trace, &run->server->cookies,
+                                name_cookie(&cookie, &sent->handshake, &sent->packet.destination),
+                                sizeof cookie);
     }
     run->trace->packet = run->newest_packet;
     TRACE_TELL(run->trace, review, run, true);

@@ -50,7 +50,6 @@ typedef struct wire_datagram {
     wire_bytes first_signal;  /* with its type and length */
     wire_matrix matrix;       /* if that is MATRIX */
     wire_handshake handshake; /* if it is anything else */
-    wire_bytes rest;          /* the signals after the first, for wire_next_item */
     wire_fault fault;
     uint8_t faulty_signal; /* the type of the signal that holds the fault, or 0 */
     size_t signal_count;   /* 0 if it is malformed or foreign */

@@ -26,7 +26,7 @@ typedef struct evidence {
 typedef struct played_move {
     uint32_t counter, number, frame;
     ghost_point position;
-    uint32_t data; /* a hash, which only history_consume takes */
+    uint64_t data; /* a digest, which only history_consume takes */
 } played_move;
 
 typedef enum message_kind {
@@ -42,7 +42,7 @@ typedef struct past_message {
     bool tested;   /* all that the tests for a ban need was known */
     bool extended; /* it has a field that this version does not define */
     uint32_t first_echo;
-    uint64_t digest; /* of its COMMIT, or what its REVEAL hashes to */
+    commitment_hash hash; /* its COMMIT, or what its REVEAL hashes to */
     uint64_t packet;
     evidence after;
 } past_message;
@@ -63,8 +63,6 @@ typedef struct ghost_history {
     played_move *moves;
     past_echo *echoes;
 } ghost_history;
-
-uint32_t hash_of_data(const uint8_t *data, size_t size);
 
 /* `depth` is a power of two; less is taken if memory is tight. */
 bool history_init(ghost_history *past, trace_peer *origin, uint32_t depth);

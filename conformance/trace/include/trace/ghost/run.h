@@ -33,7 +33,7 @@ typedef struct run_member {
 typedef struct submitted_move {
     struct submitted_move *next;
     ghost_point position;
-    uint32_t data;
+    uint64_t data; /* a digest */
 } submitted_move;
 
 typedef struct ghost_run {
