@@ -47,7 +47,7 @@ static const struct {
     {"sent welcome", "members"},
     {"sent deny", "reason"},
     {"issued ghost",
-     "number frame play position counter wait size active team booted aggrieved banned echoes "
+     "number frame play position data counter wait size active team booted aggrieved banned echoes "
      "views drops respawns"},
     {"issued drop", GROUNDS " reason detail last_shared"},
     {"issued respawn", GROUNDS},

@@ -61,6 +61,8 @@ static void add_ghost(fact *seen, const wire_message *message, const wire_ghost_
         fact_point(seen, "position", ghost->move.position);
         fact_number(seen, "counter", ghost->move.counter);
         fact_number(seen, "wait", ghost->move.wait);
+        if (ghost->move.data.size)
+            fact_bytes(seen, "data", ghost->move.data);
     }
     fact_set(seen, "active", &ghost->active);
     fact_set(seen, "team", &ghost->team);

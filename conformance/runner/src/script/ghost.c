@@ -18,6 +18,40 @@ static void read_move_options(words *line, wire_move *move)
         move->data = words_bytes(line, data);
 }
 
+static void flip_bytes(words *line, uint8_t *bytes, size_t size)
+{
+    for (const char *value; (value = words_option(line, "flip"));)
+        bytes[words_integer(line, value, 0, (int64_t)size - 1)] ^= 1;
+}
+
+static void commit(ghost_draft *made)
+{
+    words *line = made->script->line;
+    scripted_peer *self = made->self;
+    uint32_t game = made->script->test->subject.game_id;
+    uint32_t frame = self->clock;
+    words_u32_option(line, "hashed_game", &game);
+    words_u32_option(line, "hashed_frame", &frame);
+    const char *as = words_option(line, "as");
+    ghost_peer_id origin = as ? words_id(line, as) : self->id;
+    const char *zero = words_option(line, "zero");
+    size_t zero_at = zero ? (size_t)words_integer(line, zero, 0, WIRE_COMMITMENT_SIZE - 1) : 0;
+
+    /* A script's salts need only differ. */
+    memcpy(self->salt, "test salt ", WIRE_SALT_SIZE - 6);
+    wire_store_u16(self->salt + WIRE_SALT_SIZE - 6, self->id);
+    wire_store_u32(self->salt + WIRE_SALT_SIZE - 4, self->newest + 1);
+    self->committed = made->message.move;
+    for (uint32_t attempt = 0;; attempt++) {
+        ghost_wire_commitment(game, origin, frame, self->salt, &self->committed, made->commitment);
+        if (!zero || !made->commitment[zero_at])
+            break;
+        wire_store_u32(self->salt, attempt);
+    }
+    flip_bytes(line, made->commitment, WIRE_COMMITMENT_SIZE);
+    made->message.commitment = made->commitment;
+}
+
 static void open_frame(ghost_draft *made)
 {
     words *line = made->script->line;
@@ -28,18 +62,8 @@ static void open_frame(ghost_draft *made)
     self->counter = move->counter;
     made->message.frame = self->clock = words_u32(line, words_next(line, "the frame"));
     move->position = words_point(line, words_next(line, "the position"));
-    if (made->message.play != WIRE_COMMIT)
-        return;
-
-    /* A script's salts need only differ. */
-    memcpy(self->salt, "test salt ", WIRE_SALT_SIZE - 6);
-    wire_store_u16(self->salt + WIRE_SALT_SIZE - 6, self->id);
-    wire_store_u32(self->salt + WIRE_SALT_SIZE - 4, self->newest + 1);
-    self->committed = *move;
-    const char *as = words_option(line, "as");
-    ghost_wire_commitment(made->script->test->subject.game_id, as ? words_id(line, as) : self->id,
-                          self->clock, self->salt, move, made->commitment);
-    made->message.commitment = made->commitment;
+    if (made->message.play == WIRE_COMMIT)
+        commit(made);
 }
 
 static void reveal(ghost_draft *made)
@@ -52,6 +76,7 @@ static void reveal(ghost_draft *made)
     read_move_options(line, move);
     memcpy(made->salt, made->self->salt, WIRE_SALT_SIZE);
     made->salt[0] ^= words_flag(line, "salt=bad");
+    flip_bytes(line, made->salt, WIRE_SALT_SIZE);
     made->message.salt = made->salt;
     made->binding.now = words_flag(line, "now");
     if (words_peek(line) && !strchr(words_peek(line), '='))
@@ -90,6 +115,45 @@ static void add_echo(ghost_draft *made)
         echo.timestamp = (uint32_t)(script_game_time(made->script) - sample - echo.held);
     }
     made->message.echoes[made->message.echo_count++] = echo;
+}
+
+/* False if the peer has issued no readable Ghost message. */
+static bool echo_newest(const script_state *script, const scripted_peer *origin, wire_echo *echo)
+{
+    for (size_t i = origin->queue.count; i--;) {
+        const wire_message *message = &origin->queue.items[i].message;
+        wire_ghost_message ghost;
+        if (message->channel != WIRE_CHANNEL_GHOST ||
+            ghost_wire_read_ghost_message(message->payload, origin->id, &ghost) != WIRE_OK)
+            continue;
+        *echo = (wire_echo){.peer = origin->id,
+                            .number = message->number,
+                            .timestamp = ghost.timestamp,
+                            .held = (uint32_t)script_game_time(script) - ghost.timestamp};
+        return true;
+    }
+    return false;
+}
+
+static void add_other_echoes(ghost_draft *made)
+{
+    words *line = made->script->line;
+    wire_ghost_message *message = &made->message;
+    const char *value = words_option(line, "echoes");
+    wire_set peers = value ? words_set(line, value) : (wire_set){0};
+    for (size_t i = 0; i < peers.count; i++) {
+        const scripted_peer *origin = script_find_peer(made->script, peers.ids[i]);
+        wire_echo echo;
+        if (!origin || message->echo_count == GHOST_MAX_MEMBERS ||
+            !echo_newest(made->script, origin, &echo)) {
+            words_fail(line, "peer %u has no Ghost message to echo, or is one too many", peers.ids[i]);
+            return;
+        }
+        size_t at = message->echo_count++;
+        for (; at && message->echoes[at - 1].peer > echo.peer; at--)
+            message->echoes[at] = message->echoes[at - 1];
+        message->echoes[at] = echo;
+    }
 }
 
 static uint8_t read_reason(words *line, const char *text)
@@ -131,6 +195,49 @@ static bool write_extra_fields(words *line, wire_writer *payload)
     return fits;
 }
 
+/* -1 if the option is not given. */
+static int read_field_type(words *line, const char *name, const wire_item *fields, size_t count)
+{
+    const char *value = words_option(line, name);
+    if (!value)
+        return -1;
+    int type = (int)words_integer(line, value, 0, UINT8_MAX);
+    for (size_t i = 0; i < count; i++)
+        if (fields[i].type == type)
+            return type;
+    return words_fail(line, "'%s' names a field that the message does not have", name);
+}
+
+/* Writes the message again, with its fields in the order and with the damage that the line asks for. */
+static bool rearrange_fields(words *line, wire_bytes written, size_t head_size, wire_writer *payload)
+{
+    wire_item fields[GHOST_MAX_DATAGRAM / 2];
+    size_t count = 0;
+    wire_reader reader = wire_reader_of((wire_bytes){written.data + head_size, written.size - head_size});
+    for (wire_item field; wire_next_item(&reader, &field);)
+        fields[count++] = field;
+    bool reversed = words_flag(line, "reversed");
+    int twice = read_field_type(line, "twice", fields, count);
+    int without = read_field_type(line, "without", fields, count);
+    int shorten = read_field_type(line, "shorten", fields, count);
+    int lengthen = read_field_type(line, "lengthen", fields, count);
+
+    bool fits = true;
+    wire_write_bytes(payload, written.data, head_size);
+    for (size_t i = 0; i < count; i++) {
+        const wire_item *field = &fields[reversed ? count - 1 - i : i];
+        for (int copies = 1 + (field->type == twice) - (field->type == without); copies; copies--) {
+            size_t start = ghost_wire_begin_item(payload, field->type);
+            wire_write_bytes(payload, field->body.data,
+                             field->body.size - (field->type == shorten && field->body.size));
+            if (field->type == lengthen)
+                wire_write_u8(payload, 0);
+            fits &= ghost_wire_end_item(payload, start);
+        }
+    }
+    return fits;
+}
+
 bool add_ghost_message(script_state *script, draft *datagram, const char *verb)
 {
     static const char *const verbs[] = {"ping", "move", "commit", "reveal"};
@@ -155,6 +262,7 @@ bool add_ghost_message(script_state *script, draft *datagram, const char *verb)
     words_u32_option(line, "frame", &message->frame);
     self->clock = message->frame;
     add_echo(&made);
+    add_other_echoes(&made);
     add_grounds(&made, "drop", WIRE_DROP);
     add_grounds(&made, "respawn", WIRE_RESPAWN);
     add_grounds(&made, "view", WIRE_VIEW);
@@ -164,9 +272,13 @@ bool add_ghost_message(script_state *script, draft *datagram, const char *verb)
     message->aggrieved = self->aggrieved;
     message->banned = self->banned;
 
+    uint8_t usual[GHOST_MAX_DATAGRAM];
     uint8_t bytes[GHOST_MAX_DATAGRAM];
+    wire_writer written = wire_writer_of(usual, sizeof usual);
     wire_writer payload = wire_writer_of(bytes, sizeof bytes);
-    if (!ghost_wire_write_ghost_message(&payload, message) || !write_extra_fields(line, &payload))
+    size_t head_size = sizeof message->timestamp + wire_var_size(message->frame);
+    if (!ghost_wire_write_ghost_message(&written, message) || !write_extra_fields(line, &written) ||
+        !rearrange_fields(line, (wire_bytes){usual, written.size}, head_size, &payload))
         words_fail(line, "the Ghost message is too long");
     add_new_message(script, datagram, WIRE_CHANNEL_GHOST, (wire_bytes){bytes, payload.size}, made.binding);
     return true;
