@@ -22,6 +22,7 @@ class Language(CaseTest):
                 ("for i 1 2", "no 'done'"), ("done", "no 'for'"), ("{k}s 2 send", "'k' has no value"),
                 ("{1/0}s 2 send", "divided by zero"), ("{(1}s 2 send", "braces"), ("include absent", "absent"),
                 ("peer 2", "declared twice"), ("game queue_limit=1", "queue_limit is out of range"),
+                ("1s 2 send with alter=5000", "5000"), ("1s 2 send with corrupt=-1:0x100", "0x100"),
                 ("tset X", "'tset'")]:
             with self.subTest(line):
                 self.assert_refused(self.conform("compile", self.write_script(DELIVERY + f"    {line}\n")),

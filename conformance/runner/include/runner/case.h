@@ -62,6 +62,12 @@ typedef enum case_cookie {
     CASE_COOKIE_OTHER  /* to this address, for another nonce */
 } case_cookie;
 
+/* Bits that are inverted in one byte, when a packet is played. A negative offset counts from the end. */
+typedef struct case_flip {
+    int16_t offset;
+    uint8_t bits;
+} case_flip;
+
 /* Where one packet departs from the usual binding; all zeros for nowhere. It is stored as a packet comment.
  */
 typedef struct case_binding {
@@ -72,6 +78,8 @@ typedef struct case_binding {
     case_cookie cookie;
     ghost_peer_id client; /* of a tested server: the id that the case uses for this JOIN's nonce */
     ghost_time lag;       /* in place of the sender's case_condition, unless 0 */
+    case_flip alter;      /* after signing, and before the MAC is added */
+    case_flip corrupt;    /* after that */
 
     /* Bit i is the datagram's signal i, from 0. */
     uint64_t forged;    /* gets a wrong signature or certificate */

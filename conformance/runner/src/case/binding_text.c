@@ -15,6 +15,22 @@ static const named_member flags[] = {{MEMBER(verbatim)}, {MEMBER(keep_nonce)}, {
 static const named_member masks[] = {{MEMBER(forged)}, {MEMBER(other_key)}, {MEMBER(now)},
                                      {MEMBER(sample)}, {MEMBER(keep_echo)}, {0}};
 
+static void read_flip(words *line, const char *name, case_flip *flip)
+{
+    const char *text = words_option(line, name);
+    if (!text)
+        return;
+    flip->offset = (int16_t)words_integer(line, words_split(line, &text, ":"), -GHOST_MAX_DATAGRAM,
+                                          GHOST_MAX_DATAGRAM - 1);
+    flip->bits = text ? (uint8_t)words_integer(line, text, 1, UINT8_MAX) : 1;
+}
+
+void case_read_flips(words *line, case_binding *binding)
+{
+    read_flip(line, "alter", &binding->alter);
+    read_flip(line, "corrupt", &binding->corrupt);
+}
+
 void case_read_binding(words *line, case_binding *binding)
 {
     for (const named_member *flag = flags; flag->name; flag++) {
@@ -36,6 +52,7 @@ void case_read_binding(words *line, case_binding *binding)
         binding->client = words_id(line, text);
     if ((text = words_option(line, "lag")))
         binding->lag = words_duration(line, text, 0, CASE_MAX_TIME);
+    case_read_flips(line, binding);
 }
 
 /* BINDING_TEXT_SIZE holds the longest. */
@@ -43,6 +60,14 @@ static void append(char *out, const char *name, const char *value)
 {
     size_t used = strlen(out);
     snprintf(out + used, BINDING_TEXT_SIZE - used, " %s%s%s", name, value ? "=" : "", value ? value : "");
+}
+
+static void append_flip(char *out, const char *name, case_flip flip)
+{
+    char text[sizeof "-32768:0xff"];
+    snprintf(text, sizeof text, "%d:0x%02x", flip.offset, flip.bits);
+    if (flip.bits)
+        append(out, name, text);
 }
 
 char *case_format_binding(const case_binding *binding, char out[BINDING_TEXT_SIZE])
@@ -71,5 +96,7 @@ char *case_format_binding(const case_binding *binding, char out[BINDING_TEXT_SIZ
         append(out, "client", format_ids(&binding->client, 1, text));
     if (binding->lag)
         append(out, "lag", format_duration(binding->lag, text));
+    append_flip(out, "alter", binding->alter);
+    append_flip(out, "corrupt", binding->corrupt);
     return out[empty] ? out : NULL;
 }

@@ -171,6 +171,26 @@ bool seal_mac(sealer *seal, uint8_t *bytes, size_t size, const case_binding *bin
     return true;
 }
 
+static void flip_bits(uint8_t *bytes, size_t size, case_flip flip)
+{
+    ptrdiff_t at = flip.offset < 0 ? (ptrdiff_t)size + flip.offset : flip.offset;
+    if (at >= 0 && (size_t)at < size)
+        bytes[at] ^= flip.bits;
+}
+
+bool seal_for_play(sealer *seal, uint8_t *bytes, size_t size, const case_binding *binding)
+{
+    if (!seal_signals(seal, bytes, size, binding))
+        return false;
+    if (binding->alter.bits)
+        flip_bits(bytes, size - (trust_of(seal, bytes, size) == GHOST_TRUST_OPEN ? 0 : WIRE_MAC_SIZE),
+                  binding->alter);
+    if (!seal_mac(seal, bytes, size, binding))
+        return false;
+    flip_bits(bytes, size, binding->corrupt);
+    return true;
+}
+
 bool case_seal(test_case *test)
 {
     sealer seal = {.trust = test->subject.trust, .game = test->subject.game_id, .subject = test->id};

@@ -227,8 +227,7 @@ wire_bytes player_bind(player *game, const opened_packet *recorded)
     uint8_t bytes[CASE_MAX_DATAGRAM];
     size_t size = bind_contents(game, recorded, bytes);
     player_bind_nonce_and_cookie(game, packet, bytes, size);
-    bool sealed =
-        seal_signals(&game->seal, bytes, size, binding) && seal_mac(&game->seal, bytes, size, binding);
+    bool sealed = seal_for_play(&game->seal, bytes, size, binding);
     wire_bytes bound = {sealed ? arena_copy(&game->memory, bytes, size) : NULL, size};
     if (!bound.data || (!binding->cookie && !bytes_map_add(&game->datagrams, packet->bytes, bound))) {
         player_allocated(game, NULL);

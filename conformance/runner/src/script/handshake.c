@@ -116,11 +116,16 @@ void add_request(script_state *script, draft *datagram)
     words *line = script->line;
     bool joins = words_choice(line, words_next(line, "the request"), verbs) == 0;
     const char *value = words_option(line, "nonce");
-    ghost_peer_id nonce_owner = value ? words_id(line, value) : datagram->sender->id;
+    wire_bytes nonce = value && strncmp(value, "0x", 2) == 0 ? words_bytes(line, value) : (wire_bytes){0};
+    ghost_peer_id nonce_owner = value && !nonce.data ? words_id(line, value) : datagram->sender->id;
     value = words_option(line, "cookie");
     int cookie = value ? words_choice(line, value, cookies) : CASE_COOKIE_GIVEN;
     bool has_cookie = cookie <= CASE_COOKIE_OTHER;
     wire_handshake request = handshake_of(joins ? WIRE_JOIN : WIRE_REFRESH, nonce_owner, has_cookie);
+    if (nonce.size == WIRE_NONCE_SIZE)
+        memcpy(request.nonce, nonce.data, WIRE_NONCE_SIZE);
+    else if (nonce.data)
+        words_fail(line, "a nonce has %d bytes", WIRE_NONCE_SIZE);
     datagram->packet.binding.cookie = has_cookie ? (case_cookie)cookie : CASE_COOKIE_GIVEN;
     if (joins) {
         datagram->packet.binding.client = nonce_owner;

@@ -58,6 +58,12 @@ static void send_scripted(script_state *script, scripted_peer *sender)
     draft_begin(script, &datagram, sender);
     select_words(line, &parts[signals]);
     draft_read_options(script, &datagram);
+    case_read_flips(line, &datagram.packet.binding);
+    bool between_peers = datagram.has_matrix;
+    if (between_peers && words_flag(line, "matrix=none")) {
+        datagram.has_matrix = false;
+        datagram.signal_count = 0;
+    }
     words_finish(line);
 
     select_words(line, &parts[0]);
@@ -74,7 +80,7 @@ static void send_scripted(script_state *script, scripted_peer *sender)
     }
     for (size_t i = 0; i < signals && !line->failed; i++) {
         select_words(line, &parts[i]);
-        if (i || datagram.has_matrix)
+        if (i || between_peers)
             add_signal(script, &datagram);
         else if (sender == &script->server)
             add_server_answer(script, &datagram, parts + 1, signals - 1);

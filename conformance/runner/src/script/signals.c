@@ -93,10 +93,13 @@ static void read_marks(words *line, wire_status_record *status)
 {
     static const char *const kinds[] = {"start", "gap", NULL};
     for (const char *value; (value = words_option(line, "mark"));) {
-        wire_mark mark = {.peer = words_id(line, words_split(line, &value, ":"))};
-        mark.gap = words_choice(line, words_split(line, &value, ":"), kinds) == 1;
+        id_list peers = words_ids(line, words_split(line, &value, ":"));
+        wire_mark mark = {.gap = words_choice(line, words_split(line, &value, ":"), kinds) == 1};
         mark.number = words_u32(line, value ? value : "");
-        insert_mark(line, status, mark);
+        for (size_t i = 0; i < peers.count; i++) {
+            mark.peer = peers.ids[i];
+            insert_mark(line, status, mark);
+        }
     }
 }
 
@@ -220,8 +223,12 @@ static bool write_stateless(words *line, const char *verb, wire_writer *signals)
     if (strcmp(verb, "signal") != 0)
         return words_fail(line, "there is no signal '%s'", verb);
     uint8_t type = (uint8_t)words_integer(line, words_next(line, "the type"), 0, UINT8_MAX);
-    wire_bytes body = words_peek(line) ? words_bytes(line, words_optional(line)) : (wire_bytes){0};
-    return ghost_wire_write_item(signals, type, body.data, body.size);
+    size_t start = ghost_wire_begin_item(signals, type);
+    for (const char *word; (word = words_optional(line));) {
+        wire_bytes part = words_bytes(line, word);
+        wire_write_bytes(signals, part.data, part.size);
+    }
+    return ghost_wire_end_item(signals, start);
 }
 
 void add_signal(script_state *script, draft *datagram)
