@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.21)
 set(levels WIRE i3p LINK i3p MATRIX i3p DELIVER i3p FORWARD i3p MEMBER i3p BOOTSTRAP bootstrap KEYED keyed
   SIGNED signed STATE ghost PROFILE ghost LOCKSTEP ghost BOOT ghost RESPAWN ghost CATCHUP ghost BAN ghost
-  TEAM teams CELL cells)
+  TEAM teams CELL cells PIPELINE pipeline)
 
 foreach(page wire i3p membership trust ghost teams cells)
   file(READ ${SPEC}/${page}.md text)
