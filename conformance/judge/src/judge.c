@@ -119,7 +119,7 @@ bool judge_capture_can_confirm(requirement_id rule)
         REQ_BOOTSTRAP_4, REQ_BOOTSTRAP_5, REQ_MEMBER_1,  REQ_MEMBER_3,  REQ_MEMBER_6,   REQ_MEMBER_8,
         REQ_MEMBER_9,    REQ_MEMBER_11,   REQ_KEYED_2,   REQ_SIGNED_2,  REQ_SIGNED_3,   REQ_SIGNED_5,
         REQ_CELL_2,      REQ_CELL_3,      REQ_CELL_4,    REQ_CELL_5,    REQ_LOCKSTEP_5, REQ_BOOT_7,
-        REQ_RESPAWN_4};
+        REQ_RESPAWN_4,   REQ_DELIVER_6,   REQ_FORWARD_9, REQ_MEMBER_15, REQ_STATE_7};
     for (size_t i = 0; i < sizeof hidden / sizeof *hidden; i++)
         if (hidden[i] == rule)
             return false;

@@ -107,22 +107,70 @@ void deliver_report_own_entry(trace_run *run, uint32_t entry, uint32_t broadcast
                    entry, broadcasts);
 }
 
+/* DELIVER-6. */
+static void require_broadcast(trace_run *run, const wire_message *message, bool is_broadcast)
+{
+    JUDGE_REQUIRE(run->self, REQ_DELIVER_6, is_broadcast, 0,
+                  "its message %" PRIu32
+                  ", of %zu bytes on channel %u, is not what its application broadcast next",
+                  message->number, message->payload.size, message->channel);
+}
+
+static void forget_broadcasts(trace_run *run, uint32_t count)
+{
+    broadcast_queue *broadcasts = &run->peer->broadcasts;
+    for (; count && broadcasts->matched < broadcasts->count; count--)
+        trace_release(run->trace, id_map_remove(&broadcasts->waiting, broadcasts->matched++));
+}
+
+static const accepted_broadcast *waiting_at(const broadcast_queue *broadcasts, uint32_t place)
+{
+    return id_map_get(&broadcasts->waiting, broadcasts->matched + place);
+}
+
+/* For a Ghost peer's newest message. Each that was passed over may have been a broadcast. */
+static void judge_broadcast_order(trace_run *run, const wire_message *message, uint64_t digest)
+{
+    broadcast_queue *broadcasts = &run->peer->broadcasts;
+    uint32_t unseen = (uint32_t)min_of(broadcasts->unseen + (message->number - broadcasts->newest_sent - 1),
+                                       broadcasts->count - broadcasts->matched);
+    broadcasts->newest_sent = message->number;
+    broadcasts->unseen = unseen;
+    if (message->channel != WIRE_CHANNEL_APPLICATION) {
+        const accepted_broadcast *next = waiting_at(broadcasts, unseen);
+        const kept_message *made = id_map_get(&run->peer->own.queue.messages, message->number);
+        if (!next || !made || made->earliest <= next->time)
+            return;
+        judge_violated(run->self, REQ_DELIVER_6, 0,
+                       "a broadcast that it accepted %.3f ms ago is none of its messages up to %" PRIu32
+                       ", which it made later",
+                       in_ms(run->now - next->time), message->number);
+        forget_broadcasts(run, 1);
+        return;
+    }
+    uint32_t place = 0;
+    while (place <= unseen && waiting_at(broadcasts, place) &&
+           waiting_at(broadcasts, place)->digest != digest)
+        place++;
+    bool is_next = place <= unseen && waiting_at(broadcasts, place);
+    require_broadcast(run, message, is_next);
+    broadcasts->unseen -= is_next ? place : 0;
+    forget_broadcasts(run, is_next ? place + 1 : 1);
+}
+
 static void judge_broadcast(trace_run *run, const wire_message *message)
 {
     const subject_peer *model = run->peer;
     const kept_message *broadcast = id_map_get(&model->own.queue.messages, message->number);
     uint64_t digest = trace_digest(run->trace, message->payload);
-    if (model->plays_ghost ? message->channel != WIRE_CHANNEL_APPLICATION
-                           : message->number <= model->own.queue.purged)
-        return;
-    bool given =
-        model->plays_ghost
-            ? id_map_get_named(&model->broadcasts, (wire_bytes){(uint8_t *)&digest, sizeof digest}) != NULL
-            : broadcast && broadcast->digest == digest && !message->channel;
-    JUDGE_REQUIRE(run->self, REQ_DELIVER_3, given, 0,
-                  "its message %" PRIu32
-                  ", of %zu bytes on channel %u, is not what its application broadcast",
-                  message->number, message->payload.size, message->channel);
+    if (!model->plays_ghost && message->number > model->own.queue.purged)
+        require_broadcast(run, message, broadcast && broadcast->digest == digest && !message->channel);
+    else if (model->plays_ghost && message->number > model->broadcasts.newest_sent)
+        judge_broadcast_order(run, message, digest);
+    else if (model->plays_ghost && message->channel == WIRE_CHANNEL_APPLICATION)
+        require_broadcast(
+            run, message,
+            id_map_get_named(&model->broadcasts.digests, (wire_bytes){(uint8_t *)&digest, sizeof digest}));
 }
 
 void deliver_judge_message(const trace_datagram *d, const trace_signal *signal)
@@ -134,7 +182,7 @@ void deliver_judge_message(const trace_datagram *d, const trace_signal *signal)
     else if (signal->copy == COPY_DIFFERENT && signal->first.vouched && signal->vouched)
         judge_violated(signal->author, REQ_DELIVER_3, signal->first.packet,
                        "it has sent two different messages under number %" PRIu32, message->number);
-    if (signal->is_direct && d->to)
+    if (signal->is_direct && signal->is_new && d->run)
         judge_broadcast(d->run, message);
     if (signal->is_new && !d->run) {
         judge_undecidable(d->recipient, REQ_DELIVER_1);

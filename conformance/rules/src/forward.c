@@ -51,6 +51,7 @@ static void review_origin(trace_run *run, known_peer *member, const known_peer *
 void forward_review_run(trace_run *run, known_peer *member)
 {
     review_origin(run, member, &run->peer->own);
+    forward_review_rate(run, member);
     for (size_t i = 0; i < run->peer->member_count; i++)
         review_origin(run, member, run->peer->members[i]);
 }
@@ -153,6 +154,8 @@ void forward_judge_message(const trace_datagram *d, const trace_signal *signal)
         tell_relaying(d, signal->author);
     judge_need(d, message);
     note_help(d, message);
+    if (d->run)
+        forward_note_sent(d, signal);
 }
 
 /* FORWARD-4. */

@@ -54,6 +54,10 @@ void forward_judge_supply(const trace_datagram *d, const wire_supply *supply);
 void forward_judge_gap_in_run(trace_run *run, const wire_mark *mark);
 void forward_judge_captured_gap(const trace_change *gap);
 
+/* forward_rate.c */
+void forward_note_sent(const trace_datagram *d, const trace_signal *signal);
+void forward_review_rate(trace_run *run, known_peer *member);
+
 /* stall.c */
 void stall_note_message(const trace_datagram *d, const wire_message *message);
 void stall_note_supply(const trace_datagram *d, const wire_supply *supply);
@@ -63,6 +67,7 @@ void stall_review_link(const trace_datagram *d);
 void join_judge_identity(const trace_datagram *d);
 void join_judge_answer(trace_run *run, const due_event *due);
 void join_judge_request(trace_run *run, const step_datagram *sent);
+void join_judge_captured_refresh(const trace_datagram *d);
 void join_review_run(trace_run *run, bool settling);
 
 /* member.c */
@@ -74,6 +79,7 @@ void member_judge_removal(trace_run *run, const due_event *due);
 void member_judge_undue(trace_run *run, const ghost_event *event);
 void member_judge_captured_change(const trace_change *change);
 void member_judge_destination(trace_run *run, const ghost_address *address, const known_peer *to);
+void member_judge_whereabouts(trace_run *run, const wire_member *member, const known_peer *peer);
 
 /* member_signals.c */
 void member_judge_game(const trace_datagram *d, const trace_signal *signal);

@@ -205,13 +205,41 @@ static bool was_introduced_at(const known_peer *to, const ghost_address *address
     return to->introductions > INTRODUCED_ADDRESSES;
 }
 
+/* As the step began. */
+static bool was_reachable(const trace_run *run, const known_peer *peer)
+{
+    return peer->before.echo_owed && !peer->removed_now &&
+           run->now - peer->before.accepted_at < REACHABLE_SPAN;
+}
+
+static bool may_send_to(const trace_run *run, const known_peer *to, const ghost_address *address)
+{
+    return (to->before.number && same_address(address, &to->before.address)) ||
+           run_accepted_now(run, to, 0, address) ||
+           (!was_reachable(run, to) && was_introduced_at(to, address));
+}
+
+/* MEMBER-15. */
+void member_judge_whereabouts(trace_run *run, const wire_member *member, const known_peer *peer)
+{
+    char given[ADDRESS_TEXT_SIZE];
+    JUDGE_REQUIRE(run->self, REQ_MEMBER_15,
+                  member->has_address ? may_send_to(run, peer, &member->address) : !was_reachable(run, peer),
+                  peer->now.packet, "it introduces %u at %s, which is not where it would send to it",
+                  peer->id, member->has_address ? address_format(&member->address, given) : "no address");
+    /* In a step with a newer STATUS, the MEMBER may have been made before that was taken. */
+    bool is_settled = peer->has_status && peer->has_cell && peer->noted_serial == peer->before.status_serial;
+    if (run->peer->game->cell_size && member->has_cell && is_settled)
+        JUDGE_REQUIRE(run->self, REQ_MEMBER_15, same_point(member->cell.at, peer->cell.at), 0,
+                      "it introduces %u in another cell than that of its newest STATUS, %" PRId32 ",%" PRId32
+                      ",%" PRId32,
+                      peer->id, peer->cell.at.x, peer->cell.at.y, peer->cell.at.z);
+}
+
 /* MEMBER-11. */
 void member_judge_destination(trace_run *run, const ghost_address *address, const known_peer *to)
 {
-    const peer_state *before = &to->before;
-    bool reachable = before->echo_owed && !to->removed_now && run->now - before->accepted_at < REACHABLE_SPAN;
-    if ((before->number && same_address(address, &before->address)) ||
-        run_accepted_now(run, to, 0, address) || (!reachable && was_introduced_at(to, address))) {
+    if (may_send_to(run, to, address)) {
         judge_held(run->self, REQ_MEMBER_11);
         return;
     }

@@ -1,4 +1,4 @@
-/* spec/membership.md, Joining: MEMBER-1, which only a run can decide. */
+/* spec/membership.md, a peer's requests: MEMBER-1, which only a run can decide, and MEMBER-16. */
 #include "i3p.h"
 
 /* A datagram that its sender has no right to send, whatever it holds. */
@@ -58,6 +58,41 @@ static void judge_join(trace_run *run, const step_datagram *sent)
     duty_met(run, &model->request, NULL, REQ_MEMBER_1);
 }
 
+/* MEMBER-16. */
+static void report_no_refresh(const missed_duty *missed)
+{
+    REPORT_MISSED(missed, REQ_MEMBER_16, "it has sent no REFRESH for %.3f ms; member_timeout is %.3f ms",
+                  missed_ms(missed), in_ms(missed->peer->game->parameters.member_timeout));
+}
+
+static void judge_refresh(trace_run *run, const wire_handshake *refresh)
+{
+    if (!is_cookie_of_this_step(run, refresh->cookie))
+        judge_violated(
+            run->self, blame_effect(run, WIRE_MATRIX, WIRE_SERVER, 0, TRACE_LONG_AGO, REQ_MEMBER_16),
+            run->peer->answer_packet, "its REFRESH does not have the newest cookie that it was given");
+    if (refresh->leaving && run->self->leaving_at == TRACE_FAR_OFF)
+        judge_violated(run->self, REQ_MEMBER_16, 0,
+                       "its REFRESH has the leaving flag, but it was not told to leave");
+    duty_met(run, &run->peer->refresh, NULL, REQ_MEMBER_16);
+    cell_judge_refresh(run, refresh);
+}
+
+/* A capture may lack the link to the server, so only the next REFRESH on it shows a long pause. */
+void join_judge_captured_refresh(const trace_datagram *d)
+{
+    const link_head *previous = &d->previous;
+    if (d->opened->handshake.has_cell)
+        judge_undecidable(d->sender, REQ_CELL_1);
+    if (!previous->number || d->header->number != previous->number + 1 || !d->game->has_parameters)
+        return;
+    ghost_time deadline = previous->time + d->game->parameters.member_timeout;
+    if (d->time <= deadline)
+        judge_held(d->sender, REQ_MEMBER_16);
+    else if (trace_plainly_late(d->sender, deadline, d->time - 1))
+        report_no_refresh(&(missed_duty){d->sender, WIRE_SERVER, previous->time, d->time, previous->packet});
+}
+
 void join_judge_request(trace_run *run, const step_datagram *sent)
 {
     subject_peer *model = run->peer;
@@ -71,7 +106,7 @@ void join_judge_request(trace_run *run, const step_datagram *sent)
     if (request->type == WIRE_JOIN)
         judge_join(run, sent);
     else if (model->phase == PHASE_JOINED)
-        cell_judge_refresh(run, &sent->handshake);
+        judge_refresh(run, request);
 }
 
 void join_review_run(trace_run *run, bool settling)
@@ -84,6 +119,10 @@ void join_review_run(trace_run *run, bool settling)
                        blame_effect(run, WIRE_MATRIX, WIRE_SERVER, 0, TRACE_LONG_AGO, REQ_MEMBER_1), 0,
                        "it tells its application that it %s, with no answer that it may accept",
                        reported->event.kind == GHOST_EVENT_JOINED ? "has joined" : "is denied");
+    missed_duty missed;
+    duty_terms listed = {model->phase == PHASE_JOINED, TRACE_FAR_OFF, model->game->member_timeout};
+    if (duty_missed_in_run(run, &model->refresh, NULL, listed, &missed))
+        report_no_refresh(&missed);
     if (model->phase != PHASE_JOINING)
         return;
     if (settling && model->challenged_now && !run_may_have_given_up(run))

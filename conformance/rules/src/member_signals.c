@@ -142,6 +142,7 @@ static void judge_own_status(const trace_datagram *d, const trace_signal *signal
     judge_time(d, signal, is_newest_in_run);
     leave_judge_status(d, signal);
     cell_judge_status(d, signal);
+    team_judge_status(d, signal);
     if (is_newest_in_run)
         matrix_judge_status_row(d->run, &status->row);
     for (size_t i = 0; i < status->mark_count; i++)
@@ -213,6 +214,7 @@ void member_judge_introduction(const trace_datagram *d, const trace_signal *sign
         judge_undecidable(d->sender, REQ_CELL_4);
     if (!d->to || signal->is_direct || !run_find_peer(d->run, member->peer))
         return;
+    member_judge_whereabouts(d->run, member, run_find_peer(d->run, member->peer));
     bool cells = d->game->parameters.cell_size;
     known_entry *owed = run_obtain_entry(d->run, d->to, member->peer);
     if (owed && (!cells || member->has_cell))

@@ -92,8 +92,8 @@ static void on_datagram_done(void *context, const trace_datagram *d)
         bootstrap_judge_sent(d);
     else if (d->run)
         join_judge_request(d->run, d->sent);
-    else if (d->opened->handshake.has_cell)
-        judge_undecidable(d->sender, REQ_CELL_1);
+    else
+        join_judge_captured_refresh(d);
     if (d->row && !d->run) {
         deliver_review_link(d);
         stall_review_link(d);

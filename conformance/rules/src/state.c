@@ -278,14 +278,9 @@ void state_judge_opening(ghost_run *run, const issued_message *now)
                        "opened frame %u, though the application had submitted no move", now->own.frame);
 }
 
-static void judge_submitted_move(ghost_run *run, const issued_message *now, const wire_move *move)
+static void judge_move_in_run(ghost_run *run, const issued_message *now, const wire_move *move)
 {
-    const submitted_move *given = run->submitted;
-    if (given && (!is_same_place(given->position, move->position) ||
-                  given->data != trace_digest(now->peer->game->trace, move->data)))
-        judge_violated(now->peer, REQ_STATE_4, now->packet,
-                       "the move for frame %u is not the one that the application submitted", now->own.frame);
-    else if (move->counter != run->frames->played + 1)
+    if (move->counter != run->frames->played + 1)
         judge_violated(now->peer, REQ_STATE_4, now->packet,
                        "the move for frame %u has counter %u, expected %u", now->own.frame, move->counter,
                        run->frames->played + 1);
@@ -348,6 +343,19 @@ static void judge_unknown_field(statement_check *c)
            "peer %u is dropped as unreadable for a field that is unknown and not critical", c->other);
 }
 
+/* ---- STATE-7: the move is the application's, which only a run shows ---- */
+
+static void judge_submitted_move(ghost_run *run, const issued_message *now, const wire_move *move)
+{
+    const submitted_move *given = run->submitted;
+    if (given)
+        REQUIRE(now->peer, REQ_STATE_7,
+                known(is_same_place(given->position, move->position) &&
+                      given->data == trace_digest(now->peer->game->trace, move->data)),
+                now->packet, "the move for frame %u is not the one that the application submitted",
+                now->own.frame);
+}
+
 /* ---- The order in which they are applied ---- */
 
 void state_judge_message(issuer_state *issuer, const issued_message *now, const wire_ghost_message *ghost)
@@ -365,8 +373,10 @@ void state_judge_message(issuer_state *issuer, const issued_message *now, const 
 
 void state_judge_in_run(ghost_run *run, const issued_message *now, const wire_ghost_message *ghost)
 {
-    if (play_has_move(ghost->play))
+    if (play_has_move(ghost->play)) {
         judge_submitted_move(run, now, &ghost->move);
+        judge_move_in_run(run, now, &ghost->move);
+    }
     judge_late_drops(run, now, ghost);
 }
 

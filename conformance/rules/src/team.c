@@ -345,3 +345,15 @@ void team_judge_publishing(ghost_run *run, ghost_time time)
     judge_offers(run, time);
     judge_aggrieved_published(run, time);
 }
+
+/* ---- TEAM-8: the capability ---- */
+
+/* A capture does not show that a peer without it claims the level. */
+void team_judge_status(const trace_datagram *d, const trace_signal *signal)
+{
+    const wire_status_record *status = signal->status;
+    bool has_capability = status->capabilities & WIRE_CAN_TEAMS;
+    if (signal->is_new && status->plays_ghost && (has_capability || d->sender->supports_teams))
+        JUDGE_REQUIRE(d->sender, REQ_TEAM_8, has_capability, 0,
+                      "its STATUS %" PRIu32 " lacks the teams capability", status->serial);
+}

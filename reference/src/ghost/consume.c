@@ -160,7 +160,7 @@ void ghost_consume_attach(ghost_peer *peer, i3p_event_function *take_event, void
     const ghost_settings *settings = &peer->settings;
     i3p_upper_layer layer = {.context = context,
                              .event = take_event,
-                             .capabilities = WIRE_CAN_TEAMS | WIRE_CAN_CELLS,
+                             .capabilities = WIRE_CAN_TEAMS | WIRE_CAN_CELLS, /* TEAM-8 */
                              .parameters = {.threshold = settings->threshold,
                                             .max_wait = settings->max_wait,
                                             .window = (uint8_t)settings->window,

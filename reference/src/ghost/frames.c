@@ -7,7 +7,7 @@ bool ghost_frames_can_submit(const frames_in_flight *frames)
     return !frames->has_submitted && frames->count < MAX_FRAMES_IN_FLIGHT;
 }
 
-/* STATE-4 */
+/* STATE-4, STATE-7 */
 void ghost_frames_submit(frames_in_flight *frames, ghost_point position, const void *data, size_t size)
 {
     own_move *move = &frames->submitted;

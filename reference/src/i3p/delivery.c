@@ -187,7 +187,7 @@ ghost_result ghost_delivery_broadcast(ghost_i3p *peer, uint8_t channel, wire_byt
         return GHOST_ERROR_QUEUE_FULL;
     i3p_queue *queue = &peer->delivery.queue;
     wire_message message = {.origin = peer->id, .channel = channel, .payload = payload};
-    message.number = queue->entry + 1; /* DELIVER-3 */
+    message.number = queue->entry + 1; /* DELIVER-3, DELIVER-6 */
     i3p_message *block =
         ghost_queue_reserve(queue, &peer->pool, message.number) ? encode(peer, &message) : NULL;
     if (!block)

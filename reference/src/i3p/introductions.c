@@ -138,6 +138,7 @@ bool ghost_introductions_write_own(const ghost_i3p *peer, wire_writer *writer)
     return ghost_wire_write_member(writer, &own);
 }
 
+/* MEMBER-15 */
 static bool write_introduction(const ghost_i3p *peer, const i3p_contact *contact, wire_writer *writer)
 {
     const ghost_address *address = ghost_contact_address(contact, peer->now);

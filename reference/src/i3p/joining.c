@@ -91,7 +91,7 @@ void ghost_joining_write_request(ghost_i3p *peer, wire_writer *writer)
         describe_refresh(peer, &request);
         if (peer->cells.has_cell && !joining->cell_request)
             joining->cell_request = joining->link.sent_number;
-        /* MEMBER-2, CELL-1, CELL-6 */
+        /* MEMBER-2, MEMBER-16, CELL-1, CELL-6 */
         joining->request_at =
             peer->now + (peer->now < joining->cell_repeats_until ? CELL_REFRESH_EVERY : REFRESH_EVERY);
     }

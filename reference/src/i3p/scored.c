@@ -135,7 +135,7 @@ static ghost_time backlog_due(const ghost_i3p *peer, const i3p_member *member, c
                               const backlog *it)
 {
     if (it->window->sent < it->top)
-        return peer->now; /* FORWARD-6 */
+        return peer->now; /* FORWARD-6, FORWARD-9 */
     ghost_time due = GHOST_NEVER;
     /* While messages keep coming, a repair can ride with the next. */
     bool can_share = !link->urgent && ghost_selection_is_streaming(peer);

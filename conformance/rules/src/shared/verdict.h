@@ -64,6 +64,8 @@ typedef struct judge_decision {
 /* Tells the user of a decision of `peer`. Call it once for each. */
 void judge_tell(trace_peer *peer, const judge_decision *decision, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* TEAM-8, for a STATUS that its owner sends. */
+void team_judge_status(const trace_datagram *d, const trace_signal *signal);
 /* Adds the rules of ghost.md and teams.md as a listener. */
 void ghost_rules_listen(trace *traffic);
 

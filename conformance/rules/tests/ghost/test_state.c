@@ -127,6 +127,17 @@ START_TEST(an_unknown_field_is_skipped)
 }
 END_TEST
 
+START_TEST(a_move_is_the_one_submitted)
+{
+    begin(_i, 2);
+    play_apart();
+    move(1, 2, 0)->move.position.z += breaks;
+    issue();
+    advance();
+    expect(REQ_STATE_7);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("state");
@@ -141,5 +152,6 @@ Suite *test_suite(void)
     add_test(suite, the_counter_rises_by_one);
     add_run_test(suite, a_ping_comes_within_the_deadline);
     add_run_test(suite, an_unknown_field_is_skipped);
+    add_run_test(suite, a_move_is_the_one_submitted);
     return suite;
 }

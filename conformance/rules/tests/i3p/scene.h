@@ -47,7 +47,7 @@ typedef struct outline {
     uint32_t number;
     const char *payload;
     bool pings; /* the MESSAGE is a Ghost message with no move */
-    bool bare, leaving, deaf;
+    bool bare, leaving, deaf, can_team;
     uint32_t gap;                    /* a gap mark for the recipient, or 0 */
     const wire_relayed_row *relayed; /* or NULL */
     bool starts, has_cell;           /* a start mark at 0 for the recipient; a cell in the STATUS */

@@ -80,6 +80,19 @@ START_TEST(an_empty_queue_takes_a_broadcast)
 }
 END_TEST
 
+START_TEST(a_message_is_what_the_application_broadcast)
+{
+    run_begin_joined();
+    trace_command broadcast = {.kind = TRACE_DO_BROADCAST, .data = {(const uint8_t *)"hello", 5}};
+    ck_assert(trace_run_command(the.traffic, &broadcast));
+    *entry_of(1, 1) = 1;
+    subject_sends(
+        compose((outline){.from = 1, .to = 2, .origin = 1, .number = 1, .payload = _i ? "hellO" : "hello"}));
+    settle(0);
+    assert_verdict(_i, 1, REQ_DELIVER_6);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("deliver");
@@ -89,6 +102,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, an_early_message_is_delivered_in_its_turn, 0, 2);
     tcase_add_loop_test(tests, one_number_has_one_message, 0, 2);
     tcase_add_loop_test(tests, a_gap_is_reported, 0, 2);
+    tcase_add_loop_test(tests, a_message_is_what_the_application_broadcast, 0, 2);
     tcase_add_loop_test(tests, an_empty_queue_takes_a_broadcast, 0, 2);
     suite_add_tcase(suite, tests);
     TCase *warm = tcase_create("warm");

@@ -156,6 +156,20 @@ START_TEST(a_covered_message_is_not_sent_again)
 }
 END_TEST
 
+START_TEST(an_origin_sends_more_than_the_oldest_message)
+{
+    run_begin_joined();
+    trace_command broadcast = {.kind = TRACE_DO_BROADCAST, .data = {(const uint8_t *)"hello", 5}};
+    ck_assert(trace_run_command(the.traffic, &broadcast) && trace_run_command(the.traffic, &broadcast));
+    *entry_of(1, 1) = 2;
+    settle(the.game.forward_deadline);
+    for (uint32_t number = 1; number <= (_i ? 1 : 2); number++)
+        subject_sends(compose((outline){.from = 1, .to = 2, .origin = 1, .number = number}));
+    settle(0);
+    assert_verdict(_i, 1, REQ_FORWARD_9);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("forward");
@@ -169,6 +183,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_violation_waits_for_proof_that_the_peer_had_not_left);
     tcase_add_test(tests, one_late_datagram_does_not_prove_that_the_peer_had_not_left);
     tcase_add_loop_test(tests, a_lacking_member_is_sent_the_message_in_time, 0, 2);
+    tcase_add_loop_test(tests, an_origin_sends_more_than_the_oldest_message, 0, 2);
     tcase_add_loop_test(tests, a_covered_message_is_not_sent_again, 0, 2);
     suite_add_tcase(suite, tests);
     TCase *warm = tcase_create("warm");

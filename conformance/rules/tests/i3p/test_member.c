@@ -125,6 +125,53 @@ START_TEST(a_member_is_sent_to_where_it_was_heard)
 }
 END_TEST
 
+START_TEST(a_member_is_introduced_where_it_was_heard)
+{
+    run_begin_joined();
+    wire_member member = {.peer = 2, .has_address = _i < 2, .address = the.destination};
+    member.address.port += _i;
+    subject_sends(compose((outline){.from = 1, .to = 2, .member = &member}));
+    settle(0);
+    assert_verdict(_i, 1, REQ_MEMBER_15);
+}
+END_TEST
+
+START_TEST(a_lone_peer_keeps_itself_listed)
+{
+    run_begin(false);
+    arrives(compose_handshake(1, (wire_handshake){.type = WIRE_WELCOME, .elapsed = the.now}, NULL));
+    subject_reports((ghost_event){.kind = GHOST_EVENT_JOINED, .peer = 1});
+    settle((ghost_time)the.game.member_timeout + (_i == 1));
+    subject_sends(compose_handshake(
+        1, (wire_handshake){.type = WIRE_REFRESH, .cookie = {[15] = _i == 2}, .leaving = _i == 3}, NULL));
+    settle(0);
+    assert_verdict(_i, 1, REQ_MEMBER_16);
+}
+END_TEST
+
+START_TEST(a_capture_shows_a_long_pause_between_refreshes)
+{
+    the.peers[1].row.count = 2;
+    for (int step = 0; step <= 120; step++, the.now += 100 * MS) {
+        send_now((outline){.from = 1, .to = 2});
+        if (step % (_i ? 55 : 50) == 0) {
+            ghost_datagram refresh = compose_handshake(1, (wire_handshake){.type = WIRE_REFRESH}, NULL);
+            show(&refresh);
+        }
+    }
+    assert_verdict(_i, 1, REQ_MEMBER_16);
+}
+END_TEST
+
+START_TEST(a_peer_of_the_teams_level_says_so)
+{
+    the.game.mode = GHOST_MODE_GHOST;
+    send_now((outline){.from = 1, .to = 2, .can_team = true});
+    send_now((outline){.from = 1, .to = 2, .can_team = !_i});
+    assert_verdict(_i, 1, REQ_TEAM_8);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("member");
@@ -139,6 +186,10 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_member_is_followed_from_its_mark, 0, 2);
     tcase_add_loop_test(tests, a_leaver_is_removed, 0, 2);
     tcase_add_loop_test(tests, a_member_is_sent_to_where_it_was_heard, 0, 2);
+    tcase_add_loop_test(tests, a_member_is_introduced_where_it_was_heard, 0, 3);
+    tcase_add_loop_test(tests, a_lone_peer_keeps_itself_listed, 0, 4);
+    tcase_add_loop_test(tests, a_capture_shows_a_long_pause_between_refreshes, 0, 2);
+    tcase_add_loop_test(tests, a_peer_of_the_teams_level_says_so, 0, 2);
     suite_add_tcase(suite, tests);
     TCase *warm = tcase_create("warm");
     tcase_add_checked_fixture(warm, scene_begin_warm, scene_end);

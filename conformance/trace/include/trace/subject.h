@@ -112,6 +112,13 @@ typedef struct known_peer {
     uint32_t status_sent;
     bool has_had_start; /* since its admission it has been given a mark, or has followed without one */
     bool crowded, owed_leaving_status;
+
+    /* The subject's own messages: those that it has sent this peer, and the highest that a mark covers. */
+    number_set messages_sent;
+    uint32_t highest_mark;
+    duty unsent;
+    uint32_t unsent_up_to;  /* the newest that was unsent as the span began */
+    uint64_t message_bytes; /* sent in the span */
 } known_peer;
 
 /* Something that arrived and must have had no effect, kept so that an effect can be put down to it. */
@@ -124,6 +131,20 @@ typedef struct ignored_item {
     uint64_t packet;
     ghost_address source;
 } ignored_item;
+
+typedef struct accepted_broadcast {
+    uint64_t digest;
+    ghost_time time;
+} accepted_broadcast;
+
+/* A Ghost peer's broadcasts. Its other messages take numbers in between, and some may never be sent. */
+typedef struct broadcast_queue {
+    id_map digests;          /* named: of every one */
+    id_map waiting;          /* accepted_broadcast by index, from `matched` to before `count` */
+    uint32_t matched, count; /* the former are known to have become messages */
+    uint32_t newest_sent;    /* of its messages on any channel */
+    uint32_t unseen;         /* so many of the waiting may have become messages that were not sent in turn */
+} broadcast_queue;
 
 typedef enum subject_phase {
     PHASE_JOINING,
@@ -148,10 +169,10 @@ typedef struct subject_peer {
     uint8_t nonce[WIRE_NONCE_SIZE], cookie[WIRE_COOKIE_SIZE], cookie_before[WIRE_COOKIE_SIZE];
     uint32_t wanted_game;
     uint64_t answer_packet;
-    duty request;
+    duty request, refresh;
     replay_window server_window;
 
-    id_map broadcasts;   /* by digest, for a Ghost peer, whose other messages take numbers in between */
+    broadcast_queue broadcasts;
     ghost_time shown_at; /* the last time that a row gave its own entry */
     int64_t leapt_from;  /* its own entry before an impossible leap in this step, or UNKNOWN_ENTRY */
     bool strained;       /* it accepted a broadcast that it might have refused */

@@ -31,10 +31,12 @@ void peer_release(trace_run *run)
     for (uint32_t at = 0; (peer = id_map_next(&model->peers, &at));) {
         id_map_clear(run->trace, &peer->queue.messages, true);
         id_map_clear(run->trace, &peer->entries, true);
+        number_set_clear(run->trace, &peer->messages_sent);
     }
     id_map_clear(run->trace, &model->peers, true);
     id_map_clear(run->trace, &model->own.queue.messages, true);
-    id_map_clear(run->trace, &model->broadcasts, true);
+    id_map_clear(run->trace, &model->broadcasts.digests, true);
+    id_map_clear(run->trace, &model->broadcasts.waiting, true);
     trace_release(run->trace, model);
 }
 

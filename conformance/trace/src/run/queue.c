@@ -48,11 +48,19 @@ void queue_take_broadcast(trace_run *run, const trace_command *command)
     model->strained |= run_count_young(run) >= model->game->queue_limit / 2;
     uint64_t digest = trace_digest(run->trace, command->data);
     kept_message *message = model->plays_ghost ? NULL : append(run, run->now);
-    if (message)
+    if (message) {
         message->digest = digest;
-    else
-        id_map_obtain_named(run->trace, &model->broadcasts, (wire_bytes){(uint8_t *)&digest, sizeof digest},
-                            sizeof digest);
+        return;
+    }
+    broadcast_queue *broadcasts = &model->broadcasts;
+    id_map_obtain_named(run->trace, &broadcasts->digests, (wire_bytes){(uint8_t *)&digest, sizeof digest},
+                        sizeof digest);
+    accepted_broadcast *accepted =
+        id_map_obtain(run->trace, &broadcasts->waiting, broadcasts->count, sizeof *accepted);
+    if (!accepted)
+        return;
+    *accepted = (accepted_broadcast){digest, run->now};
+    broadcasts->count++;
 }
 
 void queue_note_rows(trace_run *run)

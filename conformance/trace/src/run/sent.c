@@ -55,6 +55,7 @@ void run_note_own_status(trace_run *run, const wire_status_record *status)
         if (!member || !member->now.member)
             continue;
         member->has_had_start = true;
+        member->highest_mark = (uint32_t)max_of(member->highest_mark, mark->number);
         member->start_mark = mark->gap ? UNKNOWN_ENTRY : (int64_t)mark->number;
         if (!mark->gap) {
             member->mark_made_at = status->time;
