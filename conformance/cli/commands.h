@@ -17,6 +17,7 @@ extern const char *conform_invocation;
 char **reference_invocation(void);
 
 int run_command(int argc, char **argv);
+int matrix_command(int argc, char **argv);
 int list_command(int argc, char **argv);
 int replay_command(int argc, char **argv);
 int explore_command(int argc, char **argv);

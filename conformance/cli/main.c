@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "old_reports.h"
 #include "support/options.h"
 
 const char *conform_invocation = "ghost-conform";
@@ -11,6 +12,7 @@ int main(int argc, char **argv)
         {"replay", replay_command, "play any capture to an implementation, in one peer's place"},
         {"explore", explore_command, "search random games for a fault, and shrink it to a case"},
         {"interop", interop_command, "host a game for a client with no adapter, and judge it"},
+        {"matrix", matrix_command, "make one page of implementations against requirements"},
         {"compile", compile_command, "make a case from its script"},
         {"why", why_command, "tell who dropped a peer in a capture, and why"},
         {"list", list_command, "list the cases or the requirements"},
@@ -20,6 +22,7 @@ int main(int argc, char **argv)
     };
     if (argc > 0)
         conform_invocation = argv[0];
+    remove_old_reports(argc, argv);
     return subcommand_dispatch("ghost-conform", "Judges captures and implementations of Ghost/I3P.", commands,
                                argc, argv);
 }

@@ -3,6 +3,7 @@
 #include "check/result.h"
 #include "commands.h"
 #include "support/address.h"
+#include "support/clock.h"
 #include "support/output.h"
 #include "support/parse.h"
 #include "support/safe_text.h"
@@ -97,6 +98,7 @@ bool session_open(session *run, const char *program, const session_options *opti
                  .command = run->command ? keep_command(&run->memory, (const char *const *)run->command) : "",
                  .features = implementation_features(run->tested),
                  .udp = options->udp};
+    run->last_added_at = clock_monotonic_us();
     return true;
 }
 
@@ -156,12 +158,14 @@ void session_add(session *run, const session_case *played, play_result *result)
     arena *memory = &entry->result.memory;
     entry->is_known_failure = played->is_known_failure;
     entry->extra = played->extra;
+    entry->real_time = clock_monotonic_us() - run->last_added_at;
+    run->last_added_at += entry->real_time;
     entry->information = report_copy_text(memory, played->information, true);
     if (entry->result.verdict == PLAY_FAIL || entry->result.verdict == PLAY_ERROR)
         entry->rerun = rerun_command(run, played->rerun, memory);
     write_capture(run, entry);
     if (!run->muted)
-        report_print_case(run->out, entry, !run->options->quiet);
+        report_print_case(run->out, &run->results, entry, run->options->quiet);
     fflush(run->out);
 }
 
@@ -173,6 +177,9 @@ int session_close(session *run)
     for (size_t i = 0; i < options->required.count; i++)
         if (!report_require(results, options->required.items[i]))
             run->failed_output = error_reportf(run->program, "out of memory");
+    if (!report_find_causes(results))
+        run->failed_output = error_reportf(run->program, "out of memory");
+    report_print_causes(run->out, results);
     report_print_totals(run->out, results);
     if (results->cases.count && report_count(results, STANDING_UNSUPPORTED) == results->cases.count)
         error_reportf(run->program, "nothing was judged: the implementation lacks a feature of every case");

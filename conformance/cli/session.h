@@ -36,6 +36,7 @@ typedef struct session {
     FILE *out; /* for people: standard error if a report goes to standard output */
     report results;
     arena memory;
+    int64_t last_added_at;
     bool muted; /* cases are not printed */
     bool failed_output;
 } session;

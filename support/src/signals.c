@@ -10,6 +10,7 @@ enum {
 
 /* A signal handler can reach nothing but a global. */
 static volatile sig_atomic_t stop_requests; /* NOLINT(cppcoreguidelines-avoid-non-const-global-variables) */
+static volatile sig_atomic_t resumptions;   /* NOLINT(cppcoreguidelines-avoid-non-const-global-variables) */
 
 static void set_handler(int number, void (*handler)(int))
 {
@@ -40,6 +41,28 @@ void signals_catch_stop(void)
 bool signals_stop_requested(void)
 {
     return stop_requests > 0;
+}
+
+void signals_forget_stop(void)
+{
+    stop_requests = 0;
+}
+
+static void note_resumption(int number)
+{
+    (void)number;
+    resumptions++;
+}
+
+int signals_count_resumptions(void)
+{
+    return resumptions;
+}
+
+void signals_catch_resumption(void)
+{
+    struct sigaction action = {.sa_handler = note_resumption, .sa_flags = SA_RESTART};
+    sigaction(SIGCONT, &action, NULL);
 }
 
 void signals_ignore_broken_output(void)

@@ -8,6 +8,12 @@
  * in case the program is stuck. Includes signals_ignore_broken_output. */
 void signals_catch_stop(void);
 bool signals_stop_requested(void);
+/* For work that follows what Ctrl-C ended, and that the next Ctrl-C may end in turn. */
+void signals_forget_stop(void);
+
+/* Counts SIGCONT, which shows that the process had been stopped. */
+void signals_catch_resumption(void);
+int signals_count_resumptions(void);
 
 /* A closed pipe or a file size limit makes the write fail instead of killing the program. */
 void signals_ignore_broken_output(void);

@@ -47,6 +47,7 @@ typedef struct play_result {
     play_verdict verdict;
     error_line reason;           /* why it is unsupported or an error; may be set on a failure too */
     bool situation_missed;       /* the error is that the implementation never got where the case needs it */
+    bool situation_avoided;      /* it is unsupported because the implementation lawfully stayed out of it */
     const char *log;             /* the end of the implementation's standard error, terminal-safe; or NULL */
     LIST(play_failure) failures; /* those from the rules first */
     uint64_t failures_left_out;

@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "adapter/channel.h"
 
+#include "runner/machine.h"
 #include "support/clock.h"
 #include "support/parse.h"
 #include "support/safe_text.h"
@@ -17,6 +18,7 @@ enum {
     READ_SIZE = 65536,
     EXIT_GRACE = 1000000,
     STARTUP_TIMEOUTS = 12, /* a person may have to start the engine that connects */
+    POLL_PERIOD = 100000,
     EXCERPT_SIZE = 120
 };
 
@@ -34,16 +36,20 @@ typedef enum wait_result {
     WAIT_INTERRUPTED
 } wait_result;
 
-/* Meanwhile it keeps standard error flowing. */
-static wait_result wait_for(channel *link, int readable, int writable, int64_t deadline)
+/* Meanwhile it keeps standard error flowing. Time in which we were paused is not taken from `patience`. */
+static wait_result wait_for(channel *link, int readable, int writable, int64_t *patience)
 {
-    for (int64_t now; (now = clock_monotonic_us()) < deadline && !signals_stop_requested();) {
+    while (*patience > 0 && !signals_stop_requested()) {
         struct pollfd waits[] = {{readable, POLLIN, 0},
                                  {writable, POLLOUT, 0},
                                  {link->child.log, POLLIN, 0},
                                  {link->child.control, POLLIN, 0}};
-        int64_t left_ms = (deadline - now) / 1000 + 1;
-        if (poll(waits, 4, left_ms < 200 ? (int)left_ms : 200) <= 0)
+        int64_t period = min_of(*patience / 2 + 1000, POLL_PERIOD);
+        int ready = poll(waits, 4, (int)(period / 1000));
+        int64_t now = clock_monotonic_us();
+        *patience -= min_of(now - link->waited_until, period);
+        link->waited_until = now;
+        if (ready <= 0)
             continue;
         if (waits[2].revents)
             process_read_log(&link->child, &link->log);
@@ -57,7 +63,19 @@ static wait_result wait_for(channel *link, int readable, int writable, int64_t d
 
 static bool wait_for_exit(channel *link)
 {
-    return link->child.supervisor && wait_for(link, -1, -1, clock_monotonic_us() + EXIT_GRACE) == WAIT_ENDED;
+    int64_t patience = EXIT_GRACE;
+    return link->child.supervisor && wait_for(link, -1, -1, &patience) == WAIT_ENDED;
+}
+
+/* An adapter that connects cannot be blamed for a network that is down. */
+static bool network_works(const channel *link, error_line *error)
+{
+    if (!link->settings.listen)
+        return true;
+    machine_watch watch;
+    bool works = machine_watch_start(&watch, link->settings.listen) || error_set(error, "%s", watch.trouble.text);
+    machine_watch_stop(&watch);
+    return works;
 }
 
 static bool start_listening(channel *link, error_line *error)
@@ -83,7 +101,10 @@ static bool accept_connection(channel *link, error_line *error)
     const int on = 1;
     char text[DURATION_TEXT_SIZE];
     ghost_time patience = link->settings.timeout * (link->settings.command ? 1 : STARTUP_TIMEOUTS);
-    wait_result result = wait_for(link, link->listener, -1, clock_monotonic_us() + patience);
+    int64_t left = patience;
+    wait_result result = wait_for(link, link->listener, -1, &left);
+    if (result != WAIT_READY && !network_works(link, error))
+        return false;
     if (result == WAIT_ENDED && process_has_ended(&link->child, error))
         return error_set(error, "the implementation %s before it connected", error->text);
     if (result == WAIT_INTERRUPTED)
@@ -135,6 +156,8 @@ static bool explain_silence(channel *link, wait_result result, error_line *error
     format_duration(link->settings.timeout, time);
     if (result == WAIT_INTERRUPTED)
         return error_set(error, "interrupted");
+    if (!network_works(link, error))
+        return false;
     if (result == WAIT_TIMED_OUT && link->line.count)
         return error_set(error, "the implementation did not end its line within %s: %s", time,
                          safe_text(text, sizeof text, link->line.items, link->line.count));
@@ -153,7 +176,8 @@ bool channel_exchange(channel *link, const char *request, size_t size, error_lin
 {
     int from = link->connection >= 0 ? link->connection : link->child.output;
     int to = link->connection >= 0 ? link->connection : link->child.input;
-    int64_t deadline = clock_monotonic_us() + link->settings.timeout;
+    int64_t patience = link->settings.timeout;
+    link->waited_until = clock_monotonic_us();
     link->line.count = 0;
     for (;;) {
         ssize_t written = size ? write(to, request, size) : 0;
@@ -161,7 +185,7 @@ bool channel_exchange(channel *link, const char *request, size_t size, error_lin
         size_t done = written >= 0 ? (size_t)written : (errno != EAGAIN && errno != EINTR) * size;
         request += done;
         size -= done;
-        wait_result result = wait_for(link, from, size ? to : -1, deadline);
+        wait_result result = wait_for(link, from, size ? to : -1, &patience);
         if (result != WAIT_READY)
             return explain_silence(link, result, error);
 

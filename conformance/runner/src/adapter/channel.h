@@ -13,6 +13,7 @@ typedef struct channel {
     implementation_settings settings;
     process child;
     int listener, connection;
+    int64_t waited_until; /* time up to here has been taken from some patience */
     LIST(char) line;
     size_t surplus;  /* bytes that came after its newline, and follow it there */
     process_log log; /* its standard error */

@@ -116,31 +116,76 @@ static void report_miss(player *game, size_t index)
     player_fail(game, &failure);
 }
 
+/* These only limit what a peer need never do. One that keeps its messages sends no SUPPLY and gives no gap,
+ * and FORWARD-1 then holds it to sending them. */
+static bool is_avoidable(requirement_id id)
+{
+    return id == REQ_FORWARD_4 || id == REQ_FORWARD_5;
+}
+
+static bool is_avoidable_precondition(const pattern *form)
+{
+    return form->is_precondition && form->has_requirement && is_avoidable(form->requirement);
+}
+
+/* Only for an implementation that took part, and did all else that the case asks. */
+static void note_avoidance(player *game, requirement_id id)
+{
+    if (game->stopped || game->result->failures.count)
+        return;
+    if (!game->joined) {
+        player_miss(game, "the implementation never joined");
+        return;
+    }
+    player_stop(game, "it never did what %s limits, which is lawful and proves nothing", requirements[id].id);
+    game->result->verdict = PLAY_UNSUPPORTED;
+    game->result->situation_avoided = true;
+}
+
+/* For a case that expects nothing to happen. */
+static void require_exercise(player *game)
+{
+    const test_case *test = game->test;
+    requirement_id avoided = REQUIREMENT_COUNT;
+    if (!test->tests.count && !game->joined && !test->subject.is_server)
+        player_miss(game, "the implementation never joined");
+    for (size_t i = 0; i < test->tests.count && !game->stopped; i++) {
+        requirement_id id = test->tests.items[i];
+        if (game->result->tallies[id].held)
+            continue;
+        if (game->settings.udp && (game->joined || test->subject.is_server)) {
+            player_stop(game, "needs virtual-time, to see whether %s was exercised", requirements[id].id);
+            game->result->verdict = PLAY_UNSUPPORTED;
+        } else if (is_avoidable(id)) {
+            avoided = id;
+        } else {
+            player_miss(game, "%s was not exercised", requirements[id].id);
+        }
+    }
+    if (avoided != REQUIREMENT_COUNT)
+        note_avoidance(game, avoided);
+}
+
 void player_judge_expectations(player *game)
 {
     const test_case *test = game->test;
     bool expects_something = false;
+    const pattern *avoided = NULL;
     for (size_t i = 0; i < test->expectations.count; i++) {
         const pattern *form = test->expectations.items[i].pattern;
         expects_something |= form->least > 0;
-        if (form->is_precondition && !is_met(game, i))
+        if (is_avoidable_precondition(form) && !is_met(game, i))
+            avoided = form;
+        else if (form->is_precondition && !is_met(game, i))
             report_miss(game, i);
+    }
+    if (avoided) {
+        note_avoidance(game, avoided->requirement);
+        return;
     }
     for (size_t i = 0; i < test->expectations.count && !game->stopped; i++)
         if (!is_met(game, i))
             report_miss(game, i);
-    if (expects_something || game->result->failures.count)
-        return;
-    if (!test->tests.count && !game->joined && !test->subject.is_server)
-        player_miss(game, "the implementation never joined");
-    for (size_t i = 0; i < test->tests.count && !game->stopped; i++) {
-        const char *id = requirements[test->tests.items[i]].id;
-        if (game->result->tallies[test->tests.items[i]].held)
-            continue;
-        if (game->settings.udp && (game->joined || test->subject.is_server)) {
-            player_stop(game, "needs virtual-time, to see whether %s was exercised", id);
-            game->result->verdict = PLAY_UNSUPPORTED;
-        }
-        player_miss(game, "%s was not exercised", id);
-    }
+    if (!expects_something && !game->result->failures.count)
+        require_exercise(game);
 }

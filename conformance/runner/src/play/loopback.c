@@ -12,8 +12,34 @@
 enum {
     MAX_SOCKETS = 512,
     MOST_READS = 256, /* from one socket at a time */
-    LOOPBACK = 0x7f000001
+    LOOPBACK = 0x7f000001,
+    DOUBT = 2000000 /* how long our own lateness can show in the implementation's traffic */
 };
+
+/* A pause counts as a missed situation, so that the case is tried again. */
+static bool watch_machine(player *game)
+{
+    machine_watch *watch = &game->machine;
+    ghost_address local = address_from_ipv4(LOOPBACK, 0);
+    if (watch->is_started && !machine_watch_look(watch)) {
+        player_miss(game, "%s", watch->trouble.text);
+        return false;
+    }
+    if (watch->absence > REAL_TIME_SLACK)
+        game->doubted_until = watch->looked_at + DOUBT;
+    return (watch->is_started ? machine_watch_probe(watch) : machine_watch_start(watch, &local)) ||
+           player_stop(game, "%s", watch->trouble.text);
+}
+
+bool loopback_can_be_trusted(player *game)
+{
+    if (!watch_machine(game))
+        return false;
+    if (game->machine.looked_at >= game->doubted_until)
+        return true;
+    player_miss(game, "ghost-conform itself was held up just before a finding");
+    return false;
+}
 
 static const loopback_socket *socket_for(player *game, const ghost_address *recorded)
 {
@@ -24,6 +50,7 @@ static const loopback_socket *socket_for(player *game, const ghost_address *reco
         player_stop(game, "in real time a case has at most %d addresses", MAX_SOCKETS);
         return NULL;
     }
+    watch_machine(game);
     loopback_socket *added = player_allocated(game, list_add(&game->sockets));
     if (!added)
         return NULL;
@@ -63,7 +90,7 @@ void loopback_send(player *game, const ghost_address *recorded_source, wire_byte
     socklen_t size = socket_address_from(&game->address, &to);
     if (!game->stopped && from &&
         sendto(from->descriptor, bytes.data, bytes.size, 0, (struct sockaddr *)&to, size) < 0)
-        player_stop(game, "cannot send a datagram: %s", strerror(errno));
+        player_stop(game, "this machine's loopback is down: cannot send a datagram (%s)", strerror(errno));
 }
 
 static void drain(player *game, const loopback_socket *from)
@@ -89,6 +116,8 @@ void loopback_receive(player *game, ghost_time wait, int64_t origin)
         waits[i] = (struct pollfd){game->sockets.items[i].descriptor, POLLIN, 0};
     struct timespec timeout = {(time_t)(wait / 1000000), (long)(wait % 1000000 * 1000)};
     ppoll(waits, count, &timeout, NULL);
+    if (!watch_machine(game))
+        return;
     game->now = clock_monotonic_us() - origin;
     for (size_t i = 0; i < count; i++)
         if (waits[i].revents)
@@ -101,4 +130,5 @@ void loopback_close(player *game)
         if (game->sockets.items[i].descriptor >= 0)
             close(game->sockets.items[i].descriptor);
     free(game->sockets.items);
+    machine_watch_stop(&game->machine);
 }

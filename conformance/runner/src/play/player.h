@@ -6,6 +6,7 @@
 #include "case/pattern.h"
 #include "case/seal.h"
 #include "play/bytes_map.h"
+#include "runner/machine.h"
 #include "runner/play.h"
 #include "wire/ghost_message.h"
 
@@ -107,6 +108,8 @@ typedef struct player {
     bytes_map datagrams, bodies; /* what recorded bytes were bound to, so that a copy stays a copy */
     sealer seal;
     LIST(loopback_socket) sockets;
+    machine_watch machine;
+    int64_t doubted_until; /* on the system's clock: what is found before this may be our own lateness */
     expectation_state *expectations;
     fact seen;
 } player;
@@ -182,6 +185,8 @@ void loopback_send(player *game, const ghost_address *recorded_source, wire_byte
 /* Waits this long at most, then adds what has come to the exchange. `origin` is time 0 on the system's clock.
  */
 void loopback_receive(player *game, ghost_time wait, int64_t origin);
+/* False, with the playing stopped, if what is found now may be the machine's doing. */
+bool loopback_can_be_trusted(player *game);
 void loopback_close(player *game);
 
 #endif

@@ -84,6 +84,8 @@ void player_note(player *game, const char *text, const ghost_event *event)
 void player_fail(player *game, const play_failure *failure)
 {
     play_result *result = game->result;
+    if (game->settings.udp && !loopback_can_be_trusted(game))
+        return;
     size_t of_its_kind = 0;
     for (size_t i = 0; i < result->failures.count; i++)
         of_its_kind += result->failures.items[i].requirement == failure->requirement;

@@ -1,62 +1,40 @@
-/* One page that needs no other file, and runs no script. */
+/* The page of one run. */
 #include "report/html.h"
 
-#include "report_files.h"
 #include "support/output.h"
-#include "support/parse.h"
-#include "support/safe_text.h"
 
 #include <inttypes.h>
 
-static void write_element(FILE *out, const char *before, const char *text, const char *after)
-{
-    fputs(before, out);
-    safe_text_write_markup(out, text);
-    fputs(after, out);
-}
-
-/* The standard is Markdown. Its code and emphasis are kept, and its links become their text. */
-static void write_standard_text(FILE *out, const char *text)
-{
-    bool in_code = false;
-    bool emphasized = false;
-    while (*text) {
-        char plain[256];
-        size_t size = strcspn(text, "`*[]");
-        if (size >= sizeof plain)
-            for (size = sizeof plain - 1; (text[size] & 0xc0) == 0x80;)
-                size--;
-        snprintf(plain, sizeof plain, "%.*s", (int)size, text);
-        safe_text_write_markup(out, plain);
-        text += size;
-        if (*text == '`')
-            fputs((in_code = !in_code) ? "<code>" : "</code>", out);
-        else if (*text == '*')
-            fputs((emphasized = !emphasized) ? "<em>" : "</em>", out);
-        else if (*text == ']' && text[1] == '(' && strchr(text, ')'))
-            text = strchr(text, ')');
-        text += *text && strchr("`*[])", *text);
-    }
-}
+enum {
+    MOST_OTHER_DETAILS = 10 /* cases in full, beside the causes' examples */
+};
 
 static const char *style_of(report_standing standing)
 {
-    static const char *const styles[] = {"pass", "fail", "unsupported", "error", "unsupported", "fail"};
+    static const char *const styles[] = {"pass", "fail", "unsupported", "error", "unsupported", "fail", "unsupported"};
     return styles[standing];
 }
 
-static bool is_detailed(const report_case *entry)
+static bool is_example(const report *results, const report_case *entry)
+{
+    return entry->cause && results->causes.items[entry->cause - 1].example == entry;
+}
+
+/* Asked of each case in turn; `others` starts at 0. */
+static bool is_detailed_apart(const report *results, const report_case *entry, size_t *others)
 {
     const play_result *result = &entry->result;
-    bool has_evidence = result->failures.count || result->exchange.count || result->log;
-    return entry->information || (result->verdict != PLAY_PASS && has_evidence);
+    bool has_evidence = result->verdict != PLAY_PASS && (result->failures.count || result->exchange.count || result->log);
+    if (is_example(results, entry))
+        return false;
+    return entry->information || (has_evidence && !entry->cause && !result->situation_avoided && (*others)++ < MOST_OTHER_DETAILS);
 }
 
 static void write_summary(FILE *out, const report *results)
 {
     static const char *const headlines[] = {"passed", "failed", "", "not judged"};
     play_verdict verdict = report_verdict(results);
-    write_element(out, "<h1>", results->implementation, ": ");
+    html_write_element(out, "<h1>", results->implementation, ": ");
     fprintf(out, "<span class=\"%s\">%s</span></h1>\n<table class=\"facts\">\n<tr><th>Cases<td>%zu",
             play_verdict_names[verdict], headlines[verdict], results->cases.count);
     for (report_standing standing = 0; standing < STANDING_COUNT; standing++)
@@ -70,30 +48,45 @@ static void write_summary(FILE *out, const report *results)
     for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
         if (results->features >> feature & 1)
             fprintf(out, "%s ", case_feature_names[feature]);
-    write_element(out, "\n<tr><th>Command<td><code>", results->command, "</code>\n");
+    html_write_element(out, "\n<tr><th>Command<td><code>", results->command, "</code>\n");
     for (size_t i = 0; i < results->unmet.count; i++)
-        write_element(out, "<tr><th>Unmet<td class=\"fail\">", results->unmet.items[i].text, "\n");
+        html_write_element(out, "<tr><th>Unmet<td class=\"fail\">", results->unmet.items[i].text, "\n");
     fputs("</table>\n", out);
 }
 
-static void write_failures(FILE *out, const play_result *result)
+static void write_link(FILE *out, requirement_id id)
+{
+    if (requirements[id].is_must)
+        fprintf(out, "<a href=\"#%s\">%s</a> ", requirements[id].id, requirements[id].id);
+    else
+        fprintf(out, "%s ", requirements[id].id);
+}
+
+static void write_failures(FILE *out, const play_result *result, bool consequences)
 {
     bool quoted[REQUIREMENT_COUNT] = {false};
-    for (size_t i = 0; i < result->failures.count; i++) {
-        const play_failure *failure = &result->failures.items[i];
-        const requirement *broken = &requirements[failure->requirement];
-        char time[DURATION_TEXT_SIZE];
-        fprintf(out, "<p><a class=\"fail\" href=\"#%s\">%s</a> at %s, packet %" PRIu64, broken->id,
-                broken->id, format_duration(max_of(failure->time, 0), time),
+    bool is_open = false;
+    list_each(const play_failure, failure, &result->failures) {
+        if (report_is_consequence(result, failure) != consequences)
+            continue;
+        if (consequences && !is_open)
+            fputs("<details><summary>Later, and perhaps only as a result</summary>\n", out);
+        is_open = consequences;
+        char time[HTML_TIME_SIZE];
+        fprintf(out, "<p><span class=\"%s\">", consequences ? "untested" : "fail");
+        write_link(out, failure->requirement);
+        fprintf(out, "</span>at %s, packet %" PRIu64 ": ", html_format_time(failure->time, time),
                 play_failure_place(result, failure));
-        write_element(out, ": ", failure->message, "</p>\n");
-        if (quoted[failure->requirement])
+        html_write_finding(out, failure->message);
+        fputs("</p>\n", out);
+        if (consequences || quoted[failure->requirement])
             continue;
         quoted[failure->requirement] = true;
         fputs("<blockquote>", out);
-        write_standard_text(out, broken->text);
+        html_write_standard_text(out, requirements[failure->requirement].text);
         fputs("</blockquote>\n", out);
     }
+    fputs(is_open ? "</details>\n" : "", out);
 }
 
 static void write_details(FILE *out, const report_case *entry, size_t index)
@@ -102,28 +95,78 @@ static void write_details(FILE *out, const report_case *entry, size_t index)
     report_standing standing = report_standing_of(entry);
     fprintf(out, "<section id=\"case-%zu\"><h3><span class=\"%s\">%s</span> ", index, style_of(standing),
             report_standing_name(standing));
-    write_element(out, "", entry->name, "</h3>\n");
-    write_element(out, "<p class=\"legend\">", entry->title, "</p>\n");
-    write_failures(out, result);
-    if (*result->reason.text)
-        write_element(out, "<p class=\"error\">", result->reason.text, "</p>\n");
+    html_write_element(out, "", entry->name, "</h3>\n");
+    html_write_element(out, "<p class=\"legend\">", entry->title, "</p>\n");
+    write_failures(out, result, false);
+    write_failures(out, result, true);
+    if (*result->reason.text) {
+        fputs("<p class=\"error\">", out);
+        html_write_finding(out, result->reason.text);
+        fputs("</p>\n", out);
+    }
     if (entry->information)
-        write_element(out, "<pre>", entry->information, "</pre>\n");
+        html_write_element(out, "<pre>", entry->information, "</pre>\n");
     if (result->verdict != PLAY_PASS)
         html_write_timeline(out, result);
     if (result->log)
-        write_element(out, "<p>Its standard error:</p><pre>", result->log, "</pre>\n");
+        html_write_element(out, "<p>Its standard error:</p><pre>", result->log, "</pre>\n");
     if (entry->capture)
-        write_element(out, "<p>Capture: <code>", entry->capture, "</code></p>\n");
+        html_write_element(out, "<p>Capture: <code>", entry->capture, "</code></p>\n");
     if (entry->rerun)
-        write_element(out, "<p>Rerun: <code>", entry->rerun, "</code></p>\n");
+        html_write_element(out, "<p>Rerun: <code>", entry->rerun, "</code></p>\n");
     fputs("</section>\n", out);
+}
+
+static const char *name_of(const report_cause *cause)
+{
+    return cause->requirement == REQUIREMENT_COUNT ? "Not judged" : requirements[cause->requirement].id;
+}
+
+static void write_index(FILE *out, const report *results)
+{
+    if (results->causes.count)
+        fputs("<table class=\"index\"><tr><th class=\"id\">Cause<th class=\"n\">Cases<th>First finding\n", out);
+    for (size_t i = 0; i < results->causes.count; i++) {
+        const report_cause *cause = &results->causes.items[i];
+        fprintf(out, "<tr><td class=\"id %s\"><a href=\"#cause-%zu\">%zu. %s</a><td class=\"n\">%zu<td>",
+                cause->requirement == REQUIREMENT_COUNT ? "error" : "fail", i + 1, i + 1, name_of(cause), cause->case_count);
+        html_write_finding(out, report_cause_message(cause));
+        if (cause->transformation)
+            html_write_element(out, "<br><strong>Only with the transformation <code>", cause->transformation, "</code></strong>");
+        else if (cause->needs_transformation)
+            fputs("<br><strong>Only when transformed</strong>", out);
+        fputc('\n', out);
+    }
+    fputs(results->causes.count ? "</table>\n" : "", out);
+    fputs("<nav><a href=\"#requirements\">All requirements</a> &middot; <a href=\"#cases\">All cases</a></nav>\n", out);
+}
+
+static void write_cause(FILE *out, const report *results, size_t number)
+{
+    const report_cause *cause = &results->causes.items[number - 1];
+    fprintf(out, "<h2 id=\"cause-%zu\">Cause %zu: %s</h2>\n", number, number, name_of(cause));
+    write_details(out, cause->example, (size_t)(cause->example - results->cases.items));
+    if (cause->case_count == 1)
+        return;
+    fprintf(out, "<details><summary>All %zu cases of this cause</summary>\n<table>\n", cause->case_count);
+    list_each(const report_case, entry, &results->cases) {
+        if (entry->cause != number)
+            continue;
+        const play_failure *first = report_first_failure(&entry->result);
+        html_write_element(out, "<tr><td class=\"id\">", entry->name, "<td class=\"id\">");
+        if (first)
+            write_link(out, first->requirement);
+        fputs("<td>", out);
+        html_write_finding(out, first ? first->message : entry->result.reason.text);
+        fputc('\n', out);
+    }
+    fputs("</table></details>\n", out);
 }
 
 static void write_requirements(FILE *out, const report *results)
 {
     fputs(
-        "<h2>Requirements</h2>\n<table><tr><th class=\"id\">Id<th class=\"id\">Level<th class=\"id\">Verdict"
+        "<h2 id=\"requirements\">Requirements</h2>\n<table><tr><th class=\"id\">Id<th class=\"id\">Level<th class=\"id\">Verdict"
         "<th class=\"n\">Cases<th>Text\n",
         out);
     for (requirement_id id = 0; id < REQUIREMENT_COUNT; id++) {
@@ -138,8 +181,8 @@ static void write_requirements(FILE *out, const report *results)
         fprintf(out,
                 "<tr id=\"%s\"><td class=\"id\">%s<td class=\"id\">%s<td class=\"id %s\">%s<td "
                 "class=\"n\">%zu<td>",
-                each->id, each->id, each->level, name, name, count);
-        write_standard_text(out, each->text);
+                each->id, each->id, each->level, name, verdict == PLAY_ERROR ? "not decided" : name, count);
+        html_write_standard_text(out, each->text);
         fputc('\n', out);
     }
     fputs("</table>\n", out);
@@ -147,22 +190,34 @@ static void write_requirements(FILE *out, const report *results)
 
 static void write_cases(FILE *out, const report *results)
 {
-    fputs("<h2>Cases</h2>\n<table><tr><th class=\"id\">Name<th class=\"id\">Verdict<th>Title\n", out);
+    fputs("<h2 id=\"cases\">Cases</h2>\n<table><tr><th class=\"id\">Name<th class=\"id\">Verdict<th>Title\n", out);
+    size_t others = 0;
+    size_t left_out = 0;
     for (size_t i = 0; i < results->cases.count; i++) {
         const report_case *entry = &results->cases.items[i];
+        const report_case *original = report_original(results, entry);
         report_standing standing = report_standing_of(entry);
+        bool is_apart = is_detailed_apart(results, entry, &others);
+        if (original && (entry->cause || report_standing_of(original) == standing)) {
+            left_out++;
+            continue;
+        }
         fputs("<tr><td class=\"id\">", out);
-        if (is_detailed(entry))
+        if (is_apart)
             fprintf(out, "<a href=\"#case-%zu\">", i);
-        write_element(out, "", entry->name, is_detailed(entry) ? "</a>" : "");
+        else if (entry->cause)
+            fprintf(out, "<a href=\"#cause-%zu\">", entry->cause);
+        html_write_element(out, "", entry->name, is_apart || entry->cause ? "</a>" : "");
         fprintf(out, "<td class=\"id %s\">%s", style_of(standing), report_standing_name(standing));
-        write_element(out, "<td>", entry->title, " <span class=\"legend\">");
+        html_write_element(out, "<td>", entry->title, " <span class=\"legend\">");
         for (size_t j = 0; j < entry->test_count; j++)
-            fprintf(out, "<a href=\"#%s\">%s</a> ", requirements[entry->tests[j]].id,
-                    requirements[entry->tests[j]].id);
-        write_element(out, "", entry->result.reason.text, "</span>\n");
+            write_link(out, entry->tests[j]);
+        html_write_finding(out, entry->result.reason.text);
+        fputs("</span>\n", out);
     }
     fputs("</table>\n", out);
+    if (left_out)
+        fprintf(out, "<p class=\"legend\">%zu transformed cases are not listed here: each is under its cause, or has the verdict of the case as written.</p>\n", left_out);
 }
 
 bool report_write_html(const report *results, const char *path, error_line *error)
@@ -170,16 +225,13 @@ bool report_write_html(const report *results, const char *path, error_line *erro
     FILE *out = output_open(path, error);
     if (!out)
         return false;
-    fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-          "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
-          "'unsafe-inline'\">\n"
-          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
-          out);
-    write_element(out, "<title>Ghost/I3P conformance: ", results->implementation, "</title>\n");
-    fprintf(out, "<style>\n%s</style></head><body>\n", (const char *)report_files[0].data);
+    html_begin_page(out, results->implementation);
     write_summary(out, results);
-    for (size_t i = 0; i < results->cases.count; i++)
-        if (is_detailed(&results->cases.items[i]))
+    write_index(out, results);
+    for (size_t number = 1; number <= results->causes.count; number++)
+        write_cause(out, results, number);
+    for (size_t i = 0, others = 0; i < results->cases.count; i++)
+        if (is_detailed_apart(results, &results->cases.items[i], &others))
             write_details(out, &results->cases.items[i], i);
     write_requirements(out, results);
     write_cases(out, results);

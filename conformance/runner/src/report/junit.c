@@ -40,6 +40,11 @@ static bool write_details(FILE *out, const char *element, const char *type, cons
     return complete;
 }
 
+static void write_time(FILE *out, int64_t us)
+{
+    fprintf(out, " time=\"%.6f\"", (double)us / 1e6);
+}
+
 static bool write_case(FILE *out, const report_case *entry)
 {
     const play_result *result = &entry->result;
@@ -49,10 +54,11 @@ static bool write_case(FILE *out, const report_case *entry)
     fputs("    <testcase", out);
     write_attribute(out, "classname", section);
     write_attribute(out, "name", entry->name);
+    write_time(out, entry->real_time);
     fputs(standing == STANDING_PASSED ? "/>\n" : ">\n", out);
     bool written = true;
     if (standing == STANDING_FAILED) {
-        const play_failure *first = &result->failures.items[0];
+        const play_failure *first = report_first_failure(result);
         written = write_details(out, "failure", requirements[first->requirement].id, first->message, entry);
     } else if (standing == STANDING_UNEXPECTED_PASS) {
         written = write_details(out, "failure", "unexpected pass", "it is listed as a known failure", entry);
@@ -61,7 +67,7 @@ static bool write_case(FILE *out, const report_case *entry)
     } else if (standing != STANDING_PASSED) {
         fputs("      <skipped", out);
         write_attribute(out, "message",
-                        standing == STANDING_UNSUPPORTED ? result->reason.text : "known failure");
+                        standing == STANDING_KNOWN_FAILURE ? "known failure" : result->reason.text);
         fputs("/>\n", out);
     }
     fputs(standing == STANDING_PASSED ? "" : "    </testcase>\n", out);
@@ -78,13 +84,17 @@ bool report_write_junit(const report *results, const char *path, error_line *err
     fprintf(
         out,
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-        "  <testsuite name=\"ghost-conform\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n"
-        "    <properties>\n",
+        "  <testsuite name=\"ghost-conform\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\"",
         results->cases.count + results->unmet.count,
         report_count(results, STANDING_FAILED) + report_count(results, STANDING_UNEXPECTED_PASS) +
             results->unmet.count,
         report_count(results, STANDING_ERROR),
-        report_count(results, STANDING_UNSUPPORTED) + report_count(results, STANDING_KNOWN_FAILURE));
+        report_count(results, STANDING_UNSUPPORTED) + report_count(results, STANDING_KNOWN_FAILURE) + report_count(results, STANDING_AVOIDED));
+    int64_t real_time = 0;
+    list_each(const report_case, entry, &results->cases)
+        real_time += entry->real_time;
+    write_time(out, real_time);
+    fputs(">\n    <properties>\n", out);
     write_property(out, "spec_version", version);
     write_property(out, "suite_version", GHOST_VERSION_STRING);
     write_property(out, "implementation", results->implementation);
@@ -95,7 +105,7 @@ bool report_write_junit(const report *results, const char *path, error_line *err
         written &= write_case(out, &results->cases.items[i]);
     for (size_t i = 0; i < results->unmet.count; i++) {
         fprintf(out,
-                "    <testcase classname=\"require\" name=\"require/%zu\">\n      <failure type=\"unmet\"",
+                "    <testcase classname=\"require\" name=\"require/%zu\" time=\"0\">\n      <failure type=\"unmet\"",
                 i + 1);
         write_attribute(out, "message", results->unmet.items[i].text);
         fputs("/>\n    </testcase>\n", out);

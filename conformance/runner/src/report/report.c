@@ -13,6 +13,7 @@ void report_free(report *results)
         json_decref(results->cases.items[i].extra);
     }
     free(results->cases.items);
+    free(results->causes.items);
     free(results->unmet.items);
 }
 
@@ -45,6 +46,8 @@ report_standing report_standing_of(const report_case *entry)
 {
     static const report_standing usual[] = {STANDING_PASSED, STANDING_FAILED, STANDING_UNSUPPORTED,
                                             STANDING_ERROR};
+    if (entry->result.situation_avoided)
+        return STANDING_AVOIDED;
     if (entry->is_known_failure && entry->result.verdict == PLAY_PASS)
         return STANDING_UNEXPECTED_PASS;
     /* One fault often keeps other cases from their situation. A crash or a hang is never excused. */
@@ -55,7 +58,7 @@ report_standing report_standing_of(const report_case *entry)
 const char *report_standing_name(report_standing standing)
 {
     static const char *const names[] = {"pass",  "fail",          "unsupported",
-                                        "error", "known failure", "unexpected pass"};
+                                        "error", "known failure", "unexpected pass", "avoided"};
     return names[standing];
 }
 
@@ -91,9 +94,13 @@ play_verdict report_requirement(const report *results, requirement_id id)
     bool seen[PLAY_VERDICT_COUNT] = {false};
     for (size_t i = 0; i < results->cases.count; i++) {
         const report_case *entry = &results->cases.items[i];
-        for (size_t j = 0; j < entry->result.failures.count; j++)
-            if (entry->result.failures.items[j].requirement == id)
+        list_each(const play_failure, failure, &entry->result.failures) {
+            if (failure->requirement == id && !report_is_consequence(&entry->result, failure))
                 return PLAY_FAIL;
+            seen[PLAY_ERROR] |= failure->requirement == id;
+        }
+        if (entry->result.situation_avoided)
+            continue;
         /* A replayed capture names no requirements, and tests those that it happens to exercise. */
         seen[entry->result.verdict] |=
             entry->test_count ? report_case_tests(entry, id) : entry->result.tallies[id].held > 0;
@@ -120,7 +127,7 @@ static bool level_covers(const char *level, const requirement *wanted)
 bool report_require(report *results, const char *name)
 {
     static const char *const words[] = {NULL, "failed", "is unsupported", "was not decided",
-                                        "has no case in this run"};
+                                        "has no case in this run that put it to the test"};
     size_t lacking = 0;
     requirement_id first = 0;
     for (requirement_id id = 0; id < REQUIREMENT_COUNT; id++)

@@ -1,6 +1,4 @@
 #include "report/html.h"
-#include "support/parse.h"
-#include "support/safe_text.h"
 
 #include <inttypes.h>
 
@@ -66,9 +64,9 @@ static void draw_axes(const chart *drawn)
     for (int turn = 0; drawn->span / step > MOST_TICKS; turn++)
         step = turn % 3 == 1 ? step / 2 * 5 : step * 2;
     for (ghost_time time = 0; time <= drawn->span; time += step) {
-        char text[DURATION_TEXT_SIZE];
+        char text[HTML_TIME_SIZE];
         fprintf(drawn->out, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">%s</text>", x_of(drawn, time),
-                y_of(drawn->lane_count + 1) + 2, format_duration(time, text));
+                y_of(drawn->lane_count + 1) + 2, html_format_time(time, text));
     }
 }
 
@@ -107,9 +105,11 @@ static void draw_chart(FILE *out, const play_result *result)
             fprintf(out, "<circle cx=\"%d\" cy=\"%d\" r=\"3\"/>", last = x, y_of(drawn.lane_count));
     }
     for (size_t i = 0; i < result->failures.count; i++) {
+        if (report_is_consequence(result, &result->failures.items[i]))
+            continue;
         int x = x_of(&drawn, result->failures.items[i].time);
         fprintf(out, "<path class=\"mark\" d=\"M%d 16V%d\"/>", x, y_of(drawn.lane_count) + 8);
-        if (i == 0)
+        if (&result->failures.items[i] == report_first_failure(result))
             fprintf(out, "<text class=\"fail\" x=\"%d\" y=\"11\" text-anchor=\"middle\">%s</text>", x,
                     requirements[result->failures.items[i].requirement].id);
     }
@@ -121,26 +121,27 @@ static void draw_chart(FILE *out, const play_result *result)
 static void write_row(FILE *out, const char *style, uint64_t number, ghost_time time, const char *prefix,
                       const char *text)
 {
-    char when[DURATION_TEXT_SIZE];
+    char when[HTML_TIME_SIZE];
     fprintf(out, "<tr class=\"%s\"><td class=\"n\">", style);
     if (number)
         fprintf(out, "%" PRIu64, number);
-    fprintf(out, "<td class=\"n\">%s<td>%s%s", format_duration(max_of(time, 0), when), prefix,
+    fprintf(out, "<td class=\"n\">%s<td>%s%s", html_format_time(time, when), prefix,
             *prefix ? ": " : "");
-    safe_text_write_markup(out, text);
+    html_write_finding(out, text);
     fputc('\n', out);
 }
 
 typedef struct focus {
     size_t count;
     uint64_t places[MOST_PLACES];
+    const play_failure *failures[MOST_PLACES]; /* NULL for the end of an error */
 } focus;
 
-static bool is_evidence(const play_result *result, const focus *shown, uint64_t number)
+static bool is_evidence(const focus *shown, uint64_t number)
 {
-    for (size_t i = 0; i < shown->count && i < result->failures.count; i++)
+    for (size_t i = 0; i < shown->count && shown->failures[i]; i++)
         for (size_t j = 0; j < PLAY_FAILURE_PACKETS; j++)
-            if (result->failures.items[i].packets[j] == number)
+            if (shown->failures[i]->packets[j] == number)
                 return true;
     return false;
 }
@@ -155,16 +156,22 @@ static bool is_in_focus(const focus *shown, uint64_t number)
 
 static void write_table(FILE *out, const play_result *result)
 {
+    focus shown = {0};
+    list_each(const play_failure, failure, &result->failures) {
+        if (shown.count < MOST_PLACES && !report_is_consequence(result, failure)) {
+            shown.failures[shown.count] = failure;
+            shown.places[shown.count++] = play_failure_place(result, failure);
+        }
+    }
     /* An error has no failure, and what matters is how it ended. */
-    focus shown = {1, {result->exchange.count}};
-    for (size_t i = 0; i < result->failures.count && i < MOST_PLACES; shown.count = ++i)
-        shown.places[i] = play_failure_place(result, &result->failures.items[i]);
+    if (!shown.count)
+        shown.places[shown.count++] = result->exchange.count;
     fputs("<table class=\"timeline\"><tr><th class=\"n\">Packet<th class=\"n\">Time<th>What happened\n", out);
     size_t note = 0;
     bool skipping = false;
     for (uint64_t number = 1; number <= result->exchange.count; number++) {
         const play_packet *packet = &result->exchange.items[number - 1];
-        bool is_key = is_evidence(result, &shown, number);
+        bool is_key = is_evidence(&shown, number);
         bool is_shown = is_key || is_in_focus(&shown, number);
         char text[400];
         if (is_shown)
@@ -177,8 +184,8 @@ static void write_table(FILE *out, const play_result *result)
              note < result->notes.count && result->notes.items[note].packets_before <= number; note++)
             if (is_shown && count++ < MOST_NOTES)
                 write_row(out, "note", 0, result->notes.items[note].time, "", result->notes.items[note].text);
-        for (size_t i = 0; i < shown.count && i < result->failures.count; i++) {
-            const play_failure *failure = &result->failures.items[i];
+        for (size_t i = 0; i < shown.count && shown.failures[i]; i++) {
+            const play_failure *failure = shown.failures[i];
             if (shown.places[i] == number)
                 write_row(out, "fail", 0, failure->time, requirements[failure->requirement].id,
                           failure->message);

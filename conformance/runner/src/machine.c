@@ -1,0 +1,79 @@
+#include "runner/machine.h"
+
+#include "support/clock.h"
+#include "support/signals.h"
+#include "support/socket_address.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum {
+    /* A frozen container or a suspended machine gives no signal. Mere load stays below this. */
+    LONGEST_ABSENCE = 1500000,
+    PROBE_PERIOD = 2000,
+    MOST_UNANSWERED = 4
+};
+
+static bool network_is_down(machine_watch *watch, const char *cause)
+{
+    char text[ADDRESS_TEXT_SIZE];
+    return error_set(&watch->trouble, "this machine's loopback is down: %s cannot reach itself (%s)",
+                     address_format(&watch->address, text), cause);
+}
+
+bool machine_watch_start(machine_watch *watch, const ghost_address *local)
+{
+    signals_catch_resumption();
+    *watch = (machine_watch){.is_started = true, .address = *local, .resumptions = signals_count_resumptions()};
+    watch->looked_at = clock_monotonic_us();
+    watch->address.port = 0;
+    struct sockaddr_storage address;
+    socklen_t size = socket_address_from(&watch->address, &address);
+    watch->probe = socket(address.ss_family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (watch->probe < 0)
+        return error_set_errno(&watch->trouble, "cannot open a UDP socket");
+    if (bind(watch->probe, (struct sockaddr *)&address, size) != 0 ||
+        getsockname(watch->probe, (struct sockaddr *)&address, &size) != 0)
+        return network_is_down(watch, strerror(errno));
+    watch->address = socket_address_to(&address);
+    return machine_watch_probe(watch);
+}
+
+bool machine_watch_look(machine_watch *watch)
+{
+    if (*watch->trouble.text)
+        return false;
+    int64_t now = clock_monotonic_us();
+    watch->absence = now - watch->looked_at;
+    watch->looked_at = now;
+    if (watch->resumptions != signals_count_resumptions())
+        return error_set(&watch->trouble, "ghost-conform itself was paused");
+    return watch->absence <= LONGEST_ABSENCE ||
+           error_set(&watch->trouble, "ghost-conform itself was paused or held up for %.1f s",
+                     (double)watch->absence / 1e6);
+}
+
+bool machine_watch_probe(machine_watch *watch)
+{
+    if (!machine_watch_look(watch))
+        return false;
+    if (watch->looked_at - watch->probed_at < PROBE_PERIOD)
+        return true;
+    watch->probed_at = watch->looked_at;
+    char byte = 0;
+    struct sockaddr_storage address;
+    socklen_t size = socket_address_from(&watch->address, &address);
+    if (sendto(watch->probe, &byte, 1, 0, (struct sockaddr *)&address, size) < 0 && errno != EAGAIN)
+        return network_is_down(watch, strerror(errno));
+    watch->unanswered++;
+    for (int reads = 0; reads < MOST_UNANSWERED && recv(watch->probe, &byte, 1, 0) >= 0; reads++)
+        watch->unanswered = 0;
+    return watch->unanswered < MOST_UNANSWERED || network_is_down(watch, "its datagrams are lost");
+}
+
+void machine_watch_stop(machine_watch *watch)
+{
+    if (watch->is_started && watch->probe >= 0)
+        close(watch->probe);
+    watch->is_started = false;
+}
