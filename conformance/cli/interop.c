@@ -5,6 +5,7 @@
 #include "hosting/game_options.h"
 #include "support/address.h"
 #include "support/output.h"
+#include "support/signals.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -104,10 +105,14 @@ static int judge_client(const interop_run *run, const interop_outcome *outcome)
                       interop_scene_name(scene), why_not);
     }
     error_line failure = {""};
-    if (outcome->is_cut_short)
+    if (*outcome->trouble.text)
+        error_set(&failure, "%s, so the rest was not judged", outcome->trouble.text);
+    else if (outcome->is_cut_short)
         error_set(&failure, "the client %s", outcome->how.text);
     else if (!outcome->scenes[SCENE_JOIN].is_exercised)
         error_set(&failure, "too little was judged: %s", outcome->scenes[SCENE_JOIN].why_not);
+    /* Ctrl-C has ended the game, and is not to end the judging of it too. */
+    signals_forget_stop();
     json_t *extra = json_pack("{si so}", "client", outcome->client, "scenes", scenes);
     int status = check_on_behalf(&(check_request){.program = program,
                                                   .path = run->settings.capture_path,

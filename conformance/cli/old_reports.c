@@ -15,7 +15,7 @@ enum {
 /* Each option that names a report, and what such a report has near its start. */
 static const struct {
     const char *option, *mark;
-} kinds[] = {{"--json", "\"ghost-conform-"},
+} kinds[] = {{"--json", "\"report_version\""},
              {"--junit", "<testsuite name=\"ghost-conform\""},
              {"--html", "<title>Ghost/I3P conformance"}};
 
@@ -50,8 +50,9 @@ void remove_old_reports(int argc, char **argv)
             return;
     for (int i = 2; i < end; i++) {
         for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++) {
-            size_t size = strlen(kinds[kind].option);
-            if (strncmp(argv[i], kinds[kind].option, size) != 0)
+            /* An option may be abbreviated. */
+            size_t size = strcspn(argv[i], "=");
+            if (size < sizeof "--j" || strncmp(argv[i], kinds[kind].option, size) != 0)
                 continue;
             const char *path = argv[i][size] == '=' ? argv[i] + size + 1 : NULL;
             path = !argv[i][size] && i + 1 < end ? argv[i + 1] : path;

@@ -6,8 +6,7 @@ enum {
     CHAT_PERIOD = 20000,
     /* The bots put up with a slow client: it is the client's decisions that are wanted. */
     THRESHOLD = 1000000,
-    MAX_WAIT = 200000,
-    FAR_RADII = 24 /* beyond the boot radius */
+    MAX_WAIT = 200000
 };
 
 bool bot_start(node *bot, error_line *error)
@@ -55,9 +54,7 @@ static void take_events(node *bot)
 
 static ghost_point destination(const node *bot, ghost_point client)
 {
-    const ghost_game *game = &bot->hosted->settings->game;
-    bool is_near = bot->part == RIVAL && scenes_rival_is_near(bot->hosted);
-    int64_t distance = is_near ? game->radius / 2 : game->boot_radius + (int64_t)FAR_RADII * game->radius;
+    int64_t distance = scenes_distance(bot->hosted, bot->part);
     /* Each has an axis of its own, and stays inside the world. */
     int32_t *axis = bot->part == RIVAL ? &client.x : &client.y;
     *axis = (int32_t)(*axis + (*axis > WIRE_MAX_COORDINATE / 2 ? -distance : distance));
@@ -71,7 +68,7 @@ static void move(node *bot, ghost_time now)
     bool is_seen =
         ghost_get_player(bot->peer, now, hosted->client.id, &client) == GHOST_OK && client.has_position;
     /* It takes its place only once it knows the client's. */
-    if ((!is_seen && !bot->is_placed) || (bot->part == RIVAL && scenes_rival_stands_still(hosted)))
+    if ((!is_seen && !bot->is_placed) || scenes_stands_still(hosted, bot->part))
         return;
     /* The client has to commit only if it opens the frame first. */
     if (is_seen && bot->part == RIVAL && scenes_rival_is_near(hosted) &&

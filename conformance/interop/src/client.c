@@ -32,6 +32,7 @@ static void watch_message(hosted_game *hosted, const ghost_address *to, const wi
         return;
     client->message = message->number;
     client->has_moved |= ghost.play != 0;
+    client->moves += ghost.play && ghost.play != WIRE_COMMIT;
     client->plays_with_rival = ghost_wire_set_has(&ghost.active, rival);
     client->reveals += ghost.play == WIRE_REVEAL && client->plays_with_rival;
     const wire_grounds *grounds = ghost_wire_grounds_for(&ghost, rival);

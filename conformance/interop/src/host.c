@@ -41,7 +41,8 @@ static void record(void *context, const ghost_udp_packet *packet)
 {
     const node *self = context;
     hosted_game *hosted = self->hosted;
-    if (!packet->outgoing && is_ours(hosted, &packet->remote))
+    /* After a pause of ours, a datagram's time is not when it came. */
+    if ((!packet->outgoing && is_ours(hosted, &packet->remote)) || !machine_watch_look(&hosted->machine))
         return;
     ghost_address own = ghost_udp_address(self->udp);
     udp_datagram datagram = {packet->outgoing ? own : packet->remote, packet->outgoing ? packet->remote : own,
@@ -106,6 +107,8 @@ static bool open_game(hosted_game *hosted, error_line *error)
         if (!each->udp)
             return false;
     }
+    if (!machine_watch_start(&hosted->machine, &hosted->settings->address))
+        return error_set(error, "%s", hosted->machine.trouble.text);
     hosted->wall_offset = clock_wall_us() - ghost_udp_now();
     hosted->capture =
         pcapng_writer_open(hosted->settings->capture_path,
@@ -116,6 +119,7 @@ static bool open_game(hosted_game *hosted, error_line *error)
 
 static void close_game(hosted_game *hosted)
 {
+    machine_watch_stop(&hosted->machine);
     trace_destroy(hosted->traffic);
     ghost_bootstrap_destroy(hosted->server);
     for (role part = SERVER; part < ROLE_COUNT; part++) {
@@ -162,6 +166,7 @@ static bool start_client(host *self, const char *address, error_line *error)
 static bool poll_once(host *self, error_line *error)
 {
     hosted_game *hosted = &self->hosted;
+    machine_watch_probe(&hosted->machine);
     ghost_time until = ghost_udp_now() + POLL_PERIOD;
     struct pollfd waits[ROLE_COUNT + 1] = {[ROLE_COUNT] = {self->client.log, POLLIN, 0}};
     for (role part = SERVER; part < ROLE_COUNT; part++) {
@@ -178,6 +183,11 @@ static bool poll_once(host *self, error_line *error)
     poll(waits, ROLE_COUNT + 1, until > now ? (int)((until - now + 999) / 1000) : 0);
     return pcapng_writer_packet_count(hosted->capture) <= MOST_PACKETS ||
            error_set(error, "the game has passed the limit of %d datagrams", MOST_PACKETS);
+}
+
+static bool machine_is_well(hosted_game *hosted, error_line *error)
+{
+    return machine_watch_look(&hosted->machine) || error_set(error, "%s", hosted->machine.trouble.text);
 }
 
 static void show_log(host *self)
@@ -221,7 +231,7 @@ static bool wait_for_client(host *self, error_line *error)
     const interop_settings *settings = hosted->settings;
     for (ghost_time end = ghost_udp_now() + BOTS_PATIENCE;
          !hosted->nodes[RIVAL].id || !hosted->nodes[BYSTANDER].id;)
-        if (!poll_once(self, error) ||
+        if (!poll_once(self, error) || !machine_is_well(hosted, error) ||
             (ghost_udp_now() > end && !error_set(error, "the bots cannot reach the server")))
             return false;
     char address[ADDRESS_TEXT_SIZE];
@@ -235,7 +245,7 @@ static bool wait_for_client(host *self, error_line *error)
         return false;
     error_line how;
     for (ghost_time began = ghost_udp_now(); !(hosted->client.id = find_client(hosted));) {
-        if (!poll_once(self, error))
+        if (!poll_once(self, error) || !machine_is_well(hosted, error))
             return false;
         if (signals_stop_requested() || (settings->wait && ghost_udp_now() - began > settings->wait))
             return error_set(error, "no client joined") || explain_absence(hosted, error);
@@ -256,6 +266,10 @@ static bool play_scenes(host *self, error_line *error)
     while (hosted->scene < SCENE_COUNT) {
         if (!poll_once(self, error))
             return false;
+        if (!machine_is_well(hosted, &outcome->trouble)) {
+            scenes_abandon(hosted, "this machine spoilt the game");
+            return true;
+        }
         scenes_advance(hosted);
         if (signals_stop_requested())
             scenes_abandon(hosted, "interrupted");
@@ -274,6 +288,7 @@ static bool play_scenes(host *self, error_line *error)
         if (!poll_once(self, error))
             return false;
     }
+    machine_is_well(hosted, &outcome->trouble);
     return true;
 }
 

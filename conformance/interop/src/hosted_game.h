@@ -3,6 +3,7 @@
 #define INTEROP_HOSTED_GAME_H
 
 #include "interop/interop.h"
+#include "runner/machine.h"
 #include "support/pcapng_writer.h"
 #include "trace/trace.h"
 #include "wire/ghost_message.h"
@@ -46,7 +47,7 @@ typedef struct client_state {
     uint32_t rival_entry;
     bool plays_with_rival;
     /* Since the scene began. */
-    unsigned forwards, reveals, wait_boots, profile_boots;
+    unsigned forwards, moves, reveals, wait_boots, profile_boots;
 } client_state;
 
 struct hosted_game {
@@ -55,6 +56,7 @@ struct hosted_game {
     ghost_bootstrap *server;
     node nodes[ROLE_COUNT];
     pcapng_writer *capture;
+    machine_watch machine;
     int64_t wall_offset;
     ghost_time began;
 
@@ -81,6 +83,8 @@ void scenes_abandon(hosted_game *hosted, const char *why);
 /* How long a bot's datagram to this peer is held, or GHOST_NEVER. */
 ghost_time scenes_delay(const hosted_game *hosted, role sender, ghost_peer_id recipient);
 bool scenes_rival_is_near(const hosted_game *hosted);
-bool scenes_rival_stands_still(const hosted_game *hosted);
+/* How far from the client a bot is to keep. */
+int64_t scenes_distance(const hosted_game *hosted, role part);
+bool scenes_stands_still(const hosted_game *hosted, role part);
 
 #endif

@@ -31,7 +31,7 @@ class Interop(unittest.TestCase):
                     for word in ("--require", name)]
         report = self.interop("--patience", "60s", "--write", "game", *required, *options, client=client)
         self.assertEqual(report["status"], 0, report["text"])
-        self.assertEqual([scene["exercised"] for scene in report["scenes"]], [True] * 10)
+        self.assertEqual([scene["exercised"] for scene in report["scenes"]], [True] * 16)
         everyone = run("ghost-conform", "check", self.folder / "game")
         self.assertEqual(everyone.returncode, 0, everyone.stdout)
 
@@ -48,7 +48,7 @@ class Interop(unittest.TestCase):
         report = self.interop("--mode", "i3p", "--require", "respawn", client=PYTHON_PLAYER)
         self.assertEqual((report["status"], report["violations"]), (1, []), report["text"])
         self.assertEqual([scene["name"] for scene in report["scenes"] if scene["exercised"]],
-                         ["join", "forward", "relay", "leave"])
+                         ["join", "forward", "forward-late", "relay", "leave"])
         self.assertIn("the game is I3P alone", report["unmet"][0])
 
     def test_a_client_that_never_joins(self):

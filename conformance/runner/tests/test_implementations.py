@@ -60,8 +60,8 @@ class Breakdowns(CaseTest):
         self.assertIn("floods", case["reason"])
 
     def test_garbled_datagrams_and_events_are_judged(self):
-        self.play("--html", "r.html", "boot/slow-hold-delay", "signed", command=mock("garble", 1), status=1)
-        self.assertIn("WIRE-1 violated", self.done.stdout)
+        report = self.play("--html", "r.html", "boot/slow-hold-delay", "signed", command=mock("garble", 1), status=1)
+        self.assertIn({"id": "WIRE-1", "level": "i3p", "verdict": "fail"}, report["requirements"])
         self.assertEqual(self.done.stderr, "")
 
     def test_one_that_cannot_start(self):

@@ -10,13 +10,19 @@
 typedef enum interop_scene {
     SCENE_JOIN,
     SCENE_FORWARD,
+    SCENE_FORWARD_LATE,
     SCENE_RELAY,
     SCENE_ACTIVATE,
     SCENE_LOCKSTEP,
     SCENE_BOOT_BY_WAIT,
+    SCENE_GHOST_NEARBY,
     SCENE_RESPAWN,
+    SCENE_SLOW_AFAR,
     SCENE_BOOT_BY_PROFILE,
+    SCENE_SLOW_GHOST,
     SCENE_RECOVER,
+    SCENE_BOOT_BY_SPREAD,
+    SCENE_STEADY,
     SCENE_LEAVE,
     SCENE_COUNT
 } interop_scene;
@@ -40,6 +46,7 @@ typedef struct interop_outcome {
     } scenes[SCENE_COUNT];
     bool is_cut_short; /* the client failed part way */
     error_line how;
+    error_line trouble; /* with this machine; the capture ends before it */
 } interop_outcome;
 
 /* False if there is nothing to judge. */

@@ -107,7 +107,7 @@ static void gather_failures(report *results, requirement_id lead, size_t cause)
             if (!goes_with(results, id, cause))
                 continue;
             list_each(report_case, entry, &results->cases) {
-                if (awaits_cause(entry, STANDING_FAILED) && first_violation_of(entry, id)) {
+                if (awaits_cause(entry, STANDING_FAILED) && violates(entry, id)) {
                     entry->cause = cause;
                     has_grown = true;
                 }

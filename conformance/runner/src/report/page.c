@@ -54,7 +54,7 @@ void html_write_finding(FILE *out, const char *text)
         bool stands_alone = digits && size > digits && (at == text || at[-1] == ' ');
         size = stands_alone ? size : strcspn(at, " ") + (at[strcspn(at, " ")] == ' ');
         snprintf(word, sizeof word, "%.*s", (int)size, at);
-        if (stands_alone && parse_duration(word, &time, NULL))
+        if (stands_alone && parse_duration(word, 0, CASE_MAX_TIME, &time, NULL))
             html_format_time(time, word);
         safe_text_write_markup(out, word);
         at += size;
