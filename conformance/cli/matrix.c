@@ -6,7 +6,8 @@
 int matrix_command(int argc, char **argv)
 {
     const char *html = "-";
-    const option_spec table[] = {{"html", 0, "FILE", "where the page goes (default: standard output)", .text = &html}, {0}};
+    const option_spec table[] = {
+        {"html", 0, "FILE", "where the page goes (default: standard output)", .text = &html}, {0}};
     const command_spec spec = {
         .name = "ghost-conform matrix",
         .operands = "REPORT...",
@@ -15,7 +16,8 @@ int matrix_command(int argc, char **argv)
         .min_operands = 1,
         .max_operands = OPERANDS_UNLIMITED,
         .epilogue = "A REPORT is from --json of run, replay or explore.\n\n"
-                    "Exit status: 0 the page was written, whatever it shows; 2 a wrong call or an unreadable report.\n\n"
+                    "Exit status: 0 the page was written, whatever it shows; 2 a wrong call or an unreadable "
+                    "report.\n\n"
                     "Example: ghost-conform matrix ours.json theirs.json --html matrix.html"};
     command_arguments arguments;
     if (!options_parse(&spec, argc, argv, &arguments))

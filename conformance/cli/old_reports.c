@@ -16,6 +16,7 @@ enum {
 static const struct {
     const char *option, *mark;
 } kinds[] = {{"--json", "\"report_version\""},
+             {"--json", "\"drops\": ["},
              {"--junit", "<testsuite name=\"ghost-conform\""},
              {"--html", "<title>Ghost/I3P conformance"}};
 

@@ -29,20 +29,29 @@ static const struct {
 } scenes[SCENE_COUNT] = {
     [SCENE_JOIN] = {"join", "joins, and follows both bots", .needs = 0},
     [SCENE_FORWARD] = {"forward", "forwards between two bots whose link is cut", .needs = 0},
-    [SCENE_FORWARD_LATE] = {"forward-late", "forwards between two bots that hear each other late", .needs = 0},
+    [SCENE_FORWARD_LATE] = {"forward-late", "forwards between two bots that hear each other late",
+                            .needs = 0},
     [SCENE_RELAY] = {"relay", "takes a bot's messages from the other bot", .needs = 0},
     [SCENE_ACTIVATE] = {"activate", "starts to play with a bot", .needs = NEEDS_GHOST},
-    [SCENE_LOCKSTEP] = {"lockstep", "commits and reveals beside that bot", .needs = NEEDS_GHOST | NEEDS_ACTIVE_RIVAL},
+    [SCENE_LOCKSTEP] = {"lockstep", "commits and reveals beside that bot",
+                        .needs = NEEDS_GHOST | NEEDS_ACTIVE_RIVAL},
     [SCENE_BOOT_BY_WAIT] = {"boot-by-wait", "drops it when it stops moving",
                             .needs = NEEDS_GHOST | NEEDS_BOOTS | NEEDS_ACTIVE_RIVAL},
-    [SCENE_GHOST_NEARBY] = {"ghost-nearby", "plays on while its ghost stays inside the boot radius", NEEDS_GHOST | NEEDS_BOOTS, SCENE_BOOT_BY_WAIT},
-    [SCENE_RESPAWN] = {"respawn", "respawns it when it has moved away", NEEDS_GHOST | NEEDS_BOOTS, SCENE_BOOT_BY_WAIT},
-    [SCENE_SLOW_AFAR] = {"slow-afar", "plays on while it is slow and far away", .needs = ON_PROFILES | NEEDS_ACTIVE_RIVAL},
-    [SCENE_BOOT_BY_PROFILE] = {"boot-by-profile", "drops it when it turns slow", .needs = ON_PROFILES | NEEDS_ACTIVE_RIVAL},
-    [SCENE_SLOW_GHOST] = {"slow-ghost", "plays on while its ghost is far away and slow", ON_PROFILES, SCENE_BOOT_BY_PROFILE},
+    [SCENE_GHOST_NEARBY] = {"ghost-nearby", "plays on while its ghost stays inside the boot radius",
+                            NEEDS_GHOST | NEEDS_BOOTS, SCENE_BOOT_BY_WAIT},
+    [SCENE_RESPAWN] = {"respawn", "respawns it when it has moved away", NEEDS_GHOST | NEEDS_BOOTS,
+                       SCENE_BOOT_BY_WAIT},
+    [SCENE_SLOW_AFAR] = {"slow-afar", "plays on while it is slow and far away",
+                         .needs = ON_PROFILES | NEEDS_ACTIVE_RIVAL},
+    [SCENE_BOOT_BY_PROFILE] = {"boot-by-profile", "drops it when it turns slow",
+                               .needs = ON_PROFILES | NEEDS_ACTIVE_RIVAL},
+    [SCENE_SLOW_GHOST] = {"slow-ghost", "plays on while its ghost is far away and slow", ON_PROFILES,
+                          SCENE_BOOT_BY_PROFILE},
     [SCENE_RECOVER] = {"recover", "respawns it when it is fast again", ON_PROFILES, SCENE_BOOT_BY_PROFILE},
-    [SCENE_BOOT_BY_SPREAD] = {"boot-by-spread", "drops it when its delay turns uneven", .needs = ON_PROFILES | NEEDS_ACTIVE_RIVAL},
-    [SCENE_STEADY] = {"steady", "respawns it when its delay is even again", ON_PROFILES, SCENE_BOOT_BY_SPREAD},
+    [SCENE_BOOT_BY_SPREAD] = {"boot-by-spread", "drops it when its delay turns uneven",
+                              .needs = ON_PROFILES | NEEDS_ACTIVE_RIVAL},
+    [SCENE_STEADY] = {"steady", "respawns it when its delay is even again", ON_PROFILES,
+                      SCENE_BOOT_BY_SPREAD},
     [SCENE_LEAVE] = {"leave", "removes it when it leaves", .needs = 0},
 };
 
@@ -77,8 +86,8 @@ static ghost_time time_to_sample(const hosted_game *hosted)
     return 2 * lag_of(hosted) + frames(hosted, hosted->client.ghost.window);
 }
 
-/* Datagrams leave in bursts, which spreads the samples evenly from nothing to 1.6 thresholds. Their mean is then
- * 0.8 of the threshold, and with their deviation 1.26. */
+/* Datagrams leave in bursts, which spreads the samples evenly from nothing to 1.6 thresholds. Their mean is
+ * then 0.8 of the threshold, and with their deviation 1.26. */
 static ghost_time time_to_burst(const hosted_game *hosted)
 {
     ghost_time period = (ghost_time)hosted->client.ghost.threshold * 8 / 5 + 1;
@@ -108,7 +117,8 @@ ghost_time scenes_delay(const hosted_game *hosted, role sender, ghost_peer_id re
 /* One that the client has dropped by the way goes off to be respawned. */
 bool scenes_rival_is_near(const hosted_game *hosted)
 {
-    return hosted->scene == SCENE_LOCKSTEP && hosted->client.plays_with_rival;
+    return (hosted->scene == SCENE_LOCKSTEP || hosted->scene == SCENE_BOOT_BY_WAIT) &&
+           hosted->client.plays_with_rival;
 }
 
 /* A late rival's sphere is larger by a radius for each frame of its lag, and is to stay far even so. */
@@ -123,7 +133,7 @@ int64_t scenes_distance(const hosted_game *hosted, role part)
     if (part == RIVAL && scenes_rival_is_near(hosted))
         return game->radius / 2;
     if (part == RIVAL && hosted->scene == SCENE_GHOST_NEARBY)
-        return game->boot_radius;
+        return game->boot_radius + game->radius / 2;
     return min_of(game->boot_radius + far_radii(hosted) * game->radius, WIRE_MAX_COORDINATE / 2);
 }
 
@@ -135,8 +145,10 @@ bool scenes_stands_still(const hosted_game *hosted, role part)
     if (!hosted->provoked_at)
         return false;
     if (hosted->scene == SCENE_BOOT_BY_WAIT)
-        return part == RIVAL ? age > frames(hosted, HEAD_START_FRAMES) : age < frames(hosted, FAR_RADII / 2) + hosted->client.ghost.max_wait;
-    return part == RIVAL && (hosted->scene == SCENE_BOOT_BY_PROFILE || hosted->scene == SCENE_BOOT_BY_SPREAD) &&
+        return part == RIVAL ? age > frames(hosted, HEAD_START_FRAMES)
+                             : age < frames(hosted, FAR_RADII / 2) + hosted->client.ghost.max_wait;
+    return part == RIVAL &&
+           (hosted->scene == SCENE_BOOT_BY_PROFILE || hosted->scene == SCENE_BOOT_BY_SPREAD) &&
            age > time_to_sample(hosted);
 }
 
@@ -155,7 +167,8 @@ static bool is_achieved(const hosted_game *hosted)
     case SCENE_GHOST_NEARBY:
         return client->moves >= LINGER_FRAMES;
     case SCENE_SLOW_AFAR:
-        return hosted->provoked_at && client->moves >= LINGER_FRAMES && ghost_udp_now() > hosted->provoked_at + time_to_sample(hosted);
+        return hosted->provoked_at && client->moves >= LINGER_FRAMES &&
+               ghost_udp_now() > hosted->provoked_at + time_to_sample(hosted);
     case SCENE_SLOW_GHOST:
         return client->moves >= LINGER_FRAMES + far_radii(hosted);
     case SCENE_RELAY:

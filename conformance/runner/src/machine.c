@@ -10,6 +10,7 @@
 enum {
     /* A frozen container or a suspended machine gives no signal. Mere load stays below this. */
     LONGEST_ABSENCE = 1500000,
+    SHORT_ABSENCE = 200000,
     PROBE_PERIOD = 2000,
     MOST_UNANSWERED = 4
 };
@@ -24,7 +25,8 @@ static bool network_is_down(machine_watch *watch, const char *cause)
 bool machine_watch_start(machine_watch *watch, const ghost_address *local)
 {
     signals_catch_resumption();
-    *watch = (machine_watch){.is_started = true, .address = *local, .resumptions = signals_count_resumptions()};
+    *watch =
+        (machine_watch){.is_started = true, .address = *local, .resumptions = signals_count_resumptions()};
     watch->looked_at = clock_monotonic_us();
     watch->address.port = 0;
     struct sockaddr_storage address;
@@ -46,7 +48,11 @@ bool machine_watch_look(machine_watch *watch)
     int64_t now = clock_monotonic_us();
     watch->absence = now - watch->looked_at;
     watch->looked_at = now;
-    if (watch->resumptions != signals_count_resumptions())
+    int resumptions = signals_count_resumptions();
+    bool was_resumed = resumptions != watch->resumptions;
+    watch->resumptions = resumptions;
+    /* timeout(1) and shells follow a request to stop with SIGCONT, whether or not we were paused. */
+    if (was_resumed && (!signals_stop_requested() || watch->absence > SHORT_ABSENCE))
         return error_set(&watch->trouble, "ghost-conform itself was paused");
     return watch->absence <= LONGEST_ABSENCE ||
            error_set(&watch->trouble, "ghost-conform itself was paused or held up for %.1f s",

@@ -43,7 +43,7 @@ typedef struct report {
     bool udp;
     LIST(report_case) cases;
     LIST(report_cause) causes; /* failures first, and the widest of those first */
-    LIST(error_line) unmet; /* why each --require fails */
+    LIST(error_line) unmet;    /* why each --require fails */
 } report;
 
 void report_free(report *results);
@@ -88,8 +88,9 @@ const char *report_cause_message(const report_cause *cause);
 /* Call once, after the last case. False if memory ran out. */
 bool report_find_causes(report *results);
 
-/* PLAY_FAIL if any case broke it first; an error if it was broken only as a consequence; otherwise the worst verdict of the cases that test it, where one that fails
- * for another requirement counts as an error. PLAY_VERDICT_COUNT if no case tests it. */
+/* PLAY_FAIL if any case broke it first; an error if it was broken only as a consequence; otherwise the worst
+ * verdict of the cases that test it, where one that fails for another requirement counts as an error.
+ * PLAY_VERDICT_COUNT if no case tests it. */
 play_verdict report_requirement(const report *results, requirement_id id);
 bool report_case_tests(const report_case *entry, requirement_id id);
 /* Adds to `unmet` unless every MUST that this level or id covers has passed. False if memory ran out. */

@@ -73,7 +73,8 @@ static bool network_works(const channel *link, error_line *error)
     if (!link->settings.listen)
         return true;
     machine_watch watch;
-    bool works = machine_watch_start(&watch, link->settings.listen) || error_set(error, "%s", watch.trouble.text);
+    bool works =
+        machine_watch_start(&watch, link->settings.listen) || error_set(error, "%s", watch.trouble.text);
     machine_watch_stop(&watch);
     return works;
 }

@@ -163,10 +163,10 @@ static void sum_up(const report *results, report_cause *cause, size_t number)
         fails_as_written |= !transformation;
         if (!cause->case_count++)
             cause->transformation = transformation;
-        is_one_transformation = is_one_transformation && transformation &&
-                                strcmp(transformation, cause->transformation) == 0;
-        if (!cause->example ||
-            merit_as_example(entry, cause->requirement) > merit_as_example(cause->example, cause->requirement))
+        is_one_transformation =
+            is_one_transformation && transformation && strcmp(transformation, cause->transformation) == 0;
+        if (!cause->example || merit_as_example(entry, cause->requirement) >
+                                   merit_as_example(cause->example, cause->requirement))
             cause->example = entry;
         list_each(const play_failure, each, &entry->result.failures)
             cause->also[each->requirement] = each->requirement != cause->requirement;

@@ -11,7 +11,8 @@ enum {
 
 static const char *style_of(report_standing standing)
 {
-    static const char *const styles[] = {"pass", "fail", "unsupported", "error", "unsupported", "fail", "unsupported"};
+    static const char *const styles[] = {"pass",        "fail", "unsupported", "error",
+                                         "unsupported", "fail", "unsupported"};
     return styles[standing];
 }
 
@@ -24,10 +25,12 @@ static bool is_example(const report *results, const report_case *entry)
 static bool is_detailed_apart(const report *results, const report_case *entry, size_t *others)
 {
     const play_result *result = &entry->result;
-    bool has_evidence = result->verdict != PLAY_PASS && (result->failures.count || result->exchange.count || result->log);
+    bool has_evidence =
+        result->verdict != PLAY_PASS && (result->failures.count || result->exchange.count || result->log);
     if (is_example(results, entry))
         return false;
-    return entry->information || (has_evidence && !entry->cause && !result->situation_avoided && (*others)++ < MOST_OTHER_DETAILS);
+    return entry->information ||
+           (has_evidence && !entry->cause && !result->situation_avoided && (*others)++ < MOST_OTHER_DETAILS);
 }
 
 static void write_summary(FILE *out, const report *results)
@@ -125,20 +128,25 @@ static const char *name_of(const report_cause *cause)
 static void write_index(FILE *out, const report *results)
 {
     if (results->causes.count)
-        fputs("<table class=\"index\"><tr><th class=\"id\">Cause<th class=\"n\">Cases<th>First finding\n", out);
+        fputs("<table class=\"index\"><tr><th class=\"id\">Cause<th class=\"n\">Cases<th>First finding\n",
+              out);
     for (size_t i = 0; i < results->causes.count; i++) {
         const report_cause *cause = &results->causes.items[i];
         fprintf(out, "<tr><td class=\"id %s\"><a href=\"#cause-%zu\">%zu. %s</a><td class=\"n\">%zu<td>",
-                cause->requirement == REQUIREMENT_COUNT ? "error" : "fail", i + 1, i + 1, name_of(cause), cause->case_count);
+                cause->requirement == REQUIREMENT_COUNT ? "error" : "fail", i + 1, i + 1, name_of(cause),
+                cause->case_count);
         html_write_finding(out, report_cause_message(cause));
         if (cause->transformation)
-            html_write_element(out, "<br><strong>Only with the transformation <code>", cause->transformation, "</code></strong>");
+            html_write_element(out, "<br><strong>Only with the transformation <code>", cause->transformation,
+                               "</code></strong>");
         else if (cause->needs_transformation)
             fputs("<br><strong>Only when transformed</strong>", out);
         fputc('\n', out);
     }
     fputs(results->causes.count ? "</table>\n" : "", out);
-    fputs("<nav><a href=\"#requirements\">All requirements</a> &middot; <a href=\"#cases\">All cases</a></nav>\n", out);
+    fputs("<nav><a href=\"#requirements\">All requirements</a> &middot; <a href=\"#cases\">All "
+          "cases</a></nav>\n",
+          out);
 }
 
 static void write_cause(FILE *out, const report *results, size_t number)
@@ -165,10 +173,10 @@ static void write_cause(FILE *out, const report *results, size_t number)
 
 static void write_requirements(FILE *out, const report *results)
 {
-    fputs(
-        "<h2 id=\"requirements\">Requirements</h2>\n<table><tr><th class=\"id\">Id<th class=\"id\">Level<th class=\"id\">Verdict"
-        "<th class=\"n\">Cases<th>Text\n",
-        out);
+    fputs("<h2 id=\"requirements\">Requirements</h2>\n<table><tr><th class=\"id\">Id<th "
+          "class=\"id\">Level<th class=\"id\">Verdict"
+          "<th class=\"n\">Cases<th>Text\n",
+          out);
     for (requirement_id id = 0; id < REQUIREMENT_COUNT; id++) {
         const requirement *each = &requirements[id];
         if (!each->is_must)
@@ -190,7 +198,8 @@ static void write_requirements(FILE *out, const report *results)
 
 static void write_cases(FILE *out, const report *results)
 {
-    fputs("<h2 id=\"cases\">Cases</h2>\n<table><tr><th class=\"id\">Name<th class=\"id\">Verdict<th>Title\n", out);
+    fputs("<h2 id=\"cases\">Cases</h2>\n<table><tr><th class=\"id\">Name<th class=\"id\">Verdict<th>Title\n",
+          out);
     size_t others = 0;
     size_t left_out = 0;
     for (size_t i = 0; i < results->cases.count; i++) {
@@ -217,7 +226,10 @@ static void write_cases(FILE *out, const report *results)
     }
     fputs("</table>\n", out);
     if (left_out)
-        fprintf(out, "<p class=\"legend\">%zu transformed cases are not listed here: each is under its cause, or has the verdict of the case as written.</p>\n", left_out);
+        fprintf(out,
+                "<p class=\"legend\">%zu transformed cases are not listed here: each is under its cause, or "
+                "has the verdict of the case as written.</p>\n",
+                left_out);
 }
 
 bool report_write_html(const report *results, const char *path, error_line *error)

@@ -62,15 +62,17 @@ static json_t *cause_json(const report_cause *cause)
     for (requirement_id id = 0; id < REQUIREMENT_COUNT; id++)
         if (cause->also[id])
             json_append(&also, json_string(requirements[id].id));
-    return json_pack("{ss? ss sI ss so sb ss?}", "requirement", is_failure ? requirements[cause->requirement].id : NULL,
-                     "message", report_cause_message(cause), "cases", (json_int_t)cause->case_count, "example", example->name,
-                     "also", also, "only_transformed", cause->needs_transformation, "transformation", cause->transformation);
+    return json_pack("{ss? ss sI ss so sb ss?}", "requirement",
+                     is_failure ? requirements[cause->requirement].id : NULL, "message",
+                     report_cause_message(cause), "cases", (json_int_t)cause->case_count, "example",
+                     example->name, "also", also, "only_transformed", cause->needs_transformation,
+                     "transformation", cause->transformation);
 }
 
 bool report_write_json(const report *results, const char *path, error_line *error)
 {
-    static const char *const total_keys[] = {"pass",  "fail",          "unsupported",
-                                             "error", "known_failure", "unexpected_pass", "avoided"};
+    static const char *const total_keys[] = {
+        "pass", "fail", "unsupported", "error", "known_failure", "unexpected_pass", "avoided"};
     json_t *features = json_array();
     json_t *totals = json_object();
     json_t *unmet = json_array();
@@ -87,12 +89,13 @@ bool report_write_json(const report *results, const char *path, error_line *erro
         json_append(&cases, case_json(&results->cases.items[i]));
     list_each(const report_cause, cause, &results->causes)
         json_append(&causes, cause_json(cause));
-    json_t *whole = json_pack(
-        "{ss si si ss ss s{ss ss so} ss so so so so so}", "format", "ghost-conform-run", "report_version",
-        REPORT_VERSION, "spec_version", WIRE_VERSION, "suite_version", GHOST_VERSION_STRING, "verdict",
-        play_verdict_names[report_verdict(results)], "implementation", "name", results->implementation,
-        "command", results->command, "features", features, "time", results->udp ? "real" : "virtual",
-        "totals", totals, "unmet", unmet, "causes", causes, "cases", cases, "requirements", requirements_json(results));
+    json_t *whole =
+        json_pack("{ss si si ss ss s{ss ss so} ss so so so so so}", "format", "ghost-conform-run",
+                  "report_version", REPORT_VERSION, "spec_version", WIRE_VERSION, "suite_version",
+                  GHOST_VERSION_STRING, "verdict", play_verdict_names[report_verdict(results)],
+                  "implementation", "name", results->implementation, "command", results->command, "features",
+                  features, "time", results->udp ? "real" : "virtual", "totals", totals, "unmet", unmet,
+                  "causes", causes, "cases", cases, "requirements", requirements_json(results));
     bool written = output_json(path, whole, error);
     json_decref(whole);
     return written;

@@ -89,7 +89,8 @@ bool report_write_junit(const report *results, const char *path, error_line *err
         report_count(results, STANDING_FAILED) + report_count(results, STANDING_UNEXPECTED_PASS) +
             results->unmet.count,
         report_count(results, STANDING_ERROR),
-        report_count(results, STANDING_UNSUPPORTED) + report_count(results, STANDING_KNOWN_FAILURE) + report_count(results, STANDING_AVOIDED));
+        report_count(results, STANDING_UNSUPPORTED) + report_count(results, STANDING_KNOWN_FAILURE) +
+            report_count(results, STANDING_AVOIDED));
     int64_t real_time = 0;
     list_each(const report_case, entry, &results->cases)
         real_time += entry->real_time;
@@ -105,7 +106,8 @@ bool report_write_junit(const report *results, const char *path, error_line *err
         written &= write_case(out, &results->cases.items[i]);
     for (size_t i = 0; i < results->unmet.count; i++) {
         fprintf(out,
-                "    <testcase classname=\"require\" name=\"require/%zu\" time=\"0\">\n      <failure type=\"unmet\"",
+                "    <testcase classname=\"require\" name=\"require/%zu\" time=\"0\">\n      <failure "
+                "type=\"unmet\"",
                 i + 1);
         write_attribute(out, "message", results->unmet.items[i].text);
         fputs("/>\n    </testcase>\n", out);

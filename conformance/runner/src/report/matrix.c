@@ -1,5 +1,5 @@
-/* Several JSON reports as one page: implementations against requirements. A report is untrusted, and may be of
- * a release with other requirements. */
+/* Several JSON reports as one page: implementations against requirements. A report is untrusted, and may be
+ * of a release with other requirements. */
 #include "report/html.h"
 
 #include "support/json_read.h"
@@ -120,7 +120,8 @@ static void write_head(const matrix *page)
         const char *slash = strrchr(page->paths[column], '/');
         fprintf(out, "<th scope=\"col\"><a href=\"#report-%zu\">", column);
         html_write_element(out, "", name_at(page, column), "</a>");
-        html_write_element(out, "<span class=\"legend\">", slash ? slash + 1 : page->paths[column], "</span>");
+        html_write_element(out, "<span class=\"legend\">", slash ? slash + 1 : page->paths[column],
+                           "</span>");
     }
     fputs("</thead>\n<tbody><tr><th>Verdict", out);
     for (size_t column = 0; column < page->count; column++) {
@@ -136,8 +137,9 @@ static void write_row(const matrix *page, const char *id)
     requirement_id known;
     if (requirement_find(id, &known)) {
         html_write_element(out, "<tr><th scope=\"row\" title=\"", requirements[known].text, "\">");
-        html_write_element(out, "", id, " ");
-        html_write_element(out, "<span class=\"legend\">", requirements[known].section, "</span>");
+        html_write_element(out, "<div><span>", id, "</span> <span class=\"legend\">");
+        html_write_standard_text(out, requirements[known].text);
+        fputs("</span></div>", out);
     } else {
         html_write_element(out, "<tr><th scope=\"row\">", id, "");
     }
@@ -158,13 +160,11 @@ static void write_level(const matrix *page, const char *level, json_t *ids)
     html_write_element(page->out, "<tr class=\"level\"><th>Level ", level, "");
     for (size_t column = 0; column < page->count; column++) {
         size_t passed = 0;
-        json_object_foreach(ids, id, unused)
-            passed += mark_at(page, column, id) == PLAY_PASS;
-        fprintf(page->out, "<th style=\"text-align: center\">%zu of %zu", passed, json_object_size(ids));
+        json_object_foreach(ids, id, unused) passed += mark_at(page, column, id) == PLAY_PASS;
+        fprintf(page->out, "<td>%zu of %zu", passed, json_object_size(ids));
     }
     fputc('\n', page->out);
-    json_object_foreach(ids, id, unused)
-        write_row(page, id);
+    json_object_foreach(ids, id, unused) write_row(page, id);
 }
 
 /* The first finding for each requirement that this report holds to be violated. */
@@ -183,7 +183,8 @@ static void write_findings(const matrix *page, size_t column)
             json_object_set_new(shown, id, json_null());
             html_write_element(page->out, "<tr><th class=\"fail\">", id, "<td>");
             html_write_finding(page->out, text_of(each, "message"));
-            html_write_element(page->out, " <span class=\"legend\">", text_of(json_array_get(cases, i), "name"), "</span>\n");
+            html_write_element(page->out, " <span class=\"legend\">",
+                               text_of(json_array_get(cases, i), "name"), "</span>\n");
         }
     }
     json_decref(shown);
@@ -197,7 +198,8 @@ static void write_report(const matrix *page, size_t column)
     fprintf(out, "<section id=\"report-%zu\">", column);
     html_write_element(out, "<h3>", name_at(page, column), "</h3>\n<table class=\"facts\">\n");
     html_write_element(out, "<tr><th>Report<td><code>", page->paths[column], "</code>\n");
-    html_write_element(out, "<tr><th>Command<td><code>", text_of(json_object_get(json, "implementation"), "command"), "</code>\n");
+    html_write_element(out, "<tr><th>Command<td><code>",
+                       text_of(json_object_get(json, "implementation"), "command"), "</code>\n");
     html_write_element(out, "<tr><th>Suite<td>", text_of(json, "suite_version"), ", ");
     fprintf(out, "%zu cases in ", json_array_size(json_object_get(json, "cases")));
     html_write_element(out, "", text_of(json, "time"), " time\n");
@@ -216,13 +218,13 @@ static void write_page(const matrix *page)
     html_begin_page(out, "implementations against requirements");
     fputs("<h1>Ghost/I3P conformance</h1>\n<p>", out);
     for (size_t mark = 0; mark < sizeof marks / sizeof *marks; mark++)
-        fprintf(out, "<span class=\"cell %s\">%s</span> %s &ensp;", marks[mark].style, marks[mark].sign, marks[mark].meaning);
+        fprintf(out, "<span class=\"cell %s\">%s</span> %s &ensp;", marks[mark].style, marks[mark].sign,
+                marks[mark].meaning);
     fputs("</p>\n<table class=\"matrix\">\n", out);
     write_head(page);
     const char *level;
     json_t *ids;
-    json_object_foreach(page->levels, level, ids)
-        write_level(page, level, ids);
+    json_object_foreach(page->levels, level, ids) write_level(page, level, ids);
     fputs("</tbody></table>\n<h2>Reports</h2>\n", out);
     for (size_t column = 0; column < page->count; column++)
         write_report(page, column);
@@ -236,8 +238,9 @@ bool report_write_matrix(char *const *inputs, size_t count, const char *path, er
     matrix page = {.paths = inputs, .count = count, .levels = json_object()};
     bool is_read = true;
     for (size_t i = 0; i < count && is_read; i++)
-        is_read = output_is_same_file(path, inputs[i]) ? error_set(error, "the page would overwrite %s", inputs[i])
-                                                       : add_report(&page, i, error) || error_prefix(error, "%s", inputs[i]);
+        is_read = output_is_same_file(path, inputs[i])
+                      ? error_set(error, "the page would overwrite %s", inputs[i])
+                      : add_report(&page, i, error) || error_prefix(error, "%s", inputs[i]);
     page.out = is_read ? output_open(path, error) : NULL;
     if (page.out)
         write_page(&page);

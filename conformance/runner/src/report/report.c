@@ -57,8 +57,8 @@ report_standing report_standing_of(const report_case *entry)
 
 const char *report_standing_name(report_standing standing)
 {
-    static const char *const names[] = {"pass",  "fail",          "unsupported",
-                                        "error", "known failure", "unexpected pass", "avoided"};
+    static const char *const names[] = {
+        "pass", "fail", "unsupported", "error", "known failure", "unexpected pass", "avoided"};
     return names[standing];
 }
 

@@ -106,7 +106,8 @@ void report_print_details(FILE *out, const report_case *entry)
 
 void report_print_case(FILE *out, const report *results, const report_case *entry, bool quiet)
 {
-    static const char *const labels[] = {"pass", "FAIL", "unsupported", "ERROR", "known failure", "UNEXPECTED PASS", "avoided"};
+    static const char *const labels[] = {
+        "pass", "FAIL", "unsupported", "ERROR", "known failure", "UNEXPECTED PASS", "avoided"};
     report_standing standing = report_standing_of(entry);
     bool is_bad = standing == STANDING_FAILED || standing == STANDING_ERROR;
     bool is_needed = standing == STANDING_UNEXPECTED_PASS || (is_bad && entry->information);
@@ -146,7 +147,7 @@ static void print_headline(FILE *out, const report_cause *cause, size_t number)
     if (cause->requirement == REQUIREMENT_COUNT)
         fputs("not judged", out);
     else
-        fprintf(out, "%s (%s)", requirements[cause->requirement].id, requirements[cause->requirement].section);
+        fputs(requirements[cause->requirement].id, out);
     fprintf(out, ", in %zu case%s", cause->case_count, cause->case_count == 1 ? "" : "s");
     if (cause->transformation)
         fprintf(out, ", only with the transformation %s", cause->transformation);
@@ -162,8 +163,8 @@ void report_print_causes(FILE *out, const report *results)
         const report_case *example = cause->example;
         fputc('\n', out);
         print_headline(out, cause, number);
-        fprintf(out, "%-5s %s: %s\n", cause->requirement == REQUIREMENT_COUNT ? "ERROR" : "FAIL", example->name,
-                example->title);
+        fprintf(out, "%-5s %s: %s\n", cause->requirement == REQUIREMENT_COUNT ? "ERROR" : "FAIL",
+                example->name, example->title);
         if (number > MOST_EXAMPLES)
             continue;
         report_print_details(out, example);
@@ -178,8 +179,9 @@ void report_print_causes(FILE *out, const report *results)
 
 void report_print_totals(FILE *out, const report *results)
 {
-    static const char *const words[] = {"passed",     "failed",          "unsupported",
-                                        "not judged", "failed as known", "passed unexpectedly", "lawfully avoided"};
+    static const char *const words[] = {"passed",          "failed",          "unsupported",
+                                        "not judged",      "failed as known", "passed unexpectedly",
+                                        "lawfully avoided"};
     for (size_t i = 0; i < results->unmet.count; i++)
         fprintf(out, "%s\n", results->unmet.items[i].text);
     const char *before = "Violated: ";

@@ -125,8 +125,7 @@ static void write_row(FILE *out, const char *style, uint64_t number, ghost_time 
     fprintf(out, "<tr class=\"%s\"><td class=\"n\">", style);
     if (number)
         fprintf(out, "%" PRIu64, number);
-    fprintf(out, "<td class=\"n\">%s<td>%s%s", html_format_time(time, when), prefix,
-            *prefix ? ": " : "");
+    fprintf(out, "<td class=\"n\">%s<td>%s%s", html_format_time(time, when), prefix, *prefix ? ": " : "");
     html_write_finding(out, text);
     fputc('\n', out);
 }
