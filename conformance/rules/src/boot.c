@@ -54,19 +54,21 @@ void boot_judge_no_opening(const issuer_state *issuer)
 
 /* ---- BOOT-3, BOOT-4 and BOOT-5: a drop for `wait` or `stall` ---- */
 
-/* A capture seldom shows a wait while it lasts, but the next move says how long it was. */
-void boot_judge_message(const issued_message *now, const wire_ghost_message *ghost)
+/* A wait that no message showed while it lasted shows in the next move, unless that breaks STATE-4. */
+void boot_judge_message(const issuer_state *issuer, const issued_message *now,
+                        const wire_ghost_message *ghost)
 {
     ghost_time opened_at = now->before.opened_at;
     ghost_time limit = now->peer->ghost.max_wait;
-    if (now->peer->is_subject || ghost->move.wait <= limit || opened_at == TRACE_LONG_AGO)
+    if (!play_has_move(ghost->play) || ghost->move.wait <= limit || opened_at == TRACE_LONG_AGO)
         return;
     bool nobody_bound =
         now->game->mode == GHOST_MODE_GHOST && !now->has_team && now->offers_since <= opened_at;
-    if (nobody_bound && trace_plainly_late(now->peer, opened_at + limit, opened_at + ghost->move.wait - 1))
-        judge_violated(now->peer, REQ_BOOT_3, now->packet,
-                       "waited %s > max_wait %s at frame %u, though no peer is bound",
-                       words_for_time(ghost->move.wait).text, words_for_time(limit).text, now->before.frame);
+    timed_duty drop = {opened_at + limit, opened_at + ghost->move.wait - 1, false};
+    if (nobody_bound && span_has(issuer_move_bounds(issuer, now, &ghost->move).wait, ghost->move.wait))
+        REQUIRE_IN_TIME(now->peer, REQ_BOOT_3, drop, now->packet,
+                        "waited %s > max_wait %s at frame %u, though no peer is bound",
+                        words_for_time(ghost->move.wait).text, words_for_time(limit).text, now->before.frame);
 }
 
 static words why_not_awaited(const statement_check *c)

@@ -269,6 +269,7 @@ static void judge_captured_welcome(const trace_datagram *d)
     const nonce_holder *first = id_map_get_named(&d->game->nonces, nonce_name(nonce));
     const trace_peer *holder = first ? first->peer : peer;
     judge_elapsed(d);
+    respawn_note_welcome(d);
     if (peer->has_nonce)
         require_own_id(d->sender, peer->id, !memcmp(peer->nonce, nonce, WIRE_NONCE_SIZE), peer->nonce_packet);
     else

@@ -121,10 +121,20 @@ static void compare_with_first(const trace_datagram *d, const trace_signal *sign
 }
 
 /* FORWARD-3. */
+void forward_require_column(trace_peer *relay, ghost_peer_id origin, uint32_t number, ghost_peer_id to,
+                            bool has_column, uint64_t packet)
+{
+    JUDGE_REQUIRE(relay, REQ_FORWARD_3, has_column, packet,
+                  "it forwards message %" PRIu32 " of %u to %u, whose newest row has no column for %u",
+                  number, origin, to, origin);
+}
+
 static void judge_need(const trace_datagram *d, const wire_message *message)
 {
     ghost_peer_id to = d->header->recipient;
     received_entry received = trace_received_entry(d, message->origin);
+    if (!d->run)
+        forward_add_relayed_entry(d, message->origin, &received);
     if (message->origin == to)
         judge_violated(d->sender, REQ_FORWARD_3, 0, "it sends message %" PRIu32 " of %u back to %u",
                        message->number, to, to);
@@ -135,10 +145,9 @@ static void judge_need(const trace_datagram *d, const wire_message *message)
                        "it sends %u message %" PRIu32 " of %u, having received its entry %" PRId64, to,
                        message->number, message->origin, received.at_least);
     else
-        JUDGE_REQUIRE(d->sender, REQ_FORWARD_3,
-                      !received.lacks_column || message->origin == d->header->sender, d->to->now.packet,
-                      "it forwards message %" PRIu32 " of %u to %u, whose newest row has no column for %u",
-                      message->number, message->origin, to, message->origin);
+        forward_require_column(d->sender, message->origin, message->number, to,
+                               !received.lacks_column || message->origin == d->header->sender,
+                               d->to ? d->to->now.packet : 0);
 }
 
 void forward_judge_message(const trace_datagram *d, const trace_signal *signal)
@@ -156,6 +165,8 @@ void forward_judge_message(const trace_datagram *d, const trace_signal *signal)
     note_help(d, message);
     if (d->run)
         forward_note_sent(d, signal);
+    else
+        forward_note_captured_message(d, message);
 }
 
 /* FORWARD-4. */
@@ -193,8 +204,8 @@ void forward_judge_supply(const trace_datagram *d, const wire_supply *supply)
 }
 
 /* FORWARD-5. */
-static void require_released(trace_peer *origin, const wire_mark *mark, uint32_t newest, bool released,
-                             uint64_t packet)
+void forward_require_released(trace_peer *origin, const wire_mark *mark, uint32_t newest, bool released,
+                              uint64_t packet)
 {
     JUDGE_REQUIRE(origin, REQ_FORWARD_5, released, packet,
                   "it gives %u a gap up to message %" PRIu32
@@ -209,10 +220,10 @@ void forward_judge_gap_in_run(trace_run *run, const wire_mark *mark)
     const kept_message *message = id_map_get(&own->queue.messages, mark->number);
     bool released =
         !run_must_keep(own, mark->number) || run->now - message->earliest >= run->peer->game->member_timeout;
-    require_released(run->self, mark, own->now.entry, released, 0);
+    forward_require_released(run->self, mark, own->now.entry, released, 0);
 }
 
-/* A capture shows only whether the message is far behind, or under 1 s old. */
+/* The STATUS itself shows only whether the message is far behind, or under 1 s old. */
 static void judge_gap_in_capture(const trace_signal *signal, const wire_mark *mark, uint32_t newest)
 {
     trace_peer *owner = signal->author;
@@ -220,9 +231,11 @@ static void judge_gap_in_capture(const trace_signal *signal, const wire_mark *ma
     bool far_behind = newest - mark->number >= owner->game->parameters.queue_limit;
     bool young = row && row_entry(row, owner->id, signal->status->row.own) < mark->number;
     if (owner->game->has_parameters && (far_behind || young))
-        require_released(owner, mark, newest, far_behind, row ? row->packet : 0);
+        forward_require_released(owner, mark, newest, far_behind, row ? row->packet : 0);
     else
         judge_undecidable(owner, REQ_FORWARD_5);
+    if (owner->game->has_parameters && !far_behind && !young)
+        forward_suspect_gap(signal, mark, newest);
 }
 
 void forward_judge_captured_gap(const trace_change *gap)

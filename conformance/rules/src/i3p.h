@@ -8,6 +8,7 @@
 
 #include "shared/blame.h"
 #include "shared/duty.h"
+#include "trace/bounds.h"
 
 /* wire.c */
 void wire_judge_datagram(const trace_datagram *d);
@@ -53,6 +54,16 @@ void forward_judge_message(const trace_datagram *d, const trace_signal *signal);
 void forward_judge_supply(const trace_datagram *d, const wire_supply *supply);
 void forward_judge_gap_in_run(trace_run *run, const wire_mark *mark);
 void forward_judge_captured_gap(const trace_change *gap);
+void forward_require_column(trace_peer *relay, ghost_peer_id origin, uint32_t number, ghost_peer_id to,
+                            bool has_column, uint64_t packet);
+void forward_require_released(trace_peer *origin, const wire_mark *mark, uint32_t newest, bool released,
+                              uint64_t packet);
+
+/* forward_captured.c */
+void forward_add_relayed_entry(const trace_datagram *d, ghost_peer_id origin, received_entry *received);
+void forward_note_captured_message(const trace_datagram *d, const wire_message *message);
+void forward_suspect_gap(const trace_signal *signal, const wire_mark *mark, uint32_t newest);
+void forward_review_link(const trace_datagram *d);
 
 /* forward_rate.c */
 void forward_note_sent(const trace_datagram *d, const trace_signal *signal);
@@ -96,6 +107,11 @@ void leave_note_row(const trace_datagram *d);
 void leave_judge_broadcast(trace_run *run, const trace_command *command);
 void leave_judge_datagram(const trace_datagram *d);
 void leave_review_run(trace_run *run);
+
+/* respawn_captured.c */
+void respawn_note_welcome(const trace_datagram *d);
+void respawn_note_mark(const trace_datagram *d, const wire_mark *mark);
+void respawn_note_row(const trace_datagram *d);
 
 /* cell.c */
 void cell_judge_refresh(trace_run *run, const wire_handshake *refresh);

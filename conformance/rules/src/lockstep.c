@@ -83,37 +83,45 @@ void lockstep_gather(const statement_check *c, combined_facts *part)
         part->freed_at = c->knows->echoable_at.high;
 }
 
-/* LOCKSTEP-3, from the REVEAL. A run has reported a late one as the time passed, and alone shows LOCKSTEP-5.
+/* LOCKSTEP-3. The deadline is a time by which every awaited peer had answered. */
+static void judge_reveal_time(trace_peer *peer, uint32_t frame, timed_duty reveal, uint64_t packet)
+{
+    REQUIRE_IN_TIME(peer, REQ_LOCKSTEP_3, reveal, packet,
+                    "had not revealed its move for frame %u %s after every awaited peer had answered", frame,
+                    words_for_time(reveal.now - reveal.deadline).text);
+}
+
+/* A REVEAL bounds that time from above. A run has been judged as the time passed, and alone shows LOCKSTEP-5.
  */
 void lockstep_judge_combined(const issued_message *now)
 {
     if (now->play != WIRE_REVEAL)
         return;
-    if (now->peer->is_subject) {
-        judge_held(now->peer, REQ_LOCKSTEP_3);
-        return;
-    }
-    judge_undecidable(now->peer, REQ_LOCKSTEP_5);
-    ghost_time due = max_of(max_of(now->combined.freed_at, now->own.opened_at), now->time_before);
-    fact holds = MAYBE;
-    if (now->is_combined && now->in_sequence && now->own.opened_at != TRACE_LONG_AGO)
-        holds = trace_plainly_late(now->peer, due, now->time - 1)
-                    ? NO
-                    : known_if(now->time - due <= TRACE_SLACK, true);
-    else if (now->own.opened_at != TRACE_LONG_AGO && now->time - now->own.opened_at <= TRACE_SLACK)
-        holds = YES;
-    REQUIRE(now->peer, REQ_LOCKSTEP_3, holds, now->packet,
-            "revealed its move for frame %u at least %s after every awaited peer had answered",
-            now->own.frame, words_for_time(now->time - due).text);
+    bool is_bounded = now->own.opened_at != TRACE_LONG_AGO;
+    ghost_time due = now->own.opened_at;
+    if (now->peer->is_subject)
+        due = now->time;
+    else if (now->is_combined && now->in_sequence)
+        due = max_of(max_of(now->combined.freed_at, due), now->time_before);
+    else
+        is_bounded &= now->time - due <= TRACE_SLACK;
+    if (!now->peer->is_subject)
+        judge_undecidable(now->peer, REQ_LOCKSTEP_5);
+    /* On a real clock, within the slack is at once. */
+    if (is_bounded)
+        judge_reveal_time(now->peer, now->own.frame,
+                          (timed_duty){now->time - due <= TRACE_SLACK ? now->time : due, now->time, true},
+                          now->packet);
+    else
+        judge_undecidable(now->peer, REQ_LOCKSTEP_3);
 }
 
 /* LOCKSTEP-2 to LOCKSTEP-5, while a frame of a run stays open. */
-void lockstep_judge_open_frame(ghost_run *run, const open_frame *frame)
+void lockstep_judge_open_frame(ghost_run *run, ghost_time time, const open_frame *frame)
 {
     uint32_t number = newest_frame(run->frames)->frame;
     if (lacks_own_move(run->frames) && frame->unanswered == NO)
-        OVERDUE(run, REQ_LOCKSTEP_3,
-                "has not revealed its move for frame %u, though every awaited peer has answered", number);
+        judge_reveal_time(run->subject, number, (timed_duty){time, time, false}, run->issuer.packet);
     else if (lacks_own_move(run->frames))
         tally_fact(run->subject, REQ_LOCKSTEP_2, frame->unanswered);
     else if (either(frame->awaited, both(frame->opponent_near, frame->teammate_behind)) == NO)

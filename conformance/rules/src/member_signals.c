@@ -116,6 +116,8 @@ static void judge_mark(const trace_datagram *d, const trace_signal *signal, cons
         judge_violated(d->sender, REQ_MEMBER_5, 0,
                        "its mark for %u is %" PRIu32 ", above its newest message, %" PRIu32, mark->peer,
                        mark->number, row->entries[row->own]);
+    if (!d->run)
+        respawn_note_mark(d, mark);
     known_peer *member = is_newest_in_run ? run_find_peer(d->run, mark->peer) : NULL;
     if (is_newest_in_run && mark->gap)
         forward_judge_gap_in_run(d->run, mark);

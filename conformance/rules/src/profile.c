@@ -52,8 +52,19 @@ static void judge_missing_echo(statement_check *c)
                                       .text);
 }
 
-/* PROFILE-3 from a capture. Only of an active peer does a row show that a message was consumed, and not
- * passed over. */
+/* PROFILE-3. To ignore a message for its unknown field breaks STATE-6. */
+static void judge_echo_deadline(trace_peer *peer, ghost_peer_id other, bool is_extended, timed_duty echo,
+                                uint64_t packet)
+{
+    uint32_t limit = peer->game->parameters.echo_deadline;
+    REQUIRE_IN_TIME(peer, is_extended ? REQ_STATE_6 : REQ_PROFILE_3, echo, packet,
+                    "had not echoed a message of peer %u%s %s after it consumed it; echo_deadline is %s",
+                    other, is_extended ? ", which has an unknown field that is not critical," : "",
+                    words_for_time(echo.now - echo.deadline + limit).text, words_for_time(limit).text);
+}
+
+/* Finds from a capture since when an echo is owed. Only of an active peer does a row show that a message was
+ * consumed, and not passed over. */
 void profile_judge_inferred_deadline(inferred_peer *inferred, const ghost_history *past,
                                      const issued_message *now, const statement *said, const row_column *row)
 {
@@ -64,17 +75,10 @@ void profile_judge_inferred_deadline(inferred_peer *inferred, const ghost_histor
     else if (!inferred->owes_echo || !now->in_sequence || (!said->active && !is_news))
         inferred->unechoed_since = TRACE_FAR_OFF;
     inferred->owes_echo = inferred->unechoed_since != TRACE_FAR_OFF;
-    ghost_time deadline = inferred->unechoed_since + now->game->echo_deadline;
-    if (inferred->owes_echo && now->time > deadline &&
-        trace_plainly_late(now->peer, deadline, now->time - is_news)) {
-        judge_violated(now->peer, REQ_PROFILE_3, now->packet,
-                       "had not echoed a message of peer %u %s after it consumed it; echo_deadline is %s",
-                       inferred->base.id, words_for_time(now->time - inferred->unechoed_since).text,
-                       words_for_time(now->game->echo_deadline).text);
-        inferred->owes_echo = false;
-    } else if (inferred->owes_echo && is_news) {
-        tally_fact(now->peer, REQ_PROFILE_3, known_if(now->time <= deadline, true));
-        inferred->owes_echo = false;
+    if (inferred->owes_echo) {
+        timed_duty echo = {inferred->unechoed_since + now->game->echo_deadline, now->time, is_news};
+        judge_echo_deadline(now->peer, inferred->base.id, false, echo, now->packet);
+        inferred->owes_echo = !is_news && !trace_plainly_late(now->peer, echo.deadline, echo.now);
     }
     if (inferred->owes_echo || said->has_echo || !said->active || !row->follows || !inferred->stayed_active ||
         inferred->named_at < now->in_sequence_since)
@@ -85,15 +89,12 @@ void profile_judge_inferred_deadline(inferred_peer *inferred, const ghost_histor
     inferred->unechoed_since = row->time;
 }
 
-/* PROFILE-3 in a run. To ignore a message for its unknown field breaks STATE-6. */
 void profile_judge_deadline(ghost_run *run, const run_member *other, ghost_time time)
 {
-    if (other->unechoed && time - other->unechoed_since >= run->game->echo_deadline)
-        OVERDUE(run, other->live.extended ? REQ_STATE_6 : REQ_PROFILE_3,
-                "has not echoed message %u of peer %u%s within echo_deadline %s of consuming it",
-                other->unechoed, other->base.id,
-                other->live.extended ? ", which has an unknown field that is not critical," : "",
-                words_for_time(run->game->echo_deadline).text);
+    if (other->unechoed)
+        judge_echo_deadline(run->subject, other->base.id, other->live.extended,
+                            (timed_duty){other->unechoed_since + run->game->echo_deadline, time, false},
+                            run->issuer.packet);
 }
 
 void profile_judge_echoed(ghost_run *run)

@@ -85,16 +85,27 @@ void respawn_judge_combined(const issued_message *now)
                 catchup_highest_clock(&now->combined).text);
 }
 
-/* ---- RESPAWN-4: when a submitted move is opened, which only a run shows ---- */
+/* ---- RESPAWN-4: when a submitted move is opened. A capture shows only a first frame that is early ---- */
+
+static void require_ready(const issued_message *now, bool is_ready, ghost_time waited)
+{
+    REQUIRE(now->peer, REQ_RESPAWN_4, known(is_ready || waited >= SECOND), now->packet,
+            "opened its first frame %s after its WELCOME, before it had consumed a Ghost message from every "
+            "member",
+            words_for_time(waited).text);
+}
+
+void respawn_judge_message(const issued_message *now)
+{
+    const joiner_notes *joiner = &notes_of(now->peer)->joiner;
+    if (now->opens && now->number <= joiner->unready_up_to && now->first == YES)
+        require_ready(now, false, wire_signed((uint32_t)now->time - joiner->welcomed_at));
+}
 
 void respawn_judge_opening(ghost_run *run, const issued_message *now)
 {
-    ghost_time waited = now->time - run->subject->joined_at;
     if (now->first == YES)
-        REQUIRE(now->peer, REQ_RESPAWN_4, known(run->may_be_ready || waited >= SECOND), now->packet,
-                "opened its first frame %s after its WELCOME, before it had consumed a Ghost message from "
-                "every member",
-                words_for_time(waited).text);
+        require_ready(now, run->may_be_ready, now->time - run->subject->joined_at);
     else
         judge_held(now->peer, REQ_RESPAWN_4);
 }

@@ -97,6 +97,8 @@ static void on_datagram_done(void *context, const trace_datagram *d)
     if (d->row && !d->run) {
         deliver_review_link(d);
         stall_review_link(d);
+        forward_review_link(d);
+        respawn_note_row(d);
         member_review_link(d);
     }
 }
@@ -210,7 +212,8 @@ rules *rules_create(trace *traffic, const rules_output *output)
         return NULL;
     *judging = (rules){.trace = traffic, .output = *output};
     static const peer_notes new_peer = {.leaving_sent_at = TRACE_FAR_OFF, .staying_until = TRACE_LONG_AGO};
-    static const link_notes new_link = {.rate.full_until = TRACE_LONG_AGO, .forwarded_at = TRACE_LONG_AGO};
+    static const link_notes new_link = {
+        .rate.full_until = TRACE_LONG_AGO, .forwarded_at = TRACE_LONG_AGO, .lowest_mark = WIRE_NO_ENTRY};
     traffic->notes = (trace_notes){judging, &new_peer, &new_link, sizeof new_peer, sizeof new_link};
     trace_listen(traffic, &listener);
     ghost_rules_listen(traffic);

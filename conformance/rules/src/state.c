@@ -226,37 +226,23 @@ static void judge_second_play(const issuer_state *issuer, const issued_message *
                        now->own.frame);
 }
 
-/* The frame advanced between the peer's move in it and its next opening. */
-static span possible_wait(const issuer_state *issuer, const issued_message *now)
-{
-    if (now->before.opened_at == TRACE_LONG_AGO)
-        return (span){0, UINT32_MAX};
-    ghost_time moved_at = now->before.frame == newest_frame(&issuer->frames)->frame
-                              ? issuer->frames.moved_at[0]
-                              : issuer->frames.moved_at[1];
-    ghost_time next_at = now->own.opened_at == TRACE_LONG_AGO ? now->time : now->own.opened_at;
-    return (span){min_of(max_of(moved_at - now->before.opened_at, 0), UINT32_MAX),
-                  next_at - now->before.opened_at};
-}
-
 static void judge_move(const issuer_state *issuer, const issued_message *now, const wire_move *move)
 {
     trace_peer *peer = issuer->peer;
-    const past_message *before = history_message(issuer->past, now->number - 1);
     const played_move *last = history_move(issuer->past, move->counter - 1);
-    span wait = move->counter == 1 ? (span){0, 0} : possible_wait(issuer, now);
-    if (before && before->after.moves_known && move->counter - 1 != before->after.last_move)
+    move_bounds due = issuer_move_bounds(issuer, now, move);
+    if (due.counter && move->counter != due.counter)
         judge_violated(peer, REQ_STATE_4, issuer->packet, "the move for frame %u has counter %u, expected %u",
-                       now->own.frame, move->counter, before->after.last_move + 1);
+                       now->own.frame, move->counter, due.counter);
     else if (last && !is_within(distance_squared(last->position, move->position), now->game->radius))
         judge_violated(peer, REQ_STATE_4, issuer->packet,
                        "the move for frame %u is %s from the move for frame %u; at most 1 l is allowed",
                        now->own.frame, words_for_step(now->game, last->position, move->position).text,
                        last->frame);
-    else if (!span_has(wait, move->wait))
+    else if (!span_has(due.wait, move->wait))
         judge_violated(peer, REQ_STATE_4, issuer->packet,
                        "the move for frame %u gives a wait of %u us for the frame before, which was %s us",
-                       now->own.frame, move->wait, words_for_span(wait).text);
+                       now->own.frame, move->wait, words_for_span(due.wait).text);
     else
         tally_fact(peer, REQ_STATE_4, known_if(last || move->counter == 1, true));
 }
@@ -278,31 +264,16 @@ void state_judge_opening(ghost_run *run, const issued_message *now)
                        "opened frame %u, though the application had submitted no move", now->own.frame);
 }
 
-static void judge_move_in_run(ghost_run *run, const issued_message *now, const wire_move *move)
-{
-    if (move->counter != run->frames->played + 1)
-        judge_violated(now->peer, REQ_STATE_4, now->packet,
-                       "the move for frame %u has counter %u, expected %u", now->own.frame, move->counter,
-                       run->frames->played + 1);
-    else if (run->frames->last_wait >= 0)
-        REQUIRE(now->peer, REQ_STATE_4, known(move->wait == min_of(run->frames->last_wait, UINT32_MAX)),
-                now->packet,
-                "the move for frame %u gives a wait of %u us for the frame before, which was %" PRId64 " us",
-                now->own.frame, move->wait, run->frames->last_wait);
-}
-
 /* ---- STATE-5: a message within ping_deadline ---- */
 
-static void judge_pause(const issuer_state *issuer, const issued_message *now)
+static void judge_pause(const issuer_state *issuer, ghost_time since, ghost_time now, bool issues)
 {
-    ghost_time deadline = now->time_before + now->game->ping_deadline;
-    if (now->time <= deadline)
-        judge_held(now->peer, REQ_STATE_5);
-    else if (!now->peer->is_subject) /* a run has reported it as the time passed */
-        REQUIRE(now->peer, REQ_STATE_5, trace_plainly_late(now->peer, deadline, now->time - 1) ? NO : MAYBE,
-                issuer->packet, "issued no Ghost message for %s before message %u; ping_deadline is %s",
-                words_for_time(now->time - now->time_before).text, now->number,
-                words_for_time(now->game->ping_deadline).text);
+    uint32_t limit = issuer->peer->game->parameters.ping_deadline;
+    timed_duty ping = {since + limit, now, issues};
+    REQUIRE_IN_TIME(issuer->peer, REQ_STATE_5, ping, issuer->packet,
+                    "issued no Ghost message in the %s after %s; ping_deadline is %s",
+                    words_for_time(now - since).text, issuer->number ? "the one before" : "its WELCOME",
+                    words_for_time(limit).text);
 }
 
 /* For a peer that never issues another message. */
@@ -319,18 +290,12 @@ void state_judge_silence(issuer_state *issuer, ghost_time time)
     if (!issuer->overdue_at || !trace_plainly_late(peer, issuer->overdue_at + LONGEST_LEAVING, time))
         return;
     issuer->silence_told = true;
-    judge_violated(peer, REQ_STATE_5, issuer->packet,
-                   "has issued no Ghost message for %s; ping_deadline is %s",
-                   words_for_time(time - issuer->time).text, words_for_time(limit).text);
+    judge_pause(issuer, issuer->time, time, false);
 }
 
 void state_judge_deadline(ghost_run *run, ghost_time time)
 {
-    if (time - run->issued_at >= run->game->ping_deadline)
-        OVERDUE(run, REQ_STATE_5,
-                "has issued no Ghost message within ping_deadline %s of %s, which was at game time %s",
-                words_for_time(run->game->ping_deadline).text,
-                run->issuer.number ? "the one before" : "its WELCOME", words_for_time(run->issued_at).text);
+    judge_pause(&run->issuer, run->issued_at, time, false);
 }
 
 /* ---- STATE-6: an unknown field that is not critical is skipped ---- */
@@ -368,15 +333,13 @@ void state_judge_message(issuer_state *issuer, const issued_message *now, const 
     if (issuer->announced && now->in_sequence)
         judge_announcement(issuer, now, ghost);
     if (now->time_before != TRACE_LONG_AGO)
-        judge_pause(issuer, now);
+        judge_pause(issuer, now->time_before, now->time, true);
 }
 
 void state_judge_in_run(ghost_run *run, const issued_message *now, const wire_ghost_message *ghost)
 {
-    if (play_has_move(ghost->play)) {
+    if (play_has_move(ghost->play))
         judge_submitted_move(run, now, &ghost->move);
-        judge_move_in_run(run, now, &ghost->move);
-    }
     judge_late_drops(run, now, ghost);
 }
 

@@ -11,14 +11,27 @@ static fact is_near(const peer_sphere *sphere)
     return sphere->out_of_reach == NO ? sphere->in_team_radius : both(sphere->in_team_radius, MAYBE);
 }
 
-/* Whether that state of a teammate keeps the subject from advancing if an opponent is near (TEAM-5). */
-static fact holds_back(const ghost_run *run, const knowledge *knows, const own_frame *own,
+/* TEAM-5: whether that state of a teammate keeps the peer from advancing `own`, if an opponent is near. */
+static fact holds_back(const ghost_game *game, const knowledge *knows, const own_frame *own,
                        const own_frame *before)
 {
-    if (!run->frames->played)
-        return NO;
-    return both(sphere_for(run->game, knows, own).in_team_radius,
-                opposite(sets_are_current(knows, own, before)));
+    return both(sphere_for(game, knows, own).in_team_radius, opposite(sets_are_current(knows, own, before)));
+}
+
+static fact holds_subject_back(const ghost_run *run, const knowledge *knows, const frames_in_flight *frames)
+{
+    return run->frames->played ? holds_back(run->game, knows, newest_frame(frames), previous_frame(frames))
+                               : NO;
+}
+
+/* TEAM-5, for a frame that advanced with an opponent inside the team radius. */
+static void judge_advance_near_opponent(trace_peer *peer, uint32_t frame, fact is_held,
+                                        ghost_peer_id teammate, uint64_t packet)
+{
+    REQUIRE(peer, REQ_TEAM_5, opposite(is_held), packet,
+            "advanced frame %u with an opponent inside the team radius, while teammate %u was inside it with "
+            "sets that were not current",
+            frame, teammate);
 }
 
 static bool has_stalled(const ghost_run *run, const own_frame *own, ghost_time time)
@@ -208,8 +221,8 @@ void team_gather(const statement_check *c, combined_facts *part)
     fact opponent = known(said->active && !said->just_respawned);
     part->opponent_near = all_of(both(opponent, said->was_active), before.in_team_radius,
                                  known_if(!said->offered && said->was_offered == NO, true));
-    part->teammate_behind = all_of(both(c->teammate, lasted), before.in_team_radius,
-                                   opposite(sets_are_current(c->knows, &now->before, &now->earlier)));
+    part->teammate_behind =
+        all_of(c->teammate, lasted, holds_back(now->game, c->knows, &now->before, &now->earlier));
 }
 
 void team_judge_combined(const issued_message *now)
@@ -226,10 +239,8 @@ void team_judge_combined(const issued_message *now)
                 now->number, all->near, now->own.frame);
     }
     if (both(all->opponent_near, all->teammate_near) == YES)
-        REQUIRE(now->peer, REQ_TEAM_5, opposite(all->teammate_behind), now->packet,
-                "advanced from frame %u with an opponent inside the team radius, while teammate %u was "
-                "inside it with sets that were not current",
-                now->before.frame, all->behind);
+        judge_advance_near_opponent(now->peer, now->before.frame, all->teammate_behind, all->behind,
+                                    now->packet);
 }
 
 void team_judge_advance(ghost_run *run, ghost_time time, const wire_ghost_message *next)
@@ -256,23 +267,18 @@ void team_judge_advance(ghost_run *run, ghost_time time, const wire_ghost_messag
                 is_offered && state->banned == NO && sets_offer(state->evidence.sets, run->subject->id);
             is_near_opponent &=
                 is_active && !is_teammate && sphere_for(run->game, state, own).in_team_radius == YES;
-            is_behind &= is_teammate && holds_back(run, state, own, previous_frame(run->frames)) == YES;
+            is_behind &= is_teammate && holds_subject_back(run, state, run->frames) == YES;
         }
         opponent_near |= is_near_opponent;
         behind = is_behind ? id : behind;
     }
     if (opponent_near)
-        REQUIRE(run->subject, REQ_TEAM_5, known(!behind), run->issuer.packet,
-                "advanced frame %u with an opponent inside the team radius, while teammate %u is inside it "
-                "with sets that are not current",
-                own->frame, behind);
+        judge_advance_near_opponent(run->subject, own->frame, known(behind), behind, run->issuer.packet);
 }
 
 void team_gather_open_frame(const ghost_run *run, const statement_check *c, open_frame *frame)
 {
-    fact behind = c->teammate == NO ? NO
-                                    : both(c->teammate, holds_back(run, c->knows, newest_frame(run->frames),
-                                                                   previous_frame(run->frames)));
+    fact behind = c->teammate == NO ? NO : both(c->teammate, holds_subject_back(run, c->knows, run->frames));
     frame->opponent_near = either(frame->opponent_near, all_of(known(c->said->active), opposite(c->teammate),
                                                                c->sphere.in_team_radius));
     frame->teammate_behind = either(frame->teammate_behind, behind);
@@ -304,7 +310,7 @@ static bool may_withdraw_for_stall(const ghost_run *run, const run_member *other
     if (!is_open(&run->at_start) || !has_stalled(run, waiting, time))
         return false;
     return other->stalled_at == time ||
-           holds_back(run, &other->states[other->on_time], waiting, previous_frame(&run->at_start)) != NO;
+           holds_subject_back(run, &other->states[other->on_time], &run->at_start) != NO;
 }
 
 /* An offer leaves the published set only as TEAM-6 allows, or as the application asks (TEAM-1). */

@@ -252,3 +252,12 @@ bool find_due_drop(const statement_check *c, due_drop *due)
     return ban_find_due_drop(c, due) || catchup_find_due_drop(c, due) || team_find_due_drop(c, due) ||
            boot_find_due_drop(c, due);
 }
+
+bool is_newly_late(trace_peer *peer, requirement_id rule, timed_duty owed)
+{
+    if (trace_plainly_late(peer, owed.deadline, owed.now - owed.is_done))
+        return !peer->is_subject || is_first_overdue(peer->ghost_state, rule);
+    if (owed.is_done)
+        tally_fact(peer, rule, known_if(owed.now <= owed.deadline, true));
+    return false;
+}

@@ -94,4 +94,15 @@ bool is_first_overdue(ghost_run *run, requirement_id rule);
     (is_first_overdue(run, rule) ? judge_violated((run)->subject, rule, (run)->issuer.packet, __VA_ARGS__)   \
                                  : (void)0)
 
+/* Something that a peer owed by a deadline, as it is known at one time of that peer. */
+typedef struct timed_duty {
+    ghost_time deadline, now;
+    bool is_done; /* at `now`, and not before */
+} timed_duty;
+
+/* Counts the duty, in a capture or a run. True if it was missed, and that is to be reported now. */
+bool is_newly_late(trace_peer *peer, requirement_id rule, timed_duty owed);
+#define REQUIRE_IN_TIME(peer, rule, owed, evidence, ...)                                                     \
+    (is_newly_late(peer, rule, owed) ? judge_violated(peer, rule, evidence, __VA_ARGS__) : (void)0)
+
 #endif

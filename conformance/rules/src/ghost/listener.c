@@ -5,7 +5,8 @@ static void judge_issued(issuer_state *issuer, const issued_message *now, const 
 {
     state_judge_message(issuer, now, ghost);
     lockstep_judge_message(issuer, now, ghost);
-    boot_judge_message(now, ghost);
+    boot_judge_message(issuer, now, ghost);
+    respawn_judge_message(now);
     catchup_judge_message(now);
     team_judge_message(now, ghost);
 }
@@ -169,7 +170,7 @@ static void judge_deadlines(ghost_run *run, ghost_time time)
         if (run->submitted_count)
             respawn_judge_held_move(run, time);
     } else if (newest_frame(run->frames)->opened_at != TRACE_LONG_AGO) {
-        lockstep_judge_open_frame(run, &frame);
+        lockstep_judge_open_frame(run, time, &frame);
         team_judge_open_frame(run, time, &frame);
     }
 }

@@ -47,7 +47,7 @@ void lockstep_judge_message(const issuer_state *issuer, const issued_message *no
 void lockstep_judge_statement(statement_check *c);
 void lockstep_gather(const statement_check *c, combined_facts *part);
 void lockstep_judge_combined(const issued_message *now);
-void lockstep_judge_open_frame(ghost_run *run, const open_frame *frame);
+void lockstep_judge_open_frame(ghost_run *run, ghost_time time, const open_frame *frame);
 void lockstep_judge_advance(ghost_run *run, ghost_time time, ghost_time wait, const ghost_event *told,
                             const wire_ghost_message *next);
 void lockstep_judge_advance_untold(ghost_run *run, const wire_ghost_message *ghost);
@@ -55,7 +55,8 @@ void lockstep_judge_stray_event(ghost_run *run, const ghost_event *told);
 /* Whether the other was active as the open frame advanced, just before the message `next`, if any. */
 bool lockstep_advanced_with(const ghost_run *run, ghost_peer_id id, const wire_ghost_message *next);
 
-void boot_judge_message(const issued_message *now, const wire_ghost_message *ghost);
+void boot_judge_message(const issuer_state *issuer, const issued_message *now,
+                        const wire_ghost_message *ghost);
 void boot_judge_statement(statement_check *c);
 void boot_judge_no_opening(const issuer_state *issuer);
 bool boot_find_due_drop(const statement_check *c, due_drop *due);
@@ -71,6 +72,7 @@ void boot_judge_stray_event(ghost_run *run, const ghost_event *told);
 fact respawn_is_candidate(const statement_check *c);
 /* For either reading of a bond that this very message changes. */
 fact respawn_is_fit(const statement_check *c);
+void respawn_judge_message(const issued_message *now);
 void respawn_judge_statement(statement_check *c);
 void respawn_judge_no_opening(const issuer_state *issuer);
 void respawn_judge_combined(const issued_message *now);

@@ -26,10 +26,41 @@ typedef struct rate_bucket {
     ghost_time full_until;     /* one more full datagram may have broken the limit until then */
 } rate_bucket;
 
+/* The recipient's entry for an origin, in a row that a third peer relayed to the sender. */
+typedef struct relayed_entry {
+    ghost_peer_id origin, relay; /* origin 0 if there is none */
+    uint32_t entry, number;      /* the latter of the relay's datagram */
+    uint32_t version;            /* of the sender's row, and its time, as it echoed that */
+    ghost_time echoed_at;
+    uint64_t packet;
+} relayed_entry;
+
+/* Something sent that is a violation if the recipient's row is seen to be the same after it. */
+typedef struct suspicion {
+    uint64_t packet; /* 0 if there is none */
+    ghost_time time;
+    uint32_t version, number;
+    ghost_peer_id origin;
+} suspicion;
+
+/* See forward_captured.c. */
+typedef struct forward_notes {
+    ghost_peer_id last_origin; /* of the last message sent */
+    uint32_t last_rows;        /* the last datagram that had relayed rows */
+    relayed_entry offered, accepted;
+    bool knows_version; /* the sender has accepted a row of the recipient with this version, since then */
+    uint32_t version;
+    ghost_time version_since;
+    suspicion no_column, early_gap;
+    uint32_t newest_at_gap;
+} forward_notes;
+
 typedef struct link_notes {
+    forward_notes forward;
     uint32_t convicted_number; /* the last datagram whose timestamp was reported under LINK-2 */
     uint32_t faulty_header;    /* the last cut datagram whose header broke a rule */
     uint32_t status_serial;
+    uint32_t lowest_mark; /* for the recipient, or WIRE_NO_ENTRY */
     rate_bucket rate;
     /* A message that the sender has taken from the recipient, and that its entry has yet to cover. */
     ghost_peer_id early_origin;

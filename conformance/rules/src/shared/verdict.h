@@ -6,7 +6,26 @@
 
 #include <inttypes.h>
 
+enum {
+    OWN_ENTRIES_KEPT = 9
+};
+
+/* See respawn_captured.c. */
+typedef struct joiner_notes {
+    bool is_watched;
+    uint32_t welcomed_at; /* a timestamp */
+    wire_set first_members;
+    uint32_t unready_up_to;
+} joiner_notes;
+
 typedef struct peer_notes {
+    joiner_notes joiner;
+    /* Its own entry at times that together span member_timeout, newest first. */
+    struct {
+        ghost_time time;
+        uint32_t entry;
+    } own_entries[OWN_ENTRIES_KEPT];
+    size_t own_entry_count;
     bool judged; /* it has a tally */
     uint32_t cell_serial, leaving_serial, last_message;
     uint64_t leaving_packet;

@@ -84,6 +84,33 @@ issued_message issuer_describe(issuer_state *issuer, const trace_message *messag
     return now;
 }
 
+/* The frame advanced between the peer's move in it and its next opening. */
+static span possible_wait(const issuer_state *issuer, const issued_message *now)
+{
+    ghost_time exact = min_of(issuer->frames.last_wait, UINT32_MAX);
+    if (issuer->peer->is_subject && exact >= 0)
+        return (span){exact, exact};
+    if (now->before.opened_at == TRACE_LONG_AGO)
+        return (span){0, UINT32_MAX};
+    ghost_time moved_at = now->before.frame == newest_frame(&issuer->frames)->frame
+                              ? issuer->frames.moved_at[0]
+                              : issuer->frames.moved_at[1];
+    ghost_time next_at = now->own.opened_at == TRACE_LONG_AGO ? now->time : now->own.opened_at;
+    return (span){min_of(max_of(moved_at - now->before.opened_at, 0), UINT32_MAX),
+                  next_at - now->before.opened_at};
+}
+
+move_bounds issuer_move_bounds(const issuer_state *issuer, const issued_message *now, const wire_move *move)
+{
+    const past_message *before = history_message(issuer->past, now->number - 1);
+    move_bounds bounds = {.wait = move->counter == 1 ? (span){0, 0} : possible_wait(issuer, now)};
+    if (issuer->peer->is_subject)
+        bounds.counter = issuer->frames.played + 1;
+    else if (before && before->after.moves_known)
+        bounds.counter = before->after.last_move + 1;
+    return bounds;
+}
+
 static void copy_set(wire_set *to, const wire_set *from)
 {
     to->count = from->count;

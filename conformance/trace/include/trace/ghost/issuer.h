@@ -73,6 +73,14 @@ own_frame issuer_frame(const issuer_state *issuer, uint32_t number, uint32_t fra
 /* Once for each readable message. */
 issued_message issuer_describe(issuer_state *issuer, const trace_message *message,
                                const wire_ghost_message *ghost, ghost_time time);
+
+/* What is known of the move that a peer plays next. */
+typedef struct move_bounds {
+    uint32_t counter; /* 0 if it is not known */
+    span wait;        /* of the frame before */
+} move_bounds;
+
+move_bounds issuer_move_bounds(const issuer_state *issuer, const issued_message *now, const wire_move *move);
 /* Moves on past that message. */
 void issuer_take(issuer_state *issuer, const issued_message *now, const wire_ghost_message *ghost);
 
