@@ -48,7 +48,8 @@ class Version(Build):
         """What a command of ghost-conform writes as JSON, with its exit status."""
         file = scratch / "report.json"
         file.unlink(missing_ok=True)
-        result = subprocess.run([self.conform, command, "--json", file.name, *arguments], cwd=scratch,
+        plain = ["--quick"] if command == "run" and not isinstance(self, Release) else []  # as the release plays
+        result = subprocess.run([self.conform, command, *plain, "--json", file.name, *arguments], cwd=scratch,
                                 capture_output=True, text=True, errors="replace")
         written = file.read_text(encoding="utf-8") if file.is_file() else ""
         return {"exit status": result.returncode, **(json.loads(written) if written else {"error": result.stderr})}

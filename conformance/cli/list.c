@@ -8,6 +8,7 @@
 #include "support/safe_text.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 
 enum {
@@ -49,7 +50,9 @@ static size_t count_cases(const catalogue *all, requirement_id id)
 
 static void print_case(const catalogue *all, size_t index, const char *indent)
 {
-    const char *name = all->cases.entries.items[index].name;
+    const suite_entry *entry = &all->cases.entries.items[index];
+    char name[ERROR_LINE_SIZE];
+    suite_form_name(entry->name, entry->form, name, sizeof name);
     const test_case *test = &all->tests[index];
     char text[ERROR_LINE_SIZE];
     printf("%s%-*s ", indent, NAME_COLUMN, safe_text(text, sizeof text, name, strlen(name)));
@@ -68,8 +71,10 @@ static void print_requirements(const catalogue *all)
                requirements[id].level, count_cases(all, id), requirements[id].page, requirements[id].section);
 }
 
-static json_t *case_json(const suite_entry *entry, const test_case *test)
+static json_t *case_json(const suite_entry *entry, case_form form, const test_case *test)
 {
+    char name[PATH_MAX + FORM_TEXT_SIZE];
+    suite_form_name(entry->name, form, name, sizeof name);
     json_t *tests = json_array();
     json_t *needs = json_array();
     for (size_t i = 0; i < test->tests.count; i++)
@@ -77,17 +82,39 @@ static json_t *case_json(const suite_entry *entry, const test_case *test)
     for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
         if (test->needs >> feature & 1)
             json_append(&needs, json_string(case_feature_names[feature]));
-    return json_pack("{so so so so so}", "name", output_json_text(entry->name), "title",
+    return json_pack("{so so so so so}", "name", output_json_text(name), "title",
                      output_json_text(test->title), "requirements", tests, "needs", needs, "path",
                      output_json_text(entry->stem));
 }
 
-static bool write_json(const catalogue *all, const char *path, error_line *error)
+static bool append_forms(json_t **cases, const suite_entry *entry, error_line *error)
+{
+    static const form_choice all = {.features = ~0u, .percent = 100};
+    test_case plain;
+    test_case made;
+    bool read = case_load(&plain, entry->stem, error);
+    transformer *forms = read ? transformer_create(&plain) : NULL;
+    for (case_form form; forms && (form = transformer_next(forms, &all, &made)); case_free(&made))
+        json_append(cases, case_json(entry, form, &made));
+    read = read && (forms || error_set(error, "out of memory"));
+    transformer_destroy(forms);
+    case_free(&plain);
+    return read;
+}
+
+static bool write_json(const catalogue *all, bool with_forms, const char *path, error_line *error)
 {
     json_t *cases = json_array();
-    json_t *rules = json_array();
+    const suite_entry *entries = all->cases.entries.items;
     for (size_t i = 0; i < all->cases.entries.count; i++)
-        json_append(&cases, case_json(&all->cases.entries.items[i], &all->tests[i]));
+        json_append(&cases, case_json(&entries[i], entries[i].form, &all->tests[i]));
+    for (size_t i = 0; with_forms && i < all->cases.entries.count; i++) {
+        if (!entries[i].form && !append_forms(&cases, &entries[i], error)) {
+            json_decref(cases);
+            return false;
+        }
+    }
+    json_t *rules = json_array();
     for (requirement_id id = 0; id < REQUIREMENT_COUNT; id++) {
         json_t *names = json_array();
         for (size_t i = 0; i < all->cases.entries.count; i++)
@@ -108,11 +135,13 @@ static bool write_json(const catalogue *all, const char *path, error_line *error
 int list_command(int argc, char **argv)
 {
     bool of_requirements = false;
+    bool quick = false;
     const char *json = NULL;
     const option_spec table[] = {
         {"requirements", 'r', NULL, "list the requirements, with how many cases each has",
          .flag = &of_requirements},
         {"json", 0, "FILE", "write both lists as JSON instead (- for standard output)", .text = &json},
+        {"quick", 0, NULL, "leave the transformed forms out of the JSON", .flag = &quick},
         {0}};
     const command_spec spec = {.name = "ghost-conform list",
                                .operands = "[CASE...]",
@@ -126,7 +155,7 @@ int list_command(int argc, char **argv)
     error_line error;
     bool listed = catalogue_read(&all, arguments.operands, (size_t)arguments.operand_count, &error);
     if (listed && json)
-        listed = write_json(&all, json, &error);
+        listed = write_json(&all, !quick, json, &error);
     else if (listed && of_requirements)
         print_requirements(&all);
     for (size_t i = 0; listed && !json && !of_requirements && i < all.cases.entries.count; i++)

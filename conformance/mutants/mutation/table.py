@@ -29,7 +29,7 @@ def musts() -> list[str]:
 def run_cases(build: Build, mutant: Mutant, scratch: Path) -> Outcome:
     adapter, report = scratch / "adapter", scratch / "report.json"
     build.make(mutant, ADAPTER, adapter)
-    result = subprocess.run([build.conform, "run", "--quiet", "--json", report, "--failures", scratch,
+    result = subprocess.run([build.conform, "run", "--quick", "--quiet", "--json", report, "--failures", scratch,
                              mutant.breaks, "--", adapter], capture_output=True, text=True, errors="replace")
     if not report.is_file():
         raise MutantError(result.stderr.strip() or f"ghost-conform ended with status {result.returncode}")

@@ -63,8 +63,9 @@ class Trials:
         """The report's entry for each case. switch.c ends a hang long before this timeout."""
         names = [case.name for case in cases]
         with tempfile.TemporaryDirectory(prefix="ghost-mutant-") as scratch:
-            run = subprocess.run([str(self.build.conform), "run", "--quiet", "--json", "-", "--failures", scratch,
-                                  "--timeout", "60s", *names, "--", str(self.program.adapter)],
+            run = subprocess.run([str(self.build.conform), "run", "--quick", "--quiet", "--json", "-",
+                                  "--failures", scratch, "--timeout", "60s", *names,
+                                  "--", str(self.program.adapter)],
                                  capture_output=True, text=True, errors="replace", env={**os.environ, **variables})
         if not run.stdout:
             raise MutantError(run.stderr.strip() or f"ghost-conform ended with status {run.returncode}")

@@ -32,7 +32,8 @@ static size_t size_without(const char *path, const char *suffix)
 static bool add_entry(suite *cases, suite_entry entry, error_line *error)
 {
     for (size_t i = 0; i < cases->entries.count; i++)
-        if (strcmp(cases->entries.items[i].stem, entry.stem) == 0)
+        if (strcmp(cases->entries.items[i].stem, entry.stem) == 0 &&
+            cases->entries.items[i].form == entry.form)
             return true;
     entry.name = arena_text(&cases->memory, entry.name);
     entry.stem = arena_text(&cases->memory, entry.stem);
@@ -54,7 +55,7 @@ static bool add_file(suite *cases, const char *path, size_t stem_size, error_lin
     if (!realpath(folder, resolved))
         return error_set_errno(error, "cannot open the folder of %s", path);
     snprintf(name, sizeof name, "%s/%s", strrchr(resolved, '/') + 1, file);
-    return add_entry(cases, (suite_entry){name, stem, false}, error);
+    return add_entry(cases, (suite_entry){.name = name, .stem = stem}, error);
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b)
@@ -161,6 +162,63 @@ static bool select_by(suite *cases, const suite *built_in, const char *selector,
     return false;
 }
 
+/* False if it cannot be read. Otherwise `why` is empty if the form fits it. */
+static bool try_form(const suite_entry *entry, error_line *why, error_line *error)
+{
+    test_case plain;
+    test_case made;
+    bool read = case_load(&plain, entry->stem, error);
+    transformer *forms = read ? transformer_create(&plain) : NULL;
+    *why = (error_line){""};
+    if (forms && transformer_apply(forms, entry->form, &made, why))
+        case_free(&made);
+    read = read && (forms || error_set(error, "out of memory"));
+    transformer_destroy(forms);
+    case_free(&plain);
+    return read;
+}
+
+static bool select_forms(suite *cases, const suite *built_in, const char *selector, const char *mark,
+                         error_line *error)
+{
+    char base[PATH_MAX];
+    snprintf(base, sizeof base, "%.*s", (int)(mark - selector), selector);
+    suite plain = {0};
+    case_form form;
+    bool selected =
+        form_parse(mark + 1, &form, error) && select_by(&plain, built_in, *base ? base : "*", error);
+    bool fits_any = false;
+    error_line why = {""};
+    for (size_t i = 0; selected && i < plain.entries.count; i++) {
+        suite_entry entry = plain.entries.items[i];
+        entry.form = form;
+        selected = try_form(&entry, &why, error) && (*why.text || add_entry(cases, entry, error));
+        fits_any |= !*why.text;
+    }
+    if (selected && !fits_any)
+        selected = error_set(error, "'%s' does not fit %s: %s", mark + 1,
+                             plain.entries.items[plain.entries.count - 1].name, why.text);
+    suite_free(&plain);
+    return selected;
+}
+
+/* A user's file may have an '@' in its own name. */
+static const char *form_mark(const char *selector)
+{
+    char file[PATH_MAX];
+    snprintf(file, sizeof file, "%s.case", selector);
+    const char *mark = strrchr(selector, '@');
+    return mark && !strpbrk(mark, "/.") && access(selector, F_OK) != 0 && access(file, F_OK) != 0 ? mark
+                                                                                                  : NULL;
+}
+
+char *suite_form_name(const char *name, case_form form, char *out, size_t capacity)
+{
+    char text[FORM_TEXT_SIZE];
+    snprintf(out, capacity, "%s%s%s", name, form ? "@" : "", form_format(form, text));
+    return out;
+}
+
 bool suite_select(suite *cases, char *const *selectors, size_t count, error_line *error)
 {
     if (!count)
@@ -170,17 +228,28 @@ bool suite_select(suite *cases, char *const *selectors, size_t count, error_line
     error_line absence;
     bool has_built_in = add_built_in(&built_in, &absence);
     bool selected = true;
-    for (size_t i = 0; i < count && selected; i++)
-        selected = select_by(cases, &built_in, selectors[i], error);
+    for (size_t i = 0; i < count && selected; i++) {
+        const char *mark = form_mark(selectors[i]);
+        selected = mark ? select_forms(cases, &built_in, selectors[i], mark, error)
+                        : select_by(cases, &built_in, selectors[i], error);
+    }
     suite_free(&built_in);
     return selected || (!has_built_in && error_set(error, "%s (%s)", error->text, absence.text));
 }
 
 static bool mark_matches(const suite *cases, const char *selector, bool *marks)
 {
+    /* A form stands for its case, since one fault shows in many. */
+    const char *mark = strrchr(selector, '@');
+    case_form form;
+    error_line unused;
+    char base[PATH_MAX];
+    snprintf(base, sizeof base, "%.*s",
+             mark && form_parse(mark + 1, &form, &unused) ? (int)(mark - selector) : INT_MAX, selector);
     bool matched = false;
     for (size_t i = 0; i < cases->entries.count; i++) {
-        if (!name_matches(selector, cases->entries.items[i].name))
+        const char *name = cases->entries.items[i].name;
+        if (!name_matches(selector, name) && !name_matches(base, name))
             continue;
         matched = true;
         marks[i] = true;

@@ -46,7 +46,8 @@ class CaseTest(unittest.TestCase):
     def play(self, *options, command=REFERENCE, status=0):
         """Runs the scratch folder's cases, and returns the JSON report."""
         patience = [] if "--timeout" in options else ["--timeout", "2min"]
-        self.done = self.conform("run", self.folder, "--json", "report.json", *patience, *options, "--", *command)
+        self.done = self.conform("run", self.folder, "--quick", "--json", "report.json", *patience, *options,
+                                 "--", *command)
         self.assertEqual(self.done.returncode, status, self.done.stdout + self.done.stderr)
         return json.loads((self.scratch / "report.json").read_text(encoding="utf-8"))
 

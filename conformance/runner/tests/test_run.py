@@ -173,7 +173,8 @@ class Reports(CaseTest):
 
 class Selection(CaseTest):
     def names(self, *selectors):
-        return [case["name"] for case in json.loads(self.conform("list", *selectors, "--json", "-").stdout)["cases"]]
+        listed = json.loads(self.conform("list", *selectors, "--quick", "--json", "-").stdout)
+        return [case["name"] for case in listed["cases"]]
 
     def test_names_sections_globs_requirements_and_paths(self):
         everything = self.names()

@@ -13,7 +13,7 @@ class Suite(unittest.TestCase):
         self.assertEqual((done.returncode, done.stderr), (0, ""))
 
     def test_each_must_has_a_case(self):
-        listed = json.loads(run("ghost-conform", "list", "--json", "-").stdout)["requirements"]
+        listed = json.loads(run("ghost-conform", "list", "--quick", "--json", "-").stdout)["requirements"]
         musts = [each for each in listed if each["strength"] == "MUST"]
         self.assertTrue(musts)
         self.assertEqual([each["id"] for each in musts if not each["cases"]], [])

@@ -48,6 +48,27 @@ typedef enum case_feature {
 extern const char *const case_feature_names[];
 extern const char *const case_trust_names[];
 
+/* What a transformation may change (runner/transform.h). */
+typedef enum case_aspect {
+    ASPECT_IDS,
+    ASPECT_NUMBERS,
+    ASPECT_FRAMES,
+    ASPECT_TIME,
+    ASPECT_CLOCK,
+    ASPECT_SCALE,
+    ASPECT_AXES,
+    ASPECT_ORIGIN,
+    ASPECT_GAME_ID,
+    ASPECT_ADDRESSES,
+    ASPECT_ROSTER,
+    ASPECT_BYSTANDERS,
+    ASPECT_TRUST,
+    ASPECT_COUNT
+} case_aspect;
+
+/* It ends with NULL. */
+extern const char *const case_aspect_names[];
+
 typedef enum case_mac {
     CASE_MAC_CORRECT,
     CASE_MAC_BAD,
@@ -137,6 +158,10 @@ typedef struct test_case {
     ghost_time elapsed;    /* the tested peer's game time at time 0 */
     ghost_time end;
     uint64_t seed;
+    const char *kept[ASPECT_COUNT]; /* why no transformation may change that aspect, or NULL */
+    /* These two are set by transformations alone, and are not stored. */
+    ghost_time local_time; /* the implementation's clock at 'reset' */
+    wire_set bystanders;   /* peers that expectations do not see */
     LIST(case_packet) packets;
     LIST(case_condition) conditions;
     LIST(case_command) commands;

@@ -7,10 +7,17 @@
 const char *const case_feature_names[] = {"i3p",   "bootstrap", "keyed", "signed",       "ghost",
                                           "teams", "cells",     "udp",   "virtual-time", NULL};
 const char *const case_trust_names[] = {"open", "keyed", "signed", NULL};
+const char *const case_aspect_names[] = {"ids",    "numbers",    "frames", "time",    "clock",
+                                         "scale",  "axes",       "origin", "game-id", "addresses",
+                                         "roster", "bystanders", "trust",  NULL};
+
+/* Past 32 bits, and unlike any game time. */
+#define USUAL_LOCAL_TIME INT64_C(7000000000)
 
 void case_init(test_case *test)
 {
-    *test = (test_case){.id = 1, .seed = 1, .subject.ghost = {25000, 25000, 50, 0}};
+    *test = (test_case){
+        .id = 1, .seed = 1, .local_time = USUAL_LOCAL_TIME, .subject.ghost = {25000, 25000, 50, 0}};
     ghost_game_init(&test->subject.game);
 }
 

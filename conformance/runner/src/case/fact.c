@@ -74,3 +74,37 @@ const char *fact_key(fact *seen, const char *name, ghost_peer_id id)
     snprintf(text, sizeof text, "%s.%u", name, id);
     return keep(seen, text);
 }
+
+/* The text lies in the pool, and only gets shorter. */
+static const char *set_without(char *text, const wire_set *peers)
+{
+    char *end = text;
+    for (const char *id = text; *id;) {
+        size_t size = strcspn(id, ",");
+        const char *next = id + size + (id[size] == ',');
+        if (!ghost_wire_set_has(peers, (ghost_peer_id)strtoul(id, NULL, 10))) {
+            if (end != text)
+                *end++ = ',';
+            memmove(end, id, size);
+            end += size;
+        }
+        id = next;
+    }
+    if (end == text)
+        return "none";
+    *end = 0;
+    return text;
+}
+
+bool fact_leave_out(fact *seen, const wire_set *peers)
+{
+    for (size_t i = 0; peers->count && i < seen->count; i++) {
+        const char *value = seen->values[i];
+        if (pattern_has_key("to peer origin owner", seen->keys[i]) &&
+            ghost_wire_set_has(peers, (ghost_peer_id)strtoul(value, NULL, 10)))
+            return false;
+        if (!strchr(seen->keys[i], '.') && pattern_has_key(pattern_set_keys, seen->keys[i]))
+            seen->values[i] = set_without((char *)value, peers);
+    }
+    return true;
+}

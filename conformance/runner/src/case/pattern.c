@@ -55,7 +55,7 @@ static const struct {
     {"issued echo", "peer number held"},
 };
 
-static const char set_keys[] =
+const char pattern_set_keys[] =
     "moves columns asking heard marks origins peers knows members active team booted "
     "aggrieved banned echoes views drops respawns";
 
@@ -72,7 +72,7 @@ static const struct {
 };
 
 /* In the order of term_operator: the longer ones first. */
-static const char *const operators[] = {"!=", "<=", ">=", "!~", "=", "<", ">", "~", NULL};
+const char *const pattern_operators[] = {"!=", "<=", ">=", "!~", "=", "<", ">", "~", NULL};
 
 static bool is_listed(const char *list, char separator, const char *word, size_t size)
 {
@@ -82,7 +82,7 @@ static bool is_listed(const char *list, char separator, const char *word, size_t
     return false;
 }
 
-static bool has_key(const char *list, const char *key)
+bool pattern_has_key(const char *list, const char *key)
 {
     size_t size = strcspn(key, ".");
     return is_listed(list, ' ', key, size + (key[size] == '.'));
@@ -91,7 +91,7 @@ static bool has_key(const char *list, const char *key)
 static const char *normal_word(words *line, const char *key, const char *text)
 {
     for (size_t i = 0; i < sizeof vocabularies / sizeof *vocabularies; i++) {
-        if (!has_key(vocabularies[i].keys, key))
+        if (!pattern_has_key(vocabularies[i].keys, key))
             continue;
         if (!is_listed(vocabularies[i].names, ' ', text, strlen(text)))
             words_fail(line, "%s cannot be '%s'; its names are: %s", key, text, vocabularies[i].names);
@@ -106,15 +106,15 @@ static const char *normal_value(words *line, const char *key, const char *text)
     char out[2 * CASE_MAX_DATAGRAM + 1];
     if (strcmp(text, "none") == 0)
         return text;
-    if (has_key(set_keys, key)) {
+    if (pattern_has_key(pattern_set_keys, key)) {
         id_list list = words_ids(line, text);
         format_ids(list.ids, list.count, out);
-    } else if (has_key("position position. cell", key)) {
+    } else if (pattern_has_key("position position. cell", key)) {
         format_point(words_point(line, text), out);
-    } else if (has_key("data data.", key)) {
+    } else if (pattern_has_key("data data.", key)) {
         wire_bytes bytes = words_bytes(line, text);
         format_hex(bytes.data, bytes.size, out);
-    } else if (has_key("address at", key)) {
+    } else if (pattern_has_key("address at", key)) {
         ghost_address address = words_address(line, text);
         address_format(&address, out);
     } else if (isdigit((unsigned char)*text)) {
@@ -129,10 +129,12 @@ static void parse_term(words *line, const char *word, const char *keys, pattern 
 {
     size_t size = strcspn(word, "!<>=~");
     size_t relation = 0;
-    while (operators[relation] && strncmp(word + size, operators[relation], strlen(operators[relation])) != 0)
+    while (pattern_operators[relation] &&
+           strncmp(word + size, pattern_operators[relation], strlen(pattern_operators[relation])) != 0)
         relation++;
-    if (!operators[relation] || wanted->term_count == PATTERN_MAX_TERMS) {
-        words_fail(line, operators[relation] ? "'%s' is one term too many" : "'%s' is not like KEY=VALUE",
+    if (!pattern_operators[relation] || wanted->term_count == PATTERN_MAX_TERMS) {
+        words_fail(line,
+                   pattern_operators[relation] ? "'%s' is one term too many" : "'%s' is not like KEY=VALUE",
                    word);
         return;
     }
@@ -140,19 +142,19 @@ static void parse_term(words *line, const char *word, const char *keys, pattern 
     if (!key)
         return;
     bool is_sent = strncmp(wanted->kind, "sent", 4) == 0;
-    if (!has_key(keys, key) && !(is_sent && has_key("to address", key)))
+    if (!pattern_has_key(keys, key) && !(is_sent && pattern_has_key("to address", key)))
         words_fail(line, "'%s' has no key '%s'; it has: %s%s", wanted->kind, key,
                    is_sent ? "to address " : "", keys);
     if (strchr(key, '.'))
         words_id(line, strchr(key, '.') + 1);
-    const char *value = normal_value(line, key, word + size + strlen(operators[relation]));
+    const char *value = normal_value(line, key, word + size + strlen(pattern_operators[relation]));
     bool is_membership = relation == TERM_HAS_ALL || relation == TERM_HAS_NONE;
     bool is_order = !is_membership && relation != TERM_EQUAL && relation != TERM_NOT_EQUAL;
     int64_t number;
-    if (value &&
-        ((is_membership && !has_key(set_keys, key)) ||
-         (is_order && (has_key(set_keys, key) || !parse_integer(value, 0, INT64_MAX, &number, NULL)))))
-        words_fail(line, "'%s' does not apply in '%s'", operators[relation], word);
+    if (value && ((is_membership && !pattern_has_key(pattern_set_keys, key)) ||
+                  (is_order && (pattern_has_key(pattern_set_keys, key) ||
+                                !parse_integer(value, 0, INT64_MAX, &number, NULL)))))
+        words_fail(line, "'%s' does not apply in '%s'", pattern_operators[relation], word);
     wanted->terms[wanted->term_count++] = (term){key, (term_operator)relation, value};
 }
 
@@ -240,7 +242,7 @@ static bool nearly_holds(const term *wanted, const char *value, ghost_time slack
 {
     int64_t seen;
     int64_t limit;
-    if (!slack || !has_key("wait held age sum squares", wanted->key) ||
+    if (!slack || !pattern_has_key("wait held age sum squares", wanted->key) ||
         !parse_integer(value, 0, INT64_MAX, &seen, NULL) ||
         !parse_integer(wanted->value, 0, INT64_MAX, &limit, NULL))
         return false;
@@ -262,11 +264,12 @@ void pattern_describe(const pattern *wanted, const fact *seen, char *out, size_t
     size_t used = (size_t)snprintf(out, capacity, "%s", seen->kind);
     for (size_t i = 0; i < seen->count && used < capacity; i++) {
         /* An event is short, and is shown whole. */
-        bool shown = !seen->packet || has_key("to peer frame", seen->keys[i]);
+        bool shown = !seen->packet || pattern_has_key("to peer frame", seen->keys[i]);
         for (size_t j = 0; j < wanted->term_count; j++)
             shown |= strcmp(wanted->terms[j].key, seen->keys[i]) == 0;
         if (shown)
-            used += (size_t)snprintf(out + used, capacity - used, " %s=%s%.48s", seen->keys[i],
-                                     has_key("data data.", seen->keys[i]) ? "0x" : "", seen->values[i]);
+            used +=
+                (size_t)snprintf(out + used, capacity - used, " %s=%s%.48s", seen->keys[i],
+                                 pattern_has_key("data data.", seen->keys[i]) ? "0x" : "", seen->values[i]);
     }
 }

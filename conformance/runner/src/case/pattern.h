@@ -48,6 +48,13 @@ typedef struct fact {
     char pool[FACT_POOL_SIZE];
 } fact;
 
+/* By term_operator. */
+extern const char *const pattern_operators[];
+/* The keys whose values are sets of ids. */
+extern const char pattern_set_keys[];
+/* `list` has spaces between its keys. There "entry." stands for "entry.ID". */
+bool pattern_has_key(const char *list, const char *key);
+
 /* From the word "expect" or "given" to the end of the line. */
 const pattern *pattern_parse(words *line);
 /* How many of its terms hold, if each measured time may be off by `slack`. */
@@ -65,5 +72,7 @@ void fact_point(fact *seen, const char *key, ghost_point point);
 void fact_address(fact *seen, const char *key, const ghost_address *address);
 /* "NAME.ID", valid as long as the fact. */
 const char *fact_key(fact *seen, const char *name, ghost_peer_id id);
+/* Takes these peers out of its sets. False if the fact is about one of them, or was sent to one. */
+bool fact_leave_out(fact *seen, const wire_set *peers);
 
 #endif

@@ -73,6 +73,19 @@ static bool read_subject(test_case *test, const char *keyword, words *line)
     return true;
 }
 
+static void read_kept(test_case *test, words *line)
+{
+    const char *name = words_next(line, "what to keep");
+    bool is_all = strcmp(name, "all") == 0;
+    int named = is_all ? 0 : words_choice(line, name, case_aspect_names);
+    if (!words_peek(line))
+        words_fail(line, "'keep %s' needs a reason", name);
+    const char *reason = words_rest(line);
+    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++)
+        if (is_all || aspect == named)
+            test->kept[aspect] = reason;
+}
+
 bool case_read_header(test_case *test, const char *keyword, words *line)
 {
     if (strcmp(keyword, "title") == 0) {
@@ -80,6 +93,8 @@ bool case_read_header(test_case *test, const char *keyword, words *line)
     } else if (strcmp(keyword, "note") == 0) {
         if (!case_add_note(test, words_rest(line)))
             words_allocated(line, NULL);
+    } else if (strcmp(keyword, "keep") == 0) {
+        read_kept(test, line);
     } else if (strcmp(keyword, "tests") == 0) {
         for (requirement_id *id; words_peek(line) && (id = words_allocated(line, list_add(&test->tests)));)
             *id = words_requirement(line, words_optional(line));

@@ -119,6 +119,12 @@ static void write_header(FILE *out, const test_case *test)
     write_sentence(out, "title", test->title ? test->title : "Untitled");
     for (size_t i = 0; i < test->notes.count; i++)
         write_sentence(out, "note", test->notes.items[i]);
+    for (size_t aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+        if (!test->kept[aspect])
+            continue;
+        fputs("keep ", out);
+        write_sentence(out, case_aspect_names[aspect], test->kept[aspect]);
+    }
     fputs("tests", out);
     for (size_t i = 0; i < test->tests.count; i++)
         fprintf(out, " %s", requirements[test->tests.items[i]].id);

@@ -32,6 +32,8 @@ static void remember(const pattern *wanted, const fact *seen, size_t score, expe
 void player_match_fact(player *game)
 {
     const fact *seen = &game->seen;
+    if (!fact_leave_out(&game->seen, &game->test->bystanders))
+        return;
     for (size_t i = 0; i < game->test->expectations.count; i++) {
         const case_expectation *wanted = &game->test->expectations.items[i];
         expectation_state *state = &game->expectations[i];

@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-/* The implementation's local clock starts here: past 32 bits, and unlike any game time. */
-#define FIRST_LOCAL_TIME INT64_C(7000000000)
-
 static bool is_tested(const player *game, ghost_peer_id peer)
 {
     return peer == game->test->id || (peer == WIRE_NOBODY && !game->test->subject.is_server);
@@ -26,7 +23,7 @@ static judge_subject subject_of(player *game)
 {
     judge_subject subject = game->test->subject;
     wire_key_pair server;
-    subject.now = FIRST_LOCAL_TIME;
+    subject.now = game->test->local_time;
     subject.application = subject.game.application;
     subject.supports_teams = implementation_features(game->tested) >> FEATURE_TEAMS & 1;
     subject.bootstrap = subject.is_server ? subject.address : player_real_address(game, &subject.bootstrap);

@@ -22,10 +22,11 @@ typedef struct worker {
 typedef struct outcome {
     bool is_ready, was_tried;
     play_result result;
+    forms_outcome forms;
 } outcome;
 
 struct play_pool {
-    const test_case *tests;
+    const play_task *tasks;
     size_t count;
     play_settings settings;
     worker workers[PLAY_POOL_MAX_JOBS];
@@ -80,10 +81,16 @@ static void *work(void *argument)
         slot->was_tried = pool->breakdowns < MOST_BREAKDOWNS && !signals_stop_requested();
         if (slot->was_tried) {
             pthread_mutex_unlock(&pool->lock);
-            play_with_retries(self, &pool->tests[index], &slot->result);
+            const play_task *task = &pool->tasks[index];
+            if (task->forms)
+                forms_play(task->test, self->tested, task->forms, &slot->forms, &slot->result);
+            else
+                play_with_retries(self, task->test, &slot->result);
             pthread_mutex_lock(&pool->lock);
             if (slot->result.verdict != PLAY_UNSUPPORTED && pool->breakdowns < MOST_BREAKDOWNS)
-                pool->breakdowns = implementation_is_broken(self->tested) ? pool->breakdowns + 1 : 0;
+                pool->breakdowns = slot->forms.broke_down || implementation_is_broken(self->tested)
+                                       ? pool->breakdowns + 1
+                                       : 0;
         } else {
             slot->result.verdict = PLAY_ERROR;
             error_set(&slot->result.reason, "not run, since the %s",
@@ -115,14 +122,14 @@ static bool start_threads(play_pool *pool, size_t jobs, error_line *error)
 }
 
 play_pool *play_pool_start(implementation *first, const implementation_settings *others, size_t jobs,
-                           const test_case *tests, size_t count, bool udp, error_line *error)
+                           const play_task *tasks, size_t count, bool udp, error_line *error)
 {
     play_pool *pool = calloc(1, sizeof *pool + count * sizeof *pool->outcomes);
     if (!pool) {
         error_set(error, "out of memory");
         return NULL;
     }
-    pool->tests = tests;
+    pool->tasks = tasks;
     pool->count = count;
     pool->settings.udp = udp;
     pthread_mutex_init(&pool->lock, NULL);
@@ -139,7 +146,7 @@ play_pool *play_pool_start(implementation *first, const implementation_settings 
     return NULL;
 }
 
-bool play_pool_next(play_pool *pool, play_result *result)
+bool play_pool_next(play_pool *pool, play_result *result, forms_outcome *forms)
 {
     pthread_mutex_lock(&pool->lock);
     const outcome *slot = &pool->outcomes[pool->next_to_take++];
@@ -147,6 +154,7 @@ bool play_pool_next(play_pool *pool, play_result *result)
         pthread_cond_wait(&pool->progress, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
     *result = slot->result;
+    *forms = slot->forms;
     return slot->was_tried;
 }
 
@@ -161,8 +169,10 @@ void play_pool_finish(play_pool *pool)
         if (i)
             implementation_stop(pool->workers[i].tested);
     }
-    for (size_t i = pool->next_to_take; i < pool->count; i++)
+    for (size_t i = pool->next_to_take; i < pool->count; i++) {
         play_result_free(&pool->outcomes[i].result);
+        free(pool->outcomes[i].forms.passed.items);
+    }
     pthread_cond_destroy(&pool->progress);
     pthread_mutex_destroy(&pool->lock);
     free(pool);
