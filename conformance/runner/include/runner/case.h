@@ -99,6 +99,7 @@ typedef struct case_binding {
     case_cookie cookie;
     ghost_peer_id client; /* of a tested server: the id that the case uses for this JOIN's nonce */
     ghost_time lag;       /* in place of the sender's case_condition, unless 0 */
+    case_flip alter_key;  /* in the key of each MEMBER, before it is certified */
     case_flip alter;      /* after signing, and before the MAC is added */
     case_flip corrupt;    /* after that */
 

@@ -27,6 +27,7 @@ static void read_flip(words *line, const char *name, case_flip *flip)
 
 void case_read_flips(words *line, case_binding *binding)
 {
+    read_flip(line, "alter_key", &binding->alter_key);
     read_flip(line, "alter", &binding->alter);
     read_flip(line, "corrupt", &binding->corrupt);
 }
@@ -96,6 +97,7 @@ char *case_format_binding(const case_binding *binding, char out[BINDING_TEXT_SIZ
         append(out, "client", format_ids(&binding->client, 1, text));
     if (binding->lag)
         append(out, "lag", format_duration(binding->lag, text));
+    append_flip(out, "alter_key", binding->alter_key);
     append_flip(out, "alter", binding->alter);
     append_flip(out, "corrupt", binding->corrupt);
     return out[empty] ? out : NULL;

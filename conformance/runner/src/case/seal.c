@@ -60,6 +60,13 @@ static ghost_trust trust_of(const sealer *seal, const uint8_t *bytes, size_t siz
     return datagram.header.trust;
 }
 
+static void flip_bits(uint8_t *bytes, size_t size, case_flip flip)
+{
+    ptrdiff_t at = flip.offset < 0 ? (ptrdiff_t)size + flip.offset : flip.offset;
+    if (at >= 0 && (size_t)at < size)
+        bytes[at] ^= flip.bits;
+}
+
 /* One signal that is being sealed. */
 typedef struct sealing {
     uint8_t type;
@@ -88,7 +95,7 @@ static bool seal_game(sealer *seal, sealing *signal, bool welcomes)
     return true;
 }
 
-static bool seal_member(sealer *seal, const sealing *signal)
+static bool seal_member(sealer *seal, const sealing *signal, case_flip alter_key)
 {
     ghost_peer_id peer = wire_load_u16(signal->body);
     uint8_t *key = signal->body + signal->size - WIRE_SIGNATURE_SIZE - GHOST_KEY_SIZE;
@@ -97,6 +104,7 @@ static bool seal_member(sealer *seal, const sealing *signal)
         return false;
     bool is_subject = peer == seal->subject && seal->has_subject_key && !signal->other;
     memcpy(key, is_subject ? seal->subject_key : keys->pair.public_key, GHOST_KEY_SIZE);
+    flip_bits(key, GHOST_KEY_SIZE, alter_key);
     keys = keys_of(seal, WIRE_SERVER, signal->other_server);
     if (keys)
         ghost_wire_certify(&keys->pair, seal->game, signal->game, peer, key, key + GHOST_KEY_SIZE);
@@ -131,7 +139,7 @@ bool seal_signals(sealer *seal, uint8_t *bytes, size_t size, const case_binding 
         if (item.type == WIRE_GAME)
             sealed = seal_game(seal, &signal, bytes[WIRE_HEADER_SIZE] == WIRE_WELCOME);
         else if (item.type == WIRE_MEMBER && signal.size > 2 + GHOST_KEY_SIZE + WIRE_SIGNATURE_SIZE)
-            sealed = seal_member(seal, &signal);
+            sealed = seal_member(seal, &signal, binding->alter_key);
         else if ((item.type == WIRE_MESSAGE || item.type == WIRE_STATUS) && is_signed)
             sealed = seal_signature(seal, &signal);
         if (is_signed && signal_is_in(binding->forged, index))
@@ -169,13 +177,6 @@ bool seal_mac(sealer *seal, uint8_t *bytes, size_t size, const case_binding *bin
     /* In the last byte, so that comparing part of a MAC is caught. */
     bytes[size - 1] ^= binding->mac == CASE_MAC_BAD;
     return true;
-}
-
-static void flip_bits(uint8_t *bytes, size_t size, case_flip flip)
-{
-    ptrdiff_t at = flip.offset < 0 ? (ptrdiff_t)size + flip.offset : flip.offset;
-    if (at >= 0 && (size_t)at < size)
-        bytes[at] ^= flip.bits;
 }
 
 bool seal_for_play(sealer *seal, uint8_t *bytes, size_t size, const case_binding *binding)

@@ -27,7 +27,7 @@ void seal_key_pair(ghost_peer_id owner, bool other, wire_key_pair *pair);
 /* They work in place, also on a malformed datagram. False if memory ran out. */
 bool seal_signals(sealer *seal, uint8_t *bytes, size_t size, const case_binding *binding);
 bool seal_mac(sealer *seal, uint8_t *bytes, size_t size, const case_binding *binding);
-/* Both, with the binding's flips. A capture holds the datagram without those, so that it can be bound. */
+/* Both, with `alter` and `corrupt`. A capture holds the datagram without those, so that it can be bound. */
 bool seal_for_play(sealer *seal, uint8_t *bytes, size_t size, const case_binding *binding);
 
 static inline bool signal_is_in(uint64_t mask, size_t index)

@@ -146,7 +146,7 @@ void membership_take_member(trace_run *run, const wire_member *member, bool from
     peer->has_address |= peer->now.member && member->has_address;
 }
 
-static const wire_mark *mark_for(const wire_status_record *status, ghost_peer_id id)
+const wire_mark *mark_for(const wire_status_record *status, ghost_peer_id id)
 {
     for (size_t i = 0; i < status->mark_count; i++)
         if (status->marks[i].peer == id)

@@ -96,6 +96,37 @@ static interest interest_in(const trace_run *run, const step_datagram *arrival, 
     return in_range && !id_map_get(&signer->queue.messages, number) ? WOULD_TAKE : MIGHT_KEEP;
 }
 
+/* Whether the marks and messages before it in its datagram make a member's message one that is taken. */
+static bool comes_into_reach(const trace_run *run, const step_datagram *arrival, const wire_signal *message,
+                             const known_peer *origin)
+{
+    if (!origin || !origin->has_key || !origin->now.member || origin->left || run->peer->game->cell_size)
+        return false;
+    uint32_t number = message->message.number;
+    uint32_t entry = origin->now.entry;
+    uint32_t serial = origin->now.status_serial;
+    bool follows = origin->now.following;
+    for (const wire_signal *signal = arrival->signals; signal < message; signal++) {
+        if (signal->type == WIRE_MESSAGE && signal->message.origin == origin->id) {
+            if (signal->message.number == number)
+                return false;
+            entry += follows && signal->message.number == entry + 1;
+        } else if (signal->type == WIRE_STATUS && signal->status.owner == origin->id &&
+                   signal->status.serial > serial) {
+            wire_status_record status;
+            step_get_status(arrival, signal, &status);
+            if (status.leaving)
+                return false;
+            const wire_mark *mark = mark_for(&status, run->self->id);
+            serial = status.serial;
+            follows |= mark != NULL;
+            entry = mark && mark->number > entry ? mark->number : entry;
+        }
+    }
+    return follows && number > entry && number - entry <= run->peer->game->queue_limit &&
+           !id_map_get(&origin->queue.messages, number);
+}
+
 static trace_cause check_signatures(trace_run *run, const step_datagram *arrival)
 {
     bool doubtful = false;
@@ -111,7 +142,7 @@ static trace_cause check_signatures(trace_run *run, const step_datagram *arrival
         if (wanted == WOULD_IGNORE ||
             ghost_wire_signature_is_correct(key, signal->type, run->self->game->id, signal->body))
             continue;
-        if (wanted == WOULD_TAKE)
+        if (wanted == WOULD_TAKE || (is_message && comes_into_reach(run, arrival, signal, signer)))
             return signer->offered_second_key ? CAUSE_CERTIFICATE : CAUSE_WRONG_SIGNATURE;
         doubtful = true;
     }
