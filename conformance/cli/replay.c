@@ -20,13 +20,13 @@ typedef struct replay_run {
 
     char stem[PATH_MAX];
     recorder gathered;
-    /* The recorded peer's first in each game. */
+    /* The recorded peer's first in each game, or its nearest to the chosen packet. */
     size_t violation_count;
     judge_violation violations[RECORDING_MAX_GAMES];
     information lines;
 } replay_run;
 
-static const judge_violation *recorded_violation(const replay_run *run, uint32_t game)
+static judge_violation *recorded_violation(replay_run *run, uint32_t game)
 {
     for (size_t i = 0; i < run->violation_count; i++)
         if (run->violations[i].game == game)
@@ -37,9 +37,25 @@ static const judge_violation *recorded_violation(const replay_run *run, uint32_t
 static void on_violation(void *context, const judge_violation *violation)
 {
     replay_run *run = context;
-    if (violation->peer == run->peer && recorder_takes_packet(&run->gathered, violation->packet) &&
-        run->violation_count < RECORDING_MAX_GAMES && !recorded_violation(run, violation->game))
+    if (violation->peer != run->peer || !recorder_takes_packet(&run->gathered, violation->packet))
+        return;
+    judge_violation *known = recorded_violation(run, violation->game);
+    if (!known && run->violation_count < RECORDING_MAX_GAMES)
         run->violations[run->violation_count++] = *violation;
+    else if (known && run->chosen_packet &&
+             llabs((int64_t)violation->packet - run->chosen_packet) <
+                 llabs((int64_t)known->packet - run->chosen_packet))
+        *known = *violation;
+}
+
+static incident incident_of(replay_run *run, const recording *game)
+{
+    const judge_violation *violation = recorded_violation(run, recording_get_outline(game).game);
+    return (incident){.packet = (uint64_t)run->chosen_packet,
+                      .violation_packet = violation ? violation->packet : 0,
+                      .violated = violation ? violation->requirement : 0,
+                      .keeps_data = run->keeps_data,
+                      .reference = reference_invocation()};
 }
 
 static bool after_frame(void *context, const capture_frame *frame, error_line *error)
@@ -141,19 +157,29 @@ static void describe(replay_run *run, const replayer *replay, const trial *whole
                recording_packet_at(replay->game, test->elapsed + failure->time));
 }
 
+/* A replay that put none of its incident's requirements to the test is no pass. */
+static void assess(replay_run *run, const replayer *replay, trial *whole, json_t *extra)
+{
+    incident wanted = incident_of(run, replay->game);
+    play_result *result = &whole->result;
+    assessment found;
+    if (result->verdict == PLAY_UNSUPPORTED)
+        return;
+    bool is_assessed = trial_assess(replay, whole, &wanted, &found);
+    if ((is_assessed && inform_of_assessment(&found, &run->lines, extra)) || result->verdict != PLAY_PASS)
+        return;
+    result->verdict = PLAY_ERROR;
+    result->situation_missed = is_assessed;
+    error_set(&result->reason, "%s",
+              is_assessed
+                  ? "the situation did not arise: none of the incident's requirements was put to the test"
+                  : "out of memory");
+}
+
 static bool save(replay_run *run, const replayer *replay, const trial *whole, json_t *extra,
                  error_line *error)
 {
-    const judge_violation *violation = recorded_violation(run, recording_get_outline(replay->game).game);
-    incident wanted = {
-        .is_chosen = run->chosen_packet, .keeps_data = run->keeps_data, .reference = reference_invocation()};
-    if (run->chosen_packet) {
-        wanted.time = recording_time_of_packet(replay->game, (uint64_t)run->chosen_packet);
-    } else if (violation) {
-        wanted.is_suspected = wanted.has_requirement = true;
-        wanted.requirement = violation->requirement;
-        wanted.time = recording_time_of_packet(replay->game, violation->packet);
-    }
+    incident wanted = incident_of(run, replay->game);
     if (whole->result.verdict == PLAY_UNSUPPORTED)
         return error_set(error, "no case is saved: %s", whole->result.reason.text);
     trial kept;
@@ -173,17 +199,20 @@ static void add_to_report(replay_run *run, session *testing, const recording *ga
     char id[16];
     char first[24];
     char last[24];
+    char chosen[24];
     snprintf(id, sizeof id, "%08" PRIx32, recording_get_outline(game).game);
     snprintf(peer, sizeof peer, "%" PRId64, run->peer);
     snprintf(first, sizeof first, "%" PRId64, run->first_packet);
     snprintf(last, sizeof last, "%" PRId64, run->last_packet);
+    snprintf(chosen, sizeof chosen, "%" PRId64, run->chosen_packet);
     snprintf(name, sizeof name, "replay/%s-as-%s", id, peer);
     snprintf(title, sizeof title, "Peer %s of game %s", peer, id);
     whole->test.title = title;
-    const char *rerun[12] = {"replay", run->reading.path, "--as", peer};
+    const char *rerun[14] = {"replay", run->reading.path, "--as", peer};
     const char *const more[][2] = {{"--game", run->game || run->gathered.game_count > 1 ? id : NULL},
                                    {"--from", run->first_packet ? first : NULL},
-                                   {"--to", run->last_packet ? last : NULL}};
+                                   {"--to", run->last_packet ? last : NULL},
+                                   {"--at", run->chosen_packet ? chosen : NULL}};
     for (size_t i = 0, count = 4; i < sizeof more / sizeof *more; i++) {
         if (more[i][1]) {
             rerun[count++] = more[i][0];
@@ -212,6 +241,7 @@ static void replay_game(replay_run *run, session *testing, const recording *game
     if (!*refusal.text &&
         trial_play(&replay, &(excerpt){0}, &(play_settings){.udp = run->options.udp}, &whole, &refusal)) {
         describe(run, &replay, &whole, extra);
+        assess(run, &replay, &whole, extra);
         if (run->save && !save(run, &replay, &whole, extra, &error))
             testing->failed_output = error_report(program, &error);
     } else {
@@ -259,8 +289,11 @@ static bool call_makes_sense(replay_run *run, const command_arguments *arguments
                          program);
     if (run->last_packet && run->last_packet < run->first_packet)
         return error_set(error, "--to is before --from");
-    if (!run->save && (run->chosen_packet || run->keeps_data))
-        return error_set(error, "%s needs --save", run->keeps_data ? "--keep-data" : "--at");
+    if (run->chosen_packet && (run->chosen_packet < run->first_packet ||
+                               (run->last_packet && run->chosen_packet > run->last_packet)))
+        return error_set(error, "--at is outside --from and --to");
+    if (!run->save && run->keeps_data)
+        return error_set(error, "--keep-data needs --save");
     if (run->save && options->udp)
         return error_set(error, "--save needs virtual time, and not --udp");
     uint8_t id[sizeof(uint32_t)] = {0};
@@ -283,7 +316,7 @@ static int parse_and_run(replay_run *run, int argc, char **argv)
         {"to", 0, "PACKET", "ignore the packets after this one", .integer = &run->last_packet},
         {"save", 0, "CASE", "keep the incident as CASE.case and CASE.pcapng, with nothing private",
          .text = &run->save},
-        {"at", 0, "PACKET", "with --save: the incident is here", .integer = &run->chosen_packet},
+        {"at", 0, "PACKET", "the incident is here", .integer = &run->chosen_packet},
         {"keep-data", 0, NULL, "with --save: do not blank chat and the data of moves",
          .flag = &run->keeps_data},
         {"force", 0, NULL, "with --save: replace a case of that name", .flag = &run->replaces},
@@ -299,9 +332,9 @@ static int parse_and_run(replay_run *run, int argc, char **argv)
         .max_operands = 1,
         .takes_command = true,
         .epilogue =
-            "Exit status: 0 no violation, 1 a violation or an unmet --require, 2 a wrong call or a peer that "
+            "Exit status: 0 no violation, 1 a violation or an unmet --require, 2 a wrong call, a peer that "
             "cannot\n"
-            "be replayed, 3 no Ghost/I3P traffic.\n\n"
+            "be replayed or an incident that was not put to the test, 3 no Ghost/I3P traffic.\n\n"
             "Example: ghost-conform replay game.pcapng --as 2 --save cases/lost-boot -- ghost adapter"};
     command_arguments arguments;
     error_line error;

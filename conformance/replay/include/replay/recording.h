@@ -64,14 +64,19 @@ typedef struct excerpt {
 bool recording_make_case(const recording *game, const excerpt *part, test_case *test, ghost_time *begin,
                          error_line *error);
 
-/* One of an implementation's events. */
+/* One of an implementation's events, or the start of its forwarding. */
 typedef struct decision {
     ghost_time time;
     ghost_event_kind kind;
     ghost_peer_id peer;
     ghost_reason reason;
     uint32_t frame, number;
-    ghost_time leeway; /* how much earlier a recorded one may have been, if the capture lacks its message */
+    /* How much earlier a recorded one may have been, if the capture lacks its message; or how long it
+     * forwarded. */
+    ghost_time leeway;
+    ghost_peer_id to; /* if set, message `number` of `peer` is not delivered but forwarded, to this member */
+    uint32_t cause;   /* of a ban, if it is known */
+    bool is_first;    /* in its first frame */
 } decision;
 
 typedef LIST(decision) decision_list;

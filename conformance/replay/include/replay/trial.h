@@ -19,6 +19,7 @@ typedef struct trial {
     test_case test;
     play_result result;
     ghost_time begin; /* in game time: what comes before is made up */
+    error_line proof; /* of a case that is kept: what was shown of it */
     bool broke_down;  /* the implementation crashed, hung or broke the protocol */
 } trial;
 
@@ -31,23 +32,36 @@ void trial_list_exercised(trial *whole);
 /* False if memory ran out. */
 bool trial_compare(const replayer *replay, const trial *played, comparison *result);
 
-/* What to keep. If the implementation failed, that is the incident, unless one is chosen. */
+/* What a replay is about. If the implementation failed, that is what is kept, unless a packet is chosen. */
 typedef struct incident {
-    bool is_chosen, is_suspected; /* by the user; or as the place to keep if the implementation passed */
-    ghost_time time;
-    bool has_requirement; /* that the recorded peer broke there */
-    requirement_id requirement;
+    uint64_t packet;           /* of the capture, chosen by the user; or 0 */
+    uint64_t violation_packet; /* where the recorded peer broke `violated`; or 0 */
+    requirement_id violated;
     bool keeps_data;  /* see excerpt.anonymous */
     bool thoroughly;  /* also takes out single datagrams, so that the case is no longer a likely game */
     char **reference; /* the command of an implementation that is trusted, to draw expectations from */
 } incident;
 
+typedef struct requirement_set {
+    bool has[REQUIREMENT_COUNT];
+} requirement_set;
+
+typedef struct assessment {
+    requirement_set tested, of_incident;
+    char text[DIFFERENCE_TEXT_SIZE]; /* what the recorded peer does in the incident; empty if there is none */
+    uint64_t packet;
+    ghost_time time;
+} assessment;
+
+/* Finds the incident, and what the trial put to the test. False if memory ran out. */
+bool trial_assess(const replayer *replay, const trial *whole, const incident *wanted, assessment *result);
+
 /* `path` may end in ".case" or ".pcapng". False if a file of that case is `input`, which may be NULL. */
 bool trial_find_stem(const char *path, const char *input, char stem[PATH_MAX], error_line *error);
 /* False if a file of that case exists. */
 bool trial_stem_is_free(const char *stem, error_line *error);
-/* Cuts `whole` down to the incident, and saves that. Fills `kept` with the small case, its expectations, and
- * what the implementation made of it. Call trial_free whatever it returns. */
+/* Cuts `whole` down to the incident, proves that, and saves it. Fills `kept` with the small case, its
+ * expectations, and what the implementation made of it. Call trial_free whatever it returns. */
 bool trial_save_incident(const replayer *replay, const trial *whole, const incident *wanted, const char *stem,
                          trial *kept, error_line *error);
 

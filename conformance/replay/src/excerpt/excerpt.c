@@ -179,6 +179,7 @@ static void plan_recording(builder *build)
             plan_without_carrier(build, peer);
     }
     plan_supplements(build, false);
+    plan_forwardings(build);
     list_each(recorded_datagram, stray, &game->strays)
         if (is_within(build, stray->arrival))
             plan_stray(build, stray);
@@ -265,7 +266,9 @@ static int conditions_by_time(const void *left, const void *right)
     const case_condition *b = right;
     if (a->time != b->time)
         return order_of(a->time, b->time);
-    return a->peer != b->peer ? order_of(a->peer, b->peer) : order_of(a->deaf, b->deaf);
+    if (a->peer != b->peer)
+        return order_of(a->peer, b->peer);
+    return a->origin != b->origin ? order_of(a->origin, b->origin) : order_of(a->deaf, b->deaf);
 }
 
 static void finish(builder *build)

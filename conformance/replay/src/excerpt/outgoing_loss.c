@@ -1,4 +1,5 @@
-/* The other direction of each link: how late a recorded peer heard the subject, and when it did not. */
+/* The other direction of each link: how late a recorded peer heard the subject, when it did not, and when it
+ * had another's messages from the subject alone. */
 #include "excerpt/builder.h"
 
 enum {
@@ -96,4 +97,20 @@ void plan_outgoing_loss(builder *build, const recorded_peer *peer)
     }
     if (deaf_from != FAR_AHEAD)
         add_deafness(build, &state, deaf_from, FAR_AHEAD);
+}
+
+void plan_forwardings(builder *build)
+{
+    list_each(forwarding, each, &build->game->forwardings) {
+        if (each->until <= max_of(each->from, build->begin) || each->from > build->end ||
+            is_absent(build, each->member) || is_absent(build, each->origin))
+            continue;
+        case_condition condition = {
+            .time = max_of(each->from, build->begin), .peer = each->member, .origin = each->origin};
+        add_condition(build, condition);
+        condition.time = each->until;
+        condition.ack = CASE_ACK_KEEP;
+        if (each->until <= build->end)
+            add_condition(build, condition);
+    }
 }

@@ -286,6 +286,7 @@ void plan_recorded(builder *build, const recorded_peer *sender, const recorded_d
     begin_header(&datagram, 1, 0);
     if (read.kind == WIRE_MATRIX) {
         datagram.binding.lag = round_trip_of(original);
+        datagram.binding.no_needless = ghost_wire_find_signal(&read, WIRE_MESSAGE) != NULL;
         wire_write_bytes(&datagram.out, read.first_signal.data, read.first_signal.size);
     } else {
         ghost_wire_write_handshake(&datagram.out,

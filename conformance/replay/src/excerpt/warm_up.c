@@ -9,6 +9,8 @@ enum {
     /* RESPAWN-4 may hold the first frame of a game with cells for this long. */
     CELL_WAIT = 1001000,
     MAX_STEPS = 1024,
+    /* It waits alone for this many pings, so that there are messages to echo however late it sends. */
+    SPARE_PINGS = 6,
     /* A longer pause than this between two openings is no frame in play. */
     IDLE = 3000000,
     /* How far back an origin's messages are played, for members that lack them. */
@@ -170,6 +172,9 @@ static void choose_length(warm_up *past)
         past->steps = min_of(past->steps, past->own.frame);
     past->greeting = step_time(past, 0) - GREETING_TIME;
     build->welcomed = step_time(past, 0) - lead_time(game);
+    if (game->plays_ghost && build->welcomed > 0)
+        build->welcomed =
+            max_of(build->welcomed - SPARE_PINGS * (ghost_time)game->parameters.ping_deadline, 0);
 }
 
 /* The oldest of an origin's messages that some member still lacks, less one. */

@@ -64,6 +64,7 @@ void recording_free(recording *game)
     free(game->members.items);
     free(game->supplements.items);
     free(game->commands.items);
+    free(game->forwardings.items);
     arena_free(&game->memory);
     free(game);
 }

@@ -118,6 +118,14 @@ typedef struct supplement {
     uint32_t number;
 } supplement;
 
+/* A spell in which a member had an origin's messages from the subject, or from nobody. */
+typedef struct forwarding {
+    ghost_time from, until;
+    ghost_time due; /* when the subject first had one that the member lacked */
+    ghost_peer_id member, origin;
+    bool is_served;
+} forwarding;
+
 typedef struct peer_slot {
     int64_t id;
     recorded_peer *peer;
@@ -145,6 +153,7 @@ struct recording {
     ghost_time begin, end;
     LIST(supplement) supplements;
     LIST(case_command) commands;
+    LIST(forwarding) forwardings;
     size_t holes;
 
     arena memory;
@@ -208,6 +217,7 @@ bool arrivals_settle(recording *game);
 bool make_up_missing_messages(recording *game, recorded_peer *origin);
 bool profile_recover(recording *game, recorded_peer *origin);
 bool commands_recover(recording *game);
+bool find_forwardings(recording *game);
 
 /* timing.c. Moves an estimated arrival so that it is no later than `by`, and is `by` if `exactly`. */
 void timing_bring_forward(recorded_datagram *datagram, ghost_time by, bool exactly);

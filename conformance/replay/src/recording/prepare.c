@@ -233,7 +233,7 @@ static bool recover(recording *game)
     list_each(peer_slot, slot, &game->peers)
         if (game->plays_ghost && is_other(game, slot->peer) && !profile_recover(game, slot->peer))
             return false;
-    return commands_recover(game);
+    return commands_recover(game) && find_forwardings(game);
 }
 
 bool recording_prepare(recording *game, error_line *error)

@@ -157,6 +157,16 @@ static bool keep_signal(intake *in, const wire_datagram *datagram, const wire_si
     return keep_status(in, peer, &status, signal->body);
 }
 
+/* For what list_incoming_signals and find_forwardings will list of it. */
+static size_t size_of_listed_signals(const wire_datagram *datagram)
+{
+    size_t size = 0;
+    wire_each_signal(signal, datagram)
+        if (peer_of_signal(signal))
+            size += signal->type == WIRE_STATUS ? sizeof(recorded_mark) : sizeof(recorded_signal);
+    return size;
+}
+
 static bool keep_link_datagram(intake *in, const wire_datagram *datagram)
 {
     recording *game = in->game;
@@ -172,7 +182,10 @@ static bool keep_link_datagram(intake *in, const wire_datagram *datagram)
     if (datagram->kind == WIRE_WELCOME)
         note_game_time(game, datagram->handshake.elapsed, false);
     uint8_t address = note_address(game, is_sent ? game->subject : other, &in->packet->source);
-    return keep_datagram(in, is_sent ? &other->outgoing : &other->incoming, datagram->bytes, header, address);
+    datagram_list *link = is_sent ? &other->outgoing : &other->incoming;
+    size_t before = link->count;
+    return keep_datagram(in, link, datagram->bytes, header, address) &&
+           (link->count == before || charge(in, size_of_listed_signals(datagram), 0));
 }
 
 static bool add_datagram(intake *in, const trace_datagram *datagram)

@@ -1,20 +1,10 @@
 /* Holds an implementation's decisions against those of the recorded peer. */
-#include "recording/model.h"
-
-#include <inttypes.h>
+#include "trial/incident.h"
 
 enum {
     /* Deliveries this close in time are the same. */
     DELIVERY_SLACK = 50000
 };
-
-static bool add(decision_list *list, decision added)
-{
-    decision *slot = list_add(list);
-    if (slot)
-        *slot = added;
-    return slot != NULL;
-}
 
 /* Those in `set` and not in `other` that the message gives no grounds for: the capture lacks the one that
  * did. */
@@ -25,7 +15,7 @@ static bool add_unexplained(decision_list *list, const wire_set *set, const wire
         const wire_grounds *grounds = ghost_wire_grounds_for(message, set->ids[i]);
         change.peer = set->ids[i];
         bool is_explained = change.kind != GHOST_EVENT_BAN && grounds && grounds->type != WIRE_VIEW;
-        if (!ghost_wire_set_has(other, change.peer) && !is_explained && !add(list, change))
+        if (!ghost_wire_set_has(other, change.peer) && !is_explained && !add_decision(list, change))
             return false;
     }
     return true;
@@ -46,17 +36,19 @@ static bool add_decisions(decision_list *list, const wire_ghost_message *before,
          each++) {
         bool is_drop = each->type == WIRE_DROP;
         if (each->type != WIRE_VIEW &&
-            !add(list, (decision){time, is_drop ? GHOST_EVENT_DROP : GHOST_EVENT_RESPAWN, each->peer,
-                                  is_drop ? each->reason : 0, each->frame, 0, 0}))
+            !add_decision(list, (decision){.time = time,
+                                           .kind = is_drop ? GHOST_EVENT_DROP : GHOST_EVENT_RESPAWN,
+                                           .peer = each->peer,
+                                           .reason = is_drop ? each->reason : 0,
+                                           .frame = each->frame,
+                                           .is_first = !before->frame}))
             return false;
     }
     return true;
 }
 
-/* `until` gets the time of the subject's last message, after which the capture does not say what it decided.
- */
-static bool list_recorded(const recording *game, ghost_time begin, ghost_time end, decision_list *list,
-                          ghost_time *until)
+bool list_recorded_decisions(const recording *game, ghost_time begin, ghost_time end, decision_list *list,
+                             ghost_time *until)
 {
     wire_ghost_message before = {.timestamp = (uint32_t)game->begin};
     bool has_before = game->has_join;
@@ -145,8 +137,10 @@ static void compare_deliveries(const recording *game, ghost_time begin, ghost_ti
         list_each(recorded_message, each, &slot->peer->messages) {
             if (slot->peer == game->subject || each->channel != WIRE_CHANNEL_APPLICATION || !game->sent.count)
                 continue;
-            decision recorded = {
-                each->consumed, GHOST_EVENT_MESSAGE, slot->peer->id, 0, 0, (uint32_t)each->number, 0};
+            decision recorded = {.time = each->consumed,
+                                 .kind = GHOST_EVENT_MESSAGE,
+                                 .peer = slot->peer->id,
+                                 .number = (uint32_t)each->number};
             while (next < made->count &&
                    (made->items[next].peer < recorded.peer ||
                     (made->items[next].peer == recorded.peer && made->items[next].number < recorded.number)))
@@ -161,25 +155,6 @@ static void compare_deliveries(const recording *game, ghost_time begin, ghost_ti
                 note_difference(result, was_delivered ? &recorded : NULL, delivered);
         }
     }
-}
-
-static void describe_decision(const decision *each, char *out, size_t capacity)
-{
-    char what[64];
-    char frame[32] = "";
-    if (each->kind == GHOST_EVENT_MESSAGE)
-        snprintf(what, sizeof what, "delivers message %" PRIu32 " of peer %u", each->number, each->peer);
-    else if (each->kind == GHOST_EVENT_DROP && each->reason)
-        snprintf(what, sizeof what, "drops peer %u for '%s'", each->peer, ghost_reason_name(each->reason));
-    else
-        snprintf(what, sizeof what, "%s peer %u",
-                 each->kind == GHOST_EVENT_DROP  ? "drops"
-                 : each->kind == GHOST_EVENT_BAN ? "bans"
-                                                 : "respawns",
-                 each->peer);
-    if (each->frame)
-        snprintf(frame, sizeof frame, " in frame %" PRIu32, each->frame);
-    snprintf(out, capacity, "%s%s at game time %.3f s", what, frame, (double)each->time / 1e6);
 }
 
 static void describe(comparison *result)
@@ -206,14 +181,14 @@ bool recording_compare(const recording *game, ghost_time begin, ghost_time end, 
     decision_list changes = {0};
     decision_list deliveries = {0};
     ghost_time until;
-    bool listed = list_recorded(game, begin, end, &recorded, &until);
+    bool listed = list_recorded_decisions(game, begin, end, &recorded, &until);
     list_each(decision, each, made) {
         bool is_change = each->kind == GHOST_EVENT_DROP || each->kind == GHOST_EVENT_RESPAWN ||
                          each->kind == GHOST_EVENT_BAN;
         if (each->time > begin && is_change && each->time <= until)
-            listed = listed && add(&changes, *each);
+            listed = listed && add_decision(&changes, *each);
         if (each->time > begin && each->kind == GHOST_EVENT_MESSAGE)
-            listed = listed && add(&deliveries, *each);
+            listed = listed && add_decision(&deliveries, *each);
     }
     list_sort(&recorded, by_lane);
     list_sort(&changes, by_lane);

@@ -7,7 +7,6 @@
 
 enum {
     LINE_SIZE = 256,
-    MOST_LINES = 12,
     PROMPT = 2000
 };
 
@@ -27,11 +26,15 @@ static bool add_line(test_case *test, ghost_time from, ghost_time until, const c
     return case_add_expectation(test, line, NULL);
 }
 
-static bool add_decision(test_case *test, const char *verb, const decision *each)
+static bool add_decision_line(test_case *test, const char *verb, const decision *each)
 {
     ghost_time time = each->time - test->elapsed;
     if (each->kind == GHOST_EVENT_ADVANCED)
         return add_line(test, time, time, "%s event advanced frame=%" PRIu32, verb, each->frame);
+    if (each->to)
+        return add_line(test, 0, time + test->subject.game.forward_deadline,
+                        "%s sent message to=%u origin=%u number=%" PRIu32, verb, each->to, each->peer,
+                        each->number);
     if (each->kind == GHOST_EVENT_MESSAGE)
         return add_line(test, time, time, "%s event message peer=%u number=%" PRIu32, verb, each->peer,
                         each->number);
@@ -75,14 +78,15 @@ static const play_packet *find_prompt_send(const test_case *test, const play_res
 static bool add_promptness(test_case *test, const play_result *lawful, ghost_time time)
 {
     const play_packet *sent = find_prompt_send(test, lawful, time);
-    return !sent || add_line(test, sent->time, sent->time + PROMPT, "given sent message origin=%u channel=1",
-                             test->id);
+    return !sent || has_fixed_samples(test) ||
+           add_line(test, sent->time, sent->time + PROMPT, "given sent message origin=%u channel=1",
+                    test->id);
 }
 
 static bool is_as_prompt(const trial *kept, const play_result *lawful, ghost_time time)
 {
     const play_packet *sent = find_prompt_send(&kept->test, lawful, time);
-    if (!sent)
+    if (!sent || has_fixed_samples(&kept->test))
         return true;
     list_each(play_packet, packet, &kept->result.exchange)
         if (packet->time >= sent->time && packet->time <= sent->time + PROMPT &&
@@ -91,7 +95,7 @@ static bool is_as_prompt(const trial *kept, const play_result *lawful, ghost_tim
     return false;
 }
 
-/* A peer that sends later meets other round trips, and may lawfully decide otherwise. If it has done so
+/* A peer that sends later may meet other round trips, and lawfully decide otherwise. If it has done so
  * before this time, the case says nothing about it. */
 static bool add_premises(test_case *test, const play_result *played, const decision_list *lawful,
                          ghost_time time)
@@ -115,7 +119,7 @@ static bool add_premises(test_case *test, const play_result *played, const decis
         if (each->kind == GHOST_EVENT_ADVANCED && each->time < time)
             advance = each;
     return !advance ||
-           (add_decision(test, "given", advance) && add_promptness(test, played, time - test->elapsed));
+           (add_decision_line(test, "given", advance) && add_promptness(test, played, time - test->elapsed));
 }
 
 static bool has_decision(const decision_list *list, const decision *wanted)
@@ -142,52 +146,57 @@ static const decision *first_unmatched(const decision_list *list, const decision
     return first;
 }
 
-static bool expect_one_of(test_case *test, const play_result *played, const decision_list *lawful,
-                          const decision *due, const decision *undue)
+bool turns_on_samples(const decision *each)
+{
+    return each->kind != GHOST_EVENT_MESSAGE && each->kind != GHOST_EVENT_BAN;
+}
+
+bool expect_decision(test_case *test, const play_result *lawful, const decision *wanted, bool is_due)
+{
+    decision_list made = {0};
+    bool written = !turns_on_samples(wanted) ||
+                   (list_decisions(test, lawful, &made) && add_premises(test, lawful, &made, wanted->time));
+    free(made.items);
+    return written && add_decision_line(test, is_due ? "expect" : "expect no", wanted);
+}
+
+static bool expect_one_of(test_case *test, const play_result *lawful, const decision *due,
+                          const decision *undue)
 {
     if (due && undue && due->time == undue->time)
         due = due->kind == GHOST_EVENT_ADVANCED && undue->kind != GHOST_EVENT_ADVANCED ? NULL : due;
     bool is_due = due && (!undue || due->time <= undue->time);
     const decision *chosen = is_due ? due : undue;
-    return !chosen || (add_premises(test, played, lawful, chosen->time) &&
-                       add_decision(test, is_due ? "expect" : "expect no", chosen));
+    return !chosen || expect_decision(test, lawful, chosen, is_due);
 }
 
-/* Whether a datagram from `member` that arrived after `time` still lacked this message. */
-static bool is_lacked_after(const play_result *lawful, ghost_peer_id member, const wire_message *message,
-                            ghost_time time)
+static bool is_forwarded_in_time(const test_case *test, const play_result *played, const decision *owed)
 {
-    for (size_t i = list_rank(&lawful->exchange, time, time); i < lawful->exchange.count; i++) {
-        wire_datagram datagram;
-        if (ghost_wire_open(lawful->exchange.items[i].bytes, &datagram) != WIRE_OK ||
-            datagram.header.sender != member || datagram.kind != WIRE_MATRIX)
+    ghost_time due = owed->time - test->elapsed + test->subject.game.forward_deadline;
+    wire_datagram datagram;
+    list_each(play_packet, packet, &played->exchange) {
+        if (packet->time > due || !packet->outbound || ghost_wire_open(packet->bytes, &datagram) != WIRE_OK ||
+            datagram.header.recipient != owed->to)
             continue;
-        int column = ghost_wire_row_column(&datagram.matrix.row, message->origin);
-        return column >= 0 && datagram.matrix.row.entries[column] + 1 == message->number;
+        wire_each_signal(signal, &datagram)
+            if (signal->type == WIRE_MESSAGE && signal->message.origin == owed->peer &&
+                signal->message.number == owed->number)
+                return true;
     }
     return false;
 }
 
-/* FORWARD-1. Of all that the lawful peer sent, only a message that was lacked for a whole deadline is owed.
- */
-static bool expect_forwarding(test_case *test, const play_result *lawful, ghost_time from)
+/* FORWARD-1: the first message that the reference forwards in time, and the implementation does not. */
+static bool expect_forwarding(trial *kept, const play_result *lawful)
 {
-    list_each(play_packet, packet, &lawful->exchange) {
-        wire_datagram datagram;
-        if (!packet->outbound || packet->time < from || ghost_wire_open(packet->bytes, &datagram) != WIRE_OK)
-            continue;
-        ghost_time due = packet->time + test->subject.game.forward_deadline;
-        ghost_peer_id member = datagram.header.recipient;
-        wire_each_signal(signal, &datagram) {
-            const wire_message *message = &signal->message;
-            if (signal->type == WIRE_MESSAGE && message->origin != test->id &&
-                is_lacked_after(lawful, member, message, packet->time) &&
-                is_lacked_after(lawful, member, message, due))
-                return add_line(test, 0, due, "expect sent message to=%u origin=%u number=%" PRIu32, member,
-                                message->origin, message->number);
-        }
-    }
-    return true;
+    decision_list owed = {0};
+    bool written = list_forwards(&kept->test, lawful, &owed);
+    list_each(decision, each, &owed)
+        if (written && !kept->test.expectations.count && is_forwarded_in_time(&kept->test, lawful, each) &&
+            !is_forwarded_in_time(&kept->test, &kept->result, each))
+            written = expect_decision(&kept->test, lawful, each, true);
+    free(owed.items);
+    return written;
 }
 
 /* Without a line that expects something, a case passes only if its requirement is exercised. */
@@ -206,11 +215,6 @@ static bool expect_something(test_case *test, const play_result *lawful, const d
     return add_line(test, 0, test->end, is_exercised ? "expect no event denied" : "expect event joined");
 }
 
-static bool is_about(const test_case *test, requirement_id id)
-{
-    return test->tests.items[0] == id;
-}
-
 bool expect_unlike_fault(trial *kept, const fault *shown, const play_result *lawful)
 {
     test_case *test = &kept->test;
@@ -223,45 +227,12 @@ bool expect_unlike_fault(trial *kept, const fault *shown, const play_result *law
     /* One that sends later than the reference would go on differing from it once the fault is fixed. */
     bool is_comparable =
         first <= shown->time && !shown->is_breakdown && is_as_prompt(kept, lawful, first - test->elapsed);
-    if (written && is_about(test, REQ_FORWARD_1))
-        written = expect_forwarding(test, lawful,
-                                    shown->time - test->elapsed - test->subject.game.forward_deadline - 1);
+    if (written && test->tests.items[0] == REQ_FORWARD_1)
+        written = expect_forwarding(kept, lawful);
     else if (written && is_comparable)
-        written = expect_one_of(test, lawful, &right, due, undue);
+        written = expect_one_of(test, lawful, due, undue);
     written = written && expect_something(test, lawful, &right);
     free(right.items);
     free(wrong.items);
-    return written;
-}
-
-static bool expect_changes(trial *kept, const decision_list *made)
-{
-    test_case *test = &kept->test;
-    list_each(decision, each, made) {
-        if (each->time < kept->begin || each->kind == GHOST_EVENT_ADVANCED ||
-            each->kind == GHOST_EVENT_MESSAGE)
-            continue;
-        if (!test->expectations.count && !add_premises(test, &kept->result, made, each->time))
-            return false;
-        if (test->expectations.count < MOST_LINES && !add_decision(test, "expect", each))
-            return false;
-    }
-    return true;
-}
-
-bool expect_as_played(trial *kept, const comparison *compared)
-{
-    test_case *test = &kept->test;
-    decision_list made = {0};
-    bool written = list_decisions(test, &kept->result, &made);
-    if (written && is_about(test, REQ_FORWARD_1))
-        written = expect_forwarding(test, &kept->result, kept->begin - test->elapsed);
-    else if (written && compared->differs)
-        written = expect_one_of(test, &kept->result, &made, compared->was_made ? &compared->as_made : NULL,
-                                compared->was_recorded ? &compared->as_recorded : NULL);
-    else if (written)
-        written = expect_changes(kept, &made);
-    written = written && expect_something(test, &kept->result, &made);
-    free(made.items);
     return written;
 }

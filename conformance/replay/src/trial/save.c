@@ -1,4 +1,4 @@
-/* Where a case that is cut from a recording is saved. */
+/* Which case is cut from a recording, and where it is saved. */
 #include "support/output.h"
 #include "trial/incident.h"
 
@@ -49,11 +49,58 @@ static bool make_folders(const char *stem, error_line *error)
     return true;
 }
 
+/* A chosen packet that names nothing of the recorded peer's may name a fault of the implementation. */
+static bool shows_fault_near(const replayer *replay, const incident *wanted, ghost_time time, fault *shown,
+                             trial *kept)
+{
+    const ghost_time lead = 1000000;
+    ghost_time deadline = replay->game->parameters.forward_deadline;
+    excerpt part = {.from = max_of(time - lead - deadline, 0),
+                    .until = time + 2 * deadline,
+                    .anonymous = !wanted->keeps_data};
+    return trial_play(replay, &part, &(play_settings){0}, kept, NULL) && find_fault(kept, NULL, shown);
+}
+
+static bool cut(const replayer *replay, const replayer *trusted, const trial *whole, const incident *wanted,
+                trial *kept, error_line *error)
+{
+    fault shown;
+    bool has_failed = find_fault(whole, NULL, &shown);
+    if (has_failed && !wanted->packet)
+        return shrink_recording(replay, wanted, &shown, kept, error) &&
+               keep_fault(replay, trusted, wanted, shown, kept, error);
+    recorded_incident found;
+    bool is_kept =
+        find_incident(replay->game, whole->begin, wanted, &found) || error_set(error, "out of memory");
+    if (is_kept && has_failed && !found.is_violation && !found.decisions.count &&
+        shows_fault_near(replay, wanted, found.time, &shown, kept))
+        is_kept = keep_fault(replay, trusted, wanted, shown, kept, error);
+    else if (is_kept)
+        is_kept = keep_incident(trusted, wanted, &found, kept, error);
+    free(found.decisions.items);
+    return is_kept;
+}
+
+static bool cut_and_play(const replayer *replay, const trial *whole, const incident *wanted, trial *kept,
+                         error_line *error)
+{
+    replayer trusted = *replay;
+    trusted.tested = implementation_start(&(implementation_settings){.command = wanted->reference}, error);
+    if (!trusted.tested)
+        return error_prefix(error, "the reference");
+    bool is_cut = cut(replay, &trusted, whole, wanted, kept, error) &&
+                  (case_seal(&kept->test) || error_set(error, "out of memory"));
+    implementation_stop(trusted.tested);
+    if (is_cut)
+        trial_play_again(replay, kept);
+    return is_cut;
+}
+
 bool trial_save_incident(const replayer *replay, const trial *whole, const incident *wanted, const char *stem,
                          trial *kept, error_line *error)
 {
     *kept = (trial){0};
-    return (make_folders(stem, error) && cut_to_incident(replay, whole, wanted, kept, error) &&
+    return (make_folders(stem, error) && cut_and_play(replay, whole, wanted, kept, error) &&
             case_save(&kept->test, stem, error)) ||
            error_prefix(error, "no case is saved");
 }

@@ -37,25 +37,14 @@ void trial_list_exercised(trial *whole)
     }
 }
 
-bool list_decisions(const test_case *test, const play_result *result, decision_list *made)
+bool name_case(test_case *test, const char *title, requirement_id id)
 {
-    list_each(play_note, note, &result->notes) {
-        const ghost_event *event = &note->event;
-        bool is_drop = event->kind == GHOST_EVENT_DROP;
-        bool has_frame = is_drop || event->kind == GHOST_EVENT_RESPAWN || event->kind == GHOST_EVENT_ADVANCED;
-        if (!has_frame && event->kind != GHOST_EVENT_BAN && event->kind != GHOST_EVENT_MESSAGE)
-            continue;
-        decision *added = list_add(made);
-        if (!added)
-            return false;
-        *added = (decision){.time = test->elapsed + note->time,
-                            .kind = event->kind,
-                            .peer = event->kind == GHOST_EVENT_ADVANCED ? 0 : event->peer,
-                            .reason = is_drop ? event->reason : GHOST_REASON_UNKNOWN,
-                            .frame = has_frame ? event->frame : 0,
-                            .number = event->kind == GHOST_EVENT_MESSAGE ? event->number : 0};
-    }
-    return true;
+    requirement_id *tested = list_add(&test->tests);
+    if (tested)
+        *tested = id;
+    case_derive_needs(test);
+    test->title = arena_text(&test->memory, title);
+    return test->title && tested;
 }
 
 bool trial_compare(const replayer *replay, const trial *played, comparison *result)

@@ -92,9 +92,11 @@ typedef struct case_flip {
 /* Where one packet departs from the usual binding; all zeros for nowhere. It is stored as a packet comment.
  */
 typedef struct case_binding {
-    bool verbatim;   /* bind nothing */
-    bool keep_nonce; /* in a datagram of the server */
-    bool keep_rows;  /* the relayed ones */
+    bool verbatim;      /* bind nothing */
+    bool keep_nonce;    /* in a datagram of the server */
+    bool keep_rows;     /* the relayed ones */
+    bool no_needless;   /* leave out each message that the sender knows the tested peer to have */
+    bool fixed_samples; /* an echo that is not in `sample` gives none */
     case_mac mac;
     case_cookie cookie;
     ghost_peer_id client; /* of a tested server: the id that the case uses for this JOIN's nonce */
@@ -135,6 +137,7 @@ typedef struct case_condition {
     ghost_time lag; /* the link's round trip */
     case_ack ack;
     uint32_t below;
+    ghost_peer_id origin; /* if set, only `ack` counts, and is about this origin's messages: at first KEEP */
 } case_condition;
 
 typedef struct case_command {

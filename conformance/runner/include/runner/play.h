@@ -57,10 +57,20 @@ typedef struct play_result {
     arena memory;
 } play_result;
 
+/* A decision that is taken out of the implementation's replies from some time on, to see that a case needs
+ * it. */
+typedef struct play_withheld {
+    ghost_event_kind kind; /* 0 for none */
+    ghost_peer_id peer;    /* 0 for any */
+    ghost_peer_id to;      /* if set, the decision is to forward the messages of `peer` to this member */
+    ghost_time from;
+} play_withheld;
+
 /* All zeros is virtual time. */
 typedef struct play_settings {
     bool udp;
     bool stop_at_violation;
+    play_withheld withheld;
 } play_settings;
 
 /* Always fills `result`, which is then to be freed. */

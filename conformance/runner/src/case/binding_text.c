@@ -11,7 +11,8 @@ typedef struct named_member {
 } named_member;
 
 #define MEMBER(name) #name, offsetof(case_binding, name)
-static const named_member flags[] = {{MEMBER(verbatim)}, {MEMBER(keep_nonce)}, {MEMBER(keep_rows)}, {0}};
+static const named_member flags[] = {{MEMBER(verbatim)},    {MEMBER(keep_nonce)},    {MEMBER(keep_rows)},
+                                     {MEMBER(no_needless)}, {MEMBER(fixed_samples)}, {0}};
 static const named_member masks[] = {{MEMBER(forged)}, {MEMBER(other_key)}, {MEMBER(now)},
                                      {MEMBER(sample)}, {MEMBER(keep_echo)}, {0}};
 

@@ -171,6 +171,11 @@ static void read_condition(test_case *test, ghost_time time, words *line)
         read.ack = (case_ack)words_choice(line, words_split(line, &text, "-"), case_ack_names);
         read.below = text ? words_u32(line, text) : 0;
     }
+    if ((text = words_option(line, "origin"))) {
+        read.origin = words_id(line, text);
+        if (read.ack == CASE_ACK_NEWEST)
+            words_fail(line, "with 'origin', ack is received, hold or keep");
+    }
     if (test->conditions.count && time < test->conditions.items[test->conditions.count - 1].time)
         words_fail(line, "'set' lines must be in the order of their times");
     case_condition *added = words_allocated(line, list_add(&test->conditions));

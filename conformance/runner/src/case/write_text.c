@@ -163,6 +163,11 @@ static void write_condition(FILE *out, const case_condition *condition)
 {
     char text[DURATION_TEXT_SIZE];
     write_window(out, condition->time, condition->time);
+    if (condition->origin) {
+        fprintf(out, "%u set origin=%u ack=%s\n", condition->peer, condition->origin,
+                case_ack_names[condition->ack]);
+        return;
+    }
     fprintf(out, "%u set deaf=%s lag=%s ack=%s", condition->peer, condition->deaf ? "yes" : "no",
             format_duration(condition->lag, text), case_ack_names[condition->ack]);
     if (condition->below)

@@ -11,13 +11,15 @@ typedef struct binder {
     const wire_datagram *recorded;
     wire_header header; /* bound, as is the sender's row */
     wire_row own;
+    wire_row known; /* the tested peer's, as the sender has it, if needless messages are left out */
     wire_writer out;
 } binder;
 
 static ghost_time lag_of(const binder *work, const remote_peer *peer)
 {
-    bool has_own_lag = peer->id == work->recorded->header.sender && work->packet->binding.lag;
-    return has_own_lag ? work->packet->binding.lag : peer->condition.lag;
+    if (peer->id != work->recorded->header.sender)
+        return max_of(peer->condition.lag, peer->lag);
+    return work->packet->binding.lag ? work->packet->binding.lag : peer->condition.lag;
 }
 
 static remote_peer *caught_up(const binder *work, ghost_peer_id id)
@@ -28,6 +30,18 @@ static remote_peer *caught_up(const binder *work, ghost_peer_id id)
     return peer;
 }
 
+/* A row that is passed on may be older than what its owner has now, and never newer. */
+static void bind_forwarded(const remote_peer *owner, const wire_row *columns, uint32_t *entries,
+                           bool is_current)
+{
+    list_each(forwarded_queue, queue, &owner->queues) {
+        int column = ghost_wire_row_column(columns, queue->origin);
+        uint32_t entry = column < 0 ? 0 : forwarded_queue_entry(queue, entries[column]);
+        if (column >= 0 && (is_current || entry < entries[column]))
+            entries[column] = entry;
+    }
+}
+
 static void bind_own_row(const binder *work, ghost_peer_id owner, wire_row *row)
 {
     int column = ghost_wire_row_column(row, work->game->test->id);
@@ -36,6 +50,9 @@ static void bind_own_row(const binder *work, ghost_peer_id owner, wire_row *row)
         return;
     if (column >= 0)
         row->entries[column] = remote_peer_entry(work->game, peer, row->entries[column]);
+    bool is_overtaken = peer->sent.count && wire_signed(work->recorded->header.timestamp -
+                                                        peer->sent.items[peer->sent.count - 1].timestamp) < 0;
+    bind_forwarded(peer, row, row->entries, owner == work->recorded->header.sender && !is_overtaken);
     /* It may go on asking for longer than was recorded, and its start needs a version of its own (MATRIX-3).
      */
     if (row->version <= WIRE_MAX_VERSION / 2)
@@ -54,6 +71,7 @@ static void note_following(const binder *work)
     if (sender->recorded_follows && !follows)
         sender->started = false;
     sender->recorded_follows = follows;
+    sender->lag = work->packet->binding.lag;
     sender->recorded_version = row->version;
 }
 
@@ -61,8 +79,9 @@ static void write_matrix(binder *work, bool with_relayed_rows)
 {
     const wire_matrix *matrix = &work->recorded->matrix;
     const wire_row own = work->own;
-    size_t start = ghost_wire_begin_matrix(&work->out, &own, matrix->heard);
     int column = ghost_wire_row_column(&own, work->game->test->id);
+    size_t start =
+        ghost_wire_begin_matrix(&work->out, &own, heard_with_echo(matrix->heard, column, &work->header));
     wire_reader rows = wire_reader_of(matrix->relayed);
     for (wire_relayed_row row; with_relayed_rows && ghost_wire_next_relayed_row(&rows, &matrix->row, &row);) {
         if (column >= 0 && !work->packet->binding.keep_rows) {
@@ -70,6 +89,7 @@ static void write_matrix(binder *work, bool with_relayed_rows)
             if (!owner)
                 continue;
             row.entries[column] = remote_peer_entry(work->game, owner, row.entries[column]);
+            bind_forwarded(owner, &own, row.entries, false);
         }
         ghost_wire_write_relayed_row(&work->out, &own, &row);
     }
@@ -135,7 +155,24 @@ static void write_member(binder *work, wire_member member)
     ghost_wire_write_member(&work->out, &member);
 }
 
-static wire_header bound_header(const binder *work)
+static void note_known_row(binder *work, const inbox_entry *echoed)
+{
+    wire_datagram datagram;
+    if (echoed && work->packet->binding.no_needless && ghost_wire_open(echoed->bytes, &datagram) == WIRE_OK &&
+        datagram.kind == WIRE_MATRIX)
+        work->known = datagram.matrix.row;
+}
+
+/* FORWARD-3 */
+static bool is_needless(const binder *work, const wire_signal *signal)
+{
+    int column =
+        signal->type == WIRE_MESSAGE ? ghost_wire_row_column(&work->known, signal->message.origin) : -1;
+    return column >= 0 && work->known.entries[column] != WIRE_NO_ENTRY &&
+           work->known.entries[column] >= signal->message.number;
+}
+
+static wire_header bound_header(binder *work)
 {
     wire_header header = work->recorded->header;
     header.echo_number = header.echo_timestamp = header.echo_held = 0;
@@ -146,16 +183,9 @@ static wire_header bound_header(const binder *work)
     remote_peer *sender = header.number ? caught_up(work, header.sender) : NULL;
     if (!sender)
         return header;
-    /* A datagram that was overtaken knows only what its sender knew when it left. */
-    ghost_time age =
-        wire_signed((uint32_t)(work->game->test->elapsed + work->packet->time) - header.timestamp);
-    ghost_time lag = lag_of(work, sender);
-    if (header.number < sender->highest_sent && age > lag)
-        lag = age;
-    if (header.number > sender->highest_sent)
-        sender->highest_sent = header.number;
-    remote_peer_echo(sender, work->recorded->kind == WIRE_MATRIX ? &work->own : NULL, work->packet->time, lag,
-                     &header);
+    wire_row *row = work->recorded->kind == WIRE_MATRIX ? &work->own : NULL;
+    note_known_row(
+        work, remote_peer_echo(work->game, sender, row, work->packet->time, lag_of(work, sender), &header));
     return header;
 }
 
@@ -177,7 +207,7 @@ static size_t rebuild(binder *work, uint8_t bytes[CASE_MAX_DATAGRAM], omission o
     else
         write_handshake(work);
     wire_each_signal(signal, work->recorded) {
-        if (omitted == OMIT_ALL_BUT_MESSAGES && signal->type != WIRE_MESSAGE)
+        if (is_needless(work, signal) || (omitted == OMIT_ALL_BUT_MESSAGES && signal->type != WIRE_MESSAGE))
             continue;
         if (signal->type == WIRE_MESSAGE || signal->type == WIRE_STATUS)
             write_once_bound(work, signal);

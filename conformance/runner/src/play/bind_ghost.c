@@ -40,16 +40,37 @@ static uint32_t choose_message(const player *game, const remote_peer *origin, co
     return number || !was_issued_by(game, oldest, latest) ? number : oldest;
 }
 
+/* For a sample that every implementation must be given. One that sends at once gets the lawful echo. One that
+ * holds messages back gets the oldest, which saves the later ones for later samples. */
+static uint32_t choose_for_fixed_sample(const player *game, const remote_peer *origin,
+                                        const wire_echo *recorded, uint32_t latest)
+{
+    uint32_t number = newest_between(game, origin->echoed, UINT32_MAX, latest - recorded->held);
+    if (number && game->issued.items[number].is_prompt && game->issued.items[number - 1].is_prompt)
+        return number;
+    number = oldest_above(game, origin->echoed);
+    /* STATE-5: it has issued this many, whether or not a row has shown them. */
+    ghost_time pings = game->now / game->test->subject.game.ping_deadline - 1;
+    return number || origin->echoed >= pings ? number : origin->echoed + 1;
+}
+
+static uint32_t choose(const player *game, const case_binding *binding, bool must_sample,
+                       const remote_peer *origin, const wire_echo *recorded, uint32_t latest)
+{
+    if (binding->fixed_samples)
+        return must_sample ? choose_for_fixed_sample(game, origin, recorded, latest) : origin->echoed;
+    /* Taking the oldest saves the later ones for later samples. */
+    return must_sample ? oldest_above(game, origin->echoed) : choose_message(game, origin, recorded, latest);
+}
+
 /* False if it is to be left out. */
 static bool move_echo(player *game, const case_packet *packet, size_t signal, remote_peer *origin,
                       wire_echo *echo)
 {
     uint32_t sample = (uint32_t)(game->test->elapsed + packet->time) - echo->timestamp - echo->held;
     uint32_t latest = game->clock_offset + (uint32_t)game->now - sample;
-    /* Taking the oldest saves the later ones for later samples. */
     bool must_sample = signal_is_in(packet->binding.sample, signal);
-    uint32_t number =
-        must_sample ? oldest_above(game, origin->echoed) : choose_message(game, origin, echo, latest);
+    uint32_t number = choose(game, &packet->binding, must_sample, origin, echo, latest);
     char time[DURATION_TEXT_SIZE];
     if (!number && must_sample)
         player_miss(game, "at %s peer %u had no new message to take a sample from",

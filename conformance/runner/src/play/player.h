@@ -25,7 +25,30 @@ typedef struct inbox_entry {
     ghost_time time;
     uint32_t number, timestamp;
     size_t first_message, end_message; /* those that it carried, as indexes into its recipient's `messages` */
+    wire_bytes bytes;
 } inbox_entry;
+
+/* What one of a recorded peer's datagrams showed of the implementation. */
+typedef struct link_state {
+    int64_t number;
+    uint32_t timestamp;
+    size_t echoed;    /* its place in the inbox, from 1; or 0 */
+    uint32_t arrival; /* of that, on the recorded peer's clock */
+    uint32_t entry;
+} link_state;
+
+typedef struct early_message {
+    int64_t number;
+} early_message;
+
+/* Another origin's messages, as a recorded peer has them. */
+typedef struct forwarded_queue {
+    ghost_peer_id origin;
+    case_ack ack;
+    bool is_shown;
+    int64_t entry;
+    LIST(early_message) early; /* by number */
+} forwarded_queue;
 
 /* A packet of the case, opened once for all that is asked of it as it falls due. */
 typedef struct opened_packet {
@@ -42,7 +65,9 @@ typedef struct remote_peer {
     LIST(inbox_entry) inbox;
     LIST(message_id) messages;
     size_t taken;          /* of the inbox */
-    uint32_t highest_sent; /* of its recorded datagrams so far */
+    LIST(link_state) sent; /* by number */
+    ghost_time lag;        /* of its last datagram, if that had its own */
+    LIST(forwarded_queue) queues;
 
     bool started;          /* it has a start mark */
     bool recorded_follows; /* in its last recorded datagram */
@@ -66,6 +91,7 @@ typedef struct given_cookie {
 
 typedef struct issued_message {
     bool seen, is_ghost;
+    bool is_prompt; /* it was sent as it was issued */
     uint32_t timestamp;
 } issued_message;
 
@@ -141,14 +167,28 @@ remote_peer *player_remote_peer(player *game, ghost_peer_id id);
 void player_set_condition(player *game, const case_condition *condition);
 /* Lets it take in what has reached it by now. */
 void remote_peer_catch_up(player *game, remote_peer *peer, ghost_time lag);
-/* Echoes the newest datagram that had reached it by this time, and that its row allows. `row` may be NULL. */
-void remote_peer_echo(const remote_peer *peer, const wire_row *row, ghost_time time, ghost_time lag,
-                      wire_header *header);
 /* WIRE_NO_ENTRY while it has to ask. */
 uint32_t remote_peer_entry(const player *game, remote_peer *peer, uint32_t recorded);
 /* Learns from a datagram of a tested peer. */
 void player_learn(player *game, const play_packet *packet, const wire_datagram *datagram);
 void player_free_remote_peers(player *game);
+
+/* link_echo.c. Echoes and returns the newest datagram that had reached it by this time, and that its row
+ * allows; or NULL. `row` may be NULL, and is set back if the datagram was overtaken. */
+const inbox_entry *remote_peer_echo(player *game, remote_peer *peer, wire_row *row, ghost_time time,
+                                    ghost_time lag, wire_header *header);
+/* With the bit of the tested peer's column, if it has one, made to agree with the echo. */
+uint64_t heard_with_echo(uint64_t heard, int column, const wire_header *header);
+
+/* forwarded.c */
+void remote_peer_find_queues(player *game, remote_peer *peer);
+/* NULL if the case leaves that entry as it was recorded. */
+forwarded_queue *remote_peer_queue(const remote_peer *peer, ghost_peer_id origin);
+void remote_peer_take_forwarded(player *game, remote_peer *peer, message_id message);
+uint32_t forwarded_queue_entry(forwarded_queue *queue, uint32_t recorded);
+
+/* withhold.c. The reply without what the settings withhold. */
+const adapter_reply *player_withhold(player *game, const adapter_reply *reply);
 
 /* clients.c. The first two learn from a handshake that the implementation sends, and one that it is sent. */
 void player_learn_handshake(player *game, const ghost_address *to, const wire_datagram *datagram);

@@ -3,6 +3,10 @@
 
 #include <stdlib.h>
 
+enum {
+    PROMPT = 2000
+};
+
 remote_peer *player_remote_peer(player *game, ghost_peer_id id)
 {
     for (remote_peer *peer = game->remote_peers; peer; peer = peer->next)
@@ -12,6 +16,7 @@ remote_peer *player_remote_peer(player *game, ghost_peer_id id)
     if (!added)
         return NULL;
     *added = (remote_peer){.next = game->remote_peers, .id = id, .condition.lag = CASE_DEFAULT_LAG};
+    remote_peer_find_queues(game, added);
     return game->remote_peers = added;
 }
 
@@ -21,6 +26,10 @@ void player_free_remote_peers(player *game)
         free(peer->inbox.items);
         free(peer->messages.items);
         free(peer->received.items);
+        free(peer->sent.items);
+        list_each(forwarded_queue, each, &peer->queues)
+            free(each->early.items);
+        free(peer->queues.items);
     }
 }
 
@@ -45,6 +54,7 @@ void remote_peer_catch_up(player *game, remote_peer *peer, ghost_time lag)
             break;
         for (size_t i = datagram->first_message; i < datagram->end_message; i++) {
             message_id message = peer->messages.items[i];
+            remote_peer_take_forwarded(game, peer, message);
             if (!is_followed(game, message.origin, message.number))
                 continue;
             if (list_reserve(&peer->received.items, &peer->received.capacity, message.number + 1,
@@ -57,38 +67,17 @@ void remote_peer_catch_up(player *game, remote_peer *peer, ghost_time lag)
     }
 }
 
-/* A peer whose row goes on lacking a message must have lost each datagram that carried it. */
-static bool was_lost(const remote_peer *peer, const inbox_entry *datagram, const wire_row *row)
-{
-    for (size_t i = datagram->first_message; row && i < datagram->end_message; i++) {
-        int column = ghost_wire_row_column(row, peer->messages.items[i].origin);
-        if (column >= 0 && row->entries[column] < peer->messages.items[i].number)
-            return true;
-    }
-    return false;
-}
-
-void remote_peer_echo(const remote_peer *peer, const wire_row *row, ghost_time time, ghost_time lag,
-                      wire_header *header)
-{
-    for (size_t i = peer->taken; i--;) {
-        const inbox_entry *echoed = &peer->inbox.items[i];
-        ghost_time held = time - echoed->time - lag;
-        if (held < 0 || was_lost(peer, echoed, row))
-            continue;
-        header->echo_number = echoed->number;
-        header->echo_timestamp = echoed->timestamp;
-        header->echo_held = (uint32_t)min_of(held, INT32_MAX);
-        return;
-    }
-}
-
 void player_set_condition(player *game, const case_condition *condition)
 {
     remote_peer *peer = player_remote_peer(game, condition->peer);
     if (!peer)
         return;
-    remote_peer_catch_up(game, peer, peer->condition.lag);
+    forwarded_queue *queue = remote_peer_queue(peer, condition->origin);
+    if (queue) {
+        queue->ack = condition->ack;
+        return;
+    }
+    remote_peer_catch_up(game, peer, max_of(peer->condition.lag, peer->lag));
     if (peer->condition.ack != CASE_ACK_HOLD)
         peer->held_entry = peer->entry;
     peer->condition = *condition;
@@ -139,6 +128,9 @@ static void learn_message(player *game, const wire_message *message)
     wire_reader payload = wire_reader_of(message->payload);
     issued->timestamp = wire_read_u32(&payload, "timestamp");
     uint32_t frame = wire_read_var32(&payload, 0, UINT32_MAX, "frame");
+    if (!issued->is_ghost)
+        issued->is_prompt =
+            wire_signed(game->clock_offset + (uint32_t)game->now - issued->timestamp) <= PROMPT;
     issued->is_ghost = message->channel == WIRE_CHANNEL_GHOST && wire_ok(&payload);
     if (issued->is_ghost && frame > game->frame)
         game->frame = frame;
@@ -155,8 +147,8 @@ static void add_to_inbox(player *game, remote_peer *peer, ghost_time time, const
     }
     inbox_entry *added = player_allocated(game, list_add(&peer->inbox));
     if (added)
-        *added = (inbox_entry){time, datagram->header.number, datagram->header.timestamp, first,
-                               peer->messages.count};
+        *added = (inbox_entry){time,  datagram->header.number, datagram->header.timestamp,
+                               first, peer->messages.count,    datagram->bytes};
 }
 
 void player_learn(player *game, const play_packet *packet, const wire_datagram *datagram)

@@ -262,7 +262,7 @@ static void step(schedule *run, ghost_time local_time)
     run->idle_steps += !command && !run->arriving.count;
     if (command)
         take_command(run, *command, reply);
-    take_reply(run, reply);
+    take_reply(run, player_withhold(game, reply));
 }
 
 /* When the case next has something for the implementation; this may be past. */
