@@ -80,7 +80,5 @@ void warm_up_plan(builder *build);
 /* outgoing_loss.c */
 void plan_outgoing_loss(builder *build, const recorded_peer *peer);
 void plan_forwardings(builder *build);
-/* The link's round trip by this datagram's echo, or 0. */
-ghost_time round_trip_of(const recorded_datagram *datagram);
 
 #endif

@@ -3,20 +3,11 @@
 #include "excerpt/builder.h"
 
 enum {
-    LONGEST_ROUND_TRIP = 60000000,
     /* A datagram is not called lost until it is this much later than a round trip allows. */
     MARGIN = 1000,
     /* After so long without the link, a peer whose entry still rises is served by a relay. */
     LONG_LOSS = 100000
 };
-
-ghost_time round_trip_of(const recorded_datagram *datagram)
-{
-    wire_header header = header_of(datagram);
-    ghost_time time = datagram->arrival - unwrap(header.echo_timestamp, datagram->arrival) - header.echo_held;
-    return header.echo_number && datagram->kind != ARRIVAL_LOST ? min_of(max_of(time, 1), LONGEST_ROUND_TRIP)
-                                                                : 0;
-}
 
 static int64_t entry_for_subject(const recording *game, const recorded_datagram *datagram)
 {

@@ -102,6 +102,26 @@ ghost_point away_from_subject(const warm_up_member *self, ghost_point from, int6
     return from;
 }
 
+/* For a member whose place is unknown: out of the way, unless the subject next boots it from this basis. */
+static int64_t distance_of_unseen(const warm_up_member *self)
+{
+    const builder *build = self->past->build;
+    const ghost_game *game = &build->game->parameters;
+    const recorded_peer *subject = build->game->subject;
+    list_each(recorded_message, own, &subject->messages) {
+        wire_ghost_message ghost;
+        const wire_grounds *drop =
+            read_ghost(subject, own, &ghost) ? ghost_wire_grounds_for(&ghost, self->member->id) : NULL;
+        if (!drop || drop->type != WIRE_DROP || unwrap(ghost.timestamp, own->seen) < build->begin)
+            continue;
+        if (!wire_grounds_are_boot(drop) || drop->basis != self->anchor_frame)
+            break;
+        int64_t reach = drop->reason == GHOST_REASON_PROFILE ? game->boot_radius : game->radius;
+        return reach + game->radius * ((int64_t)drop->frame - drop->basis) - game->radius / 2;
+    }
+    return game->boot_radius + game->radius * (max_of(self->past->own.frame - self->anchor_frame, 0) + 2);
+}
+
 static void find_anchor(warm_up_member *self)
 {
     bool has_last = false;
@@ -115,11 +135,8 @@ static void find_anchor(warm_up_member *self)
     }
     self->anchor_frame = self->is_active ? (basis ? basis : self->past->own.frame) : 0;
     self->anchor.counter = (uint32_t)self->anchor_frame;
-    const ghost_game *game = &self->past->build->game->parameters;
     if (!has_place && self->is_active)
-        self->anchor.position = away_from_subject(
-            self, self->past->place,
-            game->boot_radius + game->radius * (max_of(self->past->own.frame - self->anchor_frame, 0) + 2));
+        self->anchor.position = away_from_subject(self, self->past->place, distance_of_unseen(self));
 }
 
 static void find_samples(warm_up_member *self)

@@ -25,6 +25,7 @@ typedef struct search {
     recording *game;
     const recorded_peer *member;
     LIST(sent_copy) copies; /* that the subject sent the member, by key */
+    ghost_time round_trip;  /* of the link, by the member's last datagram */
     progress *queues;       /* for each of the recording's peers */
 } search;
 
@@ -85,7 +86,8 @@ static bool follow(search *state, progress *queue, const recorded_peer *origin, 
     note_lack(queue, origin, time);
     bool rises = entry > queue->entry;
     bool is_cut_off = !is_heard || time - queue->asked_at < RELAY_SPAN;
-    bool is_sent = was_sent(state, origin->id, queue->entry, max_of(entry, queue->entry + 1), time);
+    bool is_sent =
+        was_sent(state, origin->id, queue->entry, max_of(entry, queue->entry + 1), time - state->round_trip);
     bool is_stalled = time - queue->lacking_since > game->parameters.forward_deadline;
     if (!queue->open && (is_stalled || (rises && is_cut_off && is_sent))) {
         forwarding *added = list_add(&game->forwardings);
@@ -154,6 +156,7 @@ static bool follow_member(search *state)
             ghost_wire_open(each->bytes, &opened) != WIRE_OK || opened.kind != WIRE_MATRIX)
             continue;
         latest = each->arrival;
+        state->round_trip = round_trip_of(each);
         if (!follow_row(state, &opened, latest))
             return false;
     }

@@ -221,5 +221,7 @@ bool find_forwardings(recording *game);
 
 /* timing.c. Moves an estimated arrival so that it is no later than `by`, and is `by` if `exactly`. */
 void timing_bring_forward(recorded_datagram *datagram, ghost_time by, bool exactly);
+/* The link's round trip by this datagram's echo, or 0. */
+ghost_time round_trip_of(const recorded_datagram *datagram);
 
 #endif

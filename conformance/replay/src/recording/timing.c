@@ -7,7 +7,8 @@
 
 enum {
     /* Game clocks agree better than this, so a larger difference is a jump of the capture's. */
-    JUMP = 500000
+    JUMP = 500000,
+    LONGEST_ROUND_TRIP = 60000000
 };
 
 static void read_echoes(recorded_peer *peer)
@@ -115,4 +116,12 @@ void timing_bring_forward(recorded_datagram *datagram, ghost_time by, bool exact
 {
     datagram->kind = ARRIVAL_ESTIMATED;
     datagram->arrival = exactly ? by : min_of(max_of(datagram->arrival, datagram->absent_until + 1), by);
+}
+
+ghost_time round_trip_of(const recorded_datagram *datagram)
+{
+    wire_header header = header_of(datagram);
+    ghost_time time = datagram->arrival - unwrap(header.echo_timestamp, datagram->arrival) - header.echo_held;
+    return header.echo_number && datagram->kind != ARRIVAL_LOST ? min_of(max_of(time, 1), LONGEST_ROUND_TRIP)
+                                                                : 0;
 }

@@ -4,12 +4,12 @@
 #include "trial/incident.h"
 
 enum {
-    /* Of recorded play before the incident. A longer one leaves less to the warm-up. */
-    FIRST_LEAD = 1000000,
-    LEAD_GROWTH = 4,
-    LONGEST_LEAD = 16000000,
     MOST_INCIDENTS_TRIED = 8
 };
+
+/* Of recorded play before the incident. A longer one leaves less to the warm-up. A shorter one lets the
+ * warm-up draw on more of a capture that starts in mid-game. */
+static const ghost_time leads[] = {1250000, 4000000, 16000000, 500000, 150000, 30000};
 
 /* What a case is to be about. */
 typedef struct target {
@@ -180,15 +180,14 @@ static bool keep_target(attempt *work, bool keeps_data)
     ghost_time time = work->about.time;
     excerpt part = {.anonymous = !keeps_data, .until = time == FAR_AHEAD ? 0 : time + 2 * deadline};
     for (sample_choice choice = 0; choice < SAMPLE_CHOICE_COUNT; choice++) {
-        for (ghost_time lead = FIRST_LEAD; lead <= LONGEST_LEAD; lead *= LEAD_GROWTH) {
+        ghost_time tried = FAR_AHEAD;
+        for (size_t i = 0; i < sizeof leads / sizeof *leads; i++) {
             if (signals_stop_requested())
                 return error_set(work->error, "interrupted");
-            part.from =
-                time == FAR_AHEAD || time - lead - deadline <= game->begin ? 0 : time - lead - deadline;
-            if (try_excerpt(work, &part, choice))
+            part.from = time == FAR_AHEAD || time - leads[i] <= game->begin ? 0 : time - leads[i];
+            if (part.from != tried && try_excerpt(work, &part, choice))
                 return true;
-            if (!part.from)
-                break;
+            tried = part.from;
         }
     }
     return false;

@@ -57,8 +57,11 @@ static uint32_t choose_for_fixed_sample(const player *game, const remote_peer *o
 static uint32_t choose(const player *game, const case_binding *binding, bool must_sample,
                        const remote_peer *origin, const wire_echo *recorded, uint32_t latest)
 {
+    if (binding->fixed_samples && must_sample)
+        return choose_for_fixed_sample(game, origin, recorded, latest);
+    /* One that was overtaken is consumed first, and would take the sample of the one that overtook it. */
     if (binding->fixed_samples)
-        return must_sample ? choose_for_fixed_sample(game, origin, recorded, latest) : origin->echoed;
+        return recorded->number < origin->recorded_echo ? 0 : origin->echoed;
     /* Taking the oldest saves the later ones for later samples. */
     return must_sample ? oldest_above(game, origin->echoed) : choose_message(game, origin, recorded, latest);
 }
