@@ -150,7 +150,7 @@ class Refusals(ReplayTest):
         (self.folder / "field.pcapng").write_bytes(forms.plain(game()))
         for options, words in ((("--save", "field"), "would overwrite"),
                                (("--write", "field.pcapng"), "would overwrite"),
-                               (("--at", 5), "needs --save"), (("--game", "xyz"), "--game"),
+                               (("--keep-data",), "needs --save"), (("--at", 5, "--from", 9), "is outside"), (("--game", "xyz"), "--game"),
                                (("--from", 9, "--to", 3), "--to is before")):
             self.assert_refused(self.conform("replay", "field.pcapng", "--as", 1, *options), words)
         self.assert_refused(self.conform("replay", "field.pcapng"), "--as PEER")

@@ -7,7 +7,8 @@
 
 enum {
     LINE_SIZE = 256,
-    PROMPT = 2000
+    PROMPT = 2000,
+    REMOVAL_LATITUDE = 1000000 /* CELL-3 and MEMBER-8 */
 };
 
 static bool add_line(test_case *test, ghost_time from, ghost_time until, const char *format, ...)
@@ -151,12 +152,42 @@ bool turns_on_samples(const decision *each)
     return each->kind != GHOST_EVENT_MESSAGE && each->kind != GHOST_EVENT_BAN;
 }
 
+ghost_time latitude_of(const decision *each)
+{
+    return each->reason == GHOST_REASON_CELL || each->reason == GHOST_REASON_LEAVE ? REMOVAL_LATITUDE : 0;
+}
+
+/* A peer that removes the member later may first have booted it, or see it come back. */
+static bool expect_drop_on_removal(test_case *test, const decision *wanted)
+{
+    ghost_time from = wanted->time - test->elapsed;
+    ghost_time until = min_of(from + latitude_of(wanted), test->end);
+    const char *reason = ghost_reason_name(wanted->reason);
+    return add_line(test, from, until, "given event removed peer=%u reason=%s", wanted->peer, reason) &&
+           add_line(test, from, until, "given no event drop peer=%u reason!=%s", wanted->peer, reason) &&
+           add_line(test, from, until, "expect event drop peer=%u reason=%s", wanted->peer, reason);
+}
+
+/* A peer that kept the member through a short absence knows more of it. */
+static bool add_removals(test_case *test, const play_result *lawful, const decision *wanted)
+{
+    ghost_time time = wanted->time - test->elapsed;
+    size_t count = 0;
+    list_each(play_note, each, &lawful->notes)
+        count +=
+            each->time < time && each->event.kind == GHOST_EVENT_REMOVED && each->event.peer == wanted->peer;
+    return !count || add_line(test, 0, time - 1, "given %zux event removed peer=%u", count, wanted->peer);
+}
+
 bool expect_decision(test_case *test, const play_result *lawful, const decision *wanted, bool is_due)
 {
     decision_list made = {0};
     bool written = !turns_on_samples(wanted) ||
-                   (list_decisions(test, lawful, &made) && add_premises(test, lawful, &made, wanted->time));
+                   (list_decisions(test, lawful, &made) && add_premises(test, lawful, &made, wanted->time) &&
+                    add_removals(test, lawful, wanted));
     free(made.items);
+    if (is_due && latitude_of(wanted))
+        return written && expect_drop_on_removal(test, wanted);
     return written && add_decision_line(test, is_due ? "expect" : "expect no", wanted);
 }
 

@@ -135,9 +135,8 @@ static bool prove(const attempt *work)
 static bool calls_for_decision(const target *about)
 {
     requirement_id id = about->requirement;
-    return about->is_violation ? id == REQ_BOOT_1 || id == REQ_RESPAWN_1 || id == REQ_BAN_1 ||
-                                     id == REQ_BAN_2 || id == REQ_BOOT_3
-                               : true;
+    return !about->is_violation || id == REQ_BOOT_1 || id == REQ_BOOT_3 || id == REQ_RESPAWN_1 ||
+           id == REQ_BAN_1 || id == REQ_BAN_2;
 }
 
 /* Other samples can move a decision, and with it the messages that later samples need, so it takes two
@@ -178,7 +177,9 @@ static bool keep_target(attempt *work, bool keeps_data)
     const recording *game = work->trusted->game;
     ghost_time deadline = game->parameters.forward_deadline;
     ghost_time time = work->about.time;
-    excerpt part = {.anonymous = !keeps_data, .until = time == FAR_AHEAD ? 0 : time + 2 * deadline};
+    ghost_time latitude = work->about.recorded ? latitude_of(work->about.recorded) : 0;
+    excerpt part = {.anonymous = !keeps_data,
+                    .until = time == FAR_AHEAD ? 0 : time + latitude + 2 * deadline};
     for (sample_choice choice = 0; choice < SAMPLE_CHOICE_COUNT; choice++) {
         ghost_time tried = FAR_AHEAD;
         for (size_t i = 0; i < sizeof leads / sizeof *leads; i++) {
