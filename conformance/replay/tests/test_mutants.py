@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
 """What `replay`, `explore` and `interop` make of faulty implementations."""
 import functools
+import json
 import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-from programs import BUILD, SOURCE
-from recordings import PYTHON_PEER, REFERENCE, FolderTest, from_mid_game, peer_on, simulate, tampered, thinned
+from programs import BUILD, SOURCE, run
+from recordings import (PYTHON_PEER, REFERENCE, FolderTest, forms, frames, from_mid_game, peer_on, simulate,
+                        tampered, thinned)
 
 sys.path.append(str(SOURCE / "conformance/mutants"))
 from mutation.building import PROGRAM, Build  # noqa: E402
@@ -53,6 +55,33 @@ class Mutants(FolderTest):
         for lawful in (REFERENCE, PYTHON_PEER):
             report = self.conform("run", case, command=lawful)
             self.assertEqual(report["status"], 0, report["text"])
+
+    def test_the_samples_fail_the_matching_mutants(self):
+        for sample, peer, name, requirement in (("relay", 2, "forward/never-forwards", "FORWARD-1"),
+                                                ("boot", 1, "boot/never-boots", "BOOT-1"),
+                                                ("boot", 2, "respawn/only-at-the-first-frame", "RESPAWN-1")):
+            with self.subTest(name):
+                report = self.conform("replay", SOURCE / f"pcaps/samples/{sample}.pcapng", "--as", peer,
+                                      command=[mutant(name), "adapter"])
+                self.assertIn(requirement, broken(report))
+
+    def test_a_lawful_peers_capture_fails_the_mutant_and_so_does_its_saved_case(self):
+        for name, requirement, scenario in (FAULTS[0], *FAULTS[2:]):
+            host = simulate(scenario, "--host", 2)
+            with self.subTest(name):
+                late = from_mid_game(host, 1_000_000)
+                report = self.replay(late, peer_on(host, 2), "--save", "kept", "--force",
+                                     command=[mutant(name), "adapter"])
+                self.assertIn(requirement, broken(report))
+                self.assert_tells_them_apart("kept.case", name, requirement)
+
+    def test_a_failure_of_i3p_shows_lawful_others(self):
+        """Without its comments, so that `check` judges every peer."""
+        self.conform("replay", SOURCE / "pcaps/samples/relay.pcapng", "--as", 2, "--write", "exchange",
+                     command=[mutant("forward/never-forwards"), "adapter"])
+        (self.folder / "bare").write_bytes(forms.plain(frames.datagrams_of(self.folder / "exchange")))
+        found = json.loads(run("ghost-conform", "check", self.folder / "bare", "--json", "-").stdout)
+        self.assertEqual({(each["peer"], each["requirement"]) for each in found["violations"]}, {(2, "FORWARD-1")})
 
     def test_a_case_saved_from_a_poor_capture_fails_the_mutant_alone(self):
         for name, requirement, scenario in FAULTS:

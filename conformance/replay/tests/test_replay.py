@@ -3,6 +3,7 @@
 import functools
 import unittest
 
+from portability import incidents
 from programs import SOURCE, run
 from recordings import (PYTHON_PEER, FolderTest, forms, frames, from_mid_game, peer_on, sender, simulate,
                         thinned)
@@ -135,6 +136,27 @@ class Captures(ReplayTest):
                 self.assertEqual(status, 1 if sample.stem == "cheat" else 0)
                 self.assertEqual(self.conform("replay", sample, "--as", 2)["status"], 0)
 
+    def test_it_says_what_it_put_to_the_test(self):
+        relay = ("replay", SOURCE / "pcaps/samples/relay.pcapng", "--as", 2)
+        report = self.conform(*relay)
+        case = report["cases"][0]
+        self.assertEqual(case["incident"]["tested"], ["FORWARD-1"])
+        self.assertLessEqual({"FORWARD-1", "FORWARD-2", "DELIVER-1"}, set(case["tested"]))
+        self.assertIn("Put to the test, of the incident: FORWARD-1.", report["text"])
+        before_the_cut = self.conform(*relay, "--to", 150)["cases"][0]
+        self.assertIsNone(before_the_cut["incident"])
+        self.assertNotIn("FORWARD-1", before_the_cut["tested"])
+
+    def test_the_limit_counts_the_signals_of_each_datagram(self):
+        """Each is an empty message in 6 bytes, and takes more than that to list."""
+        first = next(d for d in game(host=2, scenario=I3P_ALONE) if d.payload[34] == 0x81 and sender(d) != self.peer)
+        head = first.payload[:36 + first.payload[35]]
+        body = head + (b"\x82\x04" + head[10:12] + b"\x01\x00") * ((1200 - len(head)) // 6)
+        body = body[:4] + len(body).to_bytes(2, "big") + body[6:]
+        crowded = [first._replace(payload=body[:14] + number.to_bytes(4, "big") + body[18:])
+                   for number in range(1, 40_000)]
+        self.assert_refused(self.replay(crowded, int.from_bytes(head[12:14], "big")), "limit of 256 MiB")
+
 
 class Refusals(ReplayTest):
     def test_a_peer_whose_incoming_traffic_is_missing(self):
@@ -181,6 +203,40 @@ class Saving(ReplayTest):
         case.write_text(case.read_text().replace("expect event drop", "expect no event drop"))
         self.assert_refused(self.replay(game(host=2), self.peer, "--save", "my cases/boot"), "--force")
         self.assertEqual(self.conform("run", "my cases")["status"], 1)
+
+    def test_each_decision_that_at_names_is_saved_with_its_reason_and_suits_every_pace(self):
+        capture = self.folder / "game.pcap"
+        capture.write_bytes(forms.plain(from_mid_game(game(host=2), 700_000)))
+        labels = {"profile": "BOOT-1", "wait": "BOOT-3"}
+        found = incidents(capture, self.peer)
+        self.assertGreaterEqual(len(found), 2)
+        for packet, (words, *_) in found.items():
+            self.conform("replay", capture, "--as", self.peer, "--at", packet, "--save", f"cases/{packet}")
+            text = (self.folder / f"cases/{packet}.case").read_text()
+            self.assertEqual(text.count(" expect "), 1, text)
+            self.assertIn(f"expect {words} ", text)
+            self.assertIn(f"tests {labels.get(words.partition('reason=')[2], 'RESPAWN-1')}\n", text)
+        for pace in ("normal", "lazy"):
+            report = self.conform("run", "--quick", "cases", command=[*PYTHON_PEER, "--pace", pace])
+            self.assertEqual(report["status"], 0, report["text"])
+
+    def test_the_default_is_the_boot_wherever_the_capture_starts(self):
+        for start in (300_000, 600_000, 900_000):
+            self.replay(from_mid_game(game(host=2), start), self.peer, "--save", "kept", "--force")
+            text = (self.folder / "kept.case").read_text()
+            self.assertRegex(text, r"tests BOOT-[13]\n(.*\n)*.* expect event drop peer=\d reason=(profile|wait)")
+            self.assertNotIn("expect no", text)
+
+    def test_an_incident_that_does_not_come_about_is_no_pass_and_is_not_saved(self):
+        """The capture starts too late in the wait for the replay to begin before it."""
+        boot = ("replay", SOURCE / "pcaps/samples/boot.pcapng", "--as", 2, "--from", 555, "--at", 568)
+        report = self.conform(*boot, "--save", "kept")
+        self.assertEqual((report["status"], report["cases"][0]["verdict"]), (2, "error"), report["text"])
+        incident = report["cases"][0]["incident"]
+        self.assertEqual((incident["requirements"], incident["tested"]), (["BOOT-3"], []))
+        self.assertIn("Not put to the test, of the incident: BOOT-3", report["text"])
+        self.assertIn("no case is saved", report["text"])
+        self.assertFalse((self.folder / "kept.case").exists())
 
     def test_nothing_private_is_saved(self):
         host = game("trust signed\n", 2)

@@ -158,37 +158,48 @@ ghost_time latitude_of(const decision *each)
 }
 
 /* A peer that removes the member later may first have booted it, or see it come back. */
-static bool expect_drop_on_removal(test_case *test, const decision *wanted)
+static bool expect_drop_on_removal(test_case *test, const play_result *lawful, const decision_list *made,
+                                   const decision *wanted)
 {
-    ghost_time from = wanted->time - test->elapsed;
-    ghost_time until = min_of(from + latitude_of(wanted), test->end);
+    ghost_time earliest = wanted->time - latitude_of(wanted);
+    list_each(decision, each, made)
+        if (each->kind == GHOST_EVENT_RESPAWN && each->peer == wanted->peer && each->time <= wanted->time)
+            earliest = max_of(earliest, min_of(each->time + 1, wanted->time));
+    ghost_time from = earliest - test->elapsed;
+    ghost_time until = min_of(wanted->time + latitude_of(wanted) - test->elapsed, test->end);
     const char *reason = ghost_reason_name(wanted->reason);
-    return add_line(test, from, until, "given event removed peer=%u reason=%s", wanted->peer, reason) &&
+    return add_premises(test, lawful, made, earliest) &&
+           add_line(test, from, until, "given event removed peer=%u reason=%s", wanted->peer, reason) &&
            add_line(test, from, until, "given no event drop peer=%u reason!=%s", wanted->peer, reason) &&
            add_line(test, from, until, "expect event drop peer=%u reason=%s", wanted->peer, reason);
 }
 
-/* A peer that kept the member through a short absence knows more of it. */
-static bool add_removals(test_case *test, const play_result *lawful, const decision *wanted)
+/* CELL-3 lets a peer remove a member that another keeps through a short absence. */
+static bool add_removals(test_case *test, const play_result *lawful, ghost_peer_id peer,
+                         const decision *wanted)
 {
-    ghost_time time = wanted->time - test->elapsed;
+    ghost_time until =
+        wanted->time - test->elapsed + (wanted->to ? (ghost_time)test->subject.game.forward_deadline : -1);
     size_t count = 0;
     list_each(play_note, each, &lawful->notes)
-        count +=
-            each->time < time && each->event.kind == GHOST_EVENT_REMOVED && each->event.peer == wanted->peer;
-    return !count || add_line(test, 0, time - 1, "given %zux event removed peer=%u", count, wanted->peer);
+        count += each->time <= until && each->event.kind == GHOST_EVENT_REMOVED && each->event.peer == peer;
+    return !peer || !test->subject.game.cell_size ||
+           add_line(test, 0, until, "given %zux event removed peer=%u", count, peer);
 }
 
 bool expect_decision(test_case *test, const play_result *lawful, const decision *wanted, bool is_due)
 {
     decision_list made = {0};
-    bool written = !turns_on_samples(wanted) ||
-                   (list_decisions(test, lawful, &made) && add_premises(test, lawful, &made, wanted->time) &&
-                    add_removals(test, lawful, wanted));
-    free(made.items);
+    bool written = list_decisions(test, lawful, &made);
     if (is_due && latitude_of(wanted))
-        return written && expect_drop_on_removal(test, wanted);
-    return written && add_decision_line(test, is_due ? "expect" : "expect no", wanted);
+        written = written && expect_drop_on_removal(test, lawful, &made, wanted);
+    else
+        written = written && (!turns_on_samples(wanted) || add_premises(test, lawful, &made, wanted->time)) &&
+                  add_removals(test, lawful, wanted->peer, wanted) &&
+                  add_removals(test, lawful, wanted->to, wanted) &&
+                  add_decision_line(test, is_due ? "expect" : "expect no", wanted);
+    free(made.items);
+    return written;
 }
 
 static bool expect_one_of(test_case *test, const play_result *lawful, const decision *due,

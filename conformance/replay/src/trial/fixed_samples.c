@@ -26,8 +26,9 @@ typedef struct fixer {
     const recording *game;
     test_case *test;
     sample_choice choice;
-    instant_list issues; /* when any implementation issues a message, at the latest */
-    echo_state *origins; /* for each of the recording's peers */
+    instant_list issues;   /* when any implementation issues a message, at the latest */
+    instant_list arrivals; /* of the datagrams so far that have a message */
+    echo_state *origins;   /* for each of the recording's peers */
 } fixer;
 
 static bool read_ghost_signal(const wire_signal *signal, wire_ghost_message *ghost)
@@ -88,11 +89,11 @@ static bool takes_sample(const fixer *work, echo_state *origin, const wire_echo 
         return false;
     size_t next = list_rank(issues, time, origin->used_until);
     ghost_time issued = next < issues->count ? issues->items[next].time : FAR_AHEAD;
-    /* A peer that holds its messages back still shows them in its row (LINK-5). */
-    int64_t shown = max_of((int64_t)list_rank(issues, time, time - game->ack_deadline - 1),
-                           time / game->ping_deadline - 1);
+    /* A peer that holds its messages back still shows them in the row that answers a message (LINK-5). */
+    size_t answered = list_rank(&work->arrivals, time, time - game->ack_deadline - 1);
+    size_t shown = answered ? list_rank(issues, time, work->arrivals.items[answered - 1].time - 1) : 0;
     if ((work->choice != SAMPLES_AS_RECORDED && issued >= time) ||
-        (work->choice == SAMPLES_FOR_ANY_PACE && (int64_t)origin->samples >= shown))
+        (work->choice == SAMPLES_FOR_ANY_PACE && origin->samples >= shown))
         return false;
     ghost_time echoed = unwrap(echo->timestamp, work->test->elapsed + time) - work->test->elapsed;
     *origin = (echo_state){echo->number, origin->samples + 1, max_of(issued, min_of(echoed, time - 1))};
@@ -101,12 +102,13 @@ static bool takes_sample(const fixer *work, echo_state *origin, const wire_echo 
 
 /* A message is bound when its first copy arrives, so an echo that is passed over is not taken from a later
  * copy. */
-static void fix_packet(const fixer *work, case_packet *packet)
+static bool fix_packet(fixer *work, case_packet *packet)
 {
     wire_datagram datagram;
     wire_ghost_message ghost;
-    if (ghost_wire_open(packet->bytes, &datagram) != WIRE_OK)
-        return;
+    if (ghost_wire_open(packet->bytes, &datagram) != WIRE_OK ||
+        !ghost_wire_find_signal(&datagram, WIRE_MESSAGE))
+        return true;
     packet->binding.sample = 0;
     wire_each_signal(signal, &datagram) {
         size_t index = (size_t)(signal - datagram.signals) + 1;
@@ -123,6 +125,10 @@ static void fix_packet(const fixer *work, case_packet *packet)
             packet->binding.sample |= bit;
         origin->recorded = (uint32_t)max_of(origin->recorded, echo->number);
     }
+    instant *arrival = list_add(&work->arrivals);
+    if (arrival)
+        arrival->time = packet->time;
+    return arrival != NULL;
 }
 
 bool fix_samples(const recording *game, test_case *test, const play_result *lawful, sample_choice choice)
@@ -133,9 +139,10 @@ bool fix_samples(const recording *game, test_case *test, const play_result *lawf
                   .origins = calloc(game->peers.count, sizeof *work.origins)};
     bool fixed = work.origins && list_issues(&work, lawful);
     for (size_t i = 0; fixed && i < test->packets.count; i++)
-        fix_packet(&work, &test->packets.items[i]);
+        fixed = fix_packet(&work, &test->packets.items[i]);
     free(work.origins);
     free(work.issues.items);
+    free(work.arrivals.items);
     return fixed;
 }
 

@@ -77,7 +77,7 @@ void shrink_case(const replayer *replay, fault *shown, trial *kept);
 /* expectations.c. They add lines that `lawful` meets. */
 bool expect_unlike_fault(trial *kept, const fault *shown, const play_result *lawful);
 bool expect_decision(test_case *test, const play_result *lawful, const decision *wanted, bool is_due);
-/* How much later a lawful peer may make it. */
+/* How much sooner or later a lawful peer may make it. */
 ghost_time latitude_of(const decision *each);
 /* Whether profiles, and so the pace of an implementation, bear on it. */
 bool turns_on_samples(const decision *each);

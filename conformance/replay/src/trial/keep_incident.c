@@ -172,26 +172,50 @@ static bool try_excerpt(attempt *work, const excerpt *part, sample_choice choice
     return write_case(work) && prove(work);
 }
 
-static bool keep_target(attempt *work, bool keeps_data)
+static bool try_leads(attempt *work, excerpt part, sample_choice choice)
 {
-    const recording *game = work->trusted->game;
-    ghost_time deadline = game->parameters.forward_deadline;
     ghost_time time = work->about.time;
-    ghost_time latitude = work->about.recorded ? latitude_of(work->about.recorded) : 0;
-    excerpt part = {.anonymous = !keeps_data,
-                    .until = time == FAR_AHEAD ? 0 : time + latitude + 2 * deadline};
-    for (sample_choice choice = 0; choice < SAMPLE_CHOICE_COUNT; choice++) {
-        ghost_time tried = FAR_AHEAD;
-        for (size_t i = 0; i < sizeof leads / sizeof *leads; i++) {
-            if (signals_stop_requested())
-                return error_set(work->error, "interrupted");
-            part.from = time == FAR_AHEAD || time - leads[i] <= game->begin ? 0 : time - leads[i];
-            if (part.from != tried && try_excerpt(work, &part, choice))
-                return true;
-            tried = part.from;
-        }
+    ghost_time tried = FAR_AHEAD;
+    for (size_t i = 0; i < sizeof leads / sizeof *leads; i++) {
+        if (signals_stop_requested())
+            return error_set(work->error, "interrupted");
+        part.from = time == FAR_AHEAD || time - leads[i] <= work->trusted->game->begin ? 0 : time - leads[i];
+        if (part.from != tried && try_excerpt(work, &part, choice))
+            return true;
+        tried = part.from;
     }
     return false;
+}
+
+/* Implementations differ on when a member that moves away is removed (CELL-3), so a case is better without
+ * it. */
+static bool try_without_bystanders(attempt *work, excerpt part)
+{
+    const recording *game = work->trusted->game;
+    const decision *recorded = work->about.recorded;
+    ghost_peer_id *absent =
+        recorded && game->parameters.cell_size ? calloc(game->peers.count, sizeof *absent) : NULL;
+    if (!absent)
+        return false;
+    part.absent = absent;
+    list_each(peer_slot, slot, &game->peers)
+        if (is_other(game, slot->peer) && slot->id != recorded->peer && slot->id != recorded->to)
+            absent[part.absent_count++] = slot->peer->id;
+    bool is_kept = try_leads(work, part, SAMPLES_FOR_ANY_PACE);
+    free(absent);
+    return is_kept;
+}
+
+static bool keep_target(attempt *work, bool keeps_data)
+{
+    const target *about = &work->about;
+    ghost_time after = 2 * (ghost_time)work->trusted->game->parameters.forward_deadline +
+                       (about->recorded ? latitude_of(about->recorded) : 0);
+    excerpt part = {.anonymous = !keeps_data, .until = about->time == FAR_AHEAD ? 0 : about->time + after};
+    bool is_kept = try_without_bystanders(work, part);
+    for (sample_choice choice = 0; !is_kept && choice < SAMPLE_CHOICE_COUNT; choice++)
+        is_kept = try_leads(work, part, choice);
+    return is_kept;
 }
 
 static target target_of_violation(const recorded_incident *found, ghost_time reach)

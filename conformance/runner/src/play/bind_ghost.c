@@ -48,10 +48,7 @@ static uint32_t choose_for_fixed_sample(const player *game, const remote_peer *o
     uint32_t number = newest_between(game, origin->echoed, UINT32_MAX, latest - recorded->held);
     if (number && game->issued.items[number].is_prompt && game->issued.items[number - 1].is_prompt)
         return number;
-    number = oldest_above(game, origin->echoed);
-    /* STATE-5: it has issued this many, whether or not a row has shown them. */
-    ghost_time pings = game->now / game->test->subject.game.ping_deadline - 1;
-    return number || origin->echoed >= pings ? number : origin->echoed + 1;
+    return oldest_above(game, origin->echoed);
 }
 
 static uint32_t choose(const player *game, const case_binding *binding, bool must_sample,
