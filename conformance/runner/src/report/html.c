@@ -73,7 +73,7 @@ static void write_failures(FILE *out, const play_result *result, bool consequenc
         if (report_is_consequence(result, failure) != consequences)
             continue;
         if (consequences && !is_open)
-            fputs("<details><summary>Later, and perhaps only as a result</summary>\n", out);
+            fputs("<details><summary>Perhaps only as a result</summary>\n", out);
         is_open = consequences;
         char time[HTML_TIME_SIZE];
         fprintf(out, "<p><span class=\"%s\">", consequences ? "untested" : "fail");

@@ -93,7 +93,7 @@ void report_print_details(FILE *out, const report_case *entry)
     }
     if (hidden)
         fprintf(out, "  Further violations of the same: %" PRIu64 "\n", hidden);
-    print_requirements(out, "Later, and perhaps only as a result:", follows);
+    print_requirements(out, "Perhaps only as a result:", follows);
     if (*result->reason.text)
         fprintf(out, "  %s\n", result->reason.text);
     if (result->log && *result->log)
