@@ -122,7 +122,7 @@ void add_request(script_state *script, draft *datagram)
     int cookie = value ? words_choice(line, value, cookies) : CASE_COOKIE_GIVEN;
     bool has_cookie = cookie <= CASE_COOKIE_OTHER;
     wire_handshake request = handshake_of(joins ? WIRE_JOIN : WIRE_REFRESH, nonce_owner, has_cookie);
-    if (nonce.size == WIRE_NONCE_SIZE)
+    if (nonce.data && nonce.size == WIRE_NONCE_SIZE)
         memcpy(request.nonce, nonce.data, WIRE_NONCE_SIZE);
     else if (nonce.data)
         words_fail(line, "a nonce has %d bytes", WIRE_NONCE_SIZE);
