@@ -51,9 +51,10 @@ def broken(report):
 
 class Mutants(FolderTest):
     def assert_tells_them_apart(self, case, name, requirement):
-        self.assertIn(requirement, broken(self.conform("run", case, command=[mutant(name), "adapter"])))
+        faulty = self.conform("run", "--quick", case, command=[mutant(name), "adapter"])
+        self.assertIn(requirement, broken(faulty))
         for lawful in (REFERENCE, PYTHON_PEER):
-            report = self.conform("run", case, command=lawful)
+            report = self.conform("run", "--quick", case, command=lawful)
             self.assertEqual(report["status"], 0, report["text"])
 
     def test_the_samples_fail_the_matching_mutants(self):
@@ -99,9 +100,9 @@ class Mutants(FolderTest):
         faulty = tampered("misreport", lazy)
         host = simulate(SLOW_SPELLS, "--host", 2)
         self.replay(host, peer_on(host, 2), "--save", "kept", command=faulty)
-        self.assertIn("LOCKSTEP-5", broken(self.conform("run", "kept.case", command=faulty)))
+        self.assertIn("LOCKSTEP-5", broken(self.conform("run", "--quick", "kept.case", command=faulty)))
         for lawful in (lazy, REFERENCE):
-            report = self.conform("run", "kept.case", command=lawful)
+            report = self.conform("run", "--quick", "kept.case", command=lawful)
             self.assertEqual(report["status"], 0, report["text"])
 
     def test_explore_finds_and_shrinks(self):
@@ -113,7 +114,7 @@ class Mutants(FolderTest):
                 saved = self.folder / report["cases"][-1]["saved"]
                 self.assertLess(saved.with_suffix(".pcapng").stat().st_size, 10_000)
                 self.assert_tells_them_apart(saved, name, requirement)
-                lazy = self.conform("run", saved, command=[*PYTHON_PEER, "--pace", "lazy"])
+                lazy = self.conform("run", "--quick", saved, command=[*PYTHON_PEER, "--pace", "lazy"])
                 self.assertNotEqual(lazy["status"], 1, lazy["text"])
 
     def test_interop_catches_a_client_that_never_forwards(self):

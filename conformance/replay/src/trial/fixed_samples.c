@@ -146,6 +146,14 @@ bool fix_samples(const recording *game, test_case *test, const play_result *lawf
     return fixed;
 }
 
+void free_samples_after(test_case *test, ghost_time time)
+{
+    for (size_t i = list_rank(&test->packets, time, time - test->elapsed); i < test->packets.count; i++) {
+        test->packets.items[i].binding.fixed_samples = false;
+        test->packets.items[i].binding.sample = 0;
+    }
+}
+
 bool has_fixed_samples(const test_case *test)
 {
     list_each(case_packet, each, &test->packets)

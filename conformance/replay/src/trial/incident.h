@@ -59,6 +59,8 @@ bool find_incident(const recording *game, ghost_time begin, const incident *want
 
 /* fixed_samples.c. `lawful` is what the reference made of the case. */
 bool fix_samples(const recording *game, test_case *test, const play_result *lawful, sample_choice choice);
+/* So that a sample that cannot be given after this game time does not keep a peer from being judged. */
+void free_samples_after(test_case *test, ghost_time time);
 bool has_fixed_samples(const test_case *test);
 
 /* keep_fault.c and keep_incident.c. `trusted` plays the reference. They fill `kept` as trial_save_incident

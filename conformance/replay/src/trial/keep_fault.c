@@ -21,6 +21,7 @@ static bool try_fixed_samples(const replayer *replay, const replayer *trusted, f
         if (!is_passed_by(trusted, test, &lawful))
             break;
         has_memory = fix_samples(replay->game, test, &lawful, choice);
+        free_samples_after(test, shown->time);
         trial_play_again(replay, kept);
         fault found;
         is_fixed = find_fault(kept, shown, &found) && is_passed_by(trusted, test, &lawful);

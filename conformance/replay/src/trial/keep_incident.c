@@ -148,6 +148,12 @@ static bool settle_samples(attempt *work, sample_choice choice)
             return error_set(work->error, "out of memory");
         trial_play_again(work->trusted, work->kept);
     }
+    if (!find_expected(work))
+        return false;
+    const decision *expected = &work->expected;
+    free_samples_after(&work->kept->test,
+                       expected->kind ? expected->time - latitude_of(expected) : work->about.time);
+    trial_play_again(work->trusted, work->kept);
     return find_expected(work);
 }
 

@@ -46,9 +46,7 @@ static uint32_t choose_for_fixed_sample(const player *game, const remote_peer *o
                                         const wire_echo *recorded, uint32_t latest)
 {
     uint32_t number = newest_between(game, origin->echoed, UINT32_MAX, latest - recorded->held);
-    if (number && game->issued.items[number].is_prompt && game->issued.items[number - 1].is_prompt)
-        return number;
-    return oldest_above(game, origin->echoed);
+    return number && !game->holds_messages_back ? number : oldest_above(game, origin->echoed);
 }
 
 static uint32_t choose(const player *game, const case_binding *binding, bool must_sample,

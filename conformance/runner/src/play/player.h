@@ -68,6 +68,8 @@ typedef struct remote_peer {
     LIST(link_state) sent; /* by number */
     ghost_time lag;        /* of its last datagram, if that had its own */
     LIST(forwarded_queue) queues;
+    uint32_t newest_sent;    /* of the implementation's own messages to it, lost or not */
+    ghost_time unsent_since; /* when a row first showed a newer one; or 0 */
 
     bool started;          /* it has a start mark */
     bool recorded_follows; /* in its last recorded datagram */
@@ -91,7 +93,6 @@ typedef struct given_cookie {
 
 typedef struct issued_message {
     bool seen, is_ghost;
-    bool is_prompt; /* it was sent as it was issued */
     uint32_t timestamp;
 } issued_message;
 
@@ -125,6 +126,7 @@ typedef struct player {
     uint8_t nonce[WIRE_NONCE_SIZE];
     uint32_t clock_offset; /* its timestamp at time 0 */
     uint32_t newest, frame;
+    bool holds_messages_back;
     size_t output_size;
     LIST(issued_message) issued; /* by number */
 

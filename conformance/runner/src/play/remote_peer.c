@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-    PROMPT = 2000
+    PROMPT = 20000
 };
 
 remote_peer *player_remote_peer(player *game, ghost_peer_id id)
@@ -128,9 +128,6 @@ static void learn_message(player *game, const wire_message *message)
     wire_reader payload = wire_reader_of(message->payload);
     issued->timestamp = wire_read_u32(&payload, "timestamp");
     uint32_t frame = wire_read_var32(&payload, 0, UINT32_MAX, "frame");
-    if (!issued->is_ghost)
-        issued->is_prompt =
-            wire_signed(game->clock_offset + (uint32_t)game->now - issued->timestamp) <= PROMPT;
     issued->is_ghost = message->channel == WIRE_CHANNEL_GHOST && wire_ok(&payload);
     if (issued->is_ghost && frame > game->frame)
         game->frame = frame;
@@ -151,6 +148,21 @@ static void add_to_inbox(player *game, remote_peer *peer, ghost_time time, const
                                first, peer->messages.count,    datagram->bytes};
 }
 
+static void learn_pace(player *game, remote_peer *peer, const wire_datagram *datagram)
+{
+    wire_each_signal(signal, datagram)
+        if (signal->type == WIRE_MESSAGE && signal->message.origin == game->test->id &&
+            signal->message.number > peer->newest_sent)
+            peer->newest_sent = signal->message.number;
+    if (!peer->started || peer->condition.deaf || peer->newest_sent >= game->newest ||
+        peer->entry >= game->newest)
+        peer->unsent_since = 0;
+    else if (!peer->unsent_since)
+        peer->unsent_since = game->now;
+    else
+        game->holds_messages_back |= game->now - peer->unsent_since > PROMPT;
+}
+
 void player_learn(player *game, const play_packet *packet, const wire_datagram *datagram)
 {
     const wire_row *row = &datagram->matrix.row;
@@ -164,6 +176,8 @@ void player_learn(player *game, const play_packet *packet, const wire_datagram *
 
     remote_peer *peer = player_remote_peer(game, datagram->header.recipient);
     bool arrives = peer && !peer->condition.deaf;
+    if (peer && datagram->kind == WIRE_MATRIX)
+        learn_pace(game, peer, datagram);
     if (arrives)
         add_to_inbox(game, peer, packet->time, datagram);
     wire_each_signal(signal, datagram) {

@@ -156,8 +156,11 @@ void mapping_survey(mapping *map, const test_case *plain)
     map_address(map, &plain->subject.bootstrap);
     if (plain->subject.has_cell)
         map_cell(map, plain->subject.cell);
-    list_each(const case_condition, each, &plain->conditions)
+    list_each(const case_condition, each, &plain->conditions) {
         map_id(map, each->peer);
+        if (each->origin)
+            map_id(map, each->origin);
+    }
     survey_timeline(map);
     arena scratch = {0};
     list_each(const case_expectation, each, &plain->expectations) {

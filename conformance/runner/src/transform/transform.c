@@ -117,6 +117,7 @@ static bool add_lines(mapping *map, test_case *made)
             return false;
         *added = *condition;
         added->peer = map_id(map, condition->peer);
+        added->origin = condition->origin ? map_id(map, condition->origin) : 0;
     }
     list_each(const case_command, each, &plain->commands) {
         case_command mapped = *each;
