@@ -4,12 +4,14 @@ if(NOT WIRESHARK_FOUND)
     "libglib2.0-dev). -DGHOST_BUILD_DISSECTOR=OFF builds the rest without it.")
 endif()
 string(REGEX MATCH "^[0-9]+\\.[0-9]+" WIRESHARK_SERIES ${WIRESHARK_VERSION})
+# For packet comments. It comes with libwireshark, whose pkg-config file does not name it.
+find_library(WIRETAP_LIBRARY wiretap HINTS ${WIRESHARK_LIBDIR} REQUIRED)
 
 # Link only static libraries of this project: users copy ghost.so alone into their plugin folder.
 file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS src/*.c)
 add_library(ghost_plugin MODULE ${plugin_sources})
 target_include_directories(ghost_plugin PRIVATE src)
-target_link_libraries(ghost_plugin PRIVATE PkgConfig::WIRESHARK ghost_explain m)
+target_link_libraries(ghost_plugin PRIVATE PkgConfig::WIRESHARK ${WIRETAP_LIBRARY} ghost_explain m)
 target_link_options(ghost_plugin PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 set_target_properties(ghost_plugin PROPERTIES OUTPUT_NAME ghost PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins/${WIRESHARK_SERIES}/epan)

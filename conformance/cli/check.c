@@ -104,6 +104,7 @@ static bool begin(check_run *run, error_line *error)
     run->result.only_peer = (ghost_peer_id)run->peer;
     run->result.required = &run->required;
     run->reading.after_frame = after_frame;
+    run->reading.spares_scripted = !run->result.has_only_peer;
     run->reading.callbacks = (judge_settings){
         .context = run,
         .on_violation = on_violation,

@@ -1,4 +1,4 @@
-add_library(ghost_judge STATIC src/judge.c)
+add_library(ghost_judge STATIC src/judge.c src/scripted.c)
 target_include_directories(ghost_judge PUBLIC include)
 target_link_libraries(ghost_judge PUBLIC ghost_rules)
 

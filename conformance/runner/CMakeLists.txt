@@ -14,6 +14,8 @@ if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)
   foreach(part script run blame reports implementations suite transform)
     ghost_add_python_test(conform_${part} tests/test_${part}.py)
   endforeach()
+  ghost_add_python_test(conform_scripted tests/test_scripted.py)
+  set_tests_properties(conform_scripted PROPERTIES LABELS nosanitize)
   set(run_suite $<TARGET_FILE:ghost-conform> run --quiet --jobs 2 --timeout 2min)
   foreach(policy scored naive)
     add_test(NAME suite_${policy} COMMAND ${run_suite} --quick --require teams --require bootstrap --require signed --require cells

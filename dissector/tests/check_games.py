@@ -135,6 +135,16 @@ class Games(unittest.TestCase):
         self.assertGreater(len({requirement for requirement, _, _ in found}), 5)
         self.assertEqual(found, violations_in_check(capture, "--keys", "cheating.keys"))
 
+    def test_scripted_peers_are_not_judged_and_that_is_said(self):
+        run(program("ghost-conform"), "run", SOURCE / "pcaps/ban/speed.case", "--write", "exchange.pcapng", "--",
+            program("ghost"), "adapter")
+        run("editcap", "-F", "pcap", "exchange.pcapng", "no-comments.pcap")
+        self.assertTrue(violations_in_tshark(FOLDER / "no-comments.pcap"))
+        for passes in [], ["-2"]:
+            rows = table(FOLDER / "exchange.pcapng", ["i3p.violation", "i3p.expert.scripted"], *passes)
+            self.assertEqual([sum(bool(row[name]) for row in rows) for name in rows[0]], [0, 1])
+        EXAMINED.add("i3p.expert.scripted")
+
     def test_the_engines_limit_is_told_once_and_decoding_goes_on(self):
         traffic = Traffic()
         for game in range(1, 1200):

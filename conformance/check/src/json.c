@@ -129,6 +129,8 @@ static void put_totals(json_stream *stream, const check_result *result)
                          (json_int_t)totals.set_aside[SET_ASIDE_WRONG_MAC], "stray",
                          (json_int_t)totals.set_aside[SET_ASIDE_STRAY], "unknown_critical",
                          (json_int_t)totals.set_aside[SET_ASIDE_UNKNOWN_CRITICAL]));
+    const ghost_peer_id *tested = judge_tested(result->input.engine);
+    put_member(stream, "scripted_but", tested ? json_integer(*tested) : json_null());
     put_count(stream, "violation_count", result->violation_count);
 }
 

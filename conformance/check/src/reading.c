@@ -59,6 +59,8 @@ static bool read_frames(reading *input, error_line *error)
     capture_frame frame;
     capture_status status;
     while ((status = capture_next(input->source, &frame, error)) == CAPTURE_FRAME) {
+        for (size_t i = 0; settings->spares_scripted && frame.number == 1 && i < frame.comment_count; i++)
+            judge_take_comment(input->engine, frame.comments[i].text, frame.comments[i].size);
         if (frame.content == CAPTURE_UDP && !observe(input, &frame, error))
             return false;
         if (settings->after_frame && !settings->after_frame(settings->callbacks.context, &frame, error))

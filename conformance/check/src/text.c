@@ -197,6 +197,10 @@ void check_print_summary(FILE *out, const check_result *result)
                 plural(totals.datagrams), totals.games, plural(totals.games));
     else
         fputs("no Ghost/I3P traffic was found\n", out);
+    char scripted[SCRIPTED_TEXT_SIZE];
+    if (judge_tested(input->engine))
+        fprintf(out, "%s; --peer ID judges one of them\n",
+                scripted_describe(*judge_tested(input->engine), scripted));
     error_line line;
     for (size_t index = 0; reading_missing_evidence(input, index, &line); index++)
         fprintf(out, "Missing evidence: %s\n", line.text);

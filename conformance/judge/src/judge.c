@@ -9,7 +9,28 @@ struct judge {
     rules *rules;
     trace_peer **listing; /* for judge_get_peer */
     size_t listed;
+    judge_settings settings;
+    bool has_scripted;
+    ghost_peer_id tested;
 };
+
+static bool is_scripted(const judge *engine, ghost_peer_id peer)
+{
+    return engine->has_scripted && scripted_includes(engine->tested, peer);
+}
+
+static void pass_on_violation(void *context, const judge_violation *violation)
+{
+    const judge *engine = context;
+    if (!is_scripted(engine, violation->peer))
+        engine->settings.on_violation(engine->settings.context, violation);
+}
+
+static void pass_on_event(void *context, const judge_event *event)
+{
+    const judge *engine = context;
+    engine->settings.on_event(engine->settings.context, event);
+}
 
 judge *judge_create(const judge_settings *settings)
 {
@@ -18,7 +39,9 @@ judge *judge_create(const judge_settings *settings)
         return NULL;
     engine->trace =
         trace_create(&(trace_settings){settings->keys, settings->verify_mac, settings->verify_signature});
-    rules_output output = {settings->context, settings->on_violation, settings->on_event};
+    engine->settings = *settings;
+    rules_output output = {engine, settings->on_violation ? pass_on_violation : NULL,
+                           settings->on_event ? pass_on_event : NULL};
     engine->rules = engine->trace ? rules_create(engine->trace, &output) : NULL;
     if (engine->rules)
         return engine;
@@ -39,6 +62,19 @@ void judge_destroy(judge *engine)
 trace *judge_trace(judge *engine)
 {
     return engine->trace;
+}
+
+bool judge_take_comment(judge *engine, const char *text, size_t size)
+{
+    if (engine->has_scripted)
+        return false;
+    engine->has_scripted = scripted_read_comment(text, size, &engine->tested);
+    return engine->has_scripted;
+}
+
+const ghost_peer_id *judge_tested(const judge *engine)
+{
+    return engine->has_scripted ? &engine->tested : NULL;
 }
 
 bool judge_observe(judge *engine, const judge_packet *packet)
@@ -149,7 +185,7 @@ static void list_peers(judge *engine)
     for (size_t i = 0; i < traffic->game_count; i++) {
         trace_peer *peer;
         for (uint32_t at = 0; (peer = id_map_next(&traffic->games[i]->peers, &at));)
-            if (peer->is_subject || rules_have_judged(peer))
+            if (peer->is_subject || (rules_have_judged(peer) && !is_scripted(engine, peer->id)))
                 engine->listing[engine->listed++] = peer;
     }
     qsort((void *)engine->listing, engine->listed, sizeof(trace_peer *), compare_peers);

@@ -7,6 +7,7 @@
 #include <epan/exceptions.h>
 #include <epan/proto_data.h>
 #include <sys/stat.h>
+#include <wiretap/wtap.h>
 
 enum {
     KEY_LOG_POLL_US = 10000
@@ -134,6 +135,20 @@ static kept_datagram *keep(const datagram *self, const trace_packet *packet)
     return record;
 }
 
+static void take_comments(const packet_info *pinfo)
+{
+    wtap_block_t block = pinfo->rec ? pinfo->rec->block : NULL;
+    unsigned count = block ? wtap_block_count_option(block, OPT_COMMENT) : 0;
+    for (unsigned i = 0; i < count; i++) {
+        char *comment;
+        char text[SCRIPTED_TEXT_SIZE];
+        if (wtap_block_get_nth_string_option_value(block, OPT_COMMENT, i, &comment) == WTAP_OPTTYPE_SUCCESS &&
+            judge_take_comment(engine, comment, strlen(comment)))
+            notebook_add_note(book, judged.first, NOTE_SCRIPTED, "%s",
+                              scripted_describe(*judge_tested(engine), text));
+    }
+}
+
 static kept_datagram *add_payload(datagram *first, tvbuff_t *payload)
 {
     const packet_info *pinfo = first->pinfo;
@@ -154,6 +169,8 @@ static kept_datagram *add_payload(datagram *first, tvbuff_t *payload)
         self->record = keep(self, &packet);
     if (count > 1)
         notebook_add_note(book, judged.first, NOTE_GLUED, "%u datagrams were captured as one", count);
+    if (engine && pinfo->num == 1)
+        take_comments(pinfo);
     if (engine && !pinfo->flags.in_error_pkt && !pinfo->fragmented && !judge_observe(engine, &packet)) {
         notebook_add_note(book, judged.first, NOTE_ENGINE_STOPPED, "Later packets are not judged: %s",
                           judge_failure(engine));

@@ -53,11 +53,17 @@ static void begin_part(line *out, const char *text)
 static void add_warnings(line *out, const kept_datagram *record)
 {
     static const char *const tags[NOTE_KIND_COUNT] = {
-        [NOTE_MALFORMED] = "[Malformed] ",   [NOTE_FOREIGN] = "[Not version 1] ",
-        [NOTE_TRUNCATED] = "[Truncated] ",   [NOTE_CRITICAL] = "[Unknown critical signal] ",
-        [NOTE_DUPLICATE] = "[Duplicate] ",   [NOTE_ALTERED] = "[Altered message] ",
-        [NOTE_BAD_MAC] = "[Wrong MAC] ",     [NOTE_BAD_SIGNATURE] = "[Wrong signature] ",
-        [NOTE_MISMATCH] = "[False reveal] ", [NOTE_ENGINE_STOPPED] = "[Rule engine stopped] ",
+        [NOTE_MALFORMED] = "[Malformed] ",
+        [NOTE_FOREIGN] = "[Not version 1] ",
+        [NOTE_TRUNCATED] = "[Truncated] ",
+        [NOTE_CRITICAL] = "[Unknown critical signal] ",
+        [NOTE_DUPLICATE] = "[Duplicate] ",
+        [NOTE_ALTERED] = "[Altered message] ",
+        [NOTE_BAD_MAC] = "[Wrong MAC] ",
+        [NOTE_BAD_SIGNATURE] = "[Wrong signature] ",
+        [NOTE_MISMATCH] = "[False reveal] ",
+        [NOTE_ENGINE_STOPPED] = "[Rule engine stopped] ",
+        [NOTE_SCRIPTED] = "[Others scripted, not judged] ",
     };
     for (const note *found = record->notes; found; found = found->next) {
         if (tags[found->kind])

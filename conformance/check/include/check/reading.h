@@ -13,6 +13,7 @@ typedef struct reading_settings {
     const char *interface, *filter;
     int64_t duration_us; /* stop after this long; 0 for never */
     option_list key_logs;
+    bool spares_scripted;     /* heed a comment that says who is scripted */
     judge_settings callbacks; /* its `keys` is set from the logs */
     /* Called for every frame, after the callbacks that it caused. False, with `error` set, ends the reading.
      */

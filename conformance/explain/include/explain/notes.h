@@ -22,6 +22,7 @@ typedef enum note_kind {
     NOTE_GAP,
     NOTE_VIOLATION,
     NOTE_ENGINE_STOPPED,
+    NOTE_SCRIPTED,
     NOTE_UNREADABLE,
     NOTE_MISMATCH,
     NOTE_BOOT,

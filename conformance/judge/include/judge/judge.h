@@ -7,6 +7,7 @@
 
 #include "judge/keys.h"
 #include "judge/requirements.h"
+#include "judge/scripted.h"
 #include "rules/findings.h"
 #include "trace/input.h"
 
@@ -37,6 +38,12 @@ judge *judge_create(const judge_settings *settings);
 void judge_destroy(judge *engine);
 /* The trace that it judges, for more listeners (trace/trace.h). */
 trace *judge_trace(judge *engine);
+
+/* Give it each comment of the capture's first packet, before that packet. True if this one says who is
+ * scripted: those peers then have no violations and no reports. */
+bool judge_take_comment(judge *engine, const char *text, size_t size);
+/* The one party that is not scripted, or NULL if no comment has said so. */
+const ghost_peer_id *judge_tested(const judge *engine);
 
 /* False once a limit is passed or memory has run out; judge_failure says which. */
 bool judge_observe(judge *engine, const judge_packet *packet);

@@ -52,6 +52,7 @@ typedef struct play_result {
     LIST(play_failure) failures; /* those from the rules first */
     uint64_t failures_left_out;
     LIST(play_packet) exchange;
+    ghost_peer_id tested; /* the implementation's id in the exchange */
     LIST(play_note) notes;
     judge_tally tallies[REQUIREMENT_COUNT];
     arena memory;

@@ -127,6 +127,9 @@ bool play_write_exchange(const play_result *result, const char *title, const cha
         char text[COMMENT_SIZE];
         char time[DURATION_TEXT_SIZE];
         text_buffer comment = {text, 0, sizeof text};
+        char scripted[SCRIPTED_TEXT_SIZE];
+        if (number == 1)
+            append(&comment, "%s\n", scripted_write_comment(result->tested, scripted));
         for (size_t i = 0; i < result->failures.count; i++)
             comment_on_failure(&comment, &result->failures.items[i], places[i], number);
         for (; note < result->notes.count && result->notes.items[note].packets_before <= number; note++)

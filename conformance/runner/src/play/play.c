@@ -115,6 +115,7 @@ void case_play(const test_case *test, implementation *tested, const play_setting
     game->tested = tested;
     game->settings = *settings;
     game->result = result;
+    result->tested = test->id;
     game->keys = judge_keys_create();
     game->engine =
         judge_create(&(judge_settings){.context = game, .on_violation = on_violation, .keys = game->keys});
