@@ -31,7 +31,7 @@ static const struct {
     {"event unbond", "peer"},
     {"sent datagram", "number echo size urgent kind version columns asking heard entry."},
     {"sent message", "origin number channel data"},
-    {"sent status", "owner serial leaving cell marks mark. start. gap. entry."},
+    {"sent status", "owner serial leaving cell cell_frame marks mark. start. gap. entry."},
     {"sent row", "owner entry."},
     {"sent member", "peer at cell"},
     {"sent supply", "origin oldest"},
@@ -42,7 +42,7 @@ static const struct {
      "frame_period radius boot_radius stall_limit stale_limit ping_deadline echo_deadline "
      "clock_lead min_samples"},
     {"sent join", "cookie"},
-    {"sent refresh", "cookie leaving cell knows"},
+    {"sent refresh", "cookie leaving cell cell_frame knows"},
     {"sent challenge", ""},
     {"sent welcome", "members"},
     {"sent deny", "reason"},

@@ -15,6 +15,12 @@ typedef struct sent_datagram {
     const wire_datagram *datagram;
 } sent_datagram;
 
+static void add_cell(fact *seen, const wire_cell *cell)
+{
+    fact_point(seen, "cell", cell->at);
+    fact_number(seen, "cell_frame", cell->frame);
+}
+
 /* NULL if no expectation is about this kind. */
 static fact *begin_sent(const sent_datagram *sent, const char *kind)
 {
@@ -115,7 +121,7 @@ static void add_handshake(const sent_datagram *sent, fact *seen)
         fact_flag(seen, "leaving", handshake->leaving);
         fact_set(seen, "knows", &handshake->known);
         if (handshake->has_cell)
-            fact_point(seen, "cell", handshake->cell.at);
+            add_cell(seen, &handshake->cell);
     }
     wire_set members = {0};
     wire_each_signal(signal, sent->datagram)
@@ -133,7 +139,7 @@ static void add_status(fact *seen, const wire_datagram *datagram, const wire_sig
     fact_number(seen, "serial", status.serial);
     fact_flag(seen, "leaving", status.leaving);
     if (status.has_cell)
-        fact_point(seen, "cell", status.cell.at);
+        add_cell(seen, &status.cell);
     wire_set marked = {0};
     for (const wire_mark *mark = status.marks; mark < status.marks + status.mark_count; mark++) {
         ghost_wire_set_add(&marked, mark->peer);
