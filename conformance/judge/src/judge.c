@@ -1,6 +1,7 @@
 /* Feeds a trace to the rules, and reports what they found. */
 #include "judge/witness.h"
 #include "rules/rules.h"
+#include "support/address.h"
 
 #include <stdlib.h>
 
@@ -12,17 +13,23 @@ struct judge {
     judge_settings settings;
     bool has_scripted;
     ghost_peer_id tested;
+    bool has_first_source;
+    ghost_address first_source, source; /* of the first packet, and of the one at hand */
 };
 
-static bool is_scripted(const judge *engine, ghost_peer_id peer)
+static bool is_scripted(const judge *engine, ghost_peer_id peer, const ghost_address *address)
 {
-    return engine->has_scripted && scripted_includes(engine->tested, peer);
+    if (!engine->has_scripted || peer == engine->tested)
+        return false;
+    /* A joiner has no id yet. A tested peer's JOIN is the first packet, so its address tells. */
+    return peer != WIRE_NOBODY || engine->tested == WIRE_SERVER ||
+           !address_equal(address, &engine->first_source);
 }
 
 static void pass_on_violation(void *context, const judge_violation *violation)
 {
     const judge *engine = context;
-    if (!is_scripted(engine, violation->peer))
+    if (!is_scripted(engine, violation->peer, &engine->source))
         engine->settings.on_violation(engine->settings.context, violation);
 }
 
@@ -79,6 +86,10 @@ const ghost_peer_id *judge_tested(const judge *engine)
 
 bool judge_observe(judge *engine, const judge_packet *packet)
 {
+    engine->source = packet->source;
+    if (!engine->has_first_source)
+        engine->first_source = packet->source;
+    engine->has_first_source = true;
     return trace_observe(engine->trace, packet);
 }
 
@@ -185,7 +196,8 @@ static void list_peers(judge *engine)
     for (size_t i = 0; i < traffic->game_count; i++) {
         trace_peer *peer;
         for (uint32_t at = 0; (peer = id_map_next(&traffic->games[i]->peers, &at));)
-            if (peer->is_subject || (rules_have_judged(peer) && !is_scripted(engine, peer->id)))
+            if (peer->is_subject ||
+                (rules_have_judged(peer) && !is_scripted(engine, peer->id, &peer->address)))
                 engine->listing[engine->listed++] = peer;
     }
     qsort((void *)engine->listing, engine->listed, sizeof(trace_peer *), compare_peers);

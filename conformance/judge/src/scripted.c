@@ -37,9 +37,3 @@ bool scripted_read_comment(const char *text, size_t size, ghost_peer_id *tested)
     *tested = (ghost_peer_id)id;
     return true;
 }
-
-bool scripted_includes(ghost_peer_id tested, ghost_peer_id peer)
-{
-    /* A joiner has no id yet. It is the tested peer, or a tested server's client. */
-    return peer == WIRE_NOBODY ? tested == WIRE_SERVER : peer != tested;
-}

@@ -30,10 +30,13 @@ class Scripted(CaseTest):
     def test_nobody_is_blamed_in_any_case_of_the_suite(self):
         cases = sorted((SOURCE / "pcaps").glob("*/*.case"))
         self.assertTrue(cases)
+        # Without the game key, a scripted forgery cannot be told from a true datagram.
+        (self.scratch / "test.keys").write_text(f"ghost-keys 1\ngame * {bytes(range(32)).hex()}\n")
         for case in cases:
             with self.subTest(case.stem):
                 capture = self.exchange(case)
-                self.assertEqual(self.check(capture)["violations"], [])
+                keys = ["--keys", "test.keys"] if "\ntrust keyed\n" in case.read_text(encoding="utf-8") else []
+                self.assertEqual(self.check(capture, *keys)["violations"], [])
                 capture.unlink()
 
     def test_it_is_said_and_a_named_peer_is_judged_all_the_same(self):

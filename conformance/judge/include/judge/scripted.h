@@ -17,6 +17,5 @@ char *scripted_write_comment(ghost_peer_id tested, char out[SCRIPTED_TEXT_SIZE])
 char *scripted_describe(ghost_peer_id tested, char out[SCRIPTED_TEXT_SIZE]);
 /* False unless the comment, which need not be terminated, starts with such a line of this version. */
 bool scripted_read_comment(const char *text, size_t size, ghost_peer_id *tested);
-bool scripted_includes(ghost_peer_id tested, ghost_peer_id peer);
 
 #endif
