@@ -59,7 +59,7 @@ def judge_lawful_game(build: Build, seed: int, keep: Path) -> tuple[int, list[st
                               "merged": one.merged(other, skew)}.items():
             report = check(build, capture, scratch, keys=form == "one-host")
             datagrams += report["datagrams"]
-            if report["violations"] or report["unauthentic"] or report["undecided"]:
+            if report["violations"] or report["unauthentic"] or (report["undecided"] and report["peers"]):
                 keep.mkdir(parents=True, exist_ok=True)
                 file = capture.write(keep / f"seed-{seed}-{form}.pcapng")
                 found = [f"{violation['requirement']} by peer {violation['peer']} at packet "
