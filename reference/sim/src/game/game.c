@@ -26,7 +26,10 @@ void sim_game_transmit(sim_game *game, unsigned node, const ghost_endpoint *endp
     while (endpoint->transmit(endpoint->object, now, &datagram)) {
         unsigned to = SIM_MAX_NODES; /* an address that is no node's fails the run */
         sim_address_node(&datagram.to, &to);
-        sim_network_send(game->network, node, to, datagram.data, datagram.size);
+        if (sim_game_now(game) < game->hosts[node].hoards_until_us)
+            sim_send_hoarding(game, node, to, &datagram);
+        else
+            sim_network_send(game->network, node, to, datagram.data, datagram.size);
     }
 }
 
@@ -139,6 +142,10 @@ static void act_on(sim_game *game, const sim_action *action, unsigned node)
         host->pace = action;
     if (action->kind == SIM_PAUSE)
         host->paused_until_us = action->end_us;
+    if (player && action->kind == SIM_FREEZE)
+        player->frozen_until_us = action->end_us;
+    if (action->kind == SIM_HOARD)
+        host->hoards_until_us = action->end_us;
     if (action->kind == SIM_TEAM || action->kind == SIM_DISBAND) {
         host->team = action->kind == SIM_TEAM ? action : NULL;
         game->roster++;

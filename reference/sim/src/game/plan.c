@@ -212,8 +212,8 @@ static bool add_action(sim_line *line, sim_plan *plan, sim_action *action)
 
 static bool read_action(sim_line *line, void *target)
 {
-    static const char *const names[] = {"join", "leave", "crash",   "restart", "pause",
-                                        "pace", "team",  "disband", "cheat"};
+    static const char *const names[] = {"join", "leave",   "crash", "restart", "pause", "pace",
+                                        "team", "disband", "cheat", "freeze",  "hoard"};
     sim_action action = {0};
     while (strcmp(names[action.kind], line->directive->name) != 0)
         action.kind++;
@@ -252,6 +252,8 @@ static const sim_directive game_directives[] = {
     {"team", "team PEERS", SIM_AT, read_action},
     {"disband", "disband PEERS", SIM_AT, read_action},
     {"cheat", "cheat PEERS KIND", SIM_AT, read_action},
+    {"freeze", "freeze PEERS", SIM_AT_FOR, read_action},
+    {"hoard", "hoard PEERS", SIM_AT_FOR, read_action},
     {0},
 };
 
@@ -270,6 +272,9 @@ static bool read_plan(sim_plan *plan, const char *source, const char *text, erro
         read = error_set(error, "%s: a broadcast has at most %d bytes", source, GHOST_MAX_PAYLOAD);
     if (read && plan->frames && plan->game.mode == GHOST_MODE_I3P)
         read = error_set(error, "%s: a game of I3P alone has no frames; give a duration", source);
+    for (size_t i = 0; read && i < plan->action_count; i++)
+        if (plan->actions[i].kind == SIM_HOARD && plan->trust == GHOST_TRUST_SIGNED)
+            read = error_set(error, "%s: hoard needs an open or keyed game", source);
     if (read && !plan->frames && !plan->scenario.duration_us)
         plan->scenario.duration_us = DEFAULT_DURATION_US;
     if (read && plan->action_count && plan->scenario.duration_us &&

@@ -100,6 +100,7 @@ static void wake(void *context, uint64_t now_us)
 {
     sim_player *player = context;
     player->arrivals = false;
+    sim_take_unread(player);
     sim_bot_act(player);
     do {
         if (player->cheat.kind)
@@ -112,6 +113,10 @@ static void wake(void *context, uint64_t now_us)
 static void receive(void *context, const sim_datagram *datagram, uint64_t now_us)
 {
     sim_player *player = context;
+    if (now_us < player->frozen_until_us || player->unread.count) {
+        sim_keep_unread(player, datagram);
+        return;
+    }
     ghost_address from = sim_address(datagram->from, player->game->options.ipv6);
     player->endpoint.receive(player->endpoint.object, player->clock_origin + (ghost_time)now_us, &from,
                              datagram->data, datagram->size);
@@ -127,6 +132,8 @@ static void receive(void *context, const sim_datagram *datagram, uint64_t now_us
 static uint64_t deadline(void *context)
 {
     const sim_player *player = context;
+    if (sim_game_now(player->game) < player->frozen_until_us || player->unread.count)
+        return player->frozen_until_us;
     ghost_time own = player->endpoint.deadline(player->endpoint.object);
     if (player->arrivals || own <= player->clock_origin)
         return 0;
@@ -208,6 +215,7 @@ void sim_player_stop(sim_player *player)
     if (!player->running)
         return;
     sim_network_attach(game->network, player->node, NULL);
+    free(player->unread.items);
     ghost_destroy(player->peer);
     ghost_i3p_destroy(player->i3p);
     player->peer = NULL;

@@ -4,6 +4,7 @@
 
 #include "sim/game/plan.h"
 
+#include "support/list.h"
 #include "support/prng.h"
 #include "wire/ghost_message.h"
 
@@ -25,6 +26,13 @@ typedef struct {
     uint8_t data[sizeof(uint32_t)], salt[WIRE_SALT_SIZE];
 } sim_cheating;
 
+/* A datagram in the socket of a frozen peer. */
+typedef struct {
+    unsigned from;
+    size_t size;
+    uint8_t data[GHOST_MAX_DATAGRAM];
+} sim_unread;
+
 /* One run of a peer's process. A restart makes a new player on the same node. */
 typedef struct {
     sim_game *game;
@@ -42,6 +50,8 @@ typedef struct {
     uint64_t submitted_us, move_at_us, chat_at_us;
     uint64_t roster; /* the game's, when it last made its offers */
     sim_cheating cheat;
+    uint64_t frozen_until_us;
+    LIST(sim_unread) unread;
     size_t memory;
     uint64_t allocations;
 } sim_player;
@@ -64,7 +74,7 @@ typedef struct {
 typedef struct {
     sim_player *player; /* the newest, or NULL */
     const sim_action *team, *pace;
-    uint64_t paused_until_us;
+    uint64_t paused_until_us, hoards_until_us;
 } sim_host;
 
 struct sim_game {
@@ -131,6 +141,11 @@ void sim_bot_take_event(sim_player *player, const ghost_event *event);
 /* Moves and chats if it is time. True if it did. */
 bool sim_bot_act(sim_player *player);
 uint64_t sim_bot_deadline(const sim_player *player);
+
+void sim_keep_unread(sim_player *player, const sim_datagram *datagram);
+void sim_take_unread(sim_player *player);
+/* Sends the datagram without its messages. */
+void sim_send_hoarding(sim_game *game, unsigned node, unsigned to, const ghost_datagram *datagram);
 
 /* False if the cheat puts the move off. */
 bool sim_cheat_before_move(sim_player *player);

@@ -30,7 +30,9 @@ typedef enum {
     SIM_PACE,
     SIM_TEAM,
     SIM_DISBAND,
-    SIM_CHEAT
+    SIM_CHEAT,
+    SIM_FREEZE,
+    SIM_HOARD
 } sim_action_kind;
 
 typedef struct {
