@@ -9,6 +9,7 @@ add_library(ghost_support STATIC
   src/json_read.c
   src/key_file.c
   src/list.c
+  src/moment.c
   src/options.c
   src/output.c
   src/parse.c

@@ -5,10 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum {
-    REPORT_VERSION = 1
-};
-
 static uint32_t game_of(const story_entry *entry)
 {
     return entry->is_violation ? entry->violation.game : entry->event.game;
@@ -18,19 +14,18 @@ static void print_entry(FILE *out, const peer_story *story, const story_entry *e
 {
     if (entry->is_violation) {
         const judge_violation *violation = &entry->violation;
-        fprintf(out, "packet %" PRIu64 ": VIOLATION of %s by peer %u: %s\n", violation->packet,
-                requirements[violation->requirement].id, violation->peer, violation->message);
+        fprintf(out, "packet %" PRIu64 ": %s: VIOLATION of %s by peer %u: %s\n", violation->packet,
+                format_moment(entry->when).text, requirements[violation->requirement].id, violation->peer,
+                violation->message);
         return;
     }
-    fprintf(out, "packet %" PRIu64 ": %.3f s: %s\n", entry->event.packet,
-            (double)entry->event.game_time / 1e6, entry->event.message);
+    fprintf(out, "packet %" PRIu64 ": %s: %s\n", entry->event.packet, format_moment(entry->when).text,
+            entry->event.message);
     if (!story_is_drop(story, entry))
         return;
     fprintf(out, "    CAUSE %s: %s\n", cause_name(entry->diagnosis.cause), entry->diagnosis.text);
-    const judge_event *back = story_respawn_after(story, entry);
-    if (back)
-        fprintf(out, "    It was respawned %.3f s later.\n",
-                (double)(back->game_time - entry->event.game_time) / 1e6);
+    if (entry->respawn_packet)
+        fprintf(out, "    It was respawned %.3f s later.\n", (double)entry->respawned_after / 1e6);
 }
 
 static void print_summary(FILE *out, const peer_story *story)
@@ -43,7 +38,7 @@ static void print_summary(FILE *out, const peer_story *story)
             continue;
         by_cause[entry->diagnosis.cause]++;
         drops++;
-        lasting += !story_respawn_after(story, entry);
+        lasting += !entry->respawn_packet;
     }
     if (!drops) {
         fprintf(out, "No peer drops peer %u in this capture.\n", story->peer);
@@ -62,7 +57,7 @@ static void print_summary(FILE *out, const peer_story *story)
 /* A capture that starts after the drop still shows why the peer is kept out. */
 static void print_standing(FILE *out, const story_standing *standing)
 {
-    const kept_peer *by = kept_find_peer(standing->game, standing->by);
+    const recent_peer *by = recent_find_peer(standing->game, standing->by);
     const wire_grounds *view = &standing->grounds;
     fprintf(out, "At the end, peer %u does not play with it (%s)", standing->by,
             standing_name(standing->kind));
@@ -77,10 +72,11 @@ static void print_standing(FILE *out, const story_standing *standing)
     fprintf(out, ".\n");
 }
 
-void why_print(FILE *out, const peer_story *story, bool names_games)
+void why_print(const why_output *output, const peer_story *story)
 {
+    FILE *out = output->text;
     list_each(const story_entry, entry, &story->entries) {
-        if (names_games && (entry == story->entries.items || game_of(entry) != game_of(entry - 1)))
+        if (output->names_games && (entry == story->entries.items || game_of(entry) != game_of(entry - 1)))
             fprintf(out, "Game %08" PRIx32 "\n", game_of(entry));
         print_entry(out, story, entry);
     }
@@ -95,11 +91,10 @@ void why_print(FILE *out, const peer_story *story, bool names_games)
     list_each(const story_standing, standing, &story->standings)
         if (standing->kind != STANDING_ACTIVE)
             print_standing(out, standing);
-}
-
-static json_t *game_json(uint32_t game)
-{
-    return json_sprintf("%08" PRIx32, game);
+    if (story->survey->incidents.count) {
+        fputc('\n', out);
+        why_print_ranking(output, story->survey);
+    }
 }
 
 static json_t *grounds_json(const wire_grounds *grounds)
@@ -113,21 +108,23 @@ static json_t *grounds_json(const wire_grounds *grounds)
                      (json_int_t)grounds->last_shared);
 }
 
-static json_t *drop_json(const peer_story *story, const story_entry *entry)
+static json_t *drop_json(const story_entry *entry)
 {
     const judge_event *drop = &entry->event;
-    const judge_event *back = story_respawn_after(story, entry);
-    return json_pack("{so sI sI si sI ss ss ss ss? ss so so}", "game", game_json(drop->game), "packet",
-                     (json_int_t)drop->packet, "game_time_us", (json_int_t)drop->game_time, "by", drop->peer,
-                     "frame", (json_int_t)drop->frame, "reason", ghost_reason_name(drop->reason), "message",
-                     drop->message, "cause", cause_name(entry->diagnosis.cause), "where",
-                     place_name(entry->diagnosis.place), "explanation", entry->diagnosis.text, "grounds",
-                     grounds_json(&entry->grounds), "respawn_packet",
-                     back ? json_integer((json_int_t)back->packet) : json_null());
+    return json_pack(
+        "{so sI sI si sI ss ss ss ss ss? ss so so so sI}", "game", why_game_json(drop->game), "packet",
+        (json_int_t)drop->packet, "game_time_us", (json_int_t)drop->game_time, "by", drop->peer, "frame",
+        (json_int_t)drop->frame, "reason", ghost_reason_name(drop->reason), "message", drop->message, "cause",
+        cause_name(cause_family(entry->diagnosis.cause)), "exact_cause", cause_name(entry->diagnosis.cause),
+        "where", place_name(entry->diagnosis.place), "explanation", entry->diagnosis.text, "grounds",
+        grounds_json(&entry->grounds), "respawn_packet",
+        entry->respawn_packet ? json_integer((json_int_t)entry->respawn_packet) : json_null(), "culprit",
+        why_peer_json(entry->diagnosis.culprit), "capture_time_us", (json_int_t)entry->when.capture_us);
 }
 
-static json_t *event_json(const judge_event *event)
+static json_t *event_json(const story_entry *entry)
 {
+    const judge_event *event = &entry->event;
     static const char *const kinds[] = {
         [JUDGE_JOINED] = "joined",     [JUDGE_LEFT] = "left",         [JUDGE_REMOVED] = "removed",
         [JUDGE_GAP] = "gap",           [JUDGE_RELAYING] = "relaying", [JUDGE_DROP] = "drop",
@@ -135,23 +132,25 @@ static json_t *event_json(const judge_event *event)
         [JUDGE_BOND] = "bond",         [JUDGE_UNBOND] = "unbond",     [JUDGE_REFUSE] = "refuse",
         [JUDGE_UNREFUSE] = "unrefuse",
     };
-    return json_pack("{so sI sI ss si si ss}", "game", game_json(event->game), "packet",
+    return json_pack("{so sI sI ss si si ss sI}", "game", why_game_json(event->game), "packet",
                      (json_int_t)event->packet, "game_time_us", (json_int_t)event->game_time, "event",
                      kinds[event->kind], "peer", event->peer, "subject", event->subject, "message",
-                     event->message);
+                     event->message, "capture_time_us", (json_int_t)entry->when.capture_us);
 }
 
-static json_t *violation_json(const judge_violation *violation)
+static json_t *violation_json(const story_entry *entry)
 {
-    return json_pack("{so ss sI si ss}", "game", game_json(violation->game), "requirement",
+    const judge_violation *violation = &entry->violation;
+    return json_pack("{so ss sI si ss sI}", "game", why_game_json(violation->game), "requirement",
                      requirements[violation->requirement].id, "packet", (json_int_t)violation->packet, "peer",
-                     violation->peer, "message", violation->message);
+                     violation->peer, "message", violation->message, "capture_time_us",
+                     (json_int_t)entry->when.capture_us);
 }
 
 static json_t *standing_json(const story_standing *standing)
 {
-    return json_pack("{so si ss so}", "game", game_json(standing->game->id), "by", standing->by, "standing",
-                     standing_name(standing->kind), "grounds", grounds_json(&standing->grounds));
+    return json_pack("{so si ss so}", "game", why_game_json(standing->game->id), "by", standing->by,
+                     "standing", standing_name(standing->kind), "grounds", grounds_json(&standing->grounds));
 }
 
 /* Takes over `item`, which may be NULL. */
@@ -160,19 +159,20 @@ static bool append(json_t *report, const char *key, json_t *item)
     return json_array_append_new(json_object_get(report, key), item) == 0;
 }
 
-bool why_write_json(const char *path, const peer_story *story, error_line *error)
+bool why_write_json(const char *path, const why_output *output, const peer_story *story, error_line *error)
 {
     json_t *report =
-        json_pack("{si si s[] s[] s[] s[] sI}", "version", REPORT_VERSION, "peer", story->peer, "drops",
-                  "events", "violations", "standings", "left_out", (json_int_t)story->left_out);
+        json_pack("{si si s[] s[] s[] s[] sI so}", "version", WHY_JSON_VERSION, "peer", story->peer, "drops",
+                  "events", "violations", "standings", "left_out", (json_int_t)story->left_out, "incidents",
+                  why_incidents_json(output, story->survey));
     bool is_whole = report;
     list_each(const story_entry, entry, &story->entries) {
         if (entry->is_violation)
-            is_whole &= append(report, "violations", violation_json(&entry->violation));
+            is_whole &= append(report, "violations", violation_json(entry));
         else
-            is_whole &= append(report, "events", event_json(&entry->event));
+            is_whole &= append(report, "events", event_json(entry));
         if (story_is_drop(story, entry))
-            is_whole &= append(report, "drops", drop_json(story, entry));
+            is_whole &= append(report, "drops", drop_json(entry));
     }
     list_each(const story_standing, standing, &story->standings)
         is_whole &= append(report, "standings", standing_json(standing));

@@ -3,10 +3,9 @@
 #define CONFORM_WHY_REPORT_H
 
 #include "explain/story.h"
+#include "why_incidents.h"
 
-#include <stdio.h>
-
-void why_print(FILE *out, const peer_story *story, bool names_games);
-bool why_write_json(const char *path, const peer_story *story, error_line *error);
+void why_print(const why_output *output, const peer_story *story);
+bool why_write_json(const char *path, const why_output *output, const peer_story *story, error_line *error);
 
 #endif

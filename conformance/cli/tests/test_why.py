@@ -145,7 +145,7 @@ class Why(unittest.TestCase):
     def test_text_has_the_numbers_and_the_return(self):
         peers = self.play("at 1s for 1s link 1 and all delay 40ms", BYSTANDER)
         text = run("ghost-conform", "why", self.capture, "--peer", peers[SUSPECT]).stdout
-        self.assertRegex(text, rf"packet \d+: 1\.\d+ s: peer \d drops peer {peers[SUSPECT]} at frame \d+ .* ms.*\n"
+        self.assertRegex(text, rf"packet \d+: 1\.\d+ s \(game 1\.\d+ s\): peer \d drops peer {peers[SUSPECT]} .* ms.*\n"
                                r"    CAUSE slow-link: .*\n    It was respawned \d\.\d+ s later\.")
         self.assertIn("It was respawned each time.", text)
 
@@ -169,7 +169,8 @@ class Why(unittest.TestCase):
         empty = self.folder / "empty.pcap"
         empty.write_bytes(bytes.fromhex("d4c3b2a1020004000000000000000000ffff000001000000"))
         for arguments, status, words in (
-                ([self.capture], 2, "--peer ID is needed"),
+                ([self.capture, "--from", "soon"], 2, "--from takes a time"),
+                ([self.capture, "--from", "2", "--to", "1s"], 2, "--to must be later"),
                 ([self.capture, "--peer", 9], 2, "peer 9 is not in this capture; it has 1, 2, 3, 4"),
                 ([self.capture, "--peer", 1, "--json", self.capture], 2, "would be overwritten"),
                 ([self.folder / "absent", "--peer", 1], 2, "absent"),

@@ -1,34 +1,28 @@
-/* Gathers one peer's story, and has each drop diagnosed once the seconds after it have been seen. */
-#include "cause/cause.h"
+/* Gathers one peer's story. Its survey finds the cause of each drop. */
+#include "explain/story.h"
 
-#include <ctype.h>
-#include <stdio.h>
+#include "cause/inquiry.h"
+
 #include <string.h>
 
 enum {
-    /* Messages that an outage has held up still have this long to show what their origin was doing. */
-    HINDSIGHT = 7000000,
-    PACKETS_BETWEEN_DIAGNOSES = 16,
     MOST_ENTRIES = 10000,
-    MOST_OF_A_KIND = 200,
-    MOST_MIB = 256
+    MOST_OF_A_KIND = 200
 };
-
-typedef struct seen_drop {
-    const kept_game *game;
-    ghost_peer_id dropper;
-    wire_grounds grounds;
-} seen_drop;
 
 typedef struct gathering {
     peer_story story; /* first, so that each is the other's address */
-    kept_trace *kept;
-    bool out_of_memory;
+    int64_t from_us, to_us;
+    bool out_of_memory, is_named;
     bool is_from_neighbour;                       /* the datagram at hand has the peer in its row */
-    LIST(seen_drop) drops;                        /* in the packet at hand, whose events come after them */
-    size_t undiagnosed;                           /* no drop before this entry waits for its cause */
     uint64_t violations_of[REQUIREMENT_COUNT][2]; /* by others, and by the peer */
 } gathering;
+
+static bool is_in_span(const gathering *self)
+{
+    int64_t now = self->story.survey->now.capture_us;
+    return (!self->from_us || now >= self->from_us) && (!self->to_us || now <= self->to_us);
+}
 
 static story_entry *add_entry(gathering *self)
 {
@@ -38,17 +32,9 @@ static story_entry *add_entry(gathering *self)
     }
     story_entry *entry = list_add(&self->story.entries);
     self->out_of_memory |= !entry;
+    if (entry)
+        entry->when = self->story.survey->now;
     return entry;
-}
-
-static bool names_peer(const char *text, ghost_peer_id peer)
-{
-    char name[16];
-    size_t length = (size_t)snprintf(name, sizeof name, "peer %u", peer);
-    for (const char *at = strstr(text, name); at; at = strstr(at + 1, name))
-        if (!isdigit((unsigned char)at[length]))
-            return true;
-    return false;
 }
 
 /* Those of the peer, and those of others in how they treat it. */
@@ -56,7 +42,8 @@ void story_add_violation(void *context, const judge_violation *violation)
 {
     gathering *self = context;
     bool is_own = violation->peer == self->story.peer;
-    if (!is_own && !names_peer(violation->message, self->story.peer))
+    survey_add_violation(self->story.survey, violation);
+    if ((!is_own && !names_peer(violation->message, self->story.peer)) || !is_in_span(self))
         return;
     /* One fault can be proved in every frame, and must not crowd out the story. */
     if (++self->violations_of[violation->requirement][is_own] > MOST_OF_A_KIND) {
@@ -70,25 +57,45 @@ void story_add_violation(void *context, const judge_violation *violation)
     }
 }
 
+static void end_absence(peer_story *story, const judge_event *respawn)
+{
+    for (size_t i = story->entries.count; i-- > 0;) {
+        story_entry *drop = &story->entries.items[i];
+        if (!story_is_drop(story, drop) || drop->event.game != respawn->game ||
+            drop->event.peer != respawn->peer || drop->event.game_time > respawn->game_time)
+            continue;
+        if (drop->respawn_packet)
+            break;
+        drop->respawn_packet = respawn->packet;
+        drop->respawned_after = respawn->game_time - drop->event.game_time;
+    }
+}
+
 void story_add_event(void *context, const judge_event *event)
 {
     gathering *self = context;
+    survey_add_event(self->story.survey, event);
     bool is_routine = event->kind == JUDGE_RELAYING || event->kind == JUDGE_SKIP;
     if ((event->peer != self->story.peer && event->subject != self->story.peer) || is_routine)
         return;
-    story_entry *entry = add_entry(self);
-    if (entry)
+    self->is_named = true;
+    if (event->kind == JUDGE_RESPAWN && event->subject == self->story.peer)
+        end_absence(&self->story, event);
+    story_entry *entry = is_in_span(self) ? add_entry(self) : NULL;
+    if (entry) {
         entry->event = *event;
+        entry->when.game_us = event->game_time;
+    }
 }
 
-static story_standing *obtain_standing(gathering *self, const kept_game *game, ghost_peer_id by)
+static story_standing *obtain_standing(gathering *self, const recent_game *game, ghost_peer_id by)
 {
     peer_story *story = &self->story;
     int64_t key = (int64_t)game->index << 16 | by;
     size_t rank = list_rank(&story->standings, key, key);
     if (rank && story->standings.items[rank - 1].key == key)
         return &story->standings.items[rank - 1];
-    if (story->standings.count == KEPT_RECENT_LINKS)
+    if (story->standings.count == RECENT_MOST_LINKS)
         return NULL;
     story_standing *last = list_add(&story->standings);
     self->out_of_memory |= !last;
@@ -109,116 +116,70 @@ static standing_kind standing_in(const wire_ghost_message *ghost, ghost_peer_id 
     return ghost_wire_set_has(&ghost->active, peer) ? STANDING_ACTIVE : STANDING_GHOST;
 }
 
-static void on_ghost_message(void *context, kept_message *message, wire_bytes payload,
-                             const wire_ghost_message *ghost)
+static void on_message(void *context, const recent_game *game, ghost_peer_id origin,
+                       const recent_message *message, const wire_ghost_message *ghost)
 {
-    (void)payload;
     gathering *self = context;
-    if (!message->play || message->origin == self->story.peer)
+    if (origin == self->story.peer || !is_in_span(self))
         return;
-    const kept_game *game = message->first_in->game;
     const wire_grounds *grounds = ghost_wire_grounds_for(ghost, self->story.peer);
     story_standing *standing =
-        self->is_from_neighbour || grounds ? obtain_standing(self, game, message->origin) : NULL;
+        self->is_from_neighbour || grounds ? obtain_standing(self, game, origin) : NULL;
     if (standing && message->number > standing->message_number) {
-        standing->message_number = message->number;
+        standing->message_number = (uint32_t)message->number;
         standing->kind = standing_in(ghost, self->story.peer);
     }
     if (standing && grounds && message->number > standing->grounds_number) {
-        standing->grounds_number = message->number;
+        standing->grounds_number = (uint32_t)message->number;
         standing->grounds = *grounds;
     }
-    if (!grounds || grounds->type != WIRE_DROP)
-        return;
-    seen_drop *drop = list_add(&self->drops);
-    self->out_of_memory |= !drop;
-    if (drop)
-        *drop = (seen_drop){game, message->origin, *grounds};
 }
 
 void story_add_datagram(void *context, const trace_datagram *datagram)
 {
     gathering *self = context;
-    if (!datagram->row)
-        return;
-    self->is_from_neighbour = ghost_wire_row_column(datagram->row, self->story.peer) >= 0;
-    kept_add(self->kept, datagram);
+    self->is_from_neighbour = datagram->row && ghost_wire_row_column(datagram->row, self->story.peer) >= 0;
+    self->is_named |= self->is_from_neighbour;
+    survey_add_datagram(self->story.survey, datagram);
 }
 
-static void attach_grounds(gathering *self, const seen_drop *drop)
+bool story_end_packet(peer_story *story, uint64_t packet, int64_t time_ns, error_line *error)
 {
-    for (size_t i = self->undiagnosed; i < self->story.entries.count; i++) {
-        story_entry *entry = &self->story.entries.items[i];
-        const judge_event *event = &entry->event;
-        if (story_is_drop(&self->story, entry) && !entry->game && event->game == drop->game->id &&
-            event->peer == drop->dropper && event->frame == drop->grounds.frame) {
-            entry->game = drop->game;
-            entry->grounds = drop->grounds;
-        }
-    }
+    if (((gathering *)story)->out_of_memory)
+        return error_set(error, "out of memory");
+    return survey_end_packet(story->survey, packet, time_ns, error);
 }
 
-static bool awaits_hindsight(const gathering *self, const story_entry *entry)
+static void take_diagnosis(const peer_story *story, story_entry *entry)
 {
-    const kept_game *game = entry->game ? entry->game : kept_first_game(self->kept);
-    while (game && game->id != entry->event.game)
-        game = game->next;
-    return game && wire_signed(game->recent->of_game.newest - (uint32_t)entry->event.game_time) <= HINDSIGHT;
+    const judge_event *drop = &entry->event;
+    const symptom *nearest = NULL;
+    list_each(const symptom, seen, &story->survey->symptoms)
+        if (seen->kind == SYMPTOM_DROP && seen->game == drop->game && seen->peer == drop->peer &&
+            seen->subject == drop->subject && seen->frame == drop->frame && seen->reason == drop->reason &&
+            (!nearest || seen->at.packet <= drop->packet))
+            nearest = seen;
+    entry->grounds = nearest ? nearest->grounds : (wire_grounds){0};
+    entry->diagnosis =
+        nearest ? nearest->diagnosis : (diagnosis){.text = "The capture shows too little of this drop."};
 }
 
-static void diagnose_drops(gathering *self, bool is_over)
+bool story_end(peer_story *story, error_line *error)
 {
-    bool is_waiting = false;
-    for (size_t i = self->undiagnosed; i < self->story.entries.count; i++) {
-        story_entry *entry = &self->story.entries.items[i];
-        if (story_is_drop(&self->story, entry) && !entry->is_diagnosed) {
-            if (!is_over && awaits_hindsight(self, entry))
-                is_waiting = true;
-            else
-                cause_diagnose(&self->story, entry);
-        }
-        if (!is_waiting)
-            self->undiagnosed = i + 1;
-    }
-}
-
-bool story_end_packet(peer_story *story, uint64_t packet, error_line *error)
-{
-    gathering *self = (gathering *)story;
-    if (self->out_of_memory || kept_failure(self->kept))
-        return error_set(error, "%s", self->out_of_memory ? "out of memory" : kept_failure(self->kept));
-    list_each(seen_drop, drop, &self->drops)
-        attach_grounds(self, drop);
-    self->drops.count = 0;
-    if (packet % PACKETS_BETWEEN_DIAGNOSES == 0)
-        diagnose_drops(self, false);
+    if (!survey_end(story->survey, error))
+        return false;
+    list_each(story_entry, entry, &story->entries)
+        if (story_is_drop(story, entry))
+            take_diagnosis(story, entry);
     return true;
-}
-
-void story_end(peer_story *story)
-{
-    diagnose_drops((gathering *)story, true);
 }
 
 bool story_has_peer(const peer_story *story)
 {
-    const kept_game *game = kept_first_game(((const gathering *)story)->kept);
-    while (game && !game->recent->of_peer.is_known && !kept_find_peer(game, story->peer))
+    const recent_game *game = story->survey->recent->games;
+    while (game && !recent_find_peer(game, story->peer))
         game = game->next;
-    return game || story->entries.count;
-}
-
-const judge_event *story_respawn_after(const peer_story *story, const story_entry *drop)
-{
-    const judge_event *dropped = &drop->event;
-    for (const story_entry *entry = drop + 1; entry < story->entries.items + story->entries.count; entry++) {
-        const judge_event *event = &entry->event;
-        if (!entry->is_violation && event->kind == JUDGE_RESPAWN && event->game == dropped->game &&
-            event->peer == dropped->peer && event->subject == dropped->subject &&
-            event->game_time >= dropped->game_time)
-            return event;
-    }
-    return NULL;
+    return game || ((const gathering *)story)->is_named || story->entries.count;
 }
 
 const char *standing_name(standing_kind kind)
@@ -230,15 +191,17 @@ const char *standing_name(standing_kind kind)
     return names[kind];
 }
 
-peer_story *story_create(ghost_peer_id peer)
+peer_story *story_create(const survey_settings *settings)
 {
     gathering *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
-    self->story.peer = peer;
-    self->kept = kept_create(&(kept_settings){
-        .listener = {self, .on_ghost_message = on_ghost_message}, .most_mib = MOST_MIB, .recent_peer = peer});
-    if (self->kept)
+    self->story.peer = settings->peer;
+    self->from_us = settings->from_us;
+    self->to_us = settings->to_us;
+    self->story.survey = survey_create(
+        &(survey_settings){settings->peer, settings->from_us, settings->to_us, {self, on_message}});
+    if (self->story.survey)
         return &self->story;
     free(self);
     return NULL;
@@ -249,9 +212,8 @@ void story_destroy(peer_story *story)
     gathering *self = (gathering *)story;
     if (!self)
         return;
-    kept_destroy(self->kept);
+    survey_destroy(story->survey);
     free(story->entries.items);
     free(story->standings.items);
-    free(self->drops.items);
     free(self);
 }

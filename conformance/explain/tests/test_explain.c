@@ -23,7 +23,7 @@ static void begin(void)
 {
     traffic = trace_create(&(trace_settings){0});
     book = notebook_create();
-    story = story_create(SUSPECT);
+    story = story_create(&(survey_settings){.peer = SUSPECT});
     trace_listen(traffic, &(trace_listener){.datagram = on_datagram});
 }
 
@@ -56,18 +56,18 @@ static const story_entry *post_drop(uint32_t timestamp, ghost_reason reason)
     judge_event event = {JUDGE_DROP, post_ghost(1, 1, ghost), TEST_GAME, 1, SUSPECT, timestamp, 7, reason,
                          ""};
     story_add_event(story, &event);
-    ck_assert(story_end_packet(story, event.packet, NULL));
+    ck_assert(story_end_packet(story, event.packet, 0, NULL));
     return &story->entries.items[0];
 }
 
-START_TEST(a_pause_between_two_numbers_is_a_silent_peer)
+START_TEST(a_pause_between_two_numbers_is_a_frozen_peer)
 {
     bool is_unbroken = _i;
     post_ghost(SUSPECT, 1, (wire_ghost_message){.timestamp = 1000000});
     const story_entry *drop = post_drop(1100000, GHOST_REASON_WAIT);
     post_ghost(SUSPECT, is_unbroken ? 2 : 3, (wire_ghost_message){.timestamp = 3000000});
-    story_end(story);
-    ck_assert_str_eq(cause_name(drop->diagnosis.cause), is_unbroken ? "silent-peer" : "unknown");
+    ck_assert(story_end(story, NULL));
+    ck_assert_str_eq(cause_name(drop->diagnosis.cause), is_unbroken ? "frozen-peer" : "unknown");
     ck_assert_uint_eq(story->standings.count, 1);
     ck_assert_str_eq(standing_name(story->standings.items[0].kind), "booted");
 }
@@ -79,7 +79,7 @@ START_TEST(a_violation_that_cites_the_drop_is_its_cause)
     story_add_violation(story,
                         &(judge_violation){REQ_BOOT_2, 5, TEST_GAME, 1, "it drops peer 3", {(uint64_t)_i}});
     story_add_violation(story, &(judge_violation){REQ_BOOT_2, 1, TEST_GAME, 1, "it drops peer 31", {0}});
-    story_end(story);
+    ck_assert(story_end(story, NULL));
     ck_assert_uint_eq(story->entries.count, 2);
     ck_assert_int_eq(story->entries.items[0].diagnosis.cause, _i ? CAUSE_DROPPER_FAULT : CAUSE_LEFT);
 }
@@ -123,7 +123,7 @@ Suite *test_suite(void)
 {
     TCase *tests = tcase_create("explain");
     tcase_add_checked_fixture(tests, begin, end);
-    tcase_add_loop_test(tests, a_pause_between_two_numbers_is_a_silent_peer, 0, 2);
+    tcase_add_loop_test(tests, a_pause_between_two_numbers_is_a_frozen_peer, 0, 2);
     tcase_add_loop_test(tests, a_violation_that_cites_the_drop_is_its_cause, 0, 2);
     tcase_add_test(tests, a_decision_is_noted_once);
     tcase_add_test(tests, grounds_are_worded_with_their_numbers);

@@ -1,4 +1,5 @@
 #include "datagrams.h"
+#include "trace/kept_play.h"
 #include "trace/kept_recent.h"
 
 static trace *traffic;
@@ -128,34 +129,33 @@ START_TEST(a_respawn_ends_the_drop_before_it)
 }
 END_TEST
 
-START_TEST(the_recent_past_fits_where_the_whole_does_not)
+START_TEST(memory_past_the_limit_is_refused)
 {
-    const uint32_t count = 3 * KEPT_RECENT_MESSAGES;
-    bool is_recent = _i;
-    keep_with((kept_settings){.most_mib = 1, .recent_peer = is_recent ? 1 : 0});
-    for (uint32_t number = 1; number <= count; number++)
+    keep_with((kept_settings){.most_mib = 1});
+    for (uint32_t number = 1; number <= 12000; number++)
         post_ghost(number, (wire_ghost_message){.frame = number});
-    if (!is_recent) {
-        ck_assert_ptr_null(newest);
-        ck_assert_str_eq(kept_failure(kept), "keeping the traffic needs more than the limit of 1 MiB");
-        return;
-    }
-    const kept_game *game = kept_first_game(kept);
-    uint32_t oldest = count - KEPT_RECENT_MESSAGES + 1;
-    ck_assert_ptr_null(kept_failure(kept));
-    ck_assert_uint_eq(kept_recent_message(game, oldest)->play->frame, oldest);
-    ck_assert_ptr_null(kept_recent_message(game, oldest - 1));
+    ck_assert_ptr_null(newest);
+    ck_assert_str_eq(kept_failure(kept), "keeping the traffic needs more than the limit of 1 MiB");
 }
 END_TEST
 
-START_TEST(an_echo_gives_the_delay_of_the_link_to_its_origin)
+static void add_recent(void *recent, const trace_datagram *datagram)
 {
-    keep_with((kept_settings){.recent_peer = 3});
+    recent_add(recent, datagram, (moment){0});
+}
+
+START_TEST(the_recent_past_has_echoes_and_is_forgotten)
+{
+    recent_trace recent = {0};
+    trace_listen(traffic, &(trace_listener){.context = &recent, .datagram = add_recent});
     post_ghost(1, (wire_ghost_message){.timestamp = 50000, .echo_count = 1, .echoes = {{3, 1, 7000, 1000}}});
-    const kept_game *game = kept_first_game(kept);
-    ck_assert_int_eq(kept_period_at(kept_find_link(game, 3, 1), 49000)->most_delay, 42000);
-    ck_assert_ptr_null(kept_period_at(kept_find_link(game, 3, 1), 49000 + KEPT_PERIOD));
-    ck_assert_ptr_null(kept_find_link(game, 1, 3));
+    const recent_link *link = recent_find_link(recent.games, 3, 1);
+    ck_assert_uint_eq(link->echoes.count, 1);
+    ck_assert_int_eq(link->echoes.items[0].consumed - link->echoes.items[0].time, 42000);
+    recent.games->newest += 3 * SECOND;
+    recent_forget(&recent, SECOND);
+    ck_assert_uint_eq(recent.records, 0);
+    recent_release(&recent);
 }
 END_TEST
 
@@ -168,8 +168,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, copies_are_told_apart_by_what_was_known_then);
     tcase_add_loop_test(tests, a_reveal_is_held_to_its_commitment, 0, 2);
     tcase_add_test(tests, a_respawn_ends_the_drop_before_it);
-    tcase_add_loop_test(tests, the_recent_past_fits_where_the_whole_does_not, 0, 2);
-    tcase_add_test(tests, an_echo_gives_the_delay_of_the_link_to_its_origin);
+    tcase_add_test(tests, memory_past_the_limit_is_refused);
+    tcase_add_test(tests, the_recent_past_has_echoes_and_is_forgotten);
     Suite *suite = suite_create("kept");
     suite_add_tcase(suite, tests);
     return suite;

@@ -1,23 +1,26 @@
 /* A DROP gives the rule that applied. This finds what made it apply. */
-#include "cause/cause.h"
+#include "cause/inquiry.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-
-enum {
-    LOOK_BACK = 6000000
-};
+#include <string.h>
 
 const char *cause_name(explain_cause cause)
 {
     static const char *const names[CAUSE_COUNT] = {
         [CAUSE_UNKNOWN] = "unknown",
         [CAUSE_SLOW_LINK] = "slow-link",
+        [CAUSE_JITTER] = "jitter",
+        [CAUSE_NARROW_LINK] = "narrow-link",
         [CAUSE_LOSSY_LINK] = "lossy-link",
         [CAUSE_DEAD_LINK] = "dead-link",
         [CAUSE_SILENT_PEER] = "silent-peer",
+        [CAUSE_CRASH] = "crash",
+        [CAUSE_FROZEN_PEER] = "frozen-peer",
+        [CAUSE_FROZEN_DROPPER] = "frozen-dropper",
         [CAUSE_SLOW_APPLICATION] = "slow-application",
         [CAUSE_HELD_UP] = "held-up",
+        [CAUSE_LOOK_AHEAD] = "look-ahead",
         [CAUSE_WITHHELD_REVEAL] = "withheld-reveal",
         [CAUSE_NO_ECHOES] = "no-echoes",
         [CAUSE_CHEAT] = "cheat",
@@ -28,8 +31,16 @@ const char *cause_name(explain_cause cause)
         [CAUSE_LEFT] = "left",
         [CAUSE_MOVED_AWAY] = "moved-away",
         [CAUSE_DROPPER_FAULT] = "dropper-fault",
+        [CAUSE_VIOLATION] = "violation",
     };
     return names[cause];
+}
+
+explain_cause cause_family(explain_cause cause)
+{
+    if (cause == CAUSE_JITTER || cause == CAUSE_NARROW_LINK)
+        return CAUSE_SLOW_LINK;
+    return cause == CAUSE_CRASH || cause == CAUSE_FROZEN_PEER ? CAUSE_SILENT_PEER : cause;
 }
 
 const char *place_name(explain_place place)
@@ -39,102 +50,110 @@ const char *place_name(explain_place place)
     return names[place];
 }
 
-bool conclude(diagnosis *found, explain_cause cause, const char *format, ...)
+bool conclude(inquiry *ask, explain_cause cause, ghost_peer_id culprit, const char *format, ...)
 {
+    *ask->found = (diagnosis){.cause = cause, .culprit = culprit};
+    ask->since = ask->from;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(found->text, sizeof found->text, format, arguments);
+    vsnprintf(ask->found->text, sizeof ask->found->text, format, arguments);
     va_end(arguments);
-    found->cause = cause;
     return true;
 }
 
-static bool cites(const judge_violation *violation, uint64_t packet)
+void conclude_also(inquiry *ask, const char *format, ...)
 {
-    bool found = violation->packet == packet;
-    for (size_t i = 0; i < JUDGE_MAX_EVIDENCE; i++)
-        found |= violation->evidence[i] == packet;
-    return found;
+    char *text = ask->found->text;
+    size_t length = strlen(text);
+    if (length + 2 > sizeof ask->found->text)
+        return;
+    text[length++] = ' ';
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + length, sizeof ask->found->text - length, format, arguments);
+    va_end(arguments);
 }
 
-static bool dropper_broke_a_rule(const inquiry *ask)
+/* A sound implementation would have ridden out a bad link, but the reader wants to know of both. */
+static bool violation_jammed_it(inquiry *ask)
 {
-    static const requirement_id permissions[] = {REQ_BOOT_2, REQ_BOOT_4, REQ_BOOT_5,    REQ_BOOT_6,
-                                                 REQ_BAN_3,  REQ_TEAM_2, REQ_CATCHUP_4, REQ_PROFILE_4};
-    list_each(const story_entry, entry, &ask->story->entries) {
-        const judge_violation *violation = &entry->violation;
-        if (!entry->is_violation || violation->game != ask->drop->game ||
-            violation->peer != ask->drop->peer || !cites(violation, ask->drop->packet))
-            continue;
-        for (size_t k = 0; k < sizeof permissions / sizeof *permissions; k++)
-            if (violation->requirement == permissions[k])
-                return conclude(ask->found, CAUSE_DROPPER_FAULT, "Peer %u broke %s: %s.", ask->drop->peer,
-                                requirements[violation->requirement].id, violation->message);
-    }
-    return false;
+    if (!delivery_broke_a_rule(ask))
+        return false;
+    diagnosis of_path;
+    inquiry again = *ask;
+    again.found = &of_path;
+    if (path_was_bad(&again))
+        conclude_also(ask, "Also: %s", of_path.text);
+    return true;
 }
 
-static int64_t patience_of_dropper(const inquiry *ask)
+static bool explain_lack(inquiry *ask)
 {
-    const kept_peer *dropper = kept_find_peer(ask->path.game, ask->path.dropper);
-    if (ask->drop->reason == GHOST_REASON_STALL)
-        return ask->path.game->parameters.stall_limit;
-    if (!dropper || !dropper->parameters.max_wait)
-        return STANDARD_MAX_WAIT;
-    return ask->drop->reason == GHOST_REASON_PROFILE ? dropper->parameters.threshold
-                                                     : dropper->parameters.max_wait;
+    return either_was_frozen(ask) || peer_fell_silent(ask) || violation_jammed_it(ask) || path_was_bad(ask);
 }
 
+/* What a peer's own messages prove comes before what is measured, and that before what may have mattered. */
 static bool explain_wait(inquiry *ask)
 {
-    if (peer_was_silent(ask) || path_is_bad(&ask->path, ask->found) || peer_was_idle(ask) ||
-        path_is_uneven(&ask->path, ask->found) || peer_was_late(ask))
-        return true;
-    /* Both had opened the frame, so the commitment and the reveal together took too long. */
-    ask->path.limit /= 2;
-    return path_is_uneven(&ask->path, ask->found);
+    return either_was_frozen(ask) || peer_fell_silent(ask) || peer_withheld_its_reveal(ask) ||
+           peer_was_idle(ask, 0.5) || violation_jammed_it(ask) || path_was_bad(ask) ||
+           peer_was_idle(ask, 0.2) || peer_was_held_up(ask) || peer_broke_a_rule(ask) || path_was_poor(ask);
+}
+
+/* When the oldest sample of the waiter's profile was taken. */
+static ghost_time oldest_sample_time(const inquiry *ask, size_t samples)
+{
+    const recent_link *link = recent_find_link(ask->game, ask->waiter, ask->peer);
+    size_t rank = link ? list_rank(&link->echoes, time, ask->to) : 0;
+    ghost_time start = rank ? link->echoes.items[rank > samples ? rank - samples - 1 : 0].time : ask->from;
+    return max_of(min_of(start, ask->from) - ask->limit, ask->to - LOOK_BACK);
 }
 
 /* A profile remembers: what made it fail may be over by the time of the drop. */
-static bool explain_profile(inquiry *ask)
+static bool explain_profile(inquiry *ask, const wire_grounds *grounds)
 {
-    const wire_grounds *grounds = ask->grounds;
-    if (peer_was_silent(ask) || path_is_bad(&ask->path, ask->found))
+    if (grounds->age > ask->game->parameters.stale_limit) {
+        ask->from = ask->to - grounds->age;
+        return explain_lack(ask) ||
+               conclude(
+                   ask, CAUSE_NO_ECHOES, ask->peer,
+                   "Peer %u was running and was heard, but had echoed no new message of peer %u for %.0f ms.",
+                   ask->peer, ask->waiter, in_ms(grounds->age));
+    }
+    inquiry whole = *ask;
+    whole.from = oldest_sample_time(ask, grounds->count);
+    *ask = whole;
+    focus_on_slowest_echo(ask);
+    if (explain_lack(ask))
         return true;
-    if (grounds->age > ask->path.game->parameters.stale_limit)
-        return conclude(
-            ask->found, CAUSE_NO_ECHOES,
-            "Peer %u was running and was heard, but had echoed no new message of peer %u for %.0f ms.",
-            ask->path.peer, ask->path.dropper, in_ms(grounds->age));
-    ask->path.time = path_last_slow_time(&ask->path, LOOK_BACK);
-    if (peer_was_silent(ask) || path_is_bad(&ask->path, ask->found) || path_is_uneven(&ask->path, ask->found))
+    inquiry slowest = *ask;
+    *ask = whole;
+    if (explain_lack(ask))
         return true;
-    return conclude(ask->found, CAUSE_SLOW_LINK,
-                    "By the dropper's account, the last %u round trips between peers %u and %u averaged "
-                    "%.1f ms. The capture does not show the slow ones.",
-                    grounds->count, ask->path.peer, ask->path.dropper,
-                    grounds->count ? in_ms((int64_t)grounds->sum) / grounds->count : 0);
+    *ask = slowest;
+    return peer_broke_a_rule(ask) || path_was_poor(ask) ||
+           conclude(
+               ask, CAUSE_UNKNOWN, 0,
+               "By the dropper's account, the last %u round trips between peers %u and %u averaged %.1f ms. "
+               "The capture does not show what slowed them.",
+               grounds->count, ask->peer, ask->waiter,
+               grounds->count ? in_ms((int64_t)grounds->sum) / grounds->count : 0);
 }
 
 /* The trouble began well before its end, when a peer is removed or a gap is given. */
 static bool explain_absence(inquiry *ask)
 {
-    uint32_t drop_time = ask->path.time;
-    ask->path.limit = ask->path.game->parameters.forward_deadline;
-    for (uint32_t ago = 6 * KEPT_PERIOD; ago < LOOK_BACK; ago *= 2) {
-        ask->path.time = drop_time - ago;
-        if (peer_was_silent(ask) || path_is_bad(&ask->path, ask->found))
+    ghost_time end = ask->to;
+    ask->limit = ask->game->parameters.forward_deadline;
+    for (; ask->to > end - LOOK_BACK; ask->to = ask->from) {
+        ask->from = ask->to - SECOND;
+        if (explain_lack(ask))
             return true;
     }
-    ask->path.time = drop_time;
-    return path_is_uneven(&ask->path, ask->found) ||
-           (ask->drop->reason == GHOST_REASON_GAP &&
-            conclude(ask->found, CAUSE_LOSSY_LINK,
-                     "Messages of peer %u did not reach peer %u before their origin gave them up.",
-                     ask->path.peer, ask->path.dropper));
+    return false;
 }
 
-static bool explain_ban(const inquiry *ask)
+static bool explain_ban(inquiry *ask, uint32_t test)
 {
     static const char *const cheats[] = {
         [GHOST_BAN_NONE] = "failed a test that this version does not define",
@@ -144,128 +163,160 @@ static bool explain_ban(const inquiry *ask)
         [GHOST_BAN_COUNTER] = "miscounted its moves",
         [GHOST_BAN_SPEED] = "moved further than l in one move",
     };
-    const char *cheat =
-        cheats[ask->grounds->detail <= GHOST_BAN_SPEED ? ask->grounds->detail : GHOST_BAN_NONE];
-    list_each(const story_entry, entry, &ask->story->entries) {
-        const judge_violation *proof = &entry->violation;
-        bool is_own = entry->is_violation && proof->game == ask->drop->game && proof->peer == ask->path.peer;
-        if (is_own && (proof->requirement == REQ_LOCKSTEP_6 || proof->requirement == REQ_STATE_4 ||
-                       proof->requirement == REQ_STATE_1))
-            return conclude(ask->found, CAUSE_CHEAT, "Peer %u %s. Packet %llu shows it: %s.", ask->path.peer,
+    static const requirement_id tested[] = {REQ_LOCKSTEP_6, REQ_STATE_4, REQ_STATE_1};
+    const char *cheat = cheats[test <= GHOST_BAN_SPEED ? test : GHOST_BAN_NONE];
+    inquiry earlier = *ask;
+    earlier.from -= LOOK_BACK;
+    for (size_t i = 0; i < sizeof tested / sizeof *tested; i++) {
+        const judge_violation *proof = violation_by_peer(&earlier, tested[i]);
+        if (proof)
+            return conclude(ask, CAUSE_CHEAT, ask->peer, "Peer %u %s. Packet %llu shows it: %s.", ask->peer,
                             cheat, (unsigned long long)proof->packet, proof->message);
     }
-    return conclude(ask->found, CAUSE_CHEAT,
+    return conclude(ask, CAUSE_CHEAT, ask->peer,
                     "Peer %u says that peer %u %s. The capture lacks the messages that would confirm it.",
-                    ask->path.dropper, ask->path.peer, cheat);
+                    ask->waiter, ask->peer, cheat);
 }
 
-static bool explain_clock(const inquiry *ask)
+/* The newest message of the peer, up to this number, that is readable or else is not; or NULL. */
+static const recent_message *newest_message(const inquiry *ask, uint32_t number, bool is_readable)
 {
-    const ghost_game *game = &ask->path.game->parameters;
-    const kept_message *newest = kept_recent_message(ask->path.game, ask->grounds->consumed);
-    if (!newest || !newest->play)
+    const recent_peer *peer = recent_find_peer(ask->game, ask->peer);
+    for (size_t i = peer ? list_rank(&peer->messages, number, number) : 0; i-- > 0;)
+        if (is_readable ? peer->messages.items[i].is_readable : peer->messages.items[i].field != NULL)
+            return &peer->messages.items[i];
+    return NULL;
+}
+
+static bool explain_clock(inquiry *ask, const wire_grounds *grounds)
+{
+    const ghost_game *game = &ask->game->parameters;
+    const recent_message *newest = newest_message(ask, grounds->consumed, true);
+    if (!newest || newest->number != grounds->consumed)
         return false;
-    int64_t lead = (int64_t)newest->play->frame * game->frame_period - ask->drop->game_time;
+    int64_t lead = (int64_t)newest->frame * game->frame_period - (ask->to + ask->game->epoch);
     if (lead > 2 * (int64_t)game->clock_lead)
         return conclude(
-            ask->found, CAUSE_RACING_CLOCK,
+            ask, CAUSE_RACING_CLOCK, ask->peer,
             "Peer %u was at frame %u, %.1f s ahead of the game's time: it cheats, or its clock runs fast.",
-            ask->path.peer, newest->play->frame, in_ms(lead) / 1e3);
+            ask->peer, newest->frame, in_ms(lead) / 1e3);
     return conclude(
-        ask->found, CAUSE_FAR_AHEAD,
+        ask, CAUSE_FAR_AHEAD, ask->waiter,
         "Peer %u was at frame %u, on time, and peer %u had fallen more than 256 moves behind, at frame %u.",
-        ask->path.peer, newest->play->frame, ask->path.dropper, ask->grounds->frame);
+        ask->peer, newest->frame, ask->waiter, grounds->frame);
 }
 
-static bool explain_unreadable(const inquiry *ask)
+static bool explain_unreadable(inquiry *ask, const wire_grounds *grounds)
 {
-    for (uint32_t number = ask->grounds->consumed;
-         number && ask->grounds->consumed - number < KEPT_RECENT_MESSAGES; number--) {
-        const wire_fault *fault = kept_recent_fault(ask->path.game, number);
-        if (fault)
-            return conclude(
-                ask->found, CAUSE_UNREADABLE_MESSAGE,
-                "Message %u of peer %u cannot be read: %s %s. It has a fault, or speaks a later version.",
-                number, ask->path.peer, fault->field, fault->problem);
-    }
-    return conclude(ask->found, CAUSE_UNREADABLE_MESSAGE,
-                    "Peer %u could not read a message of peer %u, which is not in the capture.",
-                    ask->path.dropper, ask->path.peer);
+    const recent_message *broken = newest_message(ask, grounds->consumed, false);
+    if (broken)
+        return conclude(
+            ask, CAUSE_UNREADABLE_MESSAGE, ask->peer,
+            "Message %u of peer %u cannot be read: %s %s. It has a fault, or speaks a later version.",
+            (unsigned)broken->number, ask->peer, broken->field, broken->problem);
+    return conclude(ask, CAUSE_UNREADABLE_MESSAGE, ask->peer,
+                    "Peer %u could not read a message of peer %u, which is not in the capture.", ask->waiter,
+                    ask->peer);
 }
 
 /* The refusal goes back to a drop between the teammate and the peer, made by either. */
-static bool explain_refusal(const inquiry *ask)
+static bool explain_refusal(inquiry *ask, const symptom *first, const symptom *end, ghost_peer_id mate)
 {
-    uint32_t mate = ask->grounds->detail;
-    const story_entry *origin = NULL;
-    list_each(const story_entry, entry, &ask->story->entries) {
-        const judge_event *event = &entry->event;
-        if (entry->is_violation || event->kind != JUDGE_DROP || event->game != ask->drop->game ||
-            event->game_time > ask->drop->game_time + 5 * TRACE_SLACK)
+    const symptom *origin = NULL;
+    for (const symptom *drop = first; drop < end; drop++) {
+        if (drop->kind != SYMPTOM_DROP || drop->game != ask->game->id ||
+            drop->at.game_us > ask->to + ask->game->epoch + 5 * (ghost_time)TRACE_SLACK)
             continue;
-        if ((event->peer == mate && wire_reason_is_boot(event->reason)) ||
-            (event->subject == mate && event->reason == GHOST_REASON_WAIT &&
-             !(origin && origin->event.peer == mate &&
-               event->game_time - origin->event.game_time < LOOK_BACK)))
-            origin = entry;
+        bool is_boot = drop->peer == mate && drop->subject == ask->peer && wire_reason_is_boot(drop->reason);
+        bool is_grievance =
+            drop->peer == ask->peer && drop->subject == mate && drop->reason == GHOST_REASON_WAIT;
+        if (is_boot || (is_grievance && !(origin && origin->peer == mate &&
+                                          drop->at.game_us - origin->at.game_us < LOOK_BACK)))
+            origin = drop;
     }
+    conclude(ask, CAUSE_REFUSAL, ask->peer, "Peer %u followed its teammate %u,", ask->waiter, mate);
+    ask->found->other = mate;
     if (!origin)
-        return conclude(
-            ask->found, CAUSE_REFUSAL,
-            "Peer %u followed its teammate %u, whose own quarrel with peer %u is not in the capture.",
-            ask->path.dropper, mate, ask->path.peer);
-    if (origin->event.peer != mate)
-        return conclude(
-            ask->found, CAUSE_REFUSAL,
-            "Peer %u followed its teammate %u, which peer %u had dropped in lockstep in packet %llu.",
-            ask->path.dropper, mate, ask->path.peer, (unsigned long long)origin->event.packet);
-    return conclude(ask->found, CAUSE_REFUSAL,
-                    "Peer %u followed its teammate %u, which had booted peer %u in packet %llu.",
-                    ask->path.dropper, mate, ask->path.peer, (unsigned long long)origin->event.packet);
+        conclude_also(ask, "whose own quarrel with peer %u is not in the capture.", ask->peer);
+    else
+        conclude_also(ask,
+                      origin->peer == mate ? "which had booted peer %u in packet %llu."
+                                           : "which peer %u had dropped in lockstep in packet %llu.",
+                      ask->peer, (unsigned long long)origin->at.packet);
+    return true;
 }
 
-static bool explain(inquiry *ask)
+static bool explain_drop(inquiry *ask, const capture_survey *survey, const symptom *drop)
 {
-    ask->path.limit = patience_of_dropper(ask);
-    switch (ask->drop->reason) {
+    const recent_peer *dropper = recent_find_peer(ask->game, ask->waiter);
+    const recent_message *opening = opening_of(dropper, drop->frame);
+    const symptom *all = survey->symptoms.items;
+    switch (drop->reason) {
     case GHOST_REASON_PROFILE:
-        return explain_profile(ask);
-    case GHOST_REASON_WAIT:
+        ask->limit = dropper && dropper->parameters.threshold ? dropper->parameters.threshold : ask->limit;
+        return explain_profile(ask, &drop->grounds);
     case GHOST_REASON_STALL:
+    case GHOST_REASON_WAIT:
+        ask->limit = drop->reason == GHOST_REASON_STALL ? ask->game->parameters.stall_limit : ask->limit;
+        ask->from = opening && opening->time < ask->to ? opening->time : ask->to - ask->limit;
         return explain_wait(ask);
     case GHOST_REASON_TIMEOUT:
     case GHOST_REASON_GAP:
         return explain_absence(ask);
     case GHOST_REASON_BAN:
-        return explain_ban(ask);
+        return explain_ban(ask, drop->grounds.detail);
     case GHOST_REASON_CLOCK:
-        return explain_clock(ask);
+        return explain_clock(ask, &drop->grounds);
     case GHOST_REASON_UNREADABLE:
-        return explain_unreadable(ask);
+        return explain_unreadable(ask, &drop->grounds);
     case GHOST_REASON_REFUSAL:
-        return explain_refusal(ask);
+        return explain_refusal(ask, all, all + survey->symptoms.count, (ghost_peer_id)drop->grounds.detail);
     case GHOST_REASON_LEAVE:
-        return conclude(ask->found, CAUSE_LEFT, "Peer %u said that it was leaving.", ask->path.peer);
+        return conclude(ask, CAUSE_LEFT, ask->peer, "Peer %u said that it was leaving.", ask->peer);
     case GHOST_REASON_CELL:
-        return conclude(ask->found, CAUSE_MOVED_AWAY,
-                        "Peers %u and %u moved into cells that are not neighbours.", ask->path.peer,
-                        ask->path.dropper);
+        return conclude(ask, CAUSE_MOVED_AWAY, 0, "Peers %u and %u moved into cells that are not neighbours.",
+                        ask->peer, ask->waiter);
     default:
         return false;
     }
 }
 
-void cause_diagnose(const peer_story *story, story_entry *entry)
+static bool explain(inquiry *ask, const capture_survey *survey, const symptom *effect)
 {
-    const judge_event *drop = &entry->event;
-    inquiry ask = {story,
-                   drop,
-                   &entry->grounds,
-                   {entry->game, story->peer, drop->peer, (uint32_t)drop->game_time, 0},
-                   &entry->diagnosis};
-    entry->is_diagnosed = true;
-    if (!dropper_broke_a_rule(&ask) && !(entry->game && explain(&ask)))
-        conclude(ask.found, CAUSE_UNKNOWN,
-                 "The capture shows too little of peers %u and %u around that time.", story->peer,
-                 drop->peer);
+    switch (effect->kind) {
+    case SYMPTOM_DROP:
+        return drop_broke_a_rule(ask, effect->at.packet) || explain_drop(ask, survey, effect);
+    case SYMPTOM_WAIT:
+        ask->from = effect->start.game_us - ask->game->epoch;
+        ask->limit = effect->first_wait_us;
+        ask->to = ask->from + ask->limit;
+        return ask->peer ? explain_wait(ask) : either_was_frozen(ask);
+    case SYMPTOM_BAN:
+        return drop_broke_a_rule(ask, effect->at.packet) || explain_ban(ask, effect->reason);
+    default:
+        return explain_absence(ask);
+    }
+}
+
+void cause_diagnose(const capture_survey *survey, const recent_game *game, const timed_violations *violations,
+                    symptom *effect)
+{
+    ghost_time time = effect->at.game_us - game->epoch;
+    inquiry ask = {.game = game,
+                   .violations = violations,
+                   .waiter = effect->peer,
+                   .peer = effect->subject,
+                   .from = time,
+                   .to = time,
+                   .limit = max_wait_of(game, effect->peer),
+                   .found = &effect->diagnosis};
+    if (explain(&ask, survey, effect)) {
+        if (ask.since + game->epoch < effect->start.game_us)
+            effect->start = recent_moment(game, ask.since);
+    } else if (effect->subject) {
+        conclude(&ask, CAUSE_UNKNOWN, 0, "The capture shows no fault of peers %u and %u around that time.",
+                 effect->subject, effect->peer);
+    } else {
+        conclude(&ask, CAUSE_UNKNOWN, 0, "The capture does not show whom peer %u waited for.", effect->peer);
+    }
 }

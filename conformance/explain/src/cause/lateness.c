@@ -1,190 +1,185 @@
-/* What the dropped peer itself was doing, as its own messages tell. */
-#include "cause/cause.h"
+/* What a running peer was doing while it was awaited, as its own messages tell. */
+#include "cause/inquiry.h"
 
-#include <stdio.h>
+enum {
+    /* A cheat has no reason to sit still for longer, once it has seen the move that it was after. */
+    MOST_FRAMES_AFTER_LOOKING = 20,
+    FRAMES_AROUND = 8
+};
 
-static int64_t after(const inquiry *ask, uint32_t timestamp)
+static ghost_time overlap(const inquiry *ask, ghost_time from, ghost_time to)
 {
-    return wire_signed(timestamp - ask->path.time);
+    /* What it did a little before the wait reaches the waiter during it. */
+    return max_of(min_of(to, ask->to) - max_of(from, ask->from - ask->limit / 4), 0);
 }
 
-/* The peer's readable messages on either side of the path's time. `is_whole`: none is missing between them.
+static ghost_time longest_lawful_wait(const inquiry *ask, const recent_message *opening)
+{
+    const ghost_game *game = &ask->game->parameters;
+    if (game->mode == GHOST_MODE_PLAIN_AS)
+        return TRACE_FAR_OFF;
+    return game->mode == GHOST_MODE_FIXED || opening->has_team ? game->stall_limit
+                                                               : max_wait_of(ask->game, ask->peer);
+}
+
+bool peer_withheld_its_reveal(inquiry *ask)
+{
+    const recent_peer *peer = recent_find_peer(ask->game, ask->peer);
+    for (played_frame frame = frame_at(peer, ask->from - ask->limit);
+         frame.opening && frame.opening->time <= ask->to; frame = frame_after(peer, &frame)) {
+        const recent_message *opening = frame.opening;
+        if (opening->kind != WIRE_COMMIT || !frame.is_whole || (!frame.move && frame.next_opening))
+            continue;
+        ghost_time until =
+            frame.move ? frame.move->time : peer->messages.items[peer->messages.count - 1].time;
+        ghost_time unrevealed = until - opening->time;
+        bool is_proved = unrevealed > (ask->to - ask->from) / 2 && violation_by_peer(ask, REQ_LOCKSTEP_3);
+        if (!overlap(ask, opening->time, until) ||
+            (!is_proved && unrevealed <= longest_lawful_wait(ask, opening) + 2 * (ghost_time)TRACE_SLACK))
+            continue;
+        conclude(ask, CAUSE_WITHHELD_REVEAL, ask->peer,
+                 "Peer %u committed for frame %u and kept running, but did not reveal for %.0f ms; its own "
+                 "max_wait is %.0f ms.",
+                 ask->peer, opening->frame, in_ms(unrevealed), in_ms(max_wait_of(ask->game, ask->peer)));
+        ask->since = opening->time;
+        return true;
+    }
+    return false;
+}
+
+/* The time from when the next move was due until it was made. */
+typedef struct idleness {
+    ghost_time from, to;
+} idleness;
+
+static idleness idleness_after(const inquiry *ask, const recent_peer *peer, const played_frame *frame)
+{
+    if (!frame->move || !frame->is_whole)
+        return (idleness){0};
+    ghost_time opened = frame->opening->time;
+    ghost_time until =
+        frame->next_opening ? frame->next_opening->time : peer->messages.items[peer->messages.count - 1].time;
+    ghost_time advanced =
+        frame->has_wait ? frame->advanced : opened + longest_lawful_wait(ask, frame->opening);
+    return (idleness){min_of(max_of(advanced, opened + ask->game->parameters.frame_period), until), until};
+}
+
+/* When the peer consumed this message, going by the first echo from there on. */
+static ghost_time consumed_at(const recent_link *link, const recent_message *message)
+{
+    size_t rank = list_rank(&link->echoes, time, message->time - 1);
+    if (rank == link->echoes.count)
+        return TRACE_FAR_OFF;
+    return message->time + link->echoes.items[rank].consumed - link->echoes.items[rank].time;
+}
+
+static bool stalls_only_once(const inquiry *ask, const recent_peer *peer, idleness stall)
+{
+    ghost_time around = FRAMES_AROUND * (ghost_time)ask->game->parameters.frame_period;
+    for (played_frame frame = frame_at(peer, stall.from - around);
+         frame.opening && frame.opening->time <= stall.to + around; frame = frame_after(peer, &frame)) {
+        idleness other = idleness_after(ask, peer, &frame);
+        if (other.from != stall.from && other.to - other.from > (stall.to - stall.from) / 2)
+            return false;
+    }
+    return true;
+}
+
+/* It stalled just as it had a neighbour's commitment in hand, and not for much longer than the reveal took.
  */
-typedef struct surroundings {
-    const kept_message *before, *next;
-    bool is_whole;
-} surroundings;
-
-static surroundings around(const inquiry *ask)
+static bool looked_ahead(inquiry *ask, const recent_peer *peer, const played_frame *frame, idleness stall)
 {
-    const kept_game *game = ask->path.game;
-    surroundings found = {.is_whole = true};
-    uint32_t newest = game->recent->newest_message;
-    for (uint32_t number = newest; number && newest - number < KEPT_RECENT_MESSAGES && !found.before;
-         number--) {
-        const kept_message *message = kept_recent_message(game, number);
-        if (!message)
-            found.is_whole = false;
-        else if (message->play && after(ask, message->play->timestamp) <= 0)
-            found.before = message;
-        else if (message->play)
-            found = (surroundings){NULL, message, true};
-    }
-    return found;
-}
-
-/* STATE-5 has a running peer issue a message in every ping_deadline, and I3P delivers each in the end. */
-bool peer_was_silent(const inquiry *ask)
-{
-    const kept_game *game = ask->path.game;
-    surroundings near = around(ask);
-    uint32_t spoke_at = game->recent->of_peer.newest;
-    int64_t silence = wire_signed(game->recent->of_game.newest - spoke_at);
-    int64_t longest = game->parameters.ping_deadline + TRACE_SLACK;
-    unsigned peer = ask->path.peer;
-    if (near.before && near.next) {
-        int64_t pause = wire_signed(near.next->play->timestamp - near.before->play->timestamp);
-        return near.is_whole && pause > longest &&
-               conclude(ask->found, CAUSE_SILENT_PEER,
-                        "Peer %u issued nothing for %.0f ms after its message %u, and then went on with "
-                        "the next number: its process was not running.",
-                        peer, in_ms(pause), near.before->number);
-    }
-    if (near.next || !game->recent->of_peer.is_known || after(ask, spoke_at) > longest ||
-        silence < 2 * longest || peer_is_heard_after(&ask->path, spoke_at + (uint32_t)longest))
+    ghost_time period = ask->game->parameters.frame_period;
+    if (stall.to - stall.from < LONG_WAIT_FRAMES * period || !frame->next_opening ||
+        !stalls_only_once(ask, peer, stall))
         return false;
-    return conclude(ask->found, CAUSE_SILENT_PEER,
-                    "Nobody in the capture heard from peer %u in the %.1f s after its message %u: it "
-                    "crashed or hung, or lost its whole connection.",
-                    peer, in_ms(silence) / 1e3, game->recent->newest_message);
-}
-
-static const kept_message *next_with_move(const kept_game *game, uint32_t from)
-{
-    for (uint32_t number = from; number <= game->recent->newest_message; number++) {
-        const kept_message *message = kept_recent_message(game, number);
-        if (kept_has_move(message))
-            return message;
-    }
-    return NULL;
-}
-
-static const kept_message *opening_before(const kept_game *game, const kept_message *from)
-{
-    const kept_message *message = from;
-    for (uint32_t number = from->number; number && from->number - number < KEPT_RECENT_MESSAGES; number--) {
-        message = kept_recent_message(game, number);
-        if (message && message->play && message->play->frame != from->play->frame)
-            break;
-        if (kept_is_opening(message))
-            return message;
-    }
-    return NULL;
-}
-
-static bool withheld_its_reveal(const inquiry *ask, const kept_message *opening, const kept_message *move)
-{
-    const kept_game *game = ask->path.game;
-    const kept_peer *peer = kept_find_peer(game, ask->path.peer);
-    int64_t allowed = peer && peer->parameters_in ? peer->parameters.max_wait : STANDARD_MAX_WAIT;
-    int64_t unrevealed =
-        wire_signed((move ? move->play->timestamp : game->recent->of_peer.newest) - opening->play->timestamp);
-    if (opening->play->kind != WIRE_COMMIT || unrevealed <= allowed + 2 * TRACE_SLACK ||
-        game->parameters.mode != GHOST_MODE_GHOST)
-        return false;
-    return conclude(ask->found, CAUSE_WITHHELD_REVEAL,
-                    "Peer %u committed for frame %u and kept running, with a sound link, but did not "
-                    "reveal for %.0f ms; its own max_wait is %.0f ms.",
-                    ask->path.peer, opening->play->frame, in_ms(unrevealed), in_ms(allowed));
-}
-
-/* The last peer that the message drops for `wait` or `stall`, or 0. */
-static ghost_peer_id timed_out_in(const kept_message *message)
-{
-    const kept_decision *decision = message && message->play ? message->play->last_decision : NULL;
-    while (decision && decision->reason != GHOST_REASON_WAIT && decision->reason != GHOST_REASON_STALL)
-        decision = decision->earlier;
-    return decision ? decision->subject : 0;
-}
-
-static ghost_peer_id next_timed_out(const inquiry *ask, const kept_message *opening)
-{
-    for (uint32_t number = opening->number + 1; number <= ask->path.game->recent->newest_message; number++) {
-        const kept_message *message = kept_recent_message(ask->path.game, number);
-        if (message && message->play && message->play->frame > opening->play->frame)
-            break;
-        ghost_peer_id third = timed_out_in(message);
-        if (third && third != ask->path.dropper)
-            return third;
-    }
-    return 0;
-}
-
-/* How long the peer waited in a frame shows in its move for the next one. */
-static bool was_held_up(const inquiry *ask, const kept_message *opening, const kept_message *move)
-{
-    const kept_game *game = ask->path.game;
-    const kept_message *following = move ? next_with_move(game, move->number + 1) : NULL;
-    if (!following || following->play->wait <= game->parameters.frame_period / 2 ||
-        after(ask, opening->play->timestamp) + following->play->wait <
-            -(int64_t)game->parameters.frame_period)
-        return false;
-    char third[48] = "another peer";
-    if (next_timed_out(ask, opening))
-        snprintf(third, sizeof third, "peer %u, which it then dropped", next_timed_out(ask, opening));
-    return conclude(ask->found, CAUSE_HELD_UP,
-                    "The link was sound, but peer %u itself waited %.1f ms in frame %u, for %s.",
-                    ask->path.peer, in_ms(following->play->wait), opening->play->frame, third);
-}
-
-static const kept_message *newest_opening(const inquiry *ask)
-{
-    surroundings near = around(ask);
-    return near.before ? opening_before(ask->path.game, near.before) : NULL;
-}
-
-static bool conclude_slow_application(const inquiry *ask, const kept_message *opening)
-{
-    return conclude(ask->found, CAUSE_SLOW_APPLICATION,
-                    "Peer %u was running, but its application was behind: it had opened frame %u, %.1f "
-                    "ms before the drop at frame %u.",
-                    ask->path.peer, opening->play->frame, in_ms(-after(ask, opening->play->timestamp)),
-                    ask->grounds->frame);
-}
-
-/* Whether the peer could have moved through all of the dropper's wait, whatever the link did. */
-bool peer_was_idle(const inquiry *ask)
-{
-    const kept_game *game = ask->path.game;
-    const kept_message *opening = newest_opening(ask);
-    if (!opening)
-        return false;
-    const kept_message *move = next_with_move(game, opening->number);
-    const kept_message *following = move ? next_with_move(game, move->number + 1) : NULL;
-    if (!following || opening->play->frame >= ask->grounds->frame)
-        return false;
-    return after(ask, opening->play->timestamp) + following->play->wait <
-               -ask->path.limit - game->parameters.frame_period &&
-           conclude_slow_application(ask, opening);
-}
-
-/* With a sound link, a missing move is one that was not made. */
-bool peer_was_late(const inquiry *ask)
-{
-    const kept_game *game = ask->path.game;
-    const kept_message *opening = newest_opening(ask);
-    if (!opening)
-        return false;
-    const kept_message *move = next_with_move(game, opening->number);
-    if (withheld_its_reveal(ask, opening, move) || was_held_up(ask, opening, move))
+    ghost_time due = max_of(stall.from, frame->opening->time + 2 * period) + period / 8;
+    list_each(const recent_link, link, &peer->links) {
+        const recent_peer *other = recent_find_peer(ask->game, (ghost_peer_id)link->sender);
+        const recent_message *commit = opening_of(other, frame->opening->frame + 1);
+        const recent_message *reveal = commit ? frame_at(other, commit->time).move : NULL;
+        if (!reveal || commit->kind != WIRE_COMMIT || consumed_at(link, commit) > due)
+            continue;
+        ghost_time seen = consumed_at(link, reveal);
+        if (stall.to - min_of(seen, stall.to) > MOST_FRAMES_AFTER_LOOKING * period ||
+            (seen > stall.to && stall.to - stall.from > MOST_FRAMES_AFTER_LOOKING * period))
+            continue;
+        conclude(
+            ask, seen <= stall.to ? CAUSE_LOOK_AHEAD : CAUSE_UNKNOWN, ask->peer,
+            "Peer %u was running and had the commitment of peer %u for frame %u, but held its own back for "
+            "%.0f ms, %s. A look-ahead cheat does that; an application that stalled at just that frame "
+            "would look the same.",
+            ask->peer, (unsigned)link->sender, commit->frame, in_ms(stall.to - stall.from),
+            seen <= stall.to ? "until it had seen the reveal" : "though it saw no reveal by that");
         return true;
-    const kept_message *earlier = kept_recent_message(game, opening->number - 1);
-    earlier = earlier && earlier->play ? opening_before(game, earlier) : NULL;
-    if (opening->play->frame >= ask->grounds->frame && earlier &&
-        was_held_up(ask, earlier, next_with_move(game, earlier->number)))
+    }
+    return false;
+}
+
+static bool shows_life(const recent_peer *peer, const played_frame *frame, idleness stall)
+{
+    for (const recent_message *at = frame->opening; at < peer->messages.items + peer->messages.count; at++)
+        if (at->is_readable && at->time > stall.from)
+            return at->time < stall.to;
+    return false;
+}
+
+bool peer_was_idle(inquiry *ask, double share)
+{
+    const recent_peer *peer = recent_find_peer(ask->game, ask->peer);
+    ghost_time total = 0;
+    idleness longest = {0};
+    played_frame before = {0};
+    for (played_frame frame = frame_at(peer, ask->from - ask->limit);
+         frame.opening && frame.opening->time <= ask->to; frame = frame_after(peer, &frame)) {
+        idleness idle = idleness_after(ask, peer, &frame);
+        ghost_time within = overlap(ask, idle.from, idle.to);
+        total += within;
+        if (within && idle.to - idle.from > longest.to - longest.from) {
+            longest = idle;
+            before = frame;
+        }
+    }
+    if (!before.opening || (double)total < share * (double)(ask->to - ask->from))
+        return false;
+    ghost_time late = longest.to - longest.from;
+    if (!stalls_only_once(ask, peer, longest))
+        conclude(ask, CAUSE_SLOW_APPLICATION, ask->peer,
+                 "Peer %u was running, but its application submitted move after move late: by %.0f ms after "
+                 "frame %u, with frames of %.0f ms.",
+                 ask->peer, in_ms(late), before.opening->frame, in_ms(ask->game->parameters.frame_period));
+    else if (!shows_life(peer, &before, longest))
+        conclude(
+            ask, CAUSE_UNKNOWN, ask->peer,
+            "Peer %u moved %.0f ms late after frame %u. That is too short to tell whether its application "
+            "or its whole process stood still.",
+            ask->peer, in_ms(late), before.opening->frame);
+    else if (!looked_ahead(ask, peer, &before, longest))
+        conclude(
+            ask, CAUSE_SLOW_APPLICATION, ask->peer,
+            "Peer %u was running and waited for nobody, but its application submitted no move for %.0f ms "
+            "after frame %u.",
+            ask->peer, in_ms(late), before.opening->frame);
+    ask->since = longest.from;
+    return true;
+}
+
+bool peer_was_held_up(inquiry *ask)
+{
+    const recent_peer *peer = recent_find_peer(ask->game, ask->peer);
+    for (played_frame frame = frame_at(peer, ask->from - ask->limit);
+         frame.opening && frame.opening->time <= ask->to; frame = frame_after(peer, &frame)) {
+        if (!frame.has_wait || overlap(ask, frame.opening->time, frame.advanced) < (ask->to - ask->from) / 3)
+            continue;
+        bool was_dropped;
+        ghost_peer_id third = awaited_until(peer, frame.advanced, &was_dropped);
+        if (!third || third == ask->waiter)
+            continue;
+        conclude(ask, CAUSE_HELD_UP, third, "Peer %u itself waited %.1f ms in frame %u, for peer %u%s.",
+                 ask->peer, in_ms(frame.advanced - frame.opening->time), frame.opening->frame, third,
+                 was_dropped ? ", which it then dropped" : "");
+        ask->found->other = ask->peer;
         return true;
-    bool was_on_time =
-        opening->play->frame == ask->grounds->frame && after(ask, opening->play->timestamp) < -TRACE_SLACK;
-    return opening->play->frame <= ask->grounds->frame && !was_on_time &&
-           conclude_slow_application(ask, opening);
+    }
+    return false;
 }

@@ -1,297 +1,257 @@
 /* What the network was doing between two peers, and whether their other links fared the same. */
-#include "cause/cause.h"
-
-#include <stdio.h>
-#include <string.h>
+#include "cause/link.h"
 
 enum {
-    /* A heard bit may stay set for 2 s, but most peers clear it far sooner. This is more than a rise in
-     * delay or a burst of loss clears it for. */
-    DEAD_FOR = 3 * KEPT_PERIOD,
-    HEARD_LINGERS = 2000000 + KEPT_PERIOD,
-    REPORT_PERIOD = 1500000,
-    NOTABLE_LOSS = 13 /* in 255ths: 5% */
+    MOST_THIRDS = 8,
+    FEWEST_LOST = 5
 };
 
-typedef struct delays {
-    bool is_known;
-    int64_t least, most;
-} delays;
+static const double notable_loss = 0.04;
 
-static delays one_way(const kept_link *link, uint32_t from, int64_t span)
+typedef struct direction {
+    ghost_peer_id sender, recipient;
+    link_loss loss;
+    link_delay delay;
+} direction;
+
+static direction measure(const inquiry *ask, ghost_peer_id sender, ghost_peer_id recipient)
 {
-    delays seen = {0};
-    for (int64_t offset = 0; offset <= span; offset += KEPT_PERIOD) {
-        const kept_period *period = kept_period_at(link, from + (uint32_t)offset);
-        if (!period || !period->has_delay)
-            continue;
-        seen.least = seen.is_known && seen.least < period->least_delay ? seen.least : period->least_delay;
-        seen.most = seen.is_known && seen.most > period->most_delay ? seen.most : period->most_delay;
-        seen.is_known = true;
-    }
-    return seen;
+    const recent_link *link = recent_find_link(ask->game, sender, recipient);
+    return (direction){sender, recipient, measure_loss(ask->game, link, ask->from - ask->limit / 2, ask->to),
+                       measure_delay(link, ask->from, ask->to)};
 }
 
-/* The offset of the two clocks cancels in the sum. A late message is consumed after the time in question, so
- * the window runs on until both directions have shown one. */
-static delays round_trip(const kept_game *game, ghost_peer_id a, ghost_peer_id b, uint32_t time)
+static ghost_time excess(const link_delay *delay)
 {
-    const kept_link *forth = kept_find_link(game, b, a);
-    const kept_link *back = kept_find_link(game, a, b);
-    for (int64_t span = KEPT_PERIOD; span < REPORT_PERIOD; span += KEPT_PERIOD) {
-        if (!one_way(forth, time + KEPT_PERIOD, span - KEPT_PERIOD).is_known ||
-            !one_way(back, time + KEPT_PERIOD, span - KEPT_PERIOD).is_known)
-            continue;
-        delays there = one_way(forth, time - KEPT_PERIOD, span + KEPT_PERIOD);
-        delays home = one_way(back, time - KEPT_PERIOD, span + KEPT_PERIOD);
-        return (delays){true, there.least + home.least, there.most + home.most};
-    }
-    delays there = one_way(forth, time - 3 * KEPT_PERIOD, 4 * KEPT_PERIOD);
-    delays home = one_way(back, time - 3 * KEPT_PERIOD, 4 * KEPT_PERIOD);
-    return (delays){there.is_known && home.is_known, there.least + home.least, there.most + home.most};
+    return delay->is_known ? delay->high - delay->least : 0;
 }
 
-typedef enum verdict {
-    NOT_SHOWN,
-    SOUND,
-    FAULTY
-} verdict;
-
-/* Whether the recipient stopped hearing the sender directly at about this time, and for long. */
-static verdict deafness(const kept_link *link, uint32_t time, bool is_slow)
+static path_state lies_on(inquiry *ask, const direction *way, ghost_time since)
 {
-    int64_t deaf_for = 0;
-    verdict found = NOT_SHOWN;
-    for (int64_t offset = -DEAD_FOR; offset < HEARD_LINGERS + DEAD_FOR; offset += KEPT_PERIOD) {
-        const kept_period *period = kept_period_at(link, time + (uint32_t)offset);
-        if (period && period->heard) {
-            deaf_for = 0;
-            found = SOUND;
-            /* The bit may be lingering, unless messages still come, and too quickly to have been forwarded.
-             */
-            if (offset > KEPT_PERIOD && period->has_delay && !is_slow)
-                break;
-        } else if (period && period->unheard && (deaf_for += KEPT_PERIOD) >= DEAD_FOR) {
-            return FAULTY;
+    ask->found->other = way->recipient;
+    ask->since = since;
+    return PATH_BAD;
+}
+
+static path_state conclude_narrow(inquiry *ask, const direction *way)
+{
+    conclude(
+        ask, CAUSE_NARROW_LINK, way->sender,
+        "Datagrams from peer %u to peer %u queued up, each behind the last, until they took %.0f ms longer.",
+        way->sender, way->recipient, in_ms(excess(&way->delay)));
+    if (way->delay.bits_per_second > 0)
+        conclude_also(ask, "The link let through about %.0f kbit/s.", way->delay.bits_per_second / 1e3);
+    return lies_on(ask, way, way->delay.since);
+}
+
+static path_state conclude_dead(inquiry *ask, const direction *way, const direction *back)
+{
+    conclude(ask, CAUSE_DEAD_LINK, way->sender,
+             "Peer %u was running, but none of its datagrams reached peer %u for %.0f ms from %s.",
+             way->sender, way->recipient, in_ms(way->loss.to - way->loss.from),
+             format_moment(recent_moment(ask->game, way->loss.from)).text);
+    if (back->loss.is_outage)
+        conclude_also(ask, "The way back was down too.");
+    else if (back->loss.is_known && back->loss.to > way->loss.to && back->delay.is_known &&
+             back->delay.since > way->loss.from)
+        conclude_also(ask, "The way back was up.");
+    return lies_on(ask, way, way->loss.from);
+}
+
+static path_state conclude_lossy(inquiry *ask, const direction *way, const direction *back)
+{
+    conclude(
+        ask, CAUSE_LOSSY_LINK, way->sender,
+        "About %.0f%% of the datagrams from peer %u to peer %u were lost (%zu of the %zu whose fate shows),",
+        100 * loss_share(&way->loss), way->sender, way->recipient, way->loss.lost, way->loss.counted);
+    if (!back->loss.is_known)
+        conclude_also(ask, "and the way back does not show.");
+    else if (!back->loss.lost)
+        conclude_also(ask, "and none the other way.");
+    else
+        conclude_also(ask, "and %.0f%% the other way.", 100 * loss_share(&back->loss));
+    ask->found->loss = loss_share(&way->loss);
+    return lies_on(ask, way, way->loss.is_heavy ? way->loss.from : ask->from);
+}
+
+void conclude_slow(inquiry *ask, const link_delay *inward, const link_delay *outward, bool is_jitter)
+{
+    ghost_time usual = inward->least + outward->least;
+    ghost_time trip = inward->middle + outward->middle;
+    bool is_inward = excess(inward) >= excess(outward);
+    ghost_peer_id sender = is_inward ? ask->peer : ask->waiter;
+    ghost_peer_id recipient = is_inward ? ask->waiter : ask->peer;
+    bool has_risen = trip > usual + usual / 2;
+    if (is_jitter)
+        conclude(ask, CAUSE_JITTER, sender,
+                 "The round trip between peers %u and %u jumped about, from %.1f to over %.1f ms.", ask->peer,
+                 ask->waiter, in_ms(inward->low + outward->low), in_ms(inward->high + outward->high));
+    else if (has_risen)
+        conclude(ask, CAUSE_SLOW_LINK, sender,
+                 "The round trip between peers %u and %u rose from %.1f to %.1f ms.", ask->peer, ask->waiter,
+                 in_ms(usual), in_ms(trip));
+    else
+        conclude(ask, CAUSE_SLOW_LINK, sender, "The round trip between peers %u and %u stood at %.1f ms.",
+                 ask->peer, ask->waiter, in_ms(trip));
+    if ((is_jitter || has_risen) &&
+        min_of(excess(inward), excess(outward)) * 5 < max_of(excess(inward), excess(outward)))
+        conclude_also(ask, "That was on the way from peer %u to peer %u.", sender, recipient);
+    ask->found->other = recipient;
+    ask->since = has_risen || is_jitter ? (is_inward ? inward : outward)->since : ask->from;
+}
+
+static bool is_narrow(const inquiry *ask, const direction *way)
+{
+    return way->delay.is_queued &&
+           excess(&way->delay) >= max_of(ask->limit / 3, 15 * (ghost_time)MILLISECOND);
+}
+
+/* From the datagrams between the two. The finding is set for a path that was bad or poor. */
+static path_state judge_by_datagrams(inquiry *ask)
+{
+    direction in = measure(ask, ask->peer, ask->waiter);
+    direction out = measure(ask, ask->waiter, ask->peer);
+    const direction *slower = excess(&in.delay) >= excess(&out.delay) ? &in : &out;
+    if (is_narrow(ask, slower))
+        return conclude_narrow(ask, slower);
+    bool is_inward = in.loss.is_heavy != out.loss.is_heavy ? in.loss.is_heavy
+                                                           : loss_share(&in.loss) >= loss_share(&out.loss);
+    const direction *lossier = is_inward ? &in : &out;
+    const direction *other = is_inward ? &out : &in;
+    if (in.loss.is_outage || out.loss.is_outage)
+        return in.loss.is_outage ? conclude_dead(ask, &in, &out) : conclude_dead(ask, &out, &in);
+
+    bool has_trip = in.delay.is_known && out.delay.is_known;
+    ghost_time trip = has_trip ? in.delay.high + out.delay.high : 0;
+    ghost_time risen = excess(&in.delay) + excess(&out.delay);
+    bool is_slow = has_trip && (trip >= ask->limit * 9 / 10 || risen >= ask->limit / 2);
+    if (lossier->loss.is_heavy && !(is_slow && risen >= ask->limit / 2 && loss_share(&lossier->loss) < 0.3))
+        return conclude_lossy(ask, lossier, other);
+    if (is_slow || (has_trip && trip >= ask->limit / 2)) {
+        ghost_time spread = slower->delay.high - slower->delay.low;
+        conclude_slow(ask, &in.delay, &out.delay,
+                      slower->delay.is_uneven && spread * 2 >= excess(&slower->delay) && risen * 3 >= trip);
+        return is_slow ? PATH_BAD : PATH_POOR;
+    }
+    if (lossier->loss.touches_span && lossier->loss.lost >= FEWEST_LOST &&
+        loss_share(&lossier->loss) >= notable_loss) {
+        conclude_lossy(ask, lossier, other);
+        return PATH_POOR;
+    }
+    return has_trip ? PATH_SOUND : PATH_NOT_SHOWN;
+}
+
+static bool has_datagrams(const recent_game *game, ghost_peer_id a, ghost_peer_id b)
+{
+    const recent_link *forth = recent_find_link(game, a, b);
+    const recent_link *back = recent_find_link(game, b, a);
+    return (forth && forth->receipts.count) || (back && back->receipts.count);
+}
+
+/* How the links of one end to third peers fared. */
+typedef struct other_links {
+    size_t sound, faulty;
+    diagnosis seen; /* of a faulty one whose datagrams are in the capture */
+    ghost_time since;
+} other_links;
+
+static void survey_other_links(const inquiry *ask, ghost_peer_id end, other_links *links)
+{
+    *links = (other_links){0};
+    list_each(const recent_peer, peer, &ask->game->peers) {
+        ghost_peer_id third = (ghost_peer_id)peer->id;
+        bool is_seen = has_datagrams(ask->game, end, third);
+        if (third == ask->peer || third == ask->waiter || peer->alive_at < ask->from - SECOND ||
+            links->sound + links->faulty >= (size_t)MOST_THIRDS * (1 + is_seen))
+            continue;
+        diagnosis found;
+        inquiry other = *ask;
+        other.peer = end;
+        other.waiter = third;
+        other.found = &found;
+        path_state state = is_seen ? judge_by_datagrams(&other) : judge_by_reports(&other);
+        bool is_faulty = state == PATH_BAD || (state == PATH_POOR && !is_seen);
+        links->faulty += is_faulty;
+        links->sound += !is_faulty && state != PATH_NOT_SHOWN;
+        if (is_faulty && is_seen) {
+            links->seen = found;
+            links->since = other.since;
         }
     }
-    return found;
 }
 
-/* Whether no path brought the recipient anything of the sender, which pings, for some time from this one. */
-static verdict standstill(const kept_game *game, const kept_link *link, uint32_t time)
+static bool mostly_faulty(const other_links *links)
 {
-    int64_t needed = DEAD_FOR + game->parameters.ping_deadline;
-    int64_t since = 0;
-    const kept_period *first = NULL;
-    for (int64_t offset = -needed; offset <= needed + KEPT_PERIOD; offset += KEPT_PERIOD) {
-        const kept_period *period = kept_period_at(link, time + (uint32_t)offset);
-        if (!period || (!period->heard && !period->unheard))
-            continue;
-        if (first && period->least_entry == first->most_entry && offset - since >= needed - KEPT_PERIOD &&
-            offset >= 0)
-            return FAULTY;
-        if (!first || period->most_entry != first->most_entry) {
-            if (first && offset > KEPT_PERIOD)
-                break;
-            first = period;
-            since = offset;
-        }
-    }
-    return first ? SOUND : NOT_SHOWN;
+    return links->faulty > 2 * links->sound;
 }
 
-static verdict worse(verdict a, verdict b)
+static void lay_on_connection(inquiry *ask, ghost_peer_id end)
 {
-    return a > b ? a : b;
+    ask->found->place = end == ask->peer ? PLACE_PEER : PLACE_DROPPER;
+    ask->found->culprit = end;
+    ask->found->other = 0;
+    conclude_also(ask, "The other links of peer %u fared the same: look at its connection.", end);
 }
 
-/* The round trip of the quickest messages, where that is worst. Loss and jitter leave it low. */
-static delays floor_of(const kept_game *game, ghost_peer_id a, ghost_peer_id b, uint32_t time)
+static bool path_was(inquiry *ask, path_state at_least)
 {
-    const kept_link *forth = kept_find_link(game, b, a);
-    const kept_link *back = kept_find_link(game, a, b);
-    delays floor = {0};
-    for (int64_t offset = -2 * KEPT_PERIOD; offset <= 2 * KEPT_PERIOD; offset += KEPT_PERIOD) {
-        delays there = one_way(forth, time + (uint32_t)offset, 2 * KEPT_PERIOD);
-        delays home = one_way(back, time + (uint32_t)offset, 2 * KEPT_PERIOD);
-        if (there.is_known && home.is_known && (!floor.is_known || there.least + home.least > floor.least))
-            floor = (delays){true, there.least + home.least, there.most + home.most};
-    }
-    return floor;
-}
-
-/* The mean of the recipient's reports, in 255ths, or -1. They lag, so most are taken from after the time. */
-static int reported_loss(const kept_link *link, uint32_t time)
-{
-    int sum = 0;
-    int count = 0;
-    for (int64_t offset = -REPORT_PERIOD / 2; offset <= REPORT_PERIOD; offset += KEPT_PERIOD) {
-        const kept_period *period = kept_period_at(link, time + (uint32_t)offset);
-        sum += period && period->has_report ? period->loss : 0;
-        count += period && period->has_report;
-    }
-    return count ? sum / count : -1;
-}
-
-static int loss_between(const drop_path *path, ghost_peer_id a, ghost_peer_id b)
-{
-    int forth = reported_loss(kept_find_link(path->game, b, a), path->time);
-    int back = reported_loss(kept_find_link(path->game, a, b), path->time);
-    return forth > back ? forth : back;
-}
-
-static bool is_always_slow(const drop_path *path, ghost_peer_id a, ghost_peer_id b)
-{
-    delays floor = floor_of(path->game, a, b, path->time);
-    return floor.is_known && floor.least > path->limit;
-}
-
-typedef verdict link_test(const drop_path *path, ghost_peer_id a, ghost_peer_id b);
-
-static verdict test_one_way(const drop_path *path, ghost_peer_id recipient, ghost_peer_id sender)
-{
-    const kept_link *link = kept_find_link(path->game, sender, recipient);
-    return worse(deafness(link, path->time, is_always_slow(path, recipient, sender)),
-                 standstill(path->game, link, path->time));
-}
-
-static verdict test_dead(const drop_path *path, ghost_peer_id a, ghost_peer_id b)
-{
-    return worse(test_one_way(path, a, b), test_one_way(path, b, a));
-}
-
-static verdict test_slow(const drop_path *path, ghost_peer_id a, ghost_peer_id b)
-{
-    delays trip = round_trip(path->game, a, b, path->time);
-    if (!trip.is_known)
-        return NOT_SHOWN;
-    return trip.most > path->limit ? FAULTY : SOUND;
-}
-
-static verdict test_lossy(const drop_path *path, ghost_peer_id a, ghost_peer_id b)
-{
-    int loss = loss_between(path, a, b);
-    if (loss < 0)
-        return NOT_SHOWN;
-    return loss >= NOTABLE_LOSS ? FAULTY : SOUND;
-}
-
-/* FAULTY if all of the end's links to third peers are, as far as they are shown. */
-static verdict other_links(const drop_path *path, ghost_peer_id end, link_test *test)
-{
-    verdict found = NOT_SHOWN;
-    for (const kept_link *link = path->game->links; link && found != SOUND; link = link->next) {
-        ghost_peer_id third = link->recipient == end ? link->sender : link->recipient;
-        if ((link->recipient != end && link->sender != end) || third == path->peer || third == path->dropper)
-            continue;
-        verdict one = test(path, end, third);
-        found = one == NOT_SHOWN ? found : one;
-    }
-    return found;
-}
-
-static bool find_place(const drop_path *path, link_test *test, diagnosis *found)
-{
-    verdict of_peer = other_links(path, path->peer, test);
-    verdict of_dropper = other_links(path, path->dropper, test);
-    size_t length = strlen(found->text);
-    char *end = found->text + length;
-    size_t room = sizeof found->text - length;
-    if (of_peer == FAULTY && of_dropper == FAULTY) {
-        snprintf(end, room, " The other links of both fared the same.");
-    } else if (of_peer == FAULTY || of_dropper == FAULTY) {
-        found->place = of_peer == FAULTY ? PLACE_PEER : PLACE_DROPPER;
-        snprintf(end, room, " Every link of peer %u fared the same: look at its connection.",
-                 of_peer == FAULTY ? path->peer : path->dropper);
-    } else if (of_peer == SOUND && of_dropper == SOUND) {
-        found->place = PLACE_LINK;
-        snprintf(end, room, " Each had a sound link to another peer: look at the path between the two.");
+    bool is_seen = has_datagrams(ask->game, ask->peer, ask->waiter);
+    path_state state = is_seen ? judge_by_datagrams(ask) : judge_by_reports(ask);
+    if (state < (is_seen ? at_least : PATH_POOR))
+        return false;
+    other_links of_peer;
+    other_links of_waiter;
+    survey_other_links(ask, ask->peer, &of_peer);
+    survey_other_links(ask, ask->waiter, &of_waiter);
+    /* A link that the capture is on shows the same trouble better than any report. */
+    if (!is_seen && !of_peer.seen.cause != !of_waiter.seen.cause) {
+        const other_links *shown = of_peer.seen.cause ? &of_peer : &of_waiter;
+        *ask->found = shown->seen;
+        ask->since = shown->since;
+        lay_on_connection(ask, shown == &of_peer ? ask->peer : ask->waiter);
+    } else if (ask->found->cause == CAUSE_UNKNOWN) {
+        return at_least == PATH_POOR;
+    } else if (mostly_faulty(&of_peer) && mostly_faulty(&of_waiter)) {
+        conclude_also(ask, "The other links of both fared the same.");
+    } else if (mostly_faulty(&of_peer) || mostly_faulty(&of_waiter)) {
+        lay_on_connection(ask, mostly_faulty(&of_peer) ? ask->peer : ask->waiter);
+    } else if (of_peer.sound && of_waiter.sound) {
+        ask->found->place = PLACE_LINK;
+        conclude_also(ask, "Each had a sound link to another peer: look at the path between the two.");
     }
     return true;
 }
 
-static bool conclude_slow(const drop_path *path, delays trip, diagnosis *found)
+bool path_was_bad(inquiry *ask)
 {
-    char least[32] = "";
-    if (trip.most - trip.least >= 100)
-        snprintf(least, sizeof least, "%.1f to ", (double)trip.least / 1e3);
-    conclude(found, CAUSE_SLOW_LINK, "Echoes put the round trip between peers %u and %u at %s%.1f ms.",
-             path->peer, path->dropper, least, (double)trip.most / 1e3);
-    return find_place(path, test_slow, found);
+    return path_was(ask, PATH_BAD);
 }
 
-static bool is_unheard(const drop_path *path, ghost_peer_id recipient, ghost_peer_id sender, diagnosis *found)
+bool path_was_poor(inquiry *ask)
 {
-    const kept_link *link = kept_find_link(path->game, sender, recipient);
-    if (deafness(link, path->time, is_always_slow(path, recipient, sender)) != FAULTY)
-        return false;
-    conclude(found, CAUSE_DEAD_LINK, "Peer %u stopped hearing peer %u directly, and %s.", recipient, sender,
-             standstill(path->game, link, path->time) == FAULTY
-                 ? "no relay brought its messages"
-                 : "the way through a relay was not quick enough");
-    return find_place(path, test_dead, found);
+    return path_was(ask, PATH_POOR);
 }
 
-static bool is_starved(const drop_path *path, ghost_peer_id recipient, ghost_peer_id sender, diagnosis *found)
+void focus_on_slowest_echo(inquiry *ask)
 {
-    if (standstill(path->game, kept_find_link(path->game, sender, recipient), path->time) != FAULTY)
-        return false;
-    conclude(found, CAUSE_DEAD_LINK,
-             "Peer %u was running, but its messages stopped reaching peer %u by any path.", sender,
-             recipient);
-    return find_place(path, test_dead, found);
-}
-
-bool path_is_bad(const drop_path *path, diagnosis *found)
-{
-    if (is_unheard(path, path->dropper, path->peer, found) ||
-        is_unheard(path, path->peer, path->dropper, found))
-        return true;
-    if (is_always_slow(path, path->peer, path->dropper))
-        return conclude_slow(path, floor_of(path->game, path->peer, path->dropper, path->time), found);
-    return is_starved(path, path->dropper, path->peer, found) ||
-           is_starved(path, path->peer, path->dropper, found);
-}
-
-bool path_is_uneven(const drop_path *path, diagnosis *found)
-{
-    int loss = loss_between(path, path->peer, path->dropper);
-    if (loss >= NOTABLE_LOSS) {
-        conclude(found, CAUSE_LOSSY_LINK,
-                 "Peers %u and %u report that %d%% of the datagrams between them were lost, and each "
-                 "repeat takes time.",
-                 path->peer, path->dropper, (loss * 100 + 127) / 255);
-        return find_place(path, test_lossy, found);
-    }
-    delays trip = round_trip(path->game, path->peer, path->dropper, path->time);
-    return trip.is_known && trip.most > path->limit && conclude_slow(path, trip, found);
-}
-
-uint32_t path_last_slow_time(const drop_path *path, int64_t span)
-{
-    const kept_link *forth = kept_find_link(path->game, path->dropper, path->peer);
-    const kept_link *back = kept_find_link(path->game, path->peer, path->dropper);
-    for (int64_t ago = 0; ago < span; ago += KEPT_PERIOD) {
-        uint32_t time = path->time - (uint32_t)ago;
-        delays there = one_way(forth, time - KEPT_PERIOD, KEPT_PERIOD);
-        delays home = one_way(back, time - KEPT_PERIOD, KEPT_PERIOD);
-        if (there.is_known && home.is_known && there.most + home.most > path->limit)
-            return ago ? time - 2 * KEPT_PERIOD : time;
-    }
-    return path->time;
-}
-
-bool peer_is_heard_after(const drop_path *path, uint32_t time)
-{
-    for (const kept_link *link = path->game->links; link; link = link->next) {
-        for (int64_t offset = KEPT_PERIOD; link->sender == path->peer && offset < 2 * HEARD_LINGERS;
-             offset += KEPT_PERIOD) {
-            const kept_period *period = kept_period_at(link, time + (uint32_t)offset);
-            int64_t issued = period && period->has_delay ? offset - KEPT_PERIOD - period->least_delay : 0;
-            if (issued > 0 || (period && period->heard && offset > HEARD_LINGERS + KEPT_PERIOD))
-                return true;
+    const recent_link *links[] = {recent_find_link(ask->game, ask->peer, ask->waiter),
+                                  recent_find_link(ask->game, ask->waiter, ask->peer)};
+    ghost_time from = ask->from;
+    ghost_time to = ask->to;
+    ghost_time worst = 0;
+    ask->from = to - ask->limit;
+    for (size_t i = 0; i < 2; i++) {
+        if (!links[i])
+            continue;
+        ghost_time least = TRACE_FAR_OFF;
+        list_each(const recent_echo, echo, &links[i]->echoes)
+            least = min_of(least, echo->consumed - echo->time);
+        list_each(const recent_echo, echo, &links[i]->echoes) {
+            if (echo->consumed < from || echo->time > to || echo->consumed - echo->time - least <= worst)
+                continue;
+            worst = echo->consumed - echo->time - least;
+            ask->from = echo->time;
+            ask->to = echo->time + worst;
         }
     }
-    return false;
 }

@@ -70,11 +70,9 @@ struct kept_datagram {
 
 /* One direction. */
 typedef struct kept_link {
-    struct kept_link *next; /* in the game */
     ghost_peer_id sender, recipient;
     number_map datagrams; /* kept_datagram by number */
     uint32_t lowest, highest;
-    struct kept_period *periods; /* see trace/kept_recent.h */
 } kept_link;
 
 typedef struct kept_peer {
@@ -95,12 +93,10 @@ struct kept_game {
     uint32_t index, id;
     ghost_trust trust;
     number_map peers; /* kept_peer by id */
-    kept_link *links;
     const kept_datagram *parameters_in;
     ghost_game parameters; /* the defaults until they are shown */
     wire_bytes parameters_body;
     const uint8_t *server_key;
-    struct kept_recent *recent; /* see trace/kept_recent.h */
 };
 
 /* Each is called while `datagram` is being added, and may be NULL. */
@@ -117,9 +113,8 @@ typedef struct kept_listener {
 
 typedef struct kept_settings {
     kept_listener listener;
-    size_t most_mib;           /* of memory; 0 for no limit */
-    bool checks_signatures;    /* and trusts nothing that has a wrong one */
-    ghost_peer_id recent_peer; /* keep only the last seconds around this peer: see trace/kept_recent.h */
+    size_t most_mib;        /* of memory; 0 for no limit */
+    bool checks_signatures; /* and trusts nothing that has a wrong one */
 } kept_settings;
 
 /* NULL if memory ran out. */

@@ -142,16 +142,11 @@ static void add_signals(kept_trace *kept)
     bool is_trusted = now->game && !now->original;
     if (is_trusted)
         add_context(kept);
-    if (!kept->settings.recent_peer)
-        add_copies(kept, is_trusted);
-    else if (is_trusted)
-        kept_add_recent(kept);
+    add_copies(kept, is_trusted);
 }
 
 static kept_datagram *new_record(kept_trace *kept)
 {
-    if (kept->settings.recent_peer)
-        return &kept->only_datagram;
     if (kept->datagram_count == UINT32_MAX)
         return kept_out_of_memory(kept);
     kept_datagram *page = kept_obtain(kept, &kept->pages, kept->datagram_count / DATAGRAMS_IN_PAGE,
@@ -188,10 +183,8 @@ static kept_datagram *add(kept_trace *kept, const trace_datagram *in, bool may_b
     bool is_usable = in->status == WIRE_OK && in->bytes.size >= WIRE_HEADER_SIZE;
     if (may_be_trusted && is_usable && in->authenticity != TRACE_FORGED)
         now->game = obtain_game(kept, header);
-    if (!kept->settings.recent_peer) {
-        now->digest = kept_digest(kept, in->bytes);
-        kept_add_to_link(kept);
-    }
+    now->digest = kept_digest(kept, in->bytes);
+    kept_add_to_link(kept);
     const kept_listener *listener = &kept->settings.listener;
     if (listener->on_datagram)
         listener->on_datagram(listener->context, now);

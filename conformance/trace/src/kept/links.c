@@ -10,14 +10,10 @@ const kept_link *kept_find_link(const kept_game *game, ghost_peer_id sender, gho
 
 kept_link *kept_obtain_link(kept_trace *kept, ghost_peer_id sender, ghost_peer_id recipient)
 {
-    kept_game *game = kept->now->game;
     kept_peer *peer = kept_obtain_peer(kept, sender);
     kept_link *link = peer ? kept_obtain(kept, &peer->links, recipient, sizeof *link) : NULL;
-    if (link && link->sender == link->recipient) {
-        *link = (kept_link){.next = game->links, .sender = sender, .recipient = recipient};
-        game->links = link;
-        kept->link_count++;
-    }
+    if (link && link->sender == link->recipient)
+        *link = (kept_link){.sender = sender, .recipient = recipient};
     return link;
 }
 

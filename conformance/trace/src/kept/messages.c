@@ -20,7 +20,7 @@ static kept_message *create(kept_trace *kept, const wire_message *copy, uint64_t
                               .is_trusted = is_trusted};
     wire_ghost_message ghost;
     if (copy->channel == WIRE_CHANNEL_GHOST)
-        kept_add_play(kept, message, copy->payload, &ghost, NULL);
+        kept_add_play(kept, message, copy->payload, &ghost);
     return message;
 }
 

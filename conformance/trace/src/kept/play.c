@@ -140,7 +140,7 @@ static void read_play(kept_trace *kept, kept_message *message, const wire_ghost_
     for (size_t i = 0; origin && i < ghost->grounds_count; i++)
         if (ghost->grounds[i].type != WIRE_VIEW)
             add_decision(kept, origin, message, &ghost->grounds[i]);
-    if (kept->settings.recent_peer || !play->kind)
+    if (!play->kind)
         return;
 
     if (play->kind == WIRE_COMMIT)
@@ -154,11 +154,10 @@ static void read_play(kept_trace *kept, kept_message *message, const wire_ghost_
         play->awaited = (uint8_t)awaited_at_opening(message, ghost, size);
 }
 
-void kept_add_play(kept_trace *kept, kept_message *message, wire_bytes payload, wire_ghost_message *ghost,
-                   kept_play *room)
+void kept_add_play(kept_trace *kept, kept_message *message, wire_bytes payload, wire_ghost_message *ghost)
 {
     if (ghost_wire_read_ghost_message(payload, message->origin, ghost) == WIRE_OK) {
-        message->play = room ? room : kept_allocate(kept, sizeof(kept_play));
+        message->play = kept_allocate(kept, sizeof(kept_play));
         if (!message->play)
             return;
         read_play(kept, message, ghost, payload.size);

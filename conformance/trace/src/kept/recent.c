@@ -1,166 +1,375 @@
-/* The last seconds around one peer. */
-#include "common/minmax.h"
-#include "state.h"
+#include "trace/kept_recent.h"
 
-/* Used again for the message that is KEPT_RECENT_MESSAGES later. */
-typedef struct recent_message {
-    kept_message message;
-    kept_play play;
-    wire_fault fault;
-} recent_message;
+#include "trace/trace.h"
 
-static const recent_message *find_recent(const kept_game *game, uint32_t number)
+#include <string.h>
+
+enum {
+    MARK_PERIOD = 4000,
+    MOST_MOVED = 4096 /* keeps the time linear, in whatever order records come */
+};
+
+/* A zeroed item in its place, in a list whose items begin with an int64_t key; or NULL. */
+#define insert(recent, list, key)                                                                            \
+    insert_item(recent, &(list)->items, &(list)->count, &(list)->capacity, sizeof *(list)->items, key)
+
+static void *insert_item(recent_trace *recent, void *list, size_t *count, size_t *capacity, size_t size,
+                         int64_t key)
 {
-    const recent_message *found = number_map_get(&game->recent->messages, number % KEPT_RECENT_MESSAGES);
-    return found && found->message.number == number ? found : NULL;
-}
-
-const kept_message *kept_recent_message(const kept_game *game, uint32_t number)
-{
-    const recent_message *found = find_recent(game, number);
-    return found ? &found->message : NULL;
-}
-
-const wire_fault *kept_recent_fault(const kept_game *game, uint32_t number)
-{
-    const recent_message *found = find_recent(game, number);
-    return found && found->fault.field ? &found->fault : NULL;
-}
-
-const kept_period *kept_period_at(const kept_link *link, uint32_t timestamp)
-{
-    uint32_t index = timestamp >> KEPT_PERIOD_BITS;
-    const kept_period *period = link && link->periods ? &link->periods[index % KEPT_RECENT_PERIODS] : NULL;
-    return period && period->is_used && period->index == index ? period : NULL;
-}
-
-static kept_period *obtain_period(kept_trace *kept, ghost_peer_id sender, ghost_peer_id recipient,
-                                  uint32_t timestamp)
-{
-    /* The peer's own links matter most, so half the room is kept for them. */
-    ghost_peer_id peer = kept->settings.recent_peer;
-    size_t limit = sender == peer || recipient == peer ? KEPT_RECENT_LINKS : KEPT_RECENT_LINKS / 2;
-    if (sender == recipient ||
-        (kept->link_count >= limit && !kept_find_link(kept->now->game, sender, recipient)))
+    if (!list_reserve(list, capacity, *count + 1, size)) {
+        recent->out_of_memory = true;
         return NULL;
-    kept_link *link = kept_obtain_link(kept, sender, recipient);
-    if (link && !link->periods)
-        link->periods = kept_allocate(kept, KEPT_RECENT_PERIODS * sizeof(kept_period));
-    uint32_t index = timestamp >> KEPT_PERIOD_BITS;
-    kept_period *period = link && link->periods ? &link->periods[index % KEPT_RECENT_PERIODS] : NULL;
-    if (period && (!period->is_used || period->index != index))
-        *period = (kept_period){.index = (uint16_t)index, .is_used = true};
-    return period;
+    }
+    void *first;
+    memcpy(&first, list, sizeof first);
+    size_t rank = *count;
+    if (rank && *(const int64_t *)(void *)((char *)first + (rank - 1) * size) > key)
+        rank = rank_of(first, *count, size, key);
+    if (*count - rank > MOST_MOVED)
+        return NULL;
+    char *place = (char *)first + rank * size;
+    memmove(place + size, place, (*count - rank) * size);
+    memset(place, 0, size);
+    memcpy(place, &key, sizeof key);
+    ++*count;
+    recent->records++;
+    return place;
 }
 
-static void advance(kept_timestamp *clock, uint32_t timestamp)
+const recent_game *recent_find_game(const recent_trace *recent, uint32_t id)
 {
-    if (!clock->is_known || wire_signed(timestamp - clock->newest) > 0)
-        *clock = (kept_timestamp){true, timestamp};
+    const recent_game *found = NULL;
+    for (const recent_game *game = recent->games; game; game = game->next)
+        if (game->id == id && (!found || game->datagrams > found->datagrams))
+            found = game;
+    return found;
 }
 
-static void add_row(kept_trace *kept, const wire_header *header, const wire_matrix *matrix)
+static recent_peer *find_peer(const recent_game *game, ghost_peer_id id)
 {
+    size_t rank = list_rank(&game->peers, id, id);
+    return rank && game->peers.items[rank - 1].id == id ? &game->peers.items[rank - 1] : NULL;
+}
+
+const recent_peer *recent_find_peer(const recent_game *game, ghost_peer_id id)
+{
+    return find_peer(game, id);
+}
+
+static recent_link *find_link(const recent_peer *recipient, ghost_peer_id sender)
+{
+    size_t rank = recipient ? list_rank(&recipient->links, sender, sender) : 0;
+    return rank && recipient->links.items[rank - 1].sender == sender ? &recipient->links.items[rank - 1]
+                                                                     : NULL;
+}
+
+const recent_link *recent_find_link(const recent_game *game, ghost_peer_id sender, ghost_peer_id recipient)
+{
+    return find_link(find_peer(game, recipient), sender);
+}
+
+moment recent_moment(const recent_game *game, ghost_time time)
+{
+    size_t rank = list_rank(&game->marks, time, time);
+    if (!game->marks.count)
+        return (moment){.game_us = time + game->epoch};
+    const recent_mark *mark = &game->marks.items[rank ? rank - 1 : 0];
+    ghost_time since = rank ? time - mark->time : 0;
+    return (moment){mark->when.packet, mark->when.capture_us + since, mark->time + since + game->epoch};
+}
+
+bool recent_sees_several_hosts(const recent_game *game)
+{
+    list_each(const recent_peer, peer, &game->peers)
+        if (peer->datagrams == game->datagrams)
+            return false;
+    return true;
+}
+
+static recent_game *obtain_game(recent_trace *recent, const trace_datagram *datagram)
+{
+    recent_game **end = &recent->games;
+    uint32_t index = 0;
+    for (; *end; end = &(*end)->next, index++)
+        if ((*end)->id == datagram->header->game && (*end)->trust == datagram->header->trust)
+            return *end;
+    recent_game *game = *end = malloc(sizeof *game);
+    recent->out_of_memory |= !game;
+    if (game) {
+        *game = (recent_game){.index = index,
+                              .id = datagram->header->game,
+                              .trust = datagram->header->trust,
+                              .newest = TRACE_LONG_AGO};
+        ghost_game_init(&game->parameters);
+    }
+    return game;
+}
+
+typedef struct adding {
+    recent_trace *recent;
+    recent_game *game;
+    const trace_datagram *datagram;
+} adding;
+
+static ghost_time unwrap(const adding *in, uint32_t timestamp)
+{
+    return in->datagram->time + wire_signed(timestamp - in->datagram->header->timestamp);
+}
+
+static recent_peer *obtain_peer(const adding *in, ghost_peer_id id)
+{
+    recent_peer *peer = find_peer(in->game, id);
+    if (peer || id == WIRE_SERVER || id == WIRE_NOBODY)
+        return peer;
+    peer = insert(in->recent, &in->game->peers, id);
+    if (peer)
+        peer->alive_at = TRACE_LONG_AGO;
+    return peer;
+}
+
+static recent_link *obtain_link(const adding *in, ghost_peer_id sender, ghost_peer_id recipient)
+{
+    recent_peer *peer = sender == recipient ? NULL : obtain_peer(in, recipient);
+    recent_link *link = find_link(peer, sender);
+    if (link || !peer || in->recent->links == RECENT_MOST_LINKS)
+        return link;
+    link = insert(in->recent, &peer->links, sender);
+    if (link) {
+        link->row_at = TRACE_LONG_AGO;
+        in->recent->links++;
+    }
+    return link;
+}
+
+static void note_alive(const adding *in, ghost_peer_id id, ghost_time time)
+{
+    recent_peer *peer = obtain_peer(in, id);
+    if (peer)
+        peer->alive_at = max_of(peer->alive_at, time);
+}
+
+static void add_header(const adding *in)
+{
+    const wire_header *header = in->datagram->header;
+    ghost_time time = in->datagram->time;
+    recent_link *link = obtain_link(in, header->sender, header->recipient);
+    recent_datagram *sent = link ? insert(in->recent, &link->datagrams, time) : NULL;
+    /* Those of one time go by number. */
+    for (int moved = 0; sent && sent > link->datagrams.items && sent[-1].time == time &&
+                        sent[-1].number > header->number && moved < LINK_WINDOW;
+         sent--, moved++)
+        *sent = sent[-1];
+    if (sent)
+        *sent = (recent_datagram){time, header->number, header->length};
+    link = header->echo_number ? obtain_link(in, header->recipient, header->sender) : NULL;
+    recent_receipt *receipt = link ? insert(in->recent, &link->receipts, time) : NULL;
+    if (!receipt)
+        return;
+    *receipt =
+        (recent_receipt){time, unwrap(in, header->echo_timestamp), header->echo_number, header->echo_held};
+    note_alive(in, header->recipient, receipt->sent);
+}
+
+static void add_heard_bits(const adding *in, const wire_matrix *matrix)
+{
+    ghost_time time = in->datagram->time;
     for (size_t i = 0; i < matrix->row.count; i++) {
-        kept_period *period = obtain_period(kept, matrix->row.peers[i], header->sender, header->timestamp);
-        if (!period)
+        recent_link *link = obtain_link(in, matrix->row.peers[i], in->datagram->header->sender);
+        if (!link || time < link->row_at)
             continue;
-        uint32_t entry = matrix->row.entries[i];
-        bool is_first = !period->heard && !period->unheard;
-        period->least_entry = is_first ? entry : (uint32_t)min_of(period->least_entry, entry);
-        period->most_entry = is_first ? entry : (uint32_t)max_of(period->most_entry, entry);
-        *(matrix->heard >> i & 1 ? &period->heard : &period->unheard) = true;
+        bool is_unheard = !(matrix->heard >> i & 1);
+        if (is_unheard && !(link->is_unheard && link->unheard.count))
+            insert(in->recent, &link->unheard, time);
+        if (is_unheard && link->unheard.count)
+            link->unheard.items[link->unheard.count - 1].until = time;
+        link->is_unheard = is_unheard;
+        link->row_at = time;
     }
 }
 
-static void add_links(kept_trace *kept, const wire_header *header, const wire_signal *signal)
+static void add_reports(const adding *in, const wire_signal *signal)
 {
     wire_links links;
     ghost_wire_get_links(signal, &links);
     for (size_t i = 0; i < links.count; i++) {
-        kept_period *period = obtain_period(kept, links.links[i].peer, header->sender, header->timestamp);
-        /* Total loss says that the link is down or overdue, and nothing of what it loses when it is up. */
-        if (period && links.links[i].loss < UINT8_MAX) {
-            period->has_report = true;
-            period->loss = links.links[i].loss;
-        }
+        recent_link *link = obtain_link(in, links.links[i].peer, in->datagram->header->sender);
+        recent_report *report = link ? insert(in->recent, &link->reports, in->datagram->time) : NULL;
+        if (report)
+            *report = (recent_report){in->datagram->time, links.links[i].loss, links.links[i].round_trip};
     }
 }
 
-static void add_echoes(kept_trace *kept, ghost_peer_id origin, const wire_ghost_message *ghost)
+static void add_echoes(const adding *in, ghost_peer_id origin, const wire_ghost_message *ghost)
 {
     for (size_t i = 0; i < ghost->echo_count; i++) {
         const wire_echo *echo = &ghost->echoes[i];
-        uint32_t consumed = ghost->timestamp - echo->held;
-        kept_period *period = obtain_period(kept, echo->peer, origin, consumed);
-        if (!period)
+        ghost_time issued = unwrap(in, echo->timestamp);
+        note_alive(in, echo->peer, issued);
+        recent_link *link = obtain_link(in, echo->peer, origin);
+        size_t rank = link ? list_rank(&link->echoes, time, issued) : 0;
+        if (!link || (rank && link->echoes.items[rank - 1].number == echo->number))
             continue;
-        int32_t delay = wire_signed(consumed - echo->timestamp);
-        period->least_delay = period->has_delay ? (int32_t)min_of(period->least_delay, delay) : delay;
-        period->most_delay = period->has_delay ? (int32_t)max_of(period->most_delay, delay) : delay;
-        period->has_delay = true;
+        recent_echo *added = insert(in->recent, &link->echoes, issued);
+        if (added)
+            *added = (recent_echo){issued, unwrap(in, ghost->timestamp) - echo->held, echo->number};
     }
 }
 
-static void add_message(kept_trace *kept, const wire_message *copy, bool is_neighbour)
+static void add_message(const adding *in, const wire_message *copy)
 {
-    kept_recent *recent = kept->now->game->recent;
-    bool is_own = copy->origin == kept->settings.recent_peer;
-    bool is_kept = is_own && copy->number + KEPT_RECENT_MESSAGES > recent->newest_message;
-    recent_message passing;
-    recent_message *record =
-        is_kept ? kept_obtain(kept, &recent->messages, copy->number % KEPT_RECENT_MESSAGES, sizeof *record)
-                : &passing;
-    if (!record)
+    recent_peer *origin = obtain_peer(in, copy->origin);
+    size_t rank = origin ? list_rank(&origin->messages, number, copy->number) : 0;
+    if (!origin || (rank && origin->messages.items[rank - 1].number == copy->number))
         return;
-    if (is_kept)
-        recent->newest_message = (uint32_t)max_of(recent->newest_message, copy->number);
-    record->fault = (wire_fault){0};
-    record->message = (kept_message){.first_in = kept->now,
-                                     .number = copy->number,
-                                     .origin = copy->origin,
-                                     .channel = copy->channel,
-                                     .is_trusted = is_kept};
+    recent_message *message = insert(in->recent, &origin->messages, copy->number);
+    if (!message)
+        return;
+    message->packet = in->datagram->packet->number;
+    message->time = in->datagram->time;
     if (copy->channel != WIRE_CHANNEL_GHOST)
         return;
-
     wire_ghost_message ghost;
-    kept_add_play(kept, &record->message, copy->payload, &ghost, &record->play);
-    if (!record->message.play) {
-        record->fault = (wire_fault){ghost.fault.field, ghost.fault.problem, NULL};
+    if (ghost_wire_read_ghost_message(copy->payload, copy->origin, &ghost) != WIRE_OK) {
+        message->field = ghost.fault.field;
+        message->problem = ghost.fault.problem;
         return;
     }
-    if (is_own)
-        advance(&recent->of_peer, ghost.timestamp);
-    if (is_neighbour)
-        add_echoes(kept, copy->origin, &ghost);
+    message->is_readable = true;
+    message->time = unwrap(in, ghost.timestamp);
+    message->frame = ghost.frame;
+    message->kind = ghost.play;
+    message->wait = ghost.play == WIRE_MOVE || ghost.play == WIRE_REVEAL ? ghost.move.wait : 0;
+    message->has_team = ghost.team.count;
+    for (size_t i = 0; i < ghost.grounds_count; i++)
+        if (wire_grounds_are_boot(&ghost.grounds[i]) && ghost.grounds[i].reason != GHOST_REASON_PROFILE)
+            message->timed_out = ghost.grounds[i].peer;
+    note_alive(in, copy->origin, message->time);
+    add_echoes(in, copy->origin, &ghost);
+    const recent_listener *listener = &in->recent->listener;
+    if (listener->on_message)
+        listener->on_message(listener->context, in->game, copy->origin, message, &ghost);
 }
 
-void kept_add_recent(kept_trace *kept)
+static void add_status(const adding *in, const wire_signal *signal)
 {
-    const wire_datagram *opened = kept->in->opened;
-    const wire_header *header = &opened->header;
-    ghost_peer_id peer = kept->settings.recent_peer;
-    kept_game *game = kept->now->game;
-    if (!game->recent)
-        game->recent = kept_allocate(kept, sizeof *game->recent);
-    if (!game->recent || opened->kind != WIRE_MATRIX)
+    wire_status_record status;
+    ghost_wire_get_status(in->datagram->opened, signal, &status);
+    note_alive(in, status.owner, unwrap(in, (uint32_t)status.time));
+    recent_peer *owner = find_peer(in->game, status.owner);
+    if (owner && status.plays_ghost)
+        owner->parameters = status.ghost;
+}
+
+static void add_signals(const adding *in)
+{
+    add_heard_bits(in, &in->datagram->opened->matrix);
+    wire_each_signal(signal, in->datagram->opened) {
+        if (signal->type == WIRE_MESSAGE)
+            add_message(in, &signal->message);
+        else if (signal->type == WIRE_LINKS)
+            add_reports(in, signal);
+        else if (signal->type == WIRE_STATUS)
+            add_status(in, signal);
+    }
+}
+
+static void count_end(const adding *in, ghost_peer_id id)
+{
+    recent_peer *peer = obtain_peer(in, id);
+    if (peer)
+        peer->datagrams++;
+}
+
+static void advance(const adding *in, moment when)
+{
+    recent_game *game = in->game;
+    const trace_datagram *datagram = in->datagram;
+    ghost_time game_time;
+    if (trace_game_time(datagram->sender, datagram->time, &game_time))
+        game->epoch = game_time - datagram->time;
+    game->newest = max_of(game->newest, datagram->time);
+    if (game->marks.count && datagram->time < game->marks.items[game->marks.count - 1].time + MARK_PERIOD)
         return;
-    advance(&game->recent->of_game, header->timestamp);
-    if (header->sender == peer)
-        advance(&game->recent->of_peer, header->timestamp);
-    bool is_neighbour = ghost_wire_row_column(&opened->matrix.row, peer) >= 0;
-    if (is_neighbour)
-        add_row(kept, header, &opened->matrix);
-    wire_each_signal(signal, opened) {
-        if (signal->type == WIRE_MESSAGE) {
-            add_message(kept, &signal->message, is_neighbour);
-        } else if (signal->type == WIRE_LINKS && is_neighbour) {
-            add_links(kept, header, signal);
-        } else if (signal->type == WIRE_STATUS && signal->status.owner == peer) {
-            wire_status_record status;
-            ghost_wire_get_status(opened, signal, &status);
-            advance(&game->recent->of_peer, (uint32_t)status.time);
+    recent_mark *mark = insert(in->recent, &game->marks, datagram->time);
+    if (mark)
+        mark->when = when;
+}
+
+const recent_game *recent_add(recent_trace *recent, const trace_datagram *datagram, moment when)
+{
+    recent_game *game = datagram->link && datagram->sender ? obtain_game(recent, datagram) : NULL;
+    if (!game)
+        return NULL;
+    const adding in = {recent, game, datagram};
+    const wire_header *header = datagram->header;
+    if (datagram->game->has_parameters)
+        game->parameters = datagram->game->parameters;
+    if (!datagram->is_copy) {
+        game->datagrams++;
+        count_end(&in, header->sender);
+        count_end(&in, header->recipient);
+        note_alive(&in, header->sender, datagram->time);
+        advance(&in, when);
+    }
+    if (!datagram->is_copy && header->sender != WIRE_SERVER && header->recipient != WIRE_SERVER)
+        add_header(&in);
+    if (!datagram->is_copy && datagram->row)
+        add_signals(&in);
+    return game;
+}
+
+/* Takes out the items whose `field` is outside the span, and counts the rest. */
+#define keep_within(recent, list, field, from, to)                                                           \
+    do {                                                                                                     \
+        size_t kept = 0;                                                                                     \
+        for (size_t i = 0; i < (list)->count; i++)                                                           \
+            if ((list)->items[i].field >= (from) && (list)->items[i].field <= (to))                          \
+                (list)->items[kept++] = (list)->items[i];                                                    \
+        (recent)->records += (list)->count = kept;                                                           \
+    } while (0)
+
+static void forget_link(recent_trace *recent, recent_link *link, ghost_time from, ghost_time to)
+{
+    keep_within(recent, &link->datagrams, time, from, to);
+    keep_within(recent, &link->receipts, time, from, to);
+    keep_within(recent, &link->echoes, time, from, to);
+    keep_within(recent, &link->unheard, until, from, to);
+    keep_within(recent, &link->reports, time, from, to);
+}
+
+void recent_forget(recent_trace *recent, ghost_time span)
+{
+    recent->records = 0;
+    for (recent_game *game = recent->games; game; game = game->next) {
+        ghost_time from = game->newest - span;
+        ghost_time to = game->newest + span;
+        keep_within(recent, &game->marks, time, from, to);
+        list_each(recent_peer, peer, &game->peers) {
+            keep_within(recent, &peer->messages, time, from, to);
+            list_each(recent_link, link, &peer->links)
+                forget_link(recent, link, from, to);
         }
+    }
+}
+
+void recent_release(recent_trace *recent)
+{
+    while (recent->games) {
+        recent_game *game = recent->games;
+        list_each(recent_peer, peer, &game->peers) {
+            list_each(recent_link, link, &peer->links) {
+                free(link->datagrams.items);
+                free(link->receipts.items);
+                free(link->echoes.items);
+                free(link->unheard.items);
+                free(link->reports.items);
+            }
+            free(peer->links.items);
+            free(peer->messages.items);
+        }
+        free(game->peers.items);
+        free(game->marks.items);
+        recent->games = game->next;
+        free(game);
     }
 }

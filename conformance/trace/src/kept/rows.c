@@ -34,8 +34,6 @@ static bool enlarge(kept_trace *kept, entry_history *history)
 
 void kept_add_row(kept_trace *kept, ghost_peer_id owner, const wire_row *row)
 {
-    if (kept->settings.recent_peer)
-        return;
     kept_peer *peer = kept_obtain_peer(kept, owner);
     for (size_t column = 0; peer && column < row->count; column++) {
         uint32_t entry = row->entries[column];

@@ -5,7 +5,7 @@
 
 #include "support/error.h"
 #include "support/list.h"
-#include "trace/kept_recent.h"
+#include "trace/kept_play.h"
 
 enum {
     DIGEST_KEY_SIZE = 16
@@ -22,7 +22,6 @@ struct kept_trace {
     kept_game *first_game, *last_game;
     number_map pages; /* of datagrams */
     uint32_t datagram_count;
-    size_t link_count;
     struct entry_history *entry_histories;
     struct {
         uint64_t *slots;
@@ -32,8 +31,7 @@ struct kept_trace {
     /* The datagram that is being added. */
     const trace_datagram *in;
     kept_datagram *now;
-    kept_game *now_game;         /* or that of an earlier one */
-    kept_datagram only_datagram; /* with a recent_peer */
+    kept_game *now_game; /* or that of an earlier one */
 };
 
 /* memory.c */
@@ -67,16 +65,12 @@ void kept_release_rows(kept_trace *kept);
 /* messages.c */
 kept_copy *kept_add_copy(kept_trace *kept, const wire_message *message, bool is_trusted);
 
-/* play.c. Gives a new Ghost message its play, and tells the listener. `room` is NULL, or is used for it. */
-void kept_add_play(kept_trace *kept, kept_message *message, wire_bytes payload, wire_ghost_message *ghost,
-                   kept_play *room);
+/* play.c. Gives a new Ghost message its play, and tells the listener. */
+void kept_add_play(kept_trace *kept, kept_message *message, wire_bytes payload, wire_ghost_message *ghost);
 
 /* signatures.c. False if the signature of this MESSAGE or STATUS is known to be wrong. */
 bool kept_check_signature(kept_trace *kept, const wire_signal *signal, ghost_peer_id signer);
 /* Learns the key in a MEMBER if its certificate is correct. */
 void kept_check_member(kept_trace *kept, const wire_signal *signal);
-
-/* recent.c */
-void kept_add_recent(kept_trace *kept);
 
 #endif
