@@ -43,7 +43,7 @@ static ghost_peer_id id_at(id_layout layout, size_t rank, size_t count)
     case IDS_REVERSED:
         return (ghost_peer_id)(WIRE_MAX_ID - rank);
     default:
-        return (ghost_peer_id)(WIRE_MAX_ID - (count - 1 - rank) * ((WIRE_MAX_ID - 1) / count));
+        return (ghost_peer_id)(WIRE_MAX_ID - (count - 1 - rank) * (WIRE_MAX_ID / count / 256 * 256));
     }
 }
 

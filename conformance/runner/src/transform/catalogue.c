@@ -4,35 +4,37 @@
 
 #define POWER(n) (INT64_C(1) << (n))
 
-const transformation transformations[] = {{"large-ids", ASPECT_IDS, 0x01, IDS_AROUND_2_15, 0},
-                                          {"ids-256", ASPECT_IDS, 0x02, IDS_AROUND_2_8, 0},
-                                          {"colliding-ids", ASPECT_IDS, 0x44, IDS_256_APART, 0},
-                                          {"ids-64-apart", ASPECT_IDS, 0x08, IDS_64_APART, 0},
-                                          {"reversed-ids", ASPECT_IDS, 0x10, IDS_REVERSED, 0},
-                                          {"spread-ids", ASPECT_IDS, 0x20, IDS_SPREAD, 0},
+/* A long case gets only a few neighbouring turns, so these alternate between large and small, or colliding
+ * and not. */
+const transformation transformations[] = {{"large-ids", ASPECT_IDS, 0x02, IDS_AROUND_2_15, 0},
+                                          {"ids-256", ASPECT_IDS, 0x08, IDS_AROUND_2_8, 0},
+                                          {"colliding-ids", ASPECT_IDS, 0x11, IDS_256_APART, 0},
+                                          {"ids-64-apart", ASPECT_IDS, 0x20, IDS_64_APART, 0},
+                                          {"reversed-ids", ASPECT_IDS, 0x80, IDS_REVERSED, 0},
+                                          {"spread-ids", ASPECT_IDS, 0x44, IDS_SPREAD, 0},
 
                                           {"numbers-7", ASPECT_NUMBERS, 0x01, POWER(7), MOMENT_MIDDLE},
-                                          {"numbers-8", ASPECT_NUMBERS, 0x02, POWER(8), MOMENT_FIRST},
-                                          {"numbers-14", ASPECT_NUMBERS, 0x04, POWER(14), MOMENT_LAST},
-                                          {"numbers-15", ASPECT_NUMBERS, 0x08, POWER(15), MOMENT_MIDDLE},
-                                          {"numbers-16", ASPECT_NUMBERS, 0x10, POWER(16), MOMENT_LAST},
-                                          {"numbers-24", ASPECT_NUMBERS, 0x20, POWER(24), MOMENT_MIDDLE},
-                                          {"numbers-31", ASPECT_NUMBERS, 0x40, POWER(31), MOMENT_FIRST},
+                                          {"numbers-8", ASPECT_NUMBERS, 0x04, POWER(8), MOMENT_FIRST},
+                                          {"numbers-14", ASPECT_NUMBERS, 0x10, POWER(14), MOMENT_LAST},
+                                          {"numbers-15", ASPECT_NUMBERS, 0x40, POWER(15), MOMENT_MIDDLE},
+                                          {"numbers-16", ASPECT_NUMBERS, 0x02, POWER(16), MOMENT_LAST},
+                                          {"numbers-24", ASPECT_NUMBERS, 0x08, POWER(24), MOMENT_MIDDLE},
+                                          {"numbers-31", ASPECT_NUMBERS, 0x20, POWER(31), MOMENT_FIRST},
                                           {"last-numbers", ASPECT_NUMBERS, 0x80, POWER(33), MOMENT_LAST},
 
                                           {"frames-7", ASPECT_FRAMES, 0x01, POWER(7), MOMENT_MIDDLE},
-                                          {"frames-8", ASPECT_FRAMES, 0x02, POWER(8), MOMENT_FIRST},
-                                          {"frames-14", ASPECT_FRAMES, 0x04, POWER(14), MOMENT_LAST},
-                                          {"frames-15", ASPECT_FRAMES, 0x08, POWER(15), MOMENT_MIDDLE},
-                                          {"frames-16", ASPECT_FRAMES, 0x10, POWER(16), MOMENT_LAST},
-                                          {"frames-24", ASPECT_FRAMES, 0x20, POWER(24), MOMENT_MIDDLE},
-                                          {"frames-31", ASPECT_FRAMES, 0x40, POWER(31), MOMENT_FIRST},
+                                          {"frames-8", ASPECT_FRAMES, 0x04, POWER(8), MOMENT_FIRST},
+                                          {"frames-14", ASPECT_FRAMES, 0x10, POWER(14), MOMENT_LAST},
+                                          {"frames-15", ASPECT_FRAMES, 0x40, POWER(15), MOMENT_MIDDLE},
+                                          {"frames-16", ASPECT_FRAMES, 0x02, POWER(16), MOMENT_LAST},
+                                          {"frames-24", ASPECT_FRAMES, 0x08, POWER(24), MOMENT_MIDDLE},
+                                          {"frames-31", ASPECT_FRAMES, 0x20, POWER(31), MOMENT_FIRST},
                                           {"last-frames", ASPECT_FRAMES, 0x80, POWER(33), MOMENT_LAST},
 
                                           {"sign", ASPECT_TIME, 0x11, POWER(31), MOMENT_MIDDLE},
                                           {"wrap", ASPECT_TIME, 0x22, POWER(32), MOMENT_LAST},
-                                          {"early-wrap", ASPECT_TIME, 0x04, POWER(32), MOMENT_FIRST},
-                                          {"old-game", ASPECT_TIME, 0x48, 11 * POWER(32), MOMENT_MIDDLE},
+                                          {"early-wrap", ASPECT_TIME, 0x44, POWER(32), MOMENT_FIRST},
+                                          {"old-game", ASPECT_TIME, 0x88, 11 * POWER(32), MOMENT_MIDDLE},
 
                                           {"zero-clock", ASPECT_CLOCK, 0x11, 0, 0},
                                           {"clock-32", ASPECT_CLOCK, 0x22, POWER(32), MOMENT_LAST},
@@ -49,9 +51,9 @@ const transformation transformations[] = {{"large-ids", ASPECT_IDS, 0x01, IDS_AR
 
                                           {"high-game-id", ASPECT_GAME_ID, 0x55, 0, 0},
 
-                                          {"ipv6-prefix", ASPECT_ADDRESSES, 0x11, ADDRESSES_BY_PREFIX, 0},
-                                          {"ipv6-host", ASPECT_ADDRESSES, 0x22, ADDRESSES_BY_LAST_BYTE, 0},
-                                          {"one-host", ASPECT_ADDRESSES, 0x44, ADDRESSES_BY_PORT, 0},
+                                          {"ipv6-prefix", ASPECT_ADDRESSES, 0x92, ADDRESSES_BY_PREFIX, 0},
+                                          {"ipv6-host", ASPECT_ADDRESSES, 0x49, ADDRESSES_BY_LAST_BYTE, 0},
+                                          {"one-host", ASPECT_ADDRESSES, 0x24, ADDRESSES_BY_PORT, 0},
 
                                           {"reversed-roster", ASPECT_ROSTER, 0x33, 0, 0},
 

@@ -149,6 +149,8 @@ static bool write_game(rewriter *work, const wire_signal *signal)
          (given->mode &&
           (given->frame_period != named->frame_period || given->clock_lead != named->clock_lead))))
         mapping_bar_contents(work->map, "a WELCOME has another GAME than the case's");
+    if (game.extension.size >= 4 && memcmp(game.extension.data, "pipe", 4) == 0)
+        mapping_bar_contents(work->map, "its game is pipelined");
     game.parameters = map_game(work->map, game.parameters);
     game.server_key = work->becomes_signed ? blank : game.server_key;
     return ghost_wire_write_game(&work->out, &game);
@@ -215,7 +217,8 @@ static bool write_signal(rewriter *work, const wire_signal *signal)
     }
 }
 
-/* The bystanders come first, so that the case's own peers get the later places. */
+/* GAME comes before the certificates that vouch for it. The bystanders come next, so that the case's own
+ * peers get the later places. */
 static void write_roster(rewriter *work)
 {
     const mapping *map = work->map;
@@ -315,7 +318,7 @@ bool map_packet(mapping *map, const case_packet *packet, case_packet *out, uint8
         work.failed |= !write_handshake(&work);
     if (work.becomes_signed && datagram.kind == WIRE_MATRIX)
         introduce_sender(&work, &out->binding);
-    if (datagram.kind == WIRE_WELCOME && (map->reverses_roster || map->silent.count)) {
+    if (datagram.kind == WIRE_WELCOME && (map->reverses_roster || map->silent.count || work.becomes_signed)) {
         write_roster(&work);
     } else {
         wire_each_signal(signal, &datagram)

@@ -143,6 +143,8 @@ bool map_ghost_message(mapping *map, const wire_message *message, wire_writer *o
     if (status == WIRE_OK) {
         if (map->surveying && ghost.frame > map->reach)
             map->reach = ghost.frame;
+        if (map->surveying && map->now <= map->first_move && ghost_wire_echo_for(&ghost, map->plain->id))
+            map->last_echo = map->now;
         if (map->surveying && ghost.play == WIRE_REVEAL)
             survey_reveal(map, message->origin, &ghost);
         wire_write_u32(out, ghost.timestamp + (uint32_t)map->later);

@@ -58,6 +58,7 @@ typedef struct mapping {
     ghost_time moments[MOMENT_COUNT], crossings[MOMENT_COUNT];
     ghost_time elapsed, last_welcome, first_move; /* the last two may be GHOST_NEVER */
     uint64_t reach;                               /* the highest frame that can have been opened by now */
+    ghost_time last_echo;                         /* of the tested peer, up to its first move; or 0 */
     size_t welcomes, signatures;
     bool rows_tell_more; /* a relayed row may say what its owner does not */
     bool watches_sending;

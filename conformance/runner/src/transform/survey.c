@@ -158,10 +158,12 @@ void mapping_survey(mapping *map, const test_case *plain)
         map_cell(map, plain->subject.cell);
     list_each(const case_condition, each, &plain->conditions) {
         map_id(map, each->peer);
-        if (each->origin)
-            map_id(map, each->origin);
+        map_id(map, each->origin);
     }
     survey_timeline(map);
+    /* The first opening publishes the profiles, so a sample that spans the crossing shows in it. */
+    if (map->last_echo && map->first_move != GHOST_NEVER)
+        map->crossings[MOMENT_FIRST] = map->last_echo - NUDGE;
     arena scratch = {0};
     list_each(const case_expectation, each, &plain->expectations) {
         case_expectation unused;

@@ -3,7 +3,8 @@
 #include "transform/mapping.h"
 
 enum {
-    PACKET_BUDGET = 260, /* for all the forms of one case */
+    AFFORDABLE_PAIRS = 500,
+    PACKET_BUDGET = 340, /* for all the forms of one case */
     SETUP_PACKETS = 12,  /* what starting a playing costs */
     LONG_CASE = 300      /* packets; such a case gets one form */
 };
@@ -117,7 +118,7 @@ static bool add_lines(mapping *map, test_case *made)
             return false;
         *added = *condition;
         added->peer = map_id(map, condition->peer);
-        added->origin = condition->origin ? map_id(map, condition->origin) : 0;
+        added->origin = map_id(map, condition->origin);
     }
     list_each(const case_command, each, &plain->commands) {
         case_command mapped = *each;
@@ -217,6 +218,14 @@ static size_t count_turns(const test_case *plain, const form_choice *choice)
     return affordable > 1 ? affordable : 1 + (size < LONG_CASE);
 }
 
+/* Judging takes time with the square of the members, so only one case in a few gets very many. */
+static case_form without_crowd(const transformer *forms, case_form form)
+{
+    const transformation *company = form_part(form, ASPECT_BYSTANDERS);
+    uint64_t odds = company ? (uint64_t)(company->value * company->value / AFFORDABLE_PAIRS) + 1 : 1;
+    return mixed(forms->rotation) % odds ? form & ~((case_form)1 << (company - transformations)) : form;
+}
+
 case_form transformer_next(transformer *forms, const form_choice *choice, test_case *made)
 {
     size_t turns = count_turns(forms->survey.plain, choice);
@@ -228,6 +237,7 @@ case_form transformer_next(transformer *forms, const form_choice *choice, test_c
         if (is_usual && mixed(mixed(forms->rotation + choice->seed) + forms->turn) % 100 >= choice->percent)
             continue;
         wanted = without_objections(forms, wanted, choice->features);
+        wanted = choice->thorough ? wanted : without_crowd(forms, wanted);
         case_form form = apply_most(forms, wanted, made);
         forms->left_out |= is_usual && choice->thorough ? wanted & ~form : 0;
         if (form)
