@@ -265,6 +265,9 @@ static void survey_datagram(mapping *map, const case_packet *packet, const wire_
         mapping_bar(map, ASPECT_TRUST, "it has a datagram in another mode, or one that is sent verbatim");
     if (trust != GHOST_TRUST_OPEN && packet->binding.verbatim)
         mapping_bar_contents(map, "it has a MAC that is sent verbatim");
+    if (packet->binding.fixed_samples)
+        map->no_company = "its samples are tied to the messages that the implementation issues";
+    map->hears_peers |= datagram->kind == WIRE_MATRIX;
     bool is_first_welcome = datagram->kind == WIRE_WELCOME && !map->welcomes++;
     if (datagram->kind == WIRE_WELCOME)
         map->last_welcome = packet->time;

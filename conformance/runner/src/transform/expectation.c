@@ -79,7 +79,11 @@ static int64_t map_integer(rewriter *work, uint32_t number)
     const pattern *plain = work->plain;
     if (is_key(work, "to peer origin owner"))
         return map_named_peer(work, number);
-    if (is_key(work, "frame basis last_shared cell_frame"))
+    if (is_key(work, "cell_frame")) {
+        mapping_bar(map, ASPECT_FRAMES, "it expects the frame of a cell, which may count from 0");
+        return number;
+    }
+    if (is_key(work, "frame basis last_shared"))
         return map_frame(map, number);
     if ((is_key(work, "number") && (is_kind(work, "sent datagram") || is_kind(work, "issued ghost"))) ||
         (is_key(work, "consumed") && !number))

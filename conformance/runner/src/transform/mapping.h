@@ -61,7 +61,7 @@ typedef struct mapping {
     ghost_time last_echo;                         /* of the tested peer, up to its first move; or 0 */
     size_t welcomes, signatures;
     bool rows_tell_more; /* a relayed row may say what its owner does not */
-    bool watches_sending;
+    bool hears_peers, watches_sending;
     bool has_points;
     int64_t low[AXES], high[AXES];
     LIST(surveyed_reveal) reveals; /* the survey's own; copies share them */

@@ -96,6 +96,8 @@ static void survey_company(mapping *map)
         mapping_bar(map, ASPECT_BYSTANDERS, "it has no WELCOME, or a signed one");
     }
     mapping_bar(map, ASPECT_BYSTANDERS, map->no_company);
+    if (!map->hears_peers)
+        mapping_bar(map, ASPECT_BYSTANDERS, "it hears from no peer");
     if (map->first_move == GHOST_NEVER)
         return;
     mapping_bar(map, ASPECT_FRAMES, map->no_company);
