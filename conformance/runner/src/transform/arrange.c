@@ -3,6 +3,7 @@
 
 enum {
     FIRST_BYSTANDER = 20,
+    FRAMES_TO_SPARE = 1 << 24,
     FEW_BYSTANDERS = 8,
     LARGEST_RADIUS = 1 << 20,
     LARGEST_BOOT_RADIUS = 1 << 22
@@ -82,7 +83,8 @@ static void shift_numbers(mapping *map, const transformation *wanted)
 static void shift_frames(mapping *map, const transformation *wanted)
 {
     map->frames.highest = (uint32_t)min_of(max_of((int64_t)map->reach, map->frames.highest), UINT32_MAX);
-    shift_series(&map->frames, wanted->value, wanted->when, UINT32_MAX);
+    /* The frame is the implementation's counter too, and it may leave before that runs out. */
+    shift_series(&map->frames, wanted->value, wanted->when, UINT32_MAX - FRAMES_TO_SPARE);
     if (map->plain->subject.plays_ghost)
         map->later = (int64_t)map->frames.offset * map->plain->subject.game.frame_period;
 }
