@@ -19,6 +19,8 @@ from .timers import Spans
 
 URGENT_PERIOD = 5 * MILLISECOND
 _BYSTANDER_FACTOR = 3
+# FORWARD-9: the shortest span, the messages that count, and the bytes that do in their place.
+_FLOW_SPAN, _FLOW_WINDOW, _FLOW_BYTES = 250 * MILLISECOND, 32, 4_096
 
 
 def discard_unneeded(roster: Roster, status: OwnStatus) -> None:
@@ -89,6 +91,28 @@ class Forwarder:
                 mark = self._status.marks.get(member.id) if own else None
                 first = max(has, self._pushed.get(origin, 0), mark.number if mark else 0) + 1
                 self._bulk.append((origin, queue, first))
+
+    def send_unsent(self, outbox: Outbox) -> None:
+        """FORWARD-9, for a pace that does not push its messages at once."""
+        roster, member = self._roster, self._member
+        if roster.pace.obliging or not member.link.reachable() or roster.id not in member.row.follows:
+            return
+        has = member.row.entries[roster.id]
+        last = min(has + _FLOW_WINDOW, roster.queue.entry)
+        unsent = [n for n in range(max(has, self._pushed[roster.id]) + 1, last + 1) if n in roster.queue.kept]
+        if unsent:
+            span = max(roster.game.forward_deadline, _FLOW_SPAN)
+            self._spans.run("unsent", span, span, partial(self._send_own, outbox, unsent))
+
+    def _send_own(self, outbox: Outbox, numbers: List[int], optional: bool) -> bool:
+        queue, size = self._roster.queue, 0
+        for number in numbers:
+            if size >= _FLOW_BYTES:
+                break
+            if not self._send_first(outbox, self._roster.id, queue, number, optional):
+                return False
+            size += len(queue.kept[number].message.body())
+        return True
 
     def send_bulk(self, outbox: Outbox) -> None:
         for origin, queue, first in self._bulk:

@@ -63,16 +63,15 @@ class Client:
         return self._send(header, Join(self.nonce, self._cookie, self._application).encode(), period)
 
     def refresh(self, roster: Roster, leaving: bool) -> List[wire.Packet]:
-        """MEMBER-2, MEMBER-12, CELL-1 and CELL-6."""
+        """MEMBER-2, MEMBER-12, MEMBER-16, CELL-1 and CELL-6."""
         obliging = self._pace.obliging
-        if not obliging and not roster.game.cell_size:
-            return []
         if roster.cell != self._told_cell:
             self._first_with_cell = self.link.sent + 1
             self._first_with_any_cell = self._first_with_any_cell or self._first_with_cell
         recent = self._sent_at + _NEW_CELL_PERIOD <= roster.cell_changed_at + _NEW_CELL_REPEAT_FOR
         hurry = obliging and ((self._first_with_cell is not None and recent) or self._pace.eager)
-        period = _NEW_CELL_PERIOD if hurry else SECOND
+        period = SECOND if obliging or roster.game.cell_size else roster.game.member_timeout
+        period = _NEW_CELL_PERIOD if hurry else period
         news = self._challenged or leaving != self._told_leaving
         at_once = roster.cell != self._told_cell or (obliging and news)
         if not at_once and not self._clock.reached(self._sent_at + period):

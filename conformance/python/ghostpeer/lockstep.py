@@ -105,7 +105,7 @@ class Ghost:
                    if (player.id in table.active or table.candidate(player) if table.frame
                        else table.credible(player))]
         target = max((player.evidence.clock for player in counted), default=0)
-        target = min(target, table.frame_limit(self._clock.now), MAX_VAR - 1)
+        target = min(target, table.frame_limit(self._clock.now), MAX_VAR)
         for player in table.active_players():
             target = player.evidence.first_within(self._game.boot_radius, first, target, position) - 1
         return max(first, target)

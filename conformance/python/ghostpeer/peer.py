@@ -18,8 +18,8 @@ from .status import OwnStatus
 from .trust import Trust
 
 _RELAY_FOR = 250 * MILLISECOND
-# A peer leaves this far below a counter's limit, so that leaving cannot pass it.
-_COUNTER_MARGIN = 2**20
+# Leaving still uses up numbers, so it starts this far below their limits, and is cut short at half of that.
+_COUNTER_MARGIN = 1_024
 
 
 class Settings(NamedTuple):
@@ -85,11 +85,13 @@ class Peer:
             return []
         if session is None:
             return self._client.join()
-        if self._counters_nearly_spent(session):
+        spare = self._spare_numbers(session)
+        if spare < _COUNTER_MARGIN or self._frames_spent(session):
             self._begin_leaving(session)
         self._play(session)
         if session.told_to_leave_at is not None:
             self._continue_leaving(session, session.told_to_leave_at)
+            self._silent |= spare < _COUNTER_MARGIN // 2
             if self._silent:
                 self.clock.sleep_for_ever()
                 return []
@@ -138,12 +140,21 @@ class Peer:
             if session.roster.cell != cell:
                 self._play(session)
 
-    def _counters_nearly_spent(self, session: _Session) -> bool:
+    @staticmethod
+    def _spare_numbers(session: _Session) -> int:
+        """README.md, "Counters"."""
         roster = session.roster
-        wide = [member.link.sent for member in roster.members.values()]
-        wide += [session.ghost.table.frame if session.ghost else 0, roster.cell.frame if roster.cell else 0]
-        narrow = max(roster.queue.entry, roster.version, session.status.serial)
-        return max(wide) > MAX_VAR - _COUNTER_MARGIN or narrow > MAX_NUMBER - _COUNTER_MARGIN
+        datagrams = max([member.link.sent for member in roster.members.values()], default=0)
+        return min(MAX_VAR - datagrams,
+                   MAX_NUMBER - max(roster.queue.entry, roster.version, session.status.serial))
+
+    @staticmethod
+    def _frames_spent(session: _Session) -> bool:
+        """A leaver opens no frame, so frames need no margin. A move counter is never above its frame."""
+        ghost, cell = session.ghost, session.roster.cell
+        if ghost:
+            return ghost.table.frame == MAX_VAR and not ghost.playing
+        return cell is not None and cell.frame == MAX_VAR
 
     def _begin_leaving(self, session: _Session) -> None:
         """MEMBER-10."""

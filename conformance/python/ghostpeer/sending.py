@@ -76,6 +76,7 @@ class _Correspondence:
         self._own_status(outbox)
         self._others(outbox, shared)
         self._forwarder.send_oldest(outbox, shared.queues, shared.urgent)
+        self._forwarder.send_unsent(outbox)
         send_rows = partial(self._send_rows, outbox, shared)
         if len(roster.members) > 1:  # MATRIX-6
             self._spans.run("rows", 2 * SECOND, 2 * SECOND // self._pace.rows, send_rows)

@@ -116,8 +116,11 @@ class Message(NamedTuple):
     def read(reader: Reader) -> "Message":
         return Message(reader.id(), reader.number(1), reader.u8(), reader.rest(MAX_PAYLOAD))
 
+    def body(self) -> bytes:
+        return u16(self.origin) + var(self.number) + bytes([self.channel]) + self.payload
+
     def encode(self) -> bytes:
-        return framed(MESSAGE, u16(self.origin) + var(self.number) + bytes([self.channel]) + self.payload)
+        return framed(MESSAGE, self.body())
 
 
 class Tolerance(NamedTuple):

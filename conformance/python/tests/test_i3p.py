@@ -104,6 +104,23 @@ class Delivery(unittest.TestCase):
         beats = times_sent(a, b, signals.Game)
         self.assertEqual(beats[-1] - beats[-2], SECOND)
 
+    def test_an_acknowledgement_does_not_put_off_a_lazy_peers_next_message(self):
+        network = Network(mode=0)
+        a, b = settle(network, ["lazy", "lazy"])
+        start = network.now
+        for _ in range(2):
+            a.do("broadcast", data="")
+            network.run(260 * MS)
+        self.assertEqual(b.events("message", "at"), [start + 252 * MS, start + 512 * MS])
+
+    def test_lazy_refreshes_at_member_timeout(self):
+        network = Network(mode=0, member_timeout=2 * SECOND)
+        peer = network.add("lazy")
+        network.run(5 * SECOND)
+        joined, = peer.events("joined", "at")
+        self.assertEqual(times_sent(peer, network.server, signals.Refresh),
+                         [joined + 2 * SECOND, joined + 4 * SECOND])
+
 
 class Membership(unittest.TestCase):
     def test_a_leaver_delivers_its_last_message_and_falls_silent(self):
