@@ -25,9 +25,10 @@ static void find_moments(mapping *map)
         if (added)
             *added = *each;
     }
-    list_sort(&timed, by_start);
+    if (timed.items)
+        list_sort(&timed, by_start);
     for (size_t i = 0; i < MOMENT_COUNT; i++) {
-        const case_expectation *chosen = timed.count ? &timed.items[i * (timed.count - 1) / 2] : NULL;
+        const case_expectation *chosen = timed.items ? &timed.items[i * (timed.count - 1) / 2] : NULL;
         map->moments[i] = chosen ? chosen->from : plain->end * (ghost_time)(i + 1) / (MOMENT_COUNT + 1);
         map->crossings[i] = map->moments[i] + (chosen && chosen->until == chosen->from ? -NUDGE : NUDGE);
     }

@@ -4,9 +4,9 @@
 
 enum {
     AFFORDABLE_PAIRS = 500,
-    PACKET_BUDGET = 340, /* for all the forms of one case */
+    PACKET_BUDGET = 170, /* for all the forms of one case */
     SETUP_PACKETS = 12,  /* what starting a playing costs */
-    LONG_CASE = 300      /* packets; such a case gets one form */
+    LONG_CASE = 150      /* packets; such a case gets one form */
 };
 
 struct transformer {
