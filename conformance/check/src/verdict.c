@@ -137,10 +137,10 @@ void check_conclude(check_result *result)
         result->verdict = CHECK_ERROR;
     else if (!has_traffic)
         result->verdict = CHECK_NO_TRAFFIC;
-    else if (result->unmet_count)
-        result->verdict = CHECK_FAIL;
+    else if (result->undecided_count && !result->unmet_count)
+        result->verdict = CHECK_UNDECIDED;
     else
-        result->verdict = result->undecided_count ? CHECK_UNDECIDED : CHECK_PASS;
+        result->verdict = result->unmet_count ? CHECK_FAIL : CHECK_PASS;
 }
 
 const char *check_verdict_name(const check_result *result)

@@ -23,7 +23,25 @@ void cell_judge_refresh(trace_run *run, const wire_handshake *refresh)
     duty_met(run, &run->peer->request, NULL, NO_RULE);
 }
 
-/* For a STATUS that its owner sends. A capture shows only that a cell, once there, stays. */
+/* Others go by the frame to tell the newer of two cells. A Ghost peer stays at frame 0 until its first move.
+ */
+static void judge_cell_frame(trace_peer *owner, const wire_status_record *status)
+{
+    peer_notes *notes = notes_of(owner);
+    const wire_cell *before = &notes->newest_cell;
+    bool may_stay = same_point(before->at, status->cell.at) || (status->plays_ghost && !status->cell.frame);
+    if (notes->newest_cell_serial)
+        JUDGE_REQUIRE(
+            owner, REQ_CELL_1,
+            status->cell.frame > before->frame || (may_stay && status->cell.frame == before->frame), 0,
+            "its STATUS %" PRIu32 " has frame %" PRIu32 " in its cell, after frame %" PRIu32 " in %s",
+            status->serial, status->cell.frame, before->frame,
+            same_point(before->at, status->cell.at) ? "the same" : "another");
+    notes->newest_cell_serial = status->serial;
+    notes->newest_cell = status->cell;
+}
+
+/* For a STATUS that its owner sends. A capture shows that a cell, once there, stays, and its frame. */
 void cell_judge_status(const trace_datagram *d, const trace_signal *signal)
 {
     const wire_status_record *status = signal->status;
@@ -34,6 +52,8 @@ void cell_judge_status(const trace_datagram *d, const trace_signal *signal)
                       status->serial, notes->cell_serial);
     if (signal->is_new && status->has_cell && !notes->cell_serial)
         notes->cell_serial = status->serial;
+    if (signal->is_new && status->has_cell && status->serial > notes->newest_cell_serial)
+        judge_cell_frame(d->sender, status);
     if (!d->to)
         return;
     if (d->game->parameters.cell_size && !(status->capabilities & WIRE_CAN_CELLS))

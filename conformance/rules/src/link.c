@@ -211,8 +211,7 @@ static void judge_header(const trace_datagram *d, bool is_to_peer)
         return;
     uint64_t faults = d->is_cut ? count_header_faults(d->sender) : 0;
     judge_timestamp(d);
-    if (d->link)
-        judge_number(d);
+    judge_number(d);
     if (is_to_peer)
         judge_echo(d);
     if (d->is_cut && count_header_faults(d->sender) > faults)
@@ -223,11 +222,13 @@ void link_judge_datagram(const trace_datagram *d)
 {
     if (d->run ? !d->is_readable : !d->link)
         return;
-    bool between_peers = d->header->sender != WIRE_SERVER && d->header->recipient != WIRE_SERVER;
-    bool is_to_peer = d->link && (d->run ? d->to != NULL : d->is_newest && between_peers);
-    judge_header(d, is_to_peer);
-    if (!d->link)
+    if (!d->link) {
+        judge_timestamp(d);
         return;
+    }
+    bool between_peers = d->header->sender != WIRE_SERVER && d->header->recipient != WIRE_SERVER;
+    bool is_to_peer = d->run ? d->to != NULL : d->is_newest && between_peers;
+    judge_header(d, is_to_peer);
     if (!d->is_copy)
         judge_overtaken(d);
     judge_rate(d);

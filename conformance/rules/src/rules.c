@@ -31,7 +31,7 @@ static void on_datagram(void *context, const trace_datagram *d)
     wire_judge_datagram(d);
     if (d->to)
         member_judge_destination(d->run, &d->packet->destination, d->to);
-    bool is_unnumbered = d->sender && !d->link && !d->is_copy && d->status != WIRE_MALFORMED;
+    bool is_unnumbered = d->sender && !d->header->number && !d->is_copy && d->status != WIRE_MALFORMED;
     if (is_unnumbered && !d->run && d->sender->id == WIRE_SERVER)
         bootstrap_judge_sent(d);
 }

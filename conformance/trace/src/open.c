@@ -60,7 +60,7 @@ void datagram_count(const trace_datagram *d)
     if (!d->was_cut)
         return;
     totals->set_aside[SET_ASIDE_CUT] -= totals->set_aside[SET_ASIDE_CUT] > 0;
-    if (d->header->number)
+    if (d->sender && d->header->number)
         d->sender->cut--;
 }
 

@@ -28,6 +28,8 @@ typedef struct peer_notes {
     size_t own_entry_count;
     bool judged; /* it has a tally */
     uint32_t cell_serial, leaving_serial, last_message;
+    uint32_t newest_cell_serial;
+    wire_cell newest_cell;
     uint64_t leaving_packet;
     ghost_time leaving_sent_at; /* TRACE_FAR_OFF until it is seen to send a leaving STATUS */
     ghost_time staying_until;   /* it had sent no leaving STATUS by then */

@@ -64,6 +64,7 @@ static void write_signals(wire_writer *writer, const outline *what)
                                      .ghost = {.threshold = 25 * MS, .max_wait = 25 * MS, .window = 50},
                                      .row = sender->row,
                                      .has_cell = what->has_cell,
+                                     .cell = what->cell,
                                      .capabilities = (the.game.cell_size ? WIRE_CAN_CELLS : 0u) |
                                                      (what->can_team ? WIRE_CAN_TEAMS : 0u),
                                      .mark_count = what->gap || what->starts,

@@ -51,8 +51,9 @@ typedef struct outline {
     uint32_t gap;                    /* a gap mark for the recipient, or 0 */
     const wire_relayed_row *relayed; /* or NULL */
     bool starts, has_cell;           /* a start mark at 0 for the recipient; a cell in the STATUS */
-    uint8_t unknown;                 /* the type of a signal to add, or 0 */
-    const wire_member *member;       /* or NULL */
+    wire_cell cell;
+    uint8_t unknown;           /* the type of a signal to add, or 0 */
+    const wire_member *member; /* or NULL */
 } outline;
 
 extern scene the;

@@ -38,6 +38,14 @@ START_TEST(only_a_neighbour_is_admitted)
 }
 END_TEST
 
+START_TEST(a_new_cell_has_a_higher_frame)
+{
+    send_now((outline){.from = 1, .to = 2, .has_cell = true, .cell = {.frame = 3}});
+    send_now((outline){.from = 1, .to = 2, .has_cell = true, .cell = {.at = {.x = 1}, .frame = _i ? 3 : 4}});
+    assert_verdict(_i, 1, REQ_CELL_1);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("cell");
@@ -46,6 +54,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_status_keeps_its_cell, 0, 2);
     tcase_add_loop_test(tests, a_new_cell_is_told_to_the_server_at_once, 0, 2);
     tcase_add_loop_test(tests, only_a_neighbour_is_admitted, 0, 2);
+    tcase_add_loop_test(tests, a_new_cell_has_a_higher_frame, 0, 2);
     suite_add_tcase(suite, tests);
     return suite;
 }

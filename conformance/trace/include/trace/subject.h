@@ -116,8 +116,8 @@ typedef struct known_peer {
     /* The subject's own messages: those that it has sent this peer, and the highest that a mark covers. */
     number_set messages_sent;
     uint32_t highest_mark;
+    uint32_t unsent_up_to; /* the newest that was unsent as the span began */
     duty unsent;
-    uint32_t unsent_up_to;  /* the newest that was unsent as the span began */
     uint64_t message_bytes; /* sent in the span */
 } known_peer;
 
