@@ -6,6 +6,7 @@
 enum {
     BEFORE = 300 * MILLISECOND,
     AFTER = 600 * MILLISECOND,
+    COMMON_JITTER = 8 * MILLISECOND,
     MOST_TRANSITS = 1024,
     HEADERS = 28, /* of IP and UDP */
     FEWEST_STEPS = 4
@@ -68,10 +69,33 @@ static bool built_up(const transits *all, const transit *peak, ghost_time *since
     const transit *climb = at;
     for (; climb < peak && climb->delay - all->least < height * 3 / 4; climb++)
         fallen += max_of(climb->delay - climb[1].delay, 0);
-    if (at->delay - all->least > height / 6 || climb - at < FEWEST_STEPS || fallen > height)
+    if (at->delay - all->least > height / 6 || climb - at < FEWEST_STEPS || fallen > height * 2 / 3)
         return false;
     *since = at->sent;
     return true;
+}
+
+static void summarise(link_delay *delay, const transit *first, const transit *last)
+{
+    ghost_time sorted[MOST_TRANSITS];
+    size_t count = 0;
+    for (const transit *at = first; at <= last; at++)
+        sorted[count++] = at->delay;
+    qsort(sorted, count, sizeof *sorted, compare_times);
+    delay->low = sorted[count / 10];
+    delay->middle = sorted[count / 2];
+    delay->high = sorted[count - 1 - count / 10];
+    size_t jumps = 0;
+    ghost_time height = delay->high - delay->least;
+    ghost_time risen = 0;
+    ghost_time fallen = 0;
+    for (const transit *at = first + 1; at <= last; at++) {
+        ghost_time step = at->delay - at[-1].delay;
+        jumps += step > height / 8;
+        risen += max_of(step, 0);
+        fallen += max_of(-step, 0);
+    }
+    delay->is_uneven = jumps >= 2 && jumps * 12 >= count && min_of(risen, fallen) >= height / 2;
 }
 
 static link_delay describe(const transits *all, ghost_time from, ghost_time to)
@@ -88,7 +112,8 @@ static link_delay describe(const transits *all, ghost_time from, ghost_time to)
         peak = at->delay > peak->delay ? at : peak;
 
     /* Only the slow stretch counts, unless it misses the span. */
-    ghost_time raised = all->least + (peak->delay - all->least) / 3;
+    ghost_time rise = peak->delay - all->least;
+    ghost_time raised = all->least + max_of(rise / 8, min_of(rise / 3, COMMON_JITTER));
     const transit *slow_first = first;
     const transit *slow_last = last;
     while (slow_first->delay < raised)
@@ -96,9 +121,10 @@ static link_delay describe(const transits *all, ghost_time from, ghost_time to)
     while (slow_last->delay < raised)
         slow_last--;
     link_delay delay = {.is_known = true, .least = all->least};
-    if (slow_first > first && slow_first->sent > to && !built_up(all, peak, &delay.since)) {
+    
+    if (slow_first > first && slow_first[-1].sent >= to &&  !built_up(all, peak, &delay.since)) {
         last = slow_first - 1;
-    } else if (slow_last < last && slow_last->sent + slow_last->delay - all->least < from - BEFORE / 4) {
+    } else if (slow_last < last &&  slow_last->sent + slow_last->delay - all->least < from - BEFORE / 4) {
         first = slow_last + 1;
     } else {
         first = slow_first;
@@ -108,18 +134,7 @@ static link_delay describe(const transits *all, ghost_time from, ghost_time to)
         delay.is_queued |= built_up(all, peak, &delay.since);
     }
 
-    ghost_time sorted[MOST_TRANSITS];
-    size_t count = 0;
-    for (const transit *at = first; at <= last; at++)
-        sorted[count++] = at->delay;
-    qsort(sorted, count, sizeof *sorted, compare_times);
-    delay.low = sorted[count / 10];
-    delay.middle = sorted[count / 2];
-    delay.high = sorted[count - 1 - count / 10];
-    size_t jumps = 0;
-    for (const transit *at = first + 1; at <= last; at++)
-        jumps += at->delay - at[-1].delay > (delay.high - all->least) / 4;
-    delay.is_uneven = jumps >= FEWEST_STEPS - 1 && jumps * 12 >= count;
+    summarise(&delay, first, last);
     delay.since = delay.since ? delay.since : first->sent;
     return delay;
 }

@@ -22,6 +22,33 @@ static ghost_time longest_lawful_wait(const inquiry *ask, const recent_message *
                                                                : max_wait_of(ask->game, ask->peer);
 }
 
+/* When the peer consumed this message, going by the first echo from there on. */
+static ghost_time consumed_at(const recent_link *link, const recent_message *message)
+{
+    size_t rank = list_rank(&link->echoes, time, message->time - 1);
+    if (rank == link->echoes.count)
+        return TRACE_FAR_OFF;
+    return message->time + link->echoes.items[rank].consumed - link->echoes.items[rank].time;
+}
+
+/* When every other peer had answered this frame, as far as the peer knew; or TRACE_FAR_OFF. */
+static ghost_time answered_by_all(const inquiry *ask, const recent_peer *peer, const recent_message *opening)
+{
+    ghost_time last = opening->time;
+    list_each(const recent_link, link, &peer->links) {
+        const recent_peer *other = recent_find_peer(ask->game, (ghost_peer_id)link->sender);
+        const recent_message *answer = NULL;
+        for (size_t i = 0; other && !answer && i < other->messages.count; i++)
+            answer = other->messages.items[i].frame >= opening->frame ? &other->messages.items[i] : NULL;
+        /* An echo of the answer or of a later message: it was consumed by then at the latest. */
+        size_t rank = answer ? list_rank(&link->echoes, time, answer->time) : link->echoes.count;
+        if (rank == link->echoes.count)
+            return TRACE_FAR_OFF;
+        last = max_of(last, link->echoes.items[rank].consumed);
+    }
+    return last;
+}
+
 bool peer_withheld_its_reveal(inquiry *ask)
 {
     const recent_peer *peer = recent_find_peer(ask->game, ask->peer);
@@ -33,7 +60,8 @@ bool peer_withheld_its_reveal(inquiry *ask)
         ghost_time until =
             frame.move ? frame.move->time : peer->messages.items[peer->messages.count - 1].time;
         ghost_time unrevealed = until - opening->time;
-        bool is_proved = unrevealed > (ask->to - ask->from) / 2 && violation_by_peer(ask, REQ_LOCKSTEP_3);
+        ghost_time half = max_of((ask->to - ask->from) / 2, 2 * (ghost_time)TRACE_SLACK);
+        bool is_proved = unrevealed > half && (until - answered_by_all(ask, peer, opening) > half || violation_by_peer(ask, REQ_LOCKSTEP_3));
         if (!overlap(ask, opening->time, until) ||
             (!is_proved && unrevealed <= longest_lawful_wait(ask, opening) + 2 * (ghost_time)TRACE_SLACK))
             continue;
@@ -62,15 +90,6 @@ static idleness idleness_after(const inquiry *ask, const recent_peer *peer, cons
     ghost_time advanced =
         frame->has_wait ? frame->advanced : opened + longest_lawful_wait(ask, frame->opening);
     return (idleness){min_of(max_of(advanced, opened + ask->game->parameters.frame_period), until), until};
-}
-
-/* When the peer consumed this message, going by the first echo from there on. */
-static ghost_time consumed_at(const recent_link *link, const recent_message *message)
-{
-    size_t rank = list_rank(&link->echoes, time, message->time - 1);
-    if (rank == link->echoes.count)
-        return TRACE_FAR_OFF;
-    return message->time + link->echoes.items[rank].consumed - link->echoes.items[rank].time;
 }
 
 static bool stalls_only_once(const inquiry *ask, const recent_peer *peer, idleness stall)
@@ -105,12 +124,12 @@ static bool looked_ahead(inquiry *ask, const recent_peer *peer, const played_fra
             (seen > stall.to && stall.to - stall.from > MOST_FRAMES_AFTER_LOOKING * period))
             continue;
         conclude(
-            ask, seen <= stall.to ? CAUSE_LOOK_AHEAD : CAUSE_UNKNOWN, ask->peer,
+            ask, CAUSE_LOOK_AHEAD, ask->peer,
             "Peer %u was running and had the commitment of peer %u for frame %u, but held its own back for "
             "%.0f ms, %s. A look-ahead cheat does that; an application that stalled at just that frame "
             "would look the same.",
             ask->peer, (unsigned)link->sender, commit->frame, in_ms(stall.to - stall.from),
-            seen <= stall.to ? "until it had seen the reveal" : "though it saw no reveal by that");
+            seen <= stall.to ? "until it had seen the reveal" : "and the other waited for it");
         return true;
     }
     return false;

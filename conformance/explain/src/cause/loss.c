@@ -9,7 +9,7 @@ enum {
     OVERDUE = 500 * MILLISECOND, /* with nothing after it to show the delay */
     MOST_FATES = 4096,
     SHORTEST_OUTAGE = 6, /* datagrams */
-    NEIGHBOURS = 16
+    NEIGHBOURS = 40
 };
 
 static const double sound_loss = 0.08; /* a stretch of loss ends where the share falls below this */
@@ -40,15 +40,18 @@ static void add_fate(fates *all, ghost_time time, fate_kind kind)
     all->lost += kind == FATE_LOST;
 }
 
+/* Jitter lets the slowest datagrams be overtaken, and those are never echoed: so allow twice the spread. */
 static ghost_time longest_delay(const recent_link *link, ghost_time from, ghost_time to)
 {
     ghost_time longest = TRACE_LONG_AGO;
+    ghost_time shortest = TRACE_FAR_OFF;
     list_each(const recent_receipt, receipt, &link->receipts) {
         longest = receipt->sent < from ? receipt_delay(receipt) : max_of(longest, receipt_delay(receipt));
+        shortest = min_of(shortest, receipt_delay(receipt));
         if (receipt->sent > to)
             break;
     }
-    return longest;
+    return 2 * longest - shortest;
 }
 
 /* The first receipt from this time on, or NULL. */
@@ -162,8 +165,8 @@ static bool find_outage(link_loss *loss, const fates *all, ghost_time from, ghos
         for (end = first; end < all->count && all->items[end].kind == FATE_LOST;)
             end++;
         if (end - first < SHORTEST_OUTAGE || all->items[first].time > to || all->items[end - 1].time < from ||
-            count_lost(all, first > NEIGHBOURS ? first - NEIGHBOURS : 0, first) > NEIGHBOURS / 4 ||
-            count_lost(all, end, end + NEIGHBOURS) > NEIGHBOURS / 4)
+            count_lost(all, first > NEIGHBOURS ? first - NEIGHBOURS : 0, first) > NEIGHBOURS / 8 ||
+            count_lost(all, end, end + NEIGHBOURS) > NEIGHBOURS / 8)
             continue;
         take_stretch(loss, all, first, end - 1);
         return loss->is_outage = true;

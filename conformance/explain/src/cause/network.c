@@ -125,12 +125,14 @@ static path_state judge_by_datagrams(inquiry *ask)
     ghost_time trip = has_trip ? in.delay.high + out.delay.high : 0;
     ghost_time risen = excess(&in.delay) + excess(&out.delay);
     bool is_slow = has_trip && (trip >= ask->limit * 9 / 10 || risen >= ask->limit / 2);
-    if (lossier->loss.is_heavy && !(is_slow && risen >= ask->limit / 2 && loss_share(&lossier->loss) < 0.3))
+    /* Loss does not delay the datagrams that get through, but jitter makes late ones look lost. */
+    bool is_delayed = is_slow && risen >= ask->limit / 3 && (slower->delay.is_uneven || loss_share(&lossier->loss) < 0.3);
+    if (lossier->loss.is_heavy && !is_delayed)
         return conclude_lossy(ask, lossier, other);
-    if (is_slow || (has_trip && trip >= ask->limit / 2)) {
+    if (is_slow || (has_trip && trip >= ask->limit * 2 / 3)) {
         ghost_time spread = slower->delay.high - slower->delay.low;
         conclude_slow(ask, &in.delay, &out.delay,
-                      slower->delay.is_uneven && spread * 2 >= excess(&slower->delay) && risen * 3 >= trip);
+                      slower->delay.is_uneven && spread * 3 >= excess(&slower->delay) && risen * 3 >= trip);
         return is_slow ? PATH_BAD : PATH_POOR;
     }
     if (lossier->loss.touches_span && lossier->loss.lost >= FEWEST_LOST &&

@@ -55,7 +55,7 @@ static ghost_time rise_of(const account *said)
 
 static bool is_steady(const link_delay *delay, ghost_time round_trip)
 {
-    return delay->is_known && !delay->is_uneven && !delay->is_queued &&
+    return delay->is_known &&  !delay->is_queued &&
            delay->high - delay->low <= round_trip / 8;
 }
 

@@ -76,7 +76,7 @@ static bool has_same_root(const symptom *known, const symptom *seen)
     if (is_secondary(seen))
         return share_a_peer || blames(a, seen->subject) || blames(a, seen->peer) ||
                (is_secondary(known) ? known->kind != SYMPTOM_VIOLATION
-                                    : b->cause != CAUSE_REFUSAL && !b->culprit);
+                                    : b->cause == CAUSE_HELD_UP || !b->culprit);
     if (cause_is_network(a->cause) && cause_is_network(b->cause))
         return (a->other && b->other && (a->place == PLACE_LINK && b->place == PLACE_LINK))
                    ? blame_the_same(a, b)
@@ -222,8 +222,8 @@ static const symptom *best_reading(const group *known)
             votes +=
                 cause_of(known->readings[i].first) == cause_of(one->first) ? known->readings[i].votes : 0;
         const diagnosis *found = &one->first->diagnosis;
-        size_t score =
-            (found->cause == CAUSE_CHEAT ? 1U << 20 : 0) + (found->cause || found->culprit ? votes : 0);
+        bool is_a_lead = found->cause != CAUSE_HELD_UP && (found->cause || found->culprit);
+        size_t score = (found->cause == CAUSE_CHEAT ? 1U << 20 : 0) + (is_a_lead ? votes : 0);
         score = (score << 8) + (size_t)min_of((int64_t)one->votes, UINT8_MAX);
         if (score > most) {
             most = score;
@@ -265,6 +265,9 @@ static bool publish(capture_survey *survey, const survey_settings *settings, gro
             break;
         *which = known->incident;
         which->diagnosis = best_reading(known)->diagnosis;
+        /* That only passes the question on, and nothing answered it. */
+        if (which->diagnosis.cause == CAUSE_HELD_UP)
+            which->diagnosis.cause = CAUSE_UNKNOWN;
         word_incident(which, known->worst);
         ranks[known->serial] = survey->incidents.count;
     }
