@@ -49,7 +49,7 @@ static void on_event(void *context, const judge_event *event)
         return;
     if (run->show_events) {
         progress_clear(&run->result.input.meter);
-        check_print_event(run->out, event);
+        check_print_event(run->out, &run->result, event);
         fflush(run->out);
     }
     if (run->annotations)

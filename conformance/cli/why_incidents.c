@@ -35,8 +35,8 @@ void why_print_ranking(const why_output *output, const capture_survey *survey)
 {
     size_t count = survey->incidents.count;
     if (!count)
-        fprintf(output->text, "Nothing went wrong in %s: no stutter, boot, gap, timeout, ban or violation.\n",
-                output->has_span ? "that span of time" : "this capture");
+        fprintf(output->text, "%s shows a healthy game: no stutter, boot, gap, timeout, ban or violation.\n",
+                output->has_span ? "That span of time" : "This capture");
     else
         fprintf(output->text, count == 1 ? "%zu incident:\n" : "%zu incidents, worst first:\n", count);
     for (size_t i = 0; i < count && i < MOST_PRINTED; i++) {

@@ -59,6 +59,9 @@ static bool read_frames(reading *input, error_line *error)
     capture_frame frame;
     capture_status status;
     while ((status = capture_next(input->source, &frame, error)) == CAPTURE_FRAME) {
+        input->first_ns = input->has_begun ? input->first_ns : frame.time_ns;
+        input->has_begun = true;
+        input->capture_us = moment_capture_us(frame.time_ns, input->first_ns);
         for (size_t i = 0; settings->spares_scripted && frame.number == 1 && i < frame.comment_count; i++)
             judge_take_comment(input->engine, frame.comments[i].text, frame.comments[i].size);
         if (frame.content == CAPTURE_UDP && !observe(input, &frame, error))

@@ -61,9 +61,10 @@ void check_print_violation(FILE *out, const check_result *result, const judge_vi
         print_wrapped(out, broken->text);
 }
 
-void check_print_event(FILE *out, const judge_event *event)
+void check_print_event(FILE *out, const check_result *result, const judge_event *event)
 {
-    fprintf(out, "packet %" PRIu64 ": %.3f s: ", event->packet, (double)event->game_time / 1e6);
+    moment when = {event->packet, result->input.capture_us, event->game_time};
+    fprintf(out, "packet %" PRIu64 ": %s: ", event->packet, format_moment(when).text);
     safe_text_write(out, event->message, strlen(event->message), false);
     fputc('\n', out);
 }

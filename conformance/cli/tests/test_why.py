@@ -1,12 +1,14 @@
 """`ghost-conform why` against games whose faults are known, because the scenario made them."""
 import json
 import re
+import shlex
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-from programs import program, run
+from programs import SOURCE, program, run
 
 SUSPECT, DROPPER, BYSTANDER = 1, 2, 4
 GAME = """ghost-scenario 1
@@ -156,6 +158,74 @@ class Why(unittest.TestCase):
         self.assertEqual([standing["standing"] for standing in story["standings"]], ["ghost"] * 3)
         text = run("ghost-conform", "why", self.capture, "--peer", peers[SUSPECT]).stdout
         self.assertRegex(text, rf"peer {peers[DROPPER]} does not play with it \(ghost\); .* is mean 80\.")
+
+    def test_frozen_dropper_is_not_the_network(self):
+        """Recorded by peer 1, which was stopped from 3.2 to 4.0 s."""
+        self.capture = Path(__file__).with_name("frozen-dropper.pcapng.gz")
+        drop, = self.story(2)["drops"]
+        self.assertEqual((drop["cause"], drop["culprit"]), ("frozen-dropper", 1))
+        self.assertRegex(drop["explanation"], r"itself issued nothing for 804 ms from 3\.209 s \(game 3\.490 s\)")
+
+    def test_frozen_victim_and_crash_are_forms_of_a_silent_peer(self):
+        for fault, host, exact in (("at 1s for 800ms freeze 1", DROPPER, "frozen-peer"),
+                                   ("at 1s crash 1", DROPPER, "silent-peer")):
+            self.assertEqual(self.expect(fault, "wait", "silent-peer", hosts=(host,))["exact_cause"], exact)
+
+    def test_violation_that_caused_the_drop(self):
+        drop = self.expect("at 1s for 1s hoard 1", "wait", "violation", hosts=(DROPPER,), seconds=3)
+        self.assertIn("broke FORWARD-1", drop["explanation"])
+
+    def incidents(self, scenario, *options):
+        """Of the whole network's capture."""
+        if scenario:
+            result = run("ghost", "sim", "-", "--write", self.capture, input=f"ghost-scenario 1\n{scenario}\n")
+            self.assertEqual(result.returncode, 0, result.stderr)
+        return json.loads(run("ghost-conform", "why", self.capture, "--json", "-", *options).stdout)["incidents"]
+
+    def test_healthy_game(self):
+        self.assertEqual(self.incidents("peers 3\nduration 2s\nworld 6\nlink all delay 2ms to 4ms"), [])
+        result = run("ghost-conform", "why", self.capture)
+        self.assertEqual(result.returncode, 0)
+        self.assertIn("shows a healthy game", result.stdout)
+
+    def test_loss_has_its_direction_and_rate(self):
+        found, = self.incidents("peers 2\nduration 5s\nseed 3\nworld 8\nset all threshold 150ms\n"
+                                "link all delay 10ms\nat 2s link 2 to 1 loss 90%")
+        self.assertEqual((found["cause"], found["culprit"], found["other"]), ("lossy-link", 2, 1))
+        self.assertAlmostEqual(found["loss"], 0.9, delta=0.04)
+        self.assertIn("none the other way", found["explanation"])
+
+    def test_stutter_with_no_boot(self):
+        found, = self.incidents("peers 3\nduration 5s\nseed 3\nworld 5\nspeed 5%\nset all threshold 500ms\n"
+                                "link all delay 5ms\nat 3s link 2 and all delay 100ms")
+        self.assertEqual((found["kind"], found["cause"], found["culprit"], found["drops"]),
+                         ("stutter", "slow-link", 2, 0))
+        self.assertIn("rose from 10.0 to 200.0 ms", found["explanation"])
+        self.assertAlmostEqual(found["start"]["capture_time_us"], 3000000, delta=50000)
+        self.assertIn("stuttered", run("ghost-conform", "why", self.capture, "--peer", 2).stdout)
+
+    def test_look_ahead(self):
+        found, = self.incidents("peers 3\nduration 4s\nworld 8\nset all threshold 100ms\nlink all delay 10ms\n"
+                                "at 3s cheat 2 look-ahead")
+        self.assertEqual((found["cause"], found["culprit"]), ("look-ahead", 2))
+
+    def test_two_causes_are_ranked_and_can_be_picked_by_time(self):
+        """The freeze is long forgotten by the end of the capture."""
+        self.capture = self.folder / "it's a game.pcapng"
+        crash, freeze = self.incidents("peers 3\nduration 24s\nworld 8\nset all threshold 60ms\nlink all delay 2ms\n"
+                                       "at 1s for 400ms freeze 1\nat 18s crash 3")
+        self.assertEqual([(found["kind"], found["exact_cause"]) for found in (crash, freeze)],
+                         [("timeout", "crash"), ("boot", "frozen-peer")])
+        self.assertEqual(self.incidents(None, "--to", "5s"), [freeze])
+        self.assertEqual(self.incidents(None, "--from", "10.5"), [crash])
+        words = shlex.split(freeze["replay"])
+        result = run(*words[:-2], program("ghost"), "adapter", cwd=self.folder)
+        self.assertIn("Saved cases/frozen-peer", result.stdout, result.stderr)
+
+    def test_one_game_of_each_cause(self):
+        result = subprocess.run([sys.executable, SOURCE / "scripts/measure-why", "--games", "13", "--misses",
+                                 "--most-misses", "1"], capture_output=True, text=True)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
 
     def test_standard_input(self):
         peers = self.play("at 1s leave 1", DROPPER, seconds=2)

@@ -18,7 +18,7 @@ HOST = 2
 def incidents(capture, peer):
     """The packet of each of the peer's drops, respawns and bans, and words that a case of it must expect."""
     events = run("ghost-conform", "check", "--events", capture).stdout
-    pattern = rf"packet (\d+): \S+ s: peer {peer} (drop|respawn|ban)s peer (\d+)(?: at frame \d+ \((\w+)\))?"
+    pattern = rf"packet (\d+): [^:]+: peer {peer} (drop|respawn|ban)s peer (\d+)(?: at frame \d+ \((\w+)\))?"
     found = {}
     for packet, kind, other, reason in re.findall(pattern, events):
         words = f"event {kind} peer={other}" + (f" reason={reason}" if kind == "drop" else "")

@@ -4,6 +4,7 @@
 
 #include "capture/capture.h"
 #include "judge/judge.h"
+#include "support/moment.h"
 #include "support/options.h"
 #include "support/progress.h"
 
@@ -25,7 +26,9 @@ typedef struct reading {
     capture *source;
     judge_keys *keys;
     judge *engine;
-    progress meter; /* clear it before printing from a callback */
+    progress meter;               /* clear it before printing from a callback */
+    int64_t first_ns, capture_us; /* the first frame's time, and that of the frame at hand since then */
+    bool has_begun;
 } reading;
 
 /* Call reading_close whatever it returns. `settings` must outlive the reading. */

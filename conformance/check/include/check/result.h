@@ -82,7 +82,7 @@ enum {
 const char *check_peer_name(ghost_peer_id peer, char out[CHECK_PEER_NAME_SIZE]);
 
 void check_print_violation(FILE *out, const check_result *result, const judge_violation *violation);
-void check_print_event(FILE *out, const judge_event *event);
+void check_print_event(FILE *out, const check_result *result, const judge_event *event);
 void check_print_table(FILE *out, const check_result *result);
 void check_print_summary(FILE *out, const check_result *result);
 bool check_write_json(const char *path, const check_result *result, error_line *error);

@@ -121,10 +121,10 @@ static link_delay describe(const transits *all, ghost_time from, ghost_time to)
     while (slow_last->delay < raised)
         slow_last--;
     link_delay delay = {.is_known = true, .least = all->least};
-    
-    if (slow_first > first && slow_first[-1].sent >= to &&  !built_up(all, peak, &delay.since)) {
+
+    if (slow_first > first && slow_first[-1].sent >= to && !built_up(all, peak, &delay.since)) {
         last = slow_first - 1;
-    } else if (slow_last < last &&  slow_last->sent + slow_last->delay - all->least < from - BEFORE / 4) {
+    } else if (slow_last < last && slow_last->sent + slow_last->delay - all->least < from - BEFORE / 4) {
         first = slow_last + 1;
     } else {
         first = slow_first;

@@ -61,7 +61,8 @@ bool peer_withheld_its_reveal(inquiry *ask)
             frame.move ? frame.move->time : peer->messages.items[peer->messages.count - 1].time;
         ghost_time unrevealed = until - opening->time;
         ghost_time half = max_of((ask->to - ask->from) / 2, 2 * (ghost_time)TRACE_SLACK);
-        bool is_proved = unrevealed > half && (until - answered_by_all(ask, peer, opening) > half || violation_by_peer(ask, REQ_LOCKSTEP_3));
+        bool is_proved = unrevealed > half && (until - answered_by_all(ask, peer, opening) > half ||
+                                               violation_by_peer(ask, REQ_LOCKSTEP_3));
         if (!overlap(ask, opening->time, until) ||
             (!is_proved && unrevealed <= longest_lawful_wait(ask, opening) + 2 * (ghost_time)TRACE_SLACK))
             continue;

@@ -126,7 +126,8 @@ static path_state judge_by_datagrams(inquiry *ask)
     ghost_time risen = excess(&in.delay) + excess(&out.delay);
     bool is_slow = has_trip && (trip >= ask->limit * 9 / 10 || risen >= ask->limit / 2);
     /* Loss does not delay the datagrams that get through, but jitter makes late ones look lost. */
-    bool is_delayed = is_slow && risen >= ask->limit / 3 && (slower->delay.is_uneven || loss_share(&lossier->loss) < 0.3);
+    bool is_delayed =
+        is_slow && risen >= ask->limit / 3 && (slower->delay.is_uneven || loss_share(&lossier->loss) < 0.3);
     if (lossier->loss.is_heavy && !is_delayed)
         return conclude_lossy(ask, lossier, other);
     if (is_slow || (has_trip && trip >= ask->limit * 2 / 3)) {
@@ -210,6 +211,8 @@ static bool path_was(inquiry *ask, path_state at_least)
         const other_links *shown = of_peer.seen.cause ? &of_peer : &of_waiter;
         *ask->found = shown->seen;
         ask->since = shown->since;
+        conclude_also(ask, "Peers %u and %u report trouble between them at the same time.", ask->peer,
+                      ask->waiter);
         lay_on_connection(ask, shown == &of_peer ? ask->peer : ask->waiter);
     } else if (ask->found->cause == CAUSE_UNKNOWN) {
         return at_least == PATH_POOR;

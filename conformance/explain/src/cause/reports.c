@@ -55,8 +55,7 @@ static ghost_time rise_of(const account *said)
 
 static bool is_steady(const link_delay *delay, ghost_time round_trip)
 {
-    return delay->is_known &&  !delay->is_queued &&
-           delay->high - delay->low <= round_trip / 8;
+    return delay->is_known && !delay->is_queued && delay->high - delay->low <= round_trip / 8;
 }
 
 static bool says_dead(inquiry *ask, const account *said, ghost_time rise)

@@ -54,7 +54,7 @@ static words cause_of(const diagnosis *found, const symptom *worst)
         [CAUSE_FROZEN_PEER] = "froze",
         [CAUSE_FROZEN_DROPPER] = "froze",
         [CAUSE_SLOW_APPLICATION] = "made its moves late",
-        
+
         [CAUSE_LOOK_AHEAD] = "held its commitment back",
         [CAUSE_WITHHELD_REVEAL] = "held its reveal back",
         [CAUSE_NO_ECHOES] = "stopped echoing",

@@ -181,6 +181,13 @@ void survey_add_violation(void *context, const judge_violation *violation)
     }
 }
 
+/* A capture's first second may not tell how often the timestamps have wrapped. */
+static void unwrap(const recent_game *game, moment *when)
+{
+    ghost_time now = game->newest + game->epoch;
+    when->game_us = now + wire_signed((uint32_t)when->game_us - (uint32_t)now);
+}
+
 /* Diagnoses the symptoms that have had this much hindsight. */
 static void diagnose(surveyor *self, ghost_time hindsight)
 {
@@ -189,6 +196,10 @@ static void diagnose(surveyor *self, ghost_time hindsight)
         symptom *effect = &self->survey.symptoms.items[i];
         const recent_game *game =
             effect->diagnosis.text[0] ? NULL : recent_find_game(&self->recent, effect->game);
+        if (game) {
+            unwrap(game, &effect->start);
+            unwrap(game, &effect->at);
+        }
         if (game && hindsight && game->newest + game->epoch - effect->at.game_us < hindsight)
             is_waiting = true;
         else if (game)
