@@ -43,7 +43,7 @@ static void judge_timestamp(const trace_datagram *d)
     if (d->timestamp_order == TIMESTAMP_WRAPPED)
         judge_undecidable(d->sender, REQ_LINK_2);
     /* One false timestamp is one violation, however many datagrams from before it come late. */
-    if (d->timestamp_order != TIMESTAMP_GOES_BACK ||
+    if (!d->link || d->timestamp_order != TIMESTAMP_GOES_BACK ||
         (!d->is_newest && link_notes_of(d->link)->convicted_number == previous->number))
         return;
     link_notes_of(d->link)->convicted_number = d->is_newest ? number : previous->number;

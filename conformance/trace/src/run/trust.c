@@ -154,6 +154,23 @@ static trace_cause check_signatures(trace_run *run, const step_datagram *arrival
     return CAUSE_NONE;
 }
 
+/* A stranger's STATUS that comes before its key may be ignored. One with a mark shows whether it was. */
+static bool ignores_early_status(const trace_run *run, const step_datagram *arrival)
+{
+    ghost_peer_id sender = arrival->header.sender;
+    wire_each_signal(signal, arrival) {
+        if (signal->type == WIRE_MEMBER && signal->member.peer == sender)
+            break;
+        if (signal->type != WIRE_STATUS || signal->status.owner != sender)
+            continue;
+        wire_status_record status;
+        step_get_status(arrival, signal, &status);
+        if (mark_for(&status, run->self->id))
+            return !run_find_event(run, GHOST_EVENT_STARTED, sender);
+    }
+    return false;
+}
+
 trace_cause trust_check(trace_run *run, const step_datagram *arrival)
 {
     ghost_peer_id sender = arrival->header.sender;
@@ -166,7 +183,7 @@ trace_cause trust_check(trace_run *run, const step_datagram *arrival)
         return CAUSE_NONE;
     trace_cause cause = check_signatures(run, arrival);
     known_peer *peer = run_find_peer(run, sender);
-    if (cause == CAUSE_NONE && !peer->has_key) {
+    if (cause == CAUSE_NONE && !peer->has_key && !ignores_early_status(run, arrival)) {
         memcpy(peer->key, key_of(run, arrival, sender), GHOST_KEY_SIZE);
         peer->has_key = true;
     }
