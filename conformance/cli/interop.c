@@ -16,7 +16,7 @@ static const char program[] = "ghost-conform interop";
 enum {
     DEFAULT_WAIT = 30000000,
     DEFAULT_PATIENCE = 15000000,
-    MOST_OPTIONS = 16 + WIRE_GAME_FIELDS
+    MOST_OPTIONS = 16 + GAME_OPTION_COUNT
 };
 
 typedef struct interop_run {

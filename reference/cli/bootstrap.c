@@ -158,7 +158,7 @@ static bool parse_call(server_run *run, int argc, char **argv, int *status)
         {"game-id", 0, "N", "the game's id (default: random)", .integer = &run->game_id, .min = 1,
          .max = UINT32_MAX},
     };
-    option_spec options[sizeof own / sizeof *own + WIRE_GAME_FIELDS + 1] = {{0}};
+    option_spec options[sizeof own / sizeof *own + GAME_OPTION_COUNT + 1] = {{0}};
     game_options parameters;
     memcpy(options, own, sizeof own);
     game_options_describe(&parameters, options + sizeof own / sizeof *own);

@@ -47,6 +47,8 @@ static int print_scenario(const sim_batch *batch)
     const char *text = sim_scenario_builtin_text(batch->source);
     if (sim_is_random(batch->source)) {
         sim_random_scenario(batch->first_seed, strcmp(batch->source, SIM_RANDOM_CHEAT) == 0, drawn);
+        if (batch->preset)
+            sim_random_pipeline(batch->first_seed, batch->preset, drawn);
         text = drawn;
     }
     if (!text)
@@ -152,7 +154,7 @@ static int simulate(request *asked)
     FILE *out;
     signals_catch_stop();
     bool good = check_outputs(asked, &out, &error) &&
-                sim_plan_load(&plan, batch->source, batch->first_seed, &error) &&
+                sim_plan_load_preset(&plan, batch->source, batch->first_seed, batch->preset, &error) &&
                 prepare(asked, &plan, out, &error) && sim_play_batch(batch, &error);
     if (good) {
         for (size_t i = 0; i < batch->breach_count && i < SIM_MAX_BREACHES; i++)
@@ -171,12 +173,16 @@ static int simulate(request *asked)
 int sim_command(int argc, char **argv)
 {
     static request asked;
+    int preset = GHOST_PRESET_NONE;
     asked.batch.first_seed = 1;
     const option_spec options[] = {
         {"seed", 's', "N", "play one game, with this seed", .unsigned_integer = &asked.batch.first_seed,
          .given = &asked.has_seed},
         {"seeds", 0, "N", "pool this many games, with seeds that count up from the first",
          .integer = &asked.seeds, .min = 1, .max = 1e9},
+        {"preset", 0, "NAME",
+         "lan or internet, in place of the scenario's; random also draws a depth and range",
+         .choice = &preset, .choices = sim_preset_names},
         {"duration", 0, "TIME", "end each game after this much virtual time",
          .duration_us = &asked.duration_us, .min = 1000, .max = (double)SIM_MAX_TIME_US},
         {"write", 'w', "FILE", "write the first game as a pcapng capture",
@@ -213,6 +219,7 @@ int sim_command(int argc, char **argv)
         return list_scenarios();
     if (!arguments.operand_count)
         return error_reportf(PROGRAM, "name a scenario or a file; --list shows the built-in ones");
+    asked.batch.preset = (ghost_preset)preset;
     asked.batch.source = arguments.operands[0];
     return asked.print ? print_scenario(&asked.batch) : simulate(&asked);
 }

@@ -17,7 +17,7 @@ static json_t *moves_value(const ghost_event *event)
 }
 
 /* JSON's null for an event that the protocol does not have; NULL if there is no memory. */
-static json_t *event_value(const ghost_event *event)
+static json_t *event_value(const adapter *self, const ghost_event *event)
 {
     int peer = event->peer;
     json_int_t number = event->number;
@@ -46,7 +46,12 @@ static json_t *event_value(const ghost_event *event)
     case GHOST_EVENT_DROP:
         return json_pack("{ss si ss sI}", "event", "drop", "peer", peer, "reason", reason, "frame", frame);
     case GHOST_EVENT_RESPAWN:
-        return json_pack("{ss si sI}", "event", "respawn", "peer", peer, "frame", frame);
+        return json_pack("{ss si sI so*}", "event", "respawn", "peer", peer, "frame", frame, "in_range",
+                         adapter_is_pipelined(self) ? json_boolean(event->in_range) : NULL);
+    case GHOST_EVENT_OPENED:
+        return json_pack("{ss sI}", "event", "opened", "frame", frame);
+    case GHOST_EVENT_DIVERGED:
+        return json_pack("{ss si sI}", "event", "diverged", "peer", peer, "frame", frame);
     case GHOST_EVENT_DROPPED_BY:
         return json_pack("{ss si ss sI sI sb}", "event", "dropped_by", "peer", peer, "reason", reason,
                          "frame", frame, "last_shared", (json_int_t)event->last_shared, "revealed",
@@ -73,7 +78,7 @@ static const ghost_event *next_event(adapter *self)
 bool adapter_collect_events(adapter *self, json_t *events)
 {
     for (const ghost_event *event = next_event(self); event; event = next_event(self)) {
-        json_t *value = event_value(event);
+        json_t *value = event_value(self, event);
         if (!json_is_null(value) && json_array_append_new(events, value) != 0)
             return false;
     }

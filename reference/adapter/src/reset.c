@@ -19,6 +19,7 @@ void adapter_forget(adapter *self)
     self->server = NULL;
     self->i3p = NULL;
     self->ghost = NULL;
+    self->has_left = false;
     self->endpoint = (ghost_endpoint){0};
 }
 
@@ -107,7 +108,9 @@ static bool start_peer(adapter *self, const json_t *request, error_line *error)
     }
     ghost_settings settings;
     ghost_settings_init(&settings);
-    if (!read_optional_u32(ghost, "threshold", &settings.threshold, error) ||
+    settings.keep_threshold = optional_value(ghost, "threshold");
+    if (!read_optional_u32(ghost, "reveal_wait", &settings.reveal_wait, error) ||
+        !read_optional_u32(ghost, "threshold", &settings.threshold, error) ||
         !read_optional_u32(ghost, "max_wait", &settings.max_wait, error) ||
         !read_optional_u32(ghost, "window", &settings.window, error) ||
         !succeeded(ghost_create(&network, &settings, self->now, &self->ghost), "peer", error))

@@ -28,6 +28,8 @@ struct adapter {
     ghost_udp *udp;
     ghost_time now;
     prng random;
+    bool has_left;
+    json_t *answer; /* the event that the command in hand gives, or NULL */
 
     char *reply;
     size_t reply_capacity;
@@ -40,6 +42,8 @@ bool adapter_reset(adapter *self, const json_t *request, error_line *error);
 
 /* commands.c. A command that the peer refuses adds to `events`; one that cannot be read is an error. */
 bool adapter_carry_out(adapter *self, const json_t *command, json_t *events, error_line *error);
+
+bool adapter_is_pipelined(const adapter *self);
 
 /* events.c */
 bool adapter_collect_events(adapter *self, json_t *events);

@@ -44,9 +44,9 @@ ghost_point arena_random_place(arena *game)
 
 /* With steps of at most a quarter radius, two players this close were within two radii a frame ago. So they
  * are in lockstep: both see the same two moves, and neither could dodge after seeing the other's. */
-static bool arena_can_tag(const arena *game, ghost_point other)
+static bool arena_can_tag(const arena *game, ghost_point own, ghost_point other)
 {
-    return distance_between(game->position, other) <= 1.5 * arena_rules(game)->radius;
+    return distance_between(own, other) <= 1.5 * arena_rules(game)->radius;
 }
 
 static double step_length(const arena *game)
@@ -57,14 +57,15 @@ static double step_length(const arena *game)
 
 static void settle_frame(arena *game, const ghost_event *frame, ghost_time now)
 {
+    const arena_move *own = &game->moves[game->advanced++ % GHOST_MAX_DEPTH];
     for (size_t i = 0; i < frame->move_count; i++) {
         const ghost_move *move = &frame->moves[i];
         ghost_player player;
-        if (!arena_can_tag(game, move->position) ||
+        if (!arena_can_tag(game, own->position, move->position) ||
             ghost_get_player(game->peer, now, move->peer, &player) != GHOST_OK || player.teammate)
             continue;
         const char *name = arena_card_of(game, move->peer)->name;
-        if (game->is_reaching && player.plays_with_us) {
+        if (own->is_reaching && player.plays_with_us) {
             game->own.tags++;
             game->next_card = 0;
             arena_note(game, "you tag %s", name);
@@ -72,7 +73,6 @@ static void settle_frame(arena *game, const ghost_event *frame, ghost_time now)
         if (move->data_size && (move->data[0] & MOVE_REACHES))
             arena_note(game, "%s tags you", name);
     }
-    game->next_move = game->last_move + arena_rules(game)->frame_period; /* CATCHUP-5 */
 }
 
 static void fail(arena *game, const char *cause)
@@ -202,8 +202,7 @@ static void move(arena *game, ghost_time now)
     uint8_t data = MOVE_REACHES;
     game->position = step_towards(game->position, game->goal, step_length(game));
     ghost_result result = ghost_submit_move(game->peer, now, game->position, &data, game->is_reaching);
-    game->last_move = now;
-    game->next_move = GHOST_NEVER;
+    game->moves[game->submitted++ % GHOST_MAX_DEPTH] = (arena_move){game->position, game->is_reaching};
     if (result != GHOST_OK) {
         fail(game, ghost_result_text(result));
         arena_leave(game, now);
@@ -214,11 +213,11 @@ ghost_time arena_act(arena *game, ghost_time now)
 {
     if (game->state == ARENA_WAITING && ghost_ready(game->peer, now))
         choose_first_place(game);
-    if (game->state == ARENA_PLAYING && now >= game->next_move) {
+    if (game->state == ARENA_PLAYING && now >= ghost_move_due(game->peer)) {
         arena_publish(game, now);
         move(game, now);
     }
-    return game->state == ARENA_PLAYING ? game->next_move : GHOST_NEVER;
+    return game->state == ARENA_PLAYING ? ghost_move_due(game->peer) : GHOST_NEVER;
 }
 
 void arena_leave(arena *game, ghost_time now)

@@ -33,6 +33,11 @@ typedef enum arena_state {
     ARENA_OVER
 } arena_state;
 
+typedef struct arena_move {
+    ghost_point position;
+    bool is_reaching;
+} arena_move;
+
 typedef struct arena {
     ghost_peer *peer;
     arena_state state;
@@ -45,8 +50,9 @@ typedef struct arena {
     bool offers_are_stale;
 
     ghost_point position;
-    ghost_time last_move, next_move; /* GHOST_NEVER while a move is being played */
-    bool is_reaching;                /* in the move that is being played */
+    bool is_reaching;                  /* in the newest move */
+    arena_move moves[GHOST_MAX_DEPTH]; /* a ring of those whose frames have yet to advance */
+    uint64_t submitted, advanced;
     ghost_time next_reach;
 
     /* What the person or the bot wants. */

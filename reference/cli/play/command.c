@@ -1,6 +1,7 @@
 #include "commands.h"
 #include "common/memory.h"
 #include "common/minmax.h"
+#include "hosting/names.h"
 #include "hosting/sockets.h"
 #include "hosting/trust_options.h"
 #include "play/screen.h"
@@ -23,7 +24,7 @@ typedef struct session {
     const char *server_text, *capture_path, *name;
     ghost_address local;
     int64_t application, team, threshold, max_wait, window, status_period;
-    int policy;
+    int policy, preset;
     double seconds;
     bool headless;
     trust_options trust;
@@ -66,7 +67,11 @@ static bool create_peer(session *self, error_line *error)
     network.has_cell = true; /* the arena's corner, should the game have cells */
     ghost_settings settings;
     ghost_settings_init(&settings);
-    settings.threshold = (uint32_t)self->threshold;
+    ghost_game preset;
+    ghost_game_init(&preset);
+    ghost_game_set_preset(&preset, (ghost_preset)self->preset);
+    settings.threshold = self->threshold ? (uint32_t)self->threshold : preset.default_threshold;
+    settings.keep_threshold = self->threshold;
     settings.max_wait = (uint32_t)self->max_wait;
     settings.window = (uint32_t)self->window;
     ghost_result result = ghost_create(&network, &settings, ghost_udp_now(), &self->game.peer);
@@ -197,7 +202,7 @@ static bool run(session *self, error_line *error)
 
 int play_command(int argc, char **argv)
 {
-    static session self = {.threshold = 25000, .window = 50}; /* too large for the stack */
+    static session self = {.window = 50}; /* too large for the stack */
     int64_t port = 0;
     const option_spec options[] = {
         {"name", 'n', "NAME", "what the others see, up to 8 characters", .text = &self.name},
@@ -212,8 +217,10 @@ int play_command(int argc, char **argv)
          .max = HANDICAP_MAX_LAG},
         {"loss", 0, "PERCENT", "lose this share of datagrams in each direction, as in 10%",
          .percentage = &self.added.loss},
+        {"preset", 0, "NAME", "take the threshold of lan or internet, and not that of the server's game",
+         .choice = &self.preset, .choices = preset_names},
         {"threshold", 0, "TIME",
-         "boot players whose round trips are slower (default 25ms, which suits a LAN)",
+         "boot players whose round trips are slower (default: the game's, which with no preset is 25ms)",
          .duration_us = &self.threshold, .min = 1, .max = 4e6},
         {"max-wait", 0, "TIME", "the longest wait for a move (default: the threshold)",
          .duration_us = &self.max_wait, .min = 1, .max = 4e6},
@@ -238,7 +245,7 @@ int play_command(int argc, char **argv)
         .options = options,
         .max_operands = 1,
         .epilogue = "A TIME is written as 250us, 16ms or 1.5s.\n\nExample:\n"
-                    "  ghost bootstrap --quiet &\n"
+                    "  ghost bootstrap --preset lan --quiet &\n"
                     "  ghost play --headless >/dev/null &\n"
                     "  ghost play --name alice"};
     command_arguments arguments;

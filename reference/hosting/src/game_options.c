@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #define FIELD(name) offsetof(ghost_game, name)
 
@@ -31,6 +32,10 @@ static const struct field_help {
     {FIELD(echo_deadline), true, "echo a message within this", NULL},
     {FIELD(clock_lead), true, "how far a peer's frames may run ahead of game time", NULL},
     {FIELD(min_samples), false, "round trips needed to judge a peer", NULL},
+    {FIELD(depth), false, "frames that a peer may have in flight", NULL},
+    {FIELD(range), false, "how much further than the radius a player reaches, or everywhere", NULL},
+    {FIELD(rejoin_after), true, "respawn a near peer that has kept pace for this long", "never"},
+    {FIELD(default_threshold), true, "the threshold of a peer that chooses none", NULL},
 };
 
 static const struct field_help *help_for(const wire_game_field *field)
@@ -58,6 +63,8 @@ static option_spec describe(game_options *chosen, const wire_game_field *field, 
     if (field->offset == FIELD(mode))
         return (option_spec){option->name,         0, "MODE", option->help, .choice = &chosen->mode,
                              .choices = mode_names};
+    if (field->offset == FIELD(range))
+        return (option_spec){option->name, 0, "N", option->help, .text = &chosen->range};
     return (option_spec){option->name,
                          0,
                          help->is_time ? "TIME" : "N",
@@ -74,11 +81,31 @@ void game_options_describe(game_options *chosen, option_spec *table)
     *chosen = (game_options){.mode = GHOST_MODE_GHOST};
     for (size_t i = 0; i < WIRE_GAME_FIELDS; i++)
         table[i] = describe(chosen, &ghost_wire_game_fields[i], &chosen->fields[i]);
+    table[WIRE_GAME_FIELDS] =
+        (option_spec){"preset",
+                      0,
+                      "NAME",
+                      "lan or internet: several frames in flight, and limits to suit (default none)",
+                      .choice = &chosen->preset,
+                      .choices = preset_names};
+}
+
+static bool read_range(const char *text, uint32_t *range, error_line *error)
+{
+    uint64_t value = GHOST_EVERYWHERE;
+    if (strcmp(text, "everywhere") != 0 && !parse_unsigned(text, 0, GHOST_EVERYWHERE, &value, error))
+        return error_set(error, "--range: expected everywhere, or a distance up to %" PRIu32,
+                         GHOST_EVERYWHERE);
+    *range = (uint32_t)value;
+    return true;
 }
 
 bool game_options_apply(const game_options *chosen, ghost_game *game, error_line *error)
 {
     ghost_game_init(game);
+    ghost_game_set_preset(game, (ghost_preset)chosen->preset);
+    if (chosen->range && !read_range(chosen->range, &game->range, error))
+        return false;
     game->mode = (uint32_t)chosen->mode;
     game->boot_radius = 0;
     for (size_t i = 0; i < WIRE_GAME_FIELDS; i++)

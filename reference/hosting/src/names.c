@@ -10,3 +10,5 @@ const char *const mode_names[] = {[GHOST_MODE_I3P] = "i3p",
                                   [GHOST_MODE_FIXED] = "fixed",
                                   [GHOST_MODE_PLAIN_AS] = "plain-as",
                                   NULL};
+const char *const preset_names[] = {
+    [GHOST_PRESET_NONE] = "none", [GHOST_PRESET_LAN] = "lan", [GHOST_PRESET_INTERNET] = "internet", NULL};

@@ -31,7 +31,9 @@ enum {
     GHOST_MAX_PAYLOAD = 700,
     GHOST_MAX_MOVE_DATA = 128,
     GHOST_MAX_MEMBERS = 63, /* besides the peer itself */
-    GHOST_KEY_SIZE = 32
+    GHOST_KEY_SIZE = 32,
+    GHOST_MAX_DEPTH = 64,
+    GHOST_DIGEST_SIZE = 8
 };
 
 typedef uint16_t ghost_peer_id;
@@ -106,13 +108,33 @@ typedef struct ghost_game {
     uint32_t echo_deadline;
     uint32_t clock_lead;
     uint32_t min_samples;
+
+    /* A game in which one of these is not at its default is pipelined (spec/pipeline.md), and refuses the
+     * peers of version 1.0. */
+    uint32_t depth;             /* the most frames in flight; default 1 */
+    uint32_t range;             /* how much further than the radius a player reaches, or GHOST_EVERYWHERE */
+    uint32_t rejoin_after;      /* how long a near peer must keep pace to be respawned; default 0, never */
+    uint32_t default_threshold; /* for the peers that choose none */
 } ghost_game;
+
+#define GHOST_EVERYWHERE UINT32_C(0x80000000)
 
 GHOST_API void ghost_game_init_sized(ghost_game *game, size_t size);
 /* Sets the standard's defaults. */
 #define ghost_game_init(game) ghost_game_init_sized(game, sizeof(ghost_game))
 /* The name of the first field that is out of range, or NULL. */
 GHOST_API const char *ghost_game_invalid_field(const ghost_game *game);
+GHOST_API bool ghost_game_is_pipelined(const ghost_game *game);
+
+typedef enum ghost_preset {
+    GHOST_PRESET_NONE,
+    GHOST_PRESET_LAN,
+    GHOST_PRESET_INTERNET
+} ghost_preset;
+
+/* Sets depth, rejoin_after, default_threshold and echo_deadline. Only the host has to: a peer takes its
+ * defaults from the game that it joins. */
+GHOST_API ghost_result ghost_game_set_preset(ghost_game *game, ghost_preset preset);
 
 /* Why a peer is dropped. I3P removes a member for LEAVE, TIMEOUT or CELL. The values are those of the wire.
  */

@@ -7,7 +7,10 @@
  *
  * Create a peer and drive it (see ghost_endpoint, or <ghost/udp.h>). After GHOST_EVENT_READY, submit a move.
  * On GHOST_EVENT_ADVANCED, read the moves of those it plays with (ghost_get_move), apply them, and submit the
- * next. */
+ * next.
+ *
+ * In a pipelined game (see ghost_game_set_preset) do not wait for the advance: submit a move whenever
+ * ghost_move_due says, and count what happens between two players only if ghost_played_together says yes. */
 #ifndef GHOST_GHOST_H
 #define GHOST_GHOST_H
 
@@ -28,10 +31,12 @@ typedef struct ghost_metric {
 
 typedef struct ghost_settings {
     uint32_t size;
-    uint32_t threshold; /* f; default 25,000 microseconds */
+    uint32_t threshold; /* f. Left at 25,000 microseconds, it gives way to the game's default_threshold */
     uint32_t max_wait;  /* default 0, which means the threshold */
     uint32_t window;    /* n; default 50 */
     ghost_metric metric;
+    uint32_t reveal_wait; /* pipelined games; at least max_wait. Default 0, which means twice that */
+    bool keep_threshold;  /* even one of 25,000 is the application's choice */
 } ghost_settings;
 
 GHOST_API void ghost_settings_init_sized(ghost_settings *settings, size_t size);
@@ -63,6 +68,16 @@ GHOST_API ghost_result ghost_submit(ghost_peer *peer, ghost_time now, const ghos
 /* The same, for a move of a position and data alone. */
 GHOST_API ghost_result ghost_submit_move(ghost_peer *peer, ghost_time now, ghost_point position,
                                          const void *data, size_t size);
+/* When the next move should be submitted, which may be in the past. GHOST_NEVER while none can be. Ask again
+ * after each round of the driver, since another peer's frame can bring it forward. */
+GHOST_API ghost_time ghost_move_due(const ghost_peer *peer);
+/* Pipelined games: how many frames are due and have no move yet. More than 1 means that the application is
+ * late, and should submit as often as ghost_move_due lets it. */
+GHOST_API uint32_t ghost_frames_behind(const ghost_peer *peer, ghost_time now);
+/* Pipelined games: publishes a digest of the game's state after `frame`, which is above that of the digest
+ * before and has been opened. GHOST_EVENT_DIVERGED tells of a member that has another. */
+GHOST_API ghost_result ghost_publish_digest(ghost_peer *peer, ghost_time now, uint32_t frame,
+                                            const uint8_t digest[GHOST_DIGEST_SIZE]);
 /* The game's own messages, such as chat: reliable and in order, outside the frames. */
 GHOST_API ghost_result ghost_broadcast(ghost_peer *peer, ghost_time now, const void *data, size_t size);
 /* Offers a bond to exactly these peers. */
@@ -87,6 +102,23 @@ GHOST_API uint32_t ghost_frame(const ghost_peer *peer);
 GHOST_API bool ghost_ready(const ghost_peer *peer, ghost_time now);
 /* Whether every member's sphere is outside the boot radius of this place (RESPAWN-5). */
 GHOST_API bool ghost_place_is_free(const ghost_peer *peer, ghost_point position);
+
+/* The settings in force. From GHOST_EVENT_JOINED on they hold what was taken from the game. */
+GHOST_API void ghost_get_settings_sized(const ghost_peer *peer, ghost_settings *settings, size_t size);
+#define ghost_get_settings(peer, settings) ghost_get_settings_sized(peer, settings, sizeof(ghost_settings))
+
+/* Any answer but the first is final, and no two peers get YES and NO. */
+typedef enum ghost_together {
+    GHOST_TOGETHER_PENDING, /* ask again later */
+    GHOST_TOGETHER_YES,
+    GHOST_TOGETHER_NO,
+    GHOST_TOGETHER_UNKNOWN /* from before this peer joined, a crashed peer's last frames, or a plain game */
+} ghost_together;
+
+/* Pipelined games: whether each of two peers, of which this may be one, advanced the frame with the other
+ * active. It can be asked for the last 1,024 frames at least. */
+GHOST_API ghost_together ghost_played_together(const ghost_peer *peer, ghost_peer_id first,
+                                               ghost_peer_id second, uint32_t frame);
 
 typedef enum ghost_profile_state {
     GHOST_PROFILE_YOUNG,

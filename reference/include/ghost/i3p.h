@@ -84,12 +84,16 @@ typedef enum ghost_event_kind {
     GHOST_EVENT_ADVANCED = 32, /* frame, wait, moves, move_count */
     GHOST_EVENT_GHOST_MOVE,    /* peer, frame, moves: one move that no frame plays, only to be shown */
     GHOST_EVENT_DROP,          /* peer, reason, detail, frame, last_shared */
-    GHOST_EVENT_RESPAWN,       /* peer, frame */
+    GHOST_EVENT_RESPAWN,       /* peer, frame, in_range */
     GHOST_EVENT_DROPPED_BY,    /* peer, reason, detail, frame, last_shared, revealed */
     GHOST_EVENT_BAN,           /* peer, detail: a ghost_ban_cause */
     GHOST_EVENT_BOND,          /* peer */
     GHOST_EVENT_UNBOND,        /* peer */
-    GHOST_EVENT_READY          /* ghost_ready has become true */
+    GHOST_EVENT_READY,         /* ghost_ready has become true */
+
+    /* In pipelined games alone. */
+    GHOST_EVENT_OPENED,  /* frame: the submitted move is played in it, and the next may be submitted */
+    GHOST_EVENT_DIVERGED /* peer, frame: the first frame for which its digest differs from this peer's */
 } ghost_event_kind;
 
 /* Its layout is fixed. What later versions add to a move comes through ghost_get_move of <ghost/ghost.h>. */
@@ -112,6 +116,7 @@ typedef struct ghost_event {
     uint32_t frame, last_shared;
     ghost_time wait;
     bool revealed;
+    bool in_range; /* it comes back inside the boot radius, so the game may want to forbid an ambush */
     const ghost_move *moves;
     size_t move_count;
 } ghost_event;

@@ -63,6 +63,9 @@ static void write_refusal(const ghost_bootstrap *server, const server_answer *an
     ghost_server_cookie(server, &answer->to, refusal.nonce, refusal.cookie);
     wire_writer writer = ghost_wire_begin_datagram(datagram->data, &header);
     ghost_wire_write_handshake(&writer, &refusal);
+    if (refusal.type == WIRE_CHALLENGE && answer->request.type == WIRE_JOIN &&
+        ghost_game_is_pipelined(&server->game)) /* PIPELINE-1 */
+        ghost_wire_write_item(&writer, WIRE_PIPELINE, NULL, 0);
     finish(server, &writer, &answer->to, datagram);
 }
 

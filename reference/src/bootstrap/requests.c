@@ -79,6 +79,12 @@ static bool key_is_acceptable(const roster_peer *peer, const uint8_t *key)
     return crypto_sign_ed25519_pk_to_curve25519(point, key) == 0;
 }
 
+/* PIPELINE-1 */
+static bool lacks_the_level(const ghost_bootstrap *server, const wire_datagram *join)
+{
+    return ghost_game_is_pipelined(&server->game) && !ghost_wire_find_signal(join, WIRE_PIPELINE);
+}
+
 static ghost_reception take_join(ghost_bootstrap *server, const wire_handshake *join, server_answer *answer)
 {
     /* BOOTSTRAP-3: a nonce keeps its id, and a JOIN after a REFRESH is a late copy. */
@@ -88,6 +94,8 @@ static ghost_reception take_join(ghost_bootstrap *server, const wire_handshake *
     if (join->key && !key_is_acceptable(peer, join->key))
         return GHOST_DROPPED_UNAUTHENTIC;
     answer->reason = reason_to_deny(server, join, !peer);
+    if (answer->lacks_level && answer->reason != WIRE_DENY_APPLICATION)
+        answer->reason = WIRE_DENY_PIPELINED;
     if (answer->reason) {
         answer->kind = ANSWER_DENY;
         ghost_server_queue_answer(server, answer);
@@ -144,6 +152,7 @@ ghost_reception ghost_server_take_request(ghost_bootstrap *server, const ghost_a
         return GHOST_DROPPED_NO_MEMORY;
 
     server_answer answer = {.peer = datagram.header.sender, .to = *from, .request = datagram.handshake};
+    answer.lacks_level = lacks_the_level(server, &datagram);
     answer.request.key = NULL;               /* it points into the caller's bytes */
     if (!cookie_is_valid(server, &answer)) { /* BOOTSTRAP-1 */
         answer.kind = ANSWER_CHALLENGE;

@@ -17,7 +17,8 @@ typedef enum answer_kind {
 typedef struct server_answer {
     answer_kind kind;
     ghost_peer_id peer;
-    uint8_t reason; /* DENY */
+    uint8_t reason;   /* DENY */
+    bool lacks_level; /* a JOIN for a pipelined game, with no PIPELINE signal */
     ghost_address to;
     wire_handshake request;
     bool was_in_cell; /* ANNOUNCE: the neighbours of `old_cell` need not be told */

@@ -14,7 +14,9 @@ void ghost_boot_owe_drop(ghost_peer *peer, other_peer *other, ghost_reason reaso
 /* Decides the drops that are due at once, in a frame or between frames. */
 void ghost_boot_review(ghost_peer *peer);
 void ghost_boot_by_profile(ghost_peer *peer, uint32_t frame);
-void ghost_boot_by_wait(ghost_peer *peer, const open_frame *frame);
+void ghost_boot_by_wait(ghost_peer *peer);
+/* When the wait of a frame in flight next reaches a limit. */
+ghost_time ghost_boot_next_limit(const ghost_peer *peer);
 /* For another peer's DROP of this one. */
 void ghost_boot_take_drop(ghost_peer *peer, const other_peer *other, const wire_grounds *drop);
 /* Whether the peer is in BOOTED once the change decided for it is issued. */

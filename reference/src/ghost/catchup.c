@@ -19,6 +19,8 @@ static uint32_t find_target(const ghost_peer *peer)
 {
     if (peer->game.mode == GHOST_MODE_PLAIN_AS)
         return peer->frames.last_opened + 1;
+    if (peer->pipelined)
+        return ghost_clock_due_frame(peer, peer->now);
     uint32_t highest = 0;
     for (size_t i = 0; i < peer->players.count; i++) {
         const other_peer *other = peer->players.at[i];
@@ -61,13 +63,19 @@ static uint32_t last_clear(const ghost_peer *peer, const ghost_evidence *evidenc
     return last;
 }
 
+/* In a pipelined game there is no fight to skip out of with a peer that has dropped this one. */
+static bool can_hold_back(const ghost_peer *peer, const other_peer *other)
+{
+    return other->active && (!peer->pipelined || other->evidence.plays_with_us);
+}
+
 /* CATCHUP-1, CATCHUP-2. No active peer is out of reach here: CATCHUP-4 has dropped it. */
 uint32_t ghost_catchup_choose_frame(const ghost_peer *peer)
 {
     uint32_t next = peer->frames.last_opened + 1;
     uint32_t frame = find_target(peer);
     for (size_t i = 0; i < peer->players.count && frame > next; i++)
-        if (peer->players.at[i]->active)
+        if (can_hold_back(peer, peer->players.at[i]))
             frame = last_clear(peer, &peer->players.at[i]->evidence, next, frame);
     return (uint32_t)max_of(frame, next);
 }

@@ -41,3 +41,21 @@ bool ghost_clock_is_racing(const ghost_peer *peer, const other_peer *other)
     return (ghost_time)other->evidence.clock * peer->game.frame_period >
            game_time + 2 * lead(&peer->game, game_time);
 }
+
+/* PIPELINE-5 */
+uint32_t ghost_clock_due_frame(const ghost_peer *peer, ghost_time now)
+{
+    ghost_time game_time = peer_game_time(peer, now);
+    ghost_time frame = max_of(game_time / peer->game.frame_period, peer->highest_heard);
+    return (uint32_t)max_of(min_of(frame, ghost_clock_frame_limit(&peer->game, game_time)), 1);
+}
+
+/* CATCHUP-3, PIPELINE-5 */
+ghost_time ghost_clock_next_opening(const ghost_peer *peer)
+{
+    uint32_t next = ghost_frames_next(&peer->frames);
+    bool waits_until_due = peer->pipelined && next > max_of(peer->highest_heard, 1);
+    ghost_time game_time = waits_until_due ? (ghost_time)next * peer->game.frame_period
+                                           : ghost_clock_time_for(&peer->game, next);
+    return game_time - peer->game_offset;
+}

@@ -13,4 +13,9 @@ uint32_t ghost_clock_frame_limit(const ghost_game *game, ghost_time game_time);
 ghost_time ghost_clock_time_for(const ghost_game *game, uint32_t frame);
 bool ghost_clock_is_racing(const ghost_peer *peer, const other_peer *other);
 
+/* The due frame of a pipelined game. */
+uint32_t ghost_clock_due_frame(const ghost_peer *peer, ghost_time now);
+/* From when the frame after the last may be opened, on the caller's clock. */
+ghost_time ghost_clock_next_opening(const ghost_peer *peer);
+
 #endif

@@ -4,6 +4,7 @@
 #include "ghost/ban.h"
 #include "ghost/boot.h"
 #include "ghost/catchup.h"
+#include "ghost/clock.h"
 #include "ghost/delay_profile.h"
 #include "ghost/evidence.h"
 #include "ghost/frames.h"
@@ -13,6 +14,21 @@
 #include "ghost/team.h"
 #include "i3p/upper.h"
 
+/* PIPELINE-3 */
+static void take_defaults(ghost_peer *peer)
+{
+    ghost_settings *settings = &peer->settings;
+    if (settings->threshold == WIRE_DEFAULT_THRESHOLD && !settings->keep_threshold)
+        settings->threshold = peer->game.default_threshold;
+    if (!settings->max_wait)
+        settings->max_wait = settings->threshold;
+    if (!settings->reveal_wait)
+        settings->reveal_wait = 2 * settings->max_wait;
+    if (!peer->pipelined || settings->reveal_wait < settings->max_wait)
+        settings->reveal_wait = settings->max_wait;
+    ghost_consume_attach(peer, peer->taker.take, peer->taker.context);
+}
+
 static void join(ghost_peer *peer)
 {
     peer->id = ghost_i3p_id(peer->network);
@@ -21,6 +37,9 @@ static void join(ghost_peer *peer)
     peer->joining.joined_at = peer->messages.ping_at = peer->now;
     peer->game_offset = ghost_i3p_game_time(peer->network, peer->now) - peer->now;
     peer->playing = peer->game.mode != GHOST_MODE_I3P;
+    peer->pipelined = ghost_game_is_pipelined(&peer->game);
+    peer->records.own.owner = peer->id;
+    take_defaults(peer);
 }
 
 /* NULL if there is no memory. */
@@ -43,6 +62,13 @@ static void follow(ghost_peer *peer, other_peer *other)
     ghost_delay_profile_empty(&other->profile, peer->now);
     other->followed_at = other->viewed_at = peer->now;
     other->echoes_sent = 0;
+    other->rejoin = (rejoin_state){0};
+}
+
+static void end_record(ghost_peer *peer, other_peer *other)
+{
+    ghost_scoreboard_end(&peer->records, &peer->allocator, other->record);
+    other->record = NULL;
 }
 
 /* Empties the evidence, and ends play with the peer for this reason. */
@@ -54,6 +80,8 @@ static void lose_track(ghost_peer *peer, other_peer *other, ghost_reason reason)
     other->shown = 0;
     other->unechoed_since = GHOST_NEVER;
     ghost_team_update_bond(peer, other);
+    ghost_rejoin_end_run(&other->rejoin);
+    end_record(peer, other);
 }
 
 static void remove_member(ghost_peer *peer, other_peer *other, ghost_reason reason)
@@ -65,13 +93,39 @@ static void remove_member(ghost_peer *peer, other_peer *other, ghost_reason reas
     ghost_players_sweep(&peer->players, &peer->allocator);
 }
 
+/* What only a pipelined message brings, once it is in the evidence. */
+static void take_pipelined(ghost_peer *peer, other_peer *other, const wire_ghost_message *message)
+{
+    if (message->frame > peer->highest_heard && !ghost_clock_is_racing(peer, other)) { /* PIPELINE-5 */
+        peer->highest_heard = message->frame;
+        if (peer->frames.has_submitted)
+            peer_wake_by(peer, peer->now);
+    }
+    if (!other->record) /* PIPELINE-15 */
+        other->record = ghost_scoreboard_begin(&peer->records, &peer->allocator, other->id,
+                                               (uint32_t)max_of(message->frame, peer->frames.last_opened));
+    if (other->record)
+        ghost_record_take(other->record, &peer->allocator, message);
+    ghost_digest_take_message(peer, other, message);
+}
+
+/* The application gets the moves that make way for the message's. False if there is no memory. */
+static bool make_room_for(ghost_peer *peer, other_peer *other, const wire_ghost_message *message)
+{
+    ghost_evidence *evidence = &other->evidence;
+    ghost_evidence_prune(evidence,
+                         (uint32_t)min_of(peer->frames.last_opened, ghost_frames_current(&peer->frames)));
+    size_t needed = evidence->count + (peer->pipelined ? ghost_evidence_moves_in(evidence, message) : 1);
+    if (needed > EVIDENCE_MAX_MOVES)
+        ghost_show_moves(peer, other, evidence_move(evidence, needed - EVIDENCE_MAX_MOVES - 1)->frame);
+    return !peer->pipelined || ghost_evidence_reserve(evidence, &peer->allocator, peer->game.depth, message);
+}
+
 static void take_readable(ghost_peer *peer, other_peer *other, const wire_ghost_message *message)
 {
     bool opening = message->play && message->frame > other->evidence.clock;
-    ghost_evidence_prune(&other->evidence, peer->frames.last_opened);
-    if (other->evidence.count == EVIDENCE_MAX_MOVES)
-        ghost_show_moves(peer, other, evidence_move(&other->evidence, 0)->frame);
-    if (!ghost_evidence_add(&other->evidence, &peer->allocator, message, peer->id)) {
+    if (!make_room_for(peer, other, message) ||
+        !ghost_evidence_add(&other->evidence, &peer->allocator, message, peer->id)) {
         /* A move that cannot be held is missed, as in a gap, and must not lead to a ban. */
         lose_track(peer, other, GHOST_REASON_GAP);
         return;
@@ -88,6 +142,8 @@ static void take_readable(ghost_peer *peer, other_peer *other, const wire_ghost_
     ghost_show_moves(peer, other, other->active ? ghost_frames_current(&peer->frames) - 1 : UINT32_MAX);
     if (other->active && ghost_catchup_must_drop(peer, other))
         peer->booting.needs_review = true;
+    if (peer->pipelined)
+        take_pipelined(peer, other, message);
 }
 
 static void take_message(ghost_peer *peer, other_peer *other, const ghost_event *event)
@@ -96,7 +152,8 @@ static void take_message(ghost_peer *peer, other_peer *other, const ghost_event 
     if (other->banned) /* BAN-4 */
         return;
     wire_ghost_message message; /* STATE-6: the codec skips an unknown field that is not critical */
-    if (ghost_wire_read_ghost_message((wire_bytes){event->data, event->data_size}, other->id, &message)) {
+    wire_bytes payload = {event->data, event->data_size};
+    if (ghost_wire_read_game_message(payload, other->id, peer->pipelined, &message)) { /* PIPELINE-4 */
         lose_track(peer, other, GHOST_REASON_UNREADABLE);
         return;
     }
@@ -105,6 +162,8 @@ static void take_message(ghost_peer *peer, other_peer *other, const ghost_event 
         ghost_ban(peer, other, cause);
     else
         take_readable(peer, other, &message);
+    if (other->banned)
+        end_record(peer, other);
 }
 
 /* A member that found no memory at first gets another try with each message. */
@@ -165,6 +224,9 @@ void ghost_consume_attach(ghost_peer *peer, i3p_event_function *take_event, void
                                             .max_wait = settings->max_wait,
                                             .window = (uint8_t)settings->window,
                                             .metric = settings->metric.id}};
+    if (peer->pipelined) /* PIPELINE-3 */
+        layer.parameters.reveal_wait = settings->reveal_wait;
+    peer->taker = (event_taker){take_event, context};
     ghost_i3p_attach(peer->network, &layer);
     peer->link = ghost_i3p_endpoint(peer->network);
 }

@@ -6,6 +6,12 @@
 
 typedef void i3p_event_function(void *context, ghost_time now, const ghost_event *event, uint8_t channel);
 
+/* Where I3P's events go. */
+typedef struct event_taker {
+    i3p_event_function *take;
+    void *context;
+} event_taker;
+
 /* `context` is the peer. */
 i3p_event_function ghost_consume;
 /* Has I3P's events go to this function, which is ghost_consume or calls it. */

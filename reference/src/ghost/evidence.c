@@ -6,14 +6,39 @@ enum {
     FIRST_CAPACITY = 8
 };
 
+bool ghost_evidence_reserve(ghost_evidence *evidence, const ghost_allocator *allocator, size_t depth,
+                            const wire_ghost_message *message)
+{
+    if (!evidence->commitments.many)
+        evidence->commitments.many = ghost_allocate(allocator, depth * sizeof(pending_commitment));
+    if (message->digest_frame && !evidence->digests)
+        evidence->digests = ghost_allocate(allocator, sizeof *evidence->digests);
+    return evidence->commitments.many && (!message->digest_frame || evidence->digests);
+}
+
+size_t ghost_evidence_moves_in(const ghost_evidence *evidence, const wire_ghost_message *message)
+{
+    size_t count = message_has_move(message);
+    for (size_t i = 0; i < message->reveal_count; i++)
+        count += !evidence_reveal_is_early(evidence, &message->reveals[i]);
+    return count;
+}
+
 void ghost_evidence_empty(ghost_evidence *evidence)
 {
-    *evidence = (ghost_evidence){.moves = evidence->moves, .capacity = evidence->capacity};
+    *evidence = (ghost_evidence){.moves = evidence->moves,
+                                 .capacity = evidence->capacity,
+                                 .commitments.many = evidence->commitments.many,
+                                 .digests = evidence->digests};
+    if (evidence->digests)
+        evidence->digests->count = evidence->digests->next = 0;
 }
 
 void ghost_evidence_release(ghost_evidence *evidence, const ghost_allocator *allocator)
 {
     ghost_release(allocator, evidence->moves);
+    ghost_release(allocator, evidence->commitments.many);
+    ghost_release(allocator, evidence->digests);
     *evidence = (ghost_evidence){0};
 }
 
@@ -72,6 +97,17 @@ static void copy_set(wire_set *to, const wire_set *from)
 bool ghost_evidence_add(ghost_evidence *evidence, const ghost_allocator *allocator,
                         const wire_ghost_message *message, ghost_peer_id own_id)
 {
+    for (size_t i = 0; i < message->reveal_count; i++) {
+        const wire_reveal *reveal = &message->reveals[i];
+        if (evidence_reveal_is_early(evidence, reveal))
+            continue;
+        if (!make_room(evidence, allocator))
+            return false;
+        add_move(evidence, reveal->frame, &reveal->move);
+        ghost_commitments_end_oldest(&evidence->commitments);
+    }
+    if (message->play && !evidence->first_play)
+        evidence->first_play = message->frame;
     if (message_has_move(message)) {
         if (!make_room(evidence, allocator))
             return false;
@@ -112,7 +148,8 @@ const held_move *ghost_evidence_move_for(const ghost_evidence *evidence, uint32_
 bool ghost_evidence_is_done(const ghost_evidence *evidence, uint32_t frame)
 {
     const held_move *newest = evidence_newest_move(evidence);
-    return evidence->clock > frame || (newest && newest->frame == frame);
+    return (newest && newest->frame >= frame) ||
+           (evidence->clock > frame && !ghost_commitments_find(&evidence->commitments, frame));
 }
 
 bool ghost_evidence_has_answered(const ghost_evidence *evidence, uint32_t frame)
@@ -120,10 +157,15 @@ bool ghost_evidence_has_answered(const ghost_evidence *evidence, uint32_t frame)
     return ghost_evidence_is_done(evidence, frame) || ghost_commitments_find(&evidence->commitments, frame);
 }
 
-bool ghost_evidence_is_hold_delay(const ghost_evidence *evidence, uint32_t frame)
+bool ghost_evidence_is_hold_delay(const ghost_evidence *evidence, uint32_t frame, uint32_t depth)
 {
     const held_move *newest = evidence_newest_move(evidence);
-    return newest && !ghost_evidence_is_done(evidence, frame) && newest->frame < frame - 1;
+    return newest && !ghost_evidence_is_done(evidence, frame) && frame - newest->frame > depth;
+}
+
+size_t ghost_evidence_moves_from(const ghost_evidence *evidence, uint32_t frame)
+{
+    return evidence->count - moves_before(evidence, frame);
 }
 
 bool ghost_evidence_is_out_of_reach(const ghost_evidence *evidence, uint32_t frame)

@@ -3,6 +3,7 @@
 #define GHOST_GHOST_EVIDENCE_H
 
 #include "ghost/commitments.h"
+#include "ghost/digest_log.h"
 
 enum {
     EVIDENCE_REACH = 256, /* with more moves to come than this, a peer is out of reach */
@@ -27,6 +28,11 @@ typedef struct ghost_evidence {
     uint16_t capacity, first, count;
     pending_commitments commitments;
     wire_set booted, aggrieved;
+
+    /* In a pipelined game. */
+    uint32_t first_play; /* the frame of its first COMMIT or MOVE, or 0 */
+    digest_log *digests;
+    bool diverged; /* the last two digests that were compared differ */
 } ghost_evidence;
 
 static inline const held_move *evidence_move(const ghost_evidence *evidence, size_t index)
@@ -41,11 +47,22 @@ static inline const held_move *evidence_newest_move(const ghost_evidence *eviden
     return evidence->count ? evidence_move(evidence, evidence->count - 1U) : NULL;
 }
 
+/* Such a REVEAL opens a commitment from before the evidence began. */
+static inline bool evidence_reveal_is_early(const ghost_evidence *evidence, const wire_reveal *reveal)
+{
+    return !evidence->first_play || reveal->frame < evidence->first_play;
+}
+
+/* Makes the room that a pipelined message needs. False if there is no memory. */
+bool ghost_evidence_reserve(ghost_evidence *evidence, const ghost_allocator *allocator, size_t depth,
+                            const wire_ghost_message *message);
+/* How many moves the message would add. */
+size_t ghost_evidence_moves_in(const ghost_evidence *evidence, const wire_ghost_message *message);
 void ghost_evidence_empty(ghost_evidence *evidence);
 void ghost_evidence_release(ghost_evidence *evidence, const ghost_allocator *allocator);
 /* Forgets the moves before the basis for `frame`. */
 void ghost_evidence_prune(ghost_evidence *evidence, uint32_t frame);
-/* False, with nothing changed, if there is no memory for the move. */
+/* False if there is no memory for a move. The evidence must then be emptied. */
 bool ghost_evidence_add(ghost_evidence *evidence, const ghost_allocator *allocator,
                         const wire_ghost_message *message, ghost_peer_id own_id);
 
@@ -55,7 +72,9 @@ const held_move *ghost_evidence_basis(const ghost_evidence *evidence, uint32_t f
 const held_move *ghost_evidence_move_for(const ghost_evidence *evidence, uint32_t frame);
 bool ghost_evidence_is_done(const ghost_evidence *evidence, uint32_t frame);
 bool ghost_evidence_has_answered(const ghost_evidence *evidence, uint32_t frame);
-bool ghost_evidence_is_hold_delay(const ghost_evidence *evidence, uint32_t frame);
+bool ghost_evidence_is_hold_delay(const ghost_evidence *evidence, uint32_t frame, uint32_t depth);
+/* The moves for that frame and later ones. */
+size_t ghost_evidence_moves_from(const ghost_evidence *evidence, uint32_t frame);
 bool ghost_evidence_is_out_of_reach(const ghost_evidence *evidence, uint32_t frame);
 
 #endif

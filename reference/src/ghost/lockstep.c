@@ -14,6 +14,7 @@
 #include "ghost/peer.h"
 #include "ghost/profile.h"
 #include "ghost/respawn.h"
+#include "ghost/reveals.h"
 #include "ghost/sphere.h"
 #include "ghost/team.h"
 #include "i3p/upper.h"
@@ -35,7 +36,7 @@ static awaited_peers find_awaited(const ghost_peer *peer, uint32_t frame)
             continue;
         awaited.any = true;
         awaited.unanswered |= !ghost_evidence_has_answered(&other->evidence, frame);
-        awaited.hold_delay |= ghost_evidence_is_hold_delay(&other->evidence, frame);
+        awaited.hold_delay |= ghost_evidence_is_hold_delay(&other->evidence, frame, peer->game.depth);
     }
     return awaited;
 }
@@ -46,13 +47,22 @@ static void note_move_issued(ghost_peer *peer, open_frame *frame)
     ghost_cell_follow_move(peer, frame->move.position, frame->number);
 }
 
+/* The moves before the oldest frame in flight, which no frame will play. */
+static void show_passed_moves(ghost_peer *peer)
+{
+    for (size_t i = 0; ghost_frames_any_open(&peer->frames) && i < peer->players.count; i++)
+        ghost_show_moves(peer, peer->players.at[i], ghost_frames_current(&peer->frames) - 1);
+}
+
 static open_frame *note_opened(ghost_peer *peer, uint32_t frame)
 {
     uint32_t last = peer->frames.last_opened;
     peer->stats.frames_skipped += last ? frame - last - 1 : 0;
-    for (size_t i = 0; i < peer->players.count; i++)
-        ghost_show_moves(peer, peer->players.at[i], frame - 1);
-    return ghost_frames_open(&peer->frames, frame, peer->now, peer->messages.newest_number);
+    open_frame *opened = ghost_frames_open(&peer->frames, frame, peer->now, peer->messages.newest_number);
+    show_passed_moves(peer);
+    if (peer->pipelined) /* PIPELINE-5 */
+        ghost_tell(peer, &(ghost_event){.kind = GHOST_EVENT_OPENED, .frame = frame});
+    return opened;
 }
 
 static bool open_next_frame(ghost_peer *peer)
@@ -66,9 +76,11 @@ static bool open_next_frame(ghost_peer *peer)
 
     own_move *move = &peer->frames.submitted;
     bool commits = find_awaited(peer, frame).unanswered; /* LOCKSTEP-1 */
+    size_t reveals = ghost_reveals_count_ready(peer);
+    commits |= ghost_frames_first_hidden(&peer->frames) + reveals < peer->frames.count; /* PIPELINE-8 */
     if (commits)
         ghost_fill_random(&peer->random, move->salt, sizeof move->salt); /* LOCKSTEP-7 */
-    if (!ghost_issue_play(peer, commits ? WIRE_COMMIT : WIRE_MOVE, frame, move))
+    if (!ghost_issue_with_reveals(peer, commits ? WIRE_COMMIT : WIRE_MOVE, frame, move, reveals))
         return false;
     open_frame *opened = note_opened(peer, frame);
     if (commits)
@@ -90,8 +102,9 @@ static bool advance(ghost_peer *peer, const open_frame *frame)
         return false;
     for (size_t i = 0; i < peer->players.count; i++) {
         other_peer *other = peer->players.at[i];
-        const held_move *move =
-            other->active ? ghost_evidence_move_for(&other->evidence, frame->number) : NULL;
+        const held_move *move = ghost_is_active_in(other, frame->number)
+                                    ? ghost_evidence_move_for(&other->evidence, frame->number)
+                                    : NULL;
         if (!move)
             continue;
         ghost_export_move(other, move, &moves[event.move_count++]);
@@ -100,6 +113,7 @@ static bool advance(ghost_peer *peer, const open_frame *frame)
     }
     ghost_tell(peer, &event);
     ghost_frames_advance(&peer->frames, peer->now);
+    show_passed_moves(peer);
     peer->stats.frames_played++;
     peer->stats.longest_wait = max_of(peer->stats.longest_wait, event.wait);
     return true;
@@ -107,10 +121,12 @@ static bool advance(ghost_peer *peer, const open_frame *frame)
 
 static bool continue_frame(ghost_peer *peer, open_frame *frame)
 {
-    ghost_boot_by_wait(peer, frame);
+    ghost_boot_by_wait(peer);
     ghost_team_dissolve_stalled(peer, frame);
+    if (!ghost_reveals_issue_due(peer))
+        return false;
     awaited_peers awaited = find_awaited(peer, frame->number);
-    if (!frame->move_issued && !awaited.unanswered) {                          /* LOCKSTEP-2, LOCKSTEP-3 */
+    if (!peer->pipelined && !frame->move_issued && !awaited.unanswered) {      /* LOCKSTEP-2, LOCKSTEP-3 */
         if (!ghost_issue_play(peer, WIRE_REVEAL, frame->number, &frame->move)) /* LOCKSTEP-6 */
             return false;
         note_move_issued(peer, frame);
@@ -132,7 +148,7 @@ static ghost_time earliest_opening(const ghost_peer *peer)
 {
     if (!peer->joining.ready)
         return ghost_respawn_ready_by(peer);
-    return ghost_clock_time_for(&peer->game, ghost_frames_current(&peer->frames)) - peer->game_offset;
+    return ghost_clock_next_opening(peer);
 }
 
 static bool do_what_is_due(ghost_peer *peer)
@@ -149,9 +165,11 @@ static bool do_what_is_due(ghost_peer *peer)
         if (!open_next_frame(peer))
             return false;
     }
-    open_frame *frame = ghost_frames_oldest(&peer->frames);
-    if (frame && !continue_frame(peer, frame))
-        return false;
+    for (size_t before = SIZE_MAX; peer->frames.count && peer->frames.count < before;) { /* PIPELINE-6 */
+        before = peer->frames.count;
+        if (!continue_frame(peer, ghost_frames_oldest(&peer->frames)))
+            return false;
+    }
     while (peer->messages.due_now || peer->now >= min_of(peer->messages.ping_at, peer->echoes.due_at))
         if (!ghost_issue(peer))
             return false;
@@ -163,14 +181,7 @@ static ghost_time next_wake(ghost_peer *peer)
     ghost_time wake = min_of(peer->messages.ping_at, peer->echoes.due_at);
     if (!peer->joining.ready || peer->frames.has_submitted)
         wake = min_of(wake, earliest_opening(peer));
-    const open_frame *frame = ghost_frames_oldest(&peer->frames);
-    if (!frame)
-        return wake;
-    const ghost_time limits[] = {peer->settings.max_wait, ghost_stall_limit(&peer->game)};
-    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
-        if (limits[i] != GHOST_NEVER && frame->opened_at + limits[i] > peer->now)
-            wake = min_of(wake, frame->opened_at + limits[i]);
-    return wake;
+    return min_of(wake, min_of(peer->reveals.due_at, ghost_boot_next_limit(peer)));
 }
 
 void ghost_lockstep_run(ghost_peer *peer)
@@ -179,7 +190,7 @@ void ghost_lockstep_run(ghost_peer *peer)
         *peer->lockstep.wait_account += peer->now - peer->lockstep.accounted_at;
     peer->lockstep.wait_account = NULL;
     peer->wake_at = do_what_is_due(peer) ? next_wake(peer) : peer->now + RETRY_DELAY;
-    if (peer->lockstep.urgent != ghost_frames_any_open(&peer->frames)) { /* FORWARD-7 */
+    if (peer->lockstep.urgent != ghost_frames_are_full(&peer->frames)) { /* FORWARD-7 */
         peer->lockstep.urgent = !peer->lockstep.urgent;
         ghost_i3p_set_urgent(peer->network, peer->now, peer->lockstep.urgent);
     }

@@ -16,6 +16,9 @@ typedef struct outgoing_messages {
 bool ghost_issue(ghost_peer *peer);
 /* The same, with `move` as the field `play`. A `frame` above the last makes it an opening message. */
 bool ghost_issue_play(ghost_peer *peer, uint8_t play, uint32_t frame, const own_move *move);
+/* The same, after the REVEALs of so many of the oldest commitments in a pipelined game. */
+bool ghost_issue_with_reveals(ghost_peer *peer, uint8_t play, uint32_t frame, const own_move *move,
+                              size_t reveals);
 /* Has a message go out no later than `time`. */
 void ghost_messages_ping_by(ghost_peer *peer, ghost_time time);
 

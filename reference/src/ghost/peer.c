@@ -14,13 +14,12 @@
 #include "i3p/upper.h"
 
 enum {
-    DEFAULT_THRESHOLD = 25000,
     DEFAULT_WINDOW = 50
 };
 
 void ghost_settings_init_sized(ghost_settings *settings, size_t size)
 {
-    ghost_settings defaults = {.threshold = DEFAULT_THRESHOLD, .window = DEFAULT_WINDOW};
+    ghost_settings defaults = {.threshold = WIRE_DEFAULT_THRESHOLD, .window = DEFAULT_WINDOW};
     ghost_export_sized(settings, size, &defaults, sizeof defaults);
 }
 
@@ -29,10 +28,9 @@ static bool take_settings(ghost_settings *own, const ghost_settings *given)
     ghost_settings_init(own);
     if (given && !ghost_import_sized(own, sizeof *own, given))
         return false;
-    if (!own->max_wait)
-        own->max_wait = own->threshold;
     return own->threshold >= 1 && own->threshold <= WIRE_MAX_DELAY && own->max_wait <= WIRE_MAX_DELAY &&
-           own->window >= 1 && own->window <= UINT8_MAX && !own->metric.is_slow == !own->metric.id;
+           own->reveal_wait <= WIRE_MAX_REVEAL_WAIT && own->window >= 1 && own->window <= UINT8_MAX &&
+           !own->metric.is_slow == !own->metric.id;
 }
 
 ghost_result ghost_create(const ghost_i3p_settings *network, const ghost_settings *settings, ghost_time now,
@@ -54,7 +52,7 @@ ghost_result ghost_create(const ghost_i3p_settings *network, const ghost_setting
     made->settings = own;
     made->cell = (own_cell){lower.has_cell, lower.cell};
     made->now = now;
-    made->wake_at = made->messages.ping_at = made->echoes.due_at = GHOST_NEVER;
+    made->wake_at = made->messages.ping_at = made->echoes.due_at = made->reveals.due_at = GHOST_NEVER;
     ghost_result result = ghost_event_queue_reserve(&made->events, &made->allocator)
                               ? ghost_i3p_create(network, now, &made->network)
                               : GHOST_ERROR_NO_MEMORY;
@@ -74,6 +72,9 @@ void ghost_destroy(ghost_peer *peer)
     ghost_allocator allocator = peer->allocator;
     ghost_i3p_destroy(peer->network);
     ghost_players_release(&peer->players, &allocator);
+    ghost_frames_release(&peer->frames, &allocator);
+    ghost_scoreboard_release(&peer->records, &allocator);
+    ghost_release(&allocator, peer->digests.log);
     ghost_event_queue_release(&peer->events, &allocator);
     ghost_release(&allocator, peer);
 }
@@ -167,6 +168,8 @@ ghost_result ghost_submit_move(ghost_peer *peer, ghost_time now, ghost_point pos
         ghost_leave(peer, now);
         return GHOST_ERROR_NOT_JOINED;
     }
+    if (!ghost_frames_reserve(&peer->frames, &peer->allocator, peer->game.depth))
+        return GHOST_ERROR_NO_MEMORY;
     ghost_frames_submit(&peer->frames, position, data, size);
     if (!peer->frames.last_opened && !peer->cell.known)
         ghost_cell_follow_move(peer, position, 0);
@@ -187,6 +190,17 @@ ghost_result ghost_submit(ghost_peer *peer, ghost_time now, const ghost_player_m
     if (!move || !ghost_import_sized(&own, sizeof own, move))
         return GHOST_ERROR_ARGUMENT;
     return ghost_submit_move(peer, now, own.position, own.data, own.data_size);
+}
+
+ghost_result ghost_publish_digest(ghost_peer *peer, ghost_time now, uint32_t frame,
+                                  const uint8_t digest[GHOST_DIGEST_SIZE])
+{
+    ghost_result result = begin_command(peer, now);
+    if (result != GHOST_OK)
+        return result;
+    if (!peer->pipelined)
+        return GHOST_ERROR_WRONG_MODE;
+    return digest ? ghost_digest_publish(peer, frame, digest) : GHOST_ERROR_ARGUMENT;
 }
 
 ghost_result ghost_broadcast(ghost_peer *peer, ghost_time now, const void *data, size_t size)

@@ -6,6 +6,8 @@
 #include "ghost/ban.h"
 #include "ghost/boot.h"
 #include "ghost/cell.h"
+#include "ghost/consume.h"
+#include "ghost/digest.h"
 #include "ghost/events.h"
 #include "ghost/frames.h"
 #include "ghost/lockstep.h"
@@ -13,20 +15,24 @@
 #include "ghost/players.h"
 #include "ghost/profile.h"
 #include "ghost/respawn.h"
+#include "ghost/reveals.h"
+#include "ghost/scoreboard.h"
 #include "ghost/team.h"
 
 struct ghost_peer {
     ghost_i3p *network;
     ghost_endpoint link;
+    event_taker taker;
     ghost_allocator allocator;
     ghost_random random;
-    ghost_settings settings;
+    ghost_settings settings; /* from WELCOME on, with the game's defaults */
 
     ghost_game game;
     ghost_peer_id id;
     uint32_t game_id;
     ghost_time game_offset; /* game time is now + game_offset */
-    bool playing;           /* from WELCOME in a game with Ghost, until told to leave */
+    bool pipelined;
+    bool playing; /* from WELCOME in a game with Ghost, until told to leave */
 
     ghost_time now;
     ghost_time wake_at; /* when the rules next have to run */
@@ -41,6 +47,10 @@ struct ghost_peer {
     joining_state joining;
     team_state team;
     own_cell cell;
+    uint32_t highest_heard; /* the highest frame of another peer that counts for the due frame */
+    reveal_schedule reveals;
+    own_digests digests;
+    record_table records;
     ghost_stats stats;
     ghost_event_queue events;
     ban_list bans;

@@ -4,6 +4,8 @@
 
 #include "ghost/delay_profile.h"
 #include "ghost/evidence.h"
+#include "ghost/record.h"
+#include "ghost/rejoin.h"
 #include <ghost/ghost.h>
 
 enum {
@@ -27,13 +29,21 @@ typedef struct other_peer {
     drop_cause drop;                   /* why it is listed and not active */
     drop_cause owed_drop;              /* what came in that ends play with it */
     uint32_t consumed, last_shared;
+    uint32_t active_from; /* the frame of its newest respawn */
     uint32_t shown;       /* the application has had its moves up to this frame */
     uint32_t echoes_sent; /* since we started to follow it */
     ghost_time followed_at, unechoed_since, viewed_at;
+    rejoin_state rejoin;
+    play_record *record; /* until it ends; the scoreboard owns it */
     delay_profile profile;
     ghost_evidence evidence;
     uint32_t samples[]; /* of the profile */
 } other_peer;
+
+static inline bool ghost_is_active_in(const other_peer *other, uint32_t frame)
+{
+    return other->active && other->active_from <= frame;
+}
 
 /* All zeros is empty. */
 typedef struct player_table {

@@ -9,7 +9,8 @@
 enum {
     SPARE_ECHOES = 3, /* in each message, by turns, beyond those that are due */
     ECHO_FIELD_OVERHEAD = 3,
-    VIEW_PERIOD = 1000000
+    VIEW_PERIOD = 1000000,
+    PIPELINED_VIEW_PERIOD = 4000000 /* for an active peer */
 };
 
 /* PROFILE-4 */
@@ -121,6 +122,8 @@ static bool is_near(const ghost_peer *peer, const other_peer *other, uint32_t fr
 /* PROFILE-2 */
 static bool must_echo(const ghost_peer *peer, const other_peer *other, uint32_t frame, uint8_t grounds)
 {
+    if (peer->pipelined)
+        return other->teammate || grounds == WIRE_RESPAWN;
     return other->teammate || grounds == WIRE_RESPAWN || is_near(peer, other, frame) ||
            (other->listed && ghost_evidence_is_out_of_reach(&other->evidence, frame));
 }
@@ -158,12 +161,23 @@ void ghost_profile_note_issued(ghost_peer *peer, bool opening, const uint8_t *gr
     schedule_echo(peer, unechoed_since);
 }
 
+/* A pipelined game has a message in every frame, so an echo can wait for the last but one in time. */
+static ghost_time echo_patience(const ghost_peer *peer, const other_peer *other)
+{
+    ghost_time deadline = peer->game.echo_deadline;
+    if (!peer->pipelined)
+        return deadline / 2;
+    if (!other->evidence.plays_with_us) /* PIPELINE-14 */
+        return 0;
+    return max_of(deadline * 3 / 4 - 2 * (ghost_time)peer->game.frame_period, deadline / 4);
+}
+
 /* PROFILE-3. A new member is echoed in every message too, so that its profile of us soon stops being young.
  */
 static bool echo_is_due(const ghost_peer *peer, const other_peer *other)
 {
     return other->unechoed_since != GHOST_NEVER &&
-           (peer->now - other->unechoed_since >= peer->game.echo_deadline / 2 ||
+           (peer->now - other->unechoed_since >= echo_patience(peer, other) ||
             other->echoes_sent < 2 * peer->game.min_samples);
 }
 
@@ -172,8 +186,9 @@ static bool view_is_due(const ghost_peer *peer, const other_peer *other, uint32_
 {
     if (!other->followed || other->banned)
         return false;
-    return peer->now - other->viewed_at >= VIEW_PERIOD ||
-           (other->active && ghost_evidence_is_hold_delay(&other->evidence, frame) &&
+    ghost_time period = peer->pipelined && other->active ? PIPELINED_VIEW_PERIOD : VIEW_PERIOD;
+    return peer->now - other->viewed_at >= period ||
+           (other->active && ghost_evidence_is_hold_delay(&other->evidence, frame, peer->game.depth) &&
             is_near(peer, other, frame));
 }
 
@@ -212,7 +227,8 @@ void ghost_profile_append(ghost_peer *peer, wire_writer *writer, uint32_t frame,
             choose_echo(peer, &choice, i);
     if (frame > peer->frames.last_opened)
         append_views(peer, &choice, frame, grounds);
-    choose_spare_echoes(peer, &choice);
+    if (!peer->pipelined)
+        choose_spare_echoes(peer, &choice);
     writer->capacity = capacity;
 
     wire_echo echoes[GHOST_MAX_MEMBERS];

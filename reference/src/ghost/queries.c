@@ -1,5 +1,6 @@
 /* The calls of <ghost/ghost.h> that only look. */
 #include "common/memory.h"
+#include "ghost/clock.h"
 #include "ghost/delay_profile.h"
 #include "ghost/evidence.h"
 #include "ghost/frames.h"
@@ -25,6 +26,43 @@ bool ghost_ready(const ghost_peer *peer, ghost_time now)
     return peer->playing && (peer->joining.ready || ghost_respawn_is_ready(peer, now));
 }
 
+/* CATCHUP-5, PIPELINE-9 */
+ghost_time ghost_move_due(const ghost_peer *peer)
+{
+    const frames_in_flight *frames = &peer->frames;
+    if (!peer->playing || !peer->joining.ready || !ghost_frames_can_submit(frames))
+        return GHOST_NEVER;
+    if (!frames->last_opened)
+        return peer->now;
+    return peer->pipelined ? ghost_clock_next_opening(peer)
+                           : frames->last_opened_at + peer->game.frame_period;
+}
+
+uint32_t ghost_frames_behind(const ghost_peer *peer, ghost_time now)
+{
+    const frames_in_flight *frames = &peer->frames;
+    if (!peer->playing || !peer->pipelined || !frames->last_opened)
+        return 0;
+    ghost_time due = ghost_clock_due_frame(peer, max_of(now, peer->now));
+    return (uint32_t)max_of(due - frames->last_opened - frames->has_submitted, 0);
+}
+
+/* PIPELINE-15 */
+ghost_together ghost_played_together(const ghost_peer *peer, ghost_peer_id first, ghost_peer_id second,
+                                     uint32_t frame)
+{
+    if (!peer->pipelined || !first || !second || first == second)
+        return GHOST_TOGETHER_UNKNOWN;
+    if (frame > peer->frames.last_opened)
+        return GHOST_TOGETHER_PENDING;
+    return ghost_scoreboard_answer(&peer->records, first, second, frame);
+}
+
+void ghost_get_settings_sized(const ghost_peer *peer, ghost_settings *settings, size_t size)
+{
+    ghost_export_sized(settings, size, &peer->settings, sizeof peer->settings);
+}
+
 /* RESPAWN-5 */
 bool ghost_place_is_free(const ghost_peer *peer, ghost_point position)
 {
@@ -33,7 +71,7 @@ bool ghost_place_is_free(const ghost_peer *peer, ghost_point position)
     if (!peer->playing)
         return true;
     uint32_t frame =
-        peer->frames.last_opened ? ghost_frames_current(&peer->frames) : ghost_respawn_first_frame(peer);
+        peer->frames.last_opened ? ghost_frames_next(&peer->frames) : ghost_respawn_first_frame(peer);
     for (size_t i = 0; i < peer->players.count; i++) {
         const other_peer *other = peer->players.at[i];
         const held_move *basis = other->banned ? NULL : ghost_evidence_basis(&other->evidence, frame);

@@ -10,7 +10,9 @@
 #include "i3p/upper.h"
 
 enum {
-    JOINING_WAIT = 1000000
+    JOINING_WAIT = 1000000,
+    PIPELINED_REACH =
+        EVIDENCE_REACH / 2 /* so that a peer at the limit does not go in and out at each frame */
 };
 
 static bool profile_will_do(const ghost_peer *peer, const other_peer *other)
@@ -35,12 +37,31 @@ static bool is_fit(const ghost_peer *peer, const other_peer *other, uint32_t fra
            !ghost_sphere_is_inside(peer, other, frame, SPHERE_BOOT);
 }
 
+static bool keeps_pace(const ghost_peer *peer, const other_peer *other, uint32_t frame)
+{
+    ghost_time behind = ((ghost_time)frame - 1 - other->evidence.clock) * peer->game.frame_period;
+    return ghost_respawn_is_candidate(peer, other) && evidence_move(&other->evidence, 0)->frame < frame &&
+           behind <= peer->settings.max_wait;
+}
+
+/* PIPELINE-13 */
+static bool judge_pipelined_fitness(const ghost_peer *peer, other_peer *other, uint32_t frame)
+{
+    ghost_rejoin_note_opening(&other->rejoin, keeps_pace(peer, other, frame), peer->now);
+    return (is_fit(peer, other, frame) ||
+            ghost_rejoin_is_due(&other->rejoin, peer->game.rejoin_after, peer->now)) &&
+           ghost_evidence_moves_from(&other->evidence, frame) <= PIPELINED_REACH;
+}
+
 /* RESPAWN-1, RESPAWN-3 */
 void ghost_respawn_the_fit(ghost_peer *peer, uint32_t frame)
 {
     for (size_t i = 0; i < peer->players.count; i++) {
         other_peer *other = peer->players.at[i];
-        other->fit = is_fit(peer, other, frame);
+        if (!other->active)
+            other->active_from = frame;
+        other->fit =
+            peer->pipelined ? judge_pipelined_fitness(peer, other, frame) : is_fit(peer, other, frame);
         if (other->fit && !ghost_team_refuser(peer, other)) /* TEAM-2 */
             other->active = true;
     }
@@ -49,6 +70,8 @@ void ghost_respawn_the_fit(ghost_peer *peer, uint32_t frame)
 /* RESPAWN-3 */
 uint32_t ghost_respawn_first_frame(const ghost_peer *peer)
 {
+    if (peer->pipelined)
+        return ghost_clock_due_frame(peer, peer->now);
     uint32_t highest = 0;
     for (size_t i = 0; i < peer->players.count; i++) {
         const other_peer *other = peer->players.at[i];

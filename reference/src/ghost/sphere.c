@@ -36,11 +36,18 @@ static uint64_t own_radius(const ghost_game *game, sphere_radius radius)
     return game->boot_radius + 2 * (uint64_t)game->radius;
 }
 
+/* An opponent can be a range from the teammate, and another from this peer. */
+static uint64_t added_range(const ghost_game *game, sphere_radius radius)
+{
+    return (uint64_t)game->range * (radius == SPHERE_TEAM ? 2 : 1);
+}
+
 bool ghost_sphere_reaches(const ghost_game *game, const held_move *basis, uint32_t frame, ghost_point place,
                           sphere_radius radius)
 {
     uint64_t dilation = basis->frame < frame ? frame - basis->frame : 1;
-    return ghost_within(basis->position, place, game->radius * dilation + own_radius(game, radius));
+    return ghost_within(basis->position, place,
+                        game->radius * dilation + own_radius(game, radius) + added_range(game, radius));
 }
 
 bool ghost_sphere_is_inside(const ghost_peer *peer, const other_peer *other, uint32_t frame,
@@ -53,6 +60,6 @@ bool ghost_sphere_is_inside(const ghost_peer *peer, const other_peer *other, uin
 
 bool ghost_is_awaited(const ghost_peer *peer, const other_peer *other, uint32_t frame)
 {
-    return other->active && !ghost_evidence_is_done(&other->evidence, frame) &&
+    return ghost_is_active_in(other, frame) && !ghost_evidence_is_done(&other->evidence, frame) &&
            ghost_sphere_is_inside(peer, other, frame, SPHERE_MEETS);
 }

@@ -80,7 +80,7 @@ static bool opponent_is_near(const ghost_peer *peer, const open_frame *frame)
 {
     for (size_t i = 0; i < peer->players.count; i++) {
         const other_peer *other = peer->players.at[i];
-        if (other->active && !other->teammate &&
+        if (ghost_is_active_in(other, frame->number) && !other->teammate &&
             ghost_sphere_is_inside(peer, other, frame->number, SPHERE_TEAM))
             return true;
     }

@@ -23,6 +23,7 @@ void ghost_hook_set_position(ghost_peer *peer, ghost_point position)
 void ghost_hook_skip_frames(ghost_peer *peer, uint32_t frames)
 {
     peer->frames.last_opened += frames;
+    peer->highest_heard = (uint32_t)max_of(peer->highest_heard, peer->frames.last_opened + 1);
 }
 
 void ghost_hook_raise_frame_limit(ghost_peer *peer, uint32_t frames)
@@ -54,12 +55,17 @@ ghost_peer_id ghost_hook_find_committed(const ghost_peer *peer, const uint8_t **
 
 void ghost_hook_send_as_own(ghost_peer *peer, const wire_ghost_message *theirs)
 {
-    wire_ghost_message message = {.timestamp = (uint32_t)peer_game_time(peer, peer->now),
-                                  .frame = theirs->frame,
-                                  .play = theirs->play,
-                                  .move = theirs->move,
-                                  .commitment = theirs->commitment,
-                                  .salt = theirs->salt};
+    wire_ghost_message message = {
+        .timestamp = (uint32_t)peer_game_time(peer, peer->now),
+        .frame = theirs->frame,
+        .play = theirs->play,
+        .move = theirs->move,
+        .commitment = theirs->commitment,
+        .salt = theirs->salt,
+        .pipelined = peer->pipelined,
+        .advanced = (uint32_t)min_of(ghost_frames_current(&peer->frames), theirs->frame) - 1,
+        .reveal_count = theirs->reveal_count > 0,
+        .reveals = {theirs->reveals[0]}};
     for (size_t i = 0; i < peer->players.count; i++)
         if (peer->players.at[i]->listed)
             ghost_wire_set_add(&message.active, peer->players.at[i]->id);
@@ -70,20 +76,21 @@ void ghost_hook_send_as_own(ghost_peer *peer, const wire_ghost_message *theirs)
                            &peer->messages.newest_number);
 }
 
-bool ghost_hook_has_committed(ghost_peer *peer)
+uint32_t ghost_hook_committed_frame(const ghost_peer *peer)
 {
-    const open_frame *frame = ghost_frames_oldest(&peer->frames);
-    return frame && !frame->move_issued;
+    size_t index = ghost_frames_first_hidden(&peer->frames);
+    return index < peer->frames.count ? ghost_frames_view(&peer->frames, index)->number : 0;
 }
 
 void ghost_hook_change_move(ghost_peer *peer)
 {
-    ghost_frames_oldest(&peer->frames)->move.data[0] ^= 1;
+    ghost_frames_at(&peer->frames, ghost_frames_first_hidden(&peer->frames))->move.data[0] ^= 1;
 }
 
 void ghost_hook_abandon_frame(ghost_peer *peer)
 {
     peer->frames.count = 0;
+    peer->reveals.due_at = GHOST_NEVER;
 }
 
 void ghost_hook_withhold(ghost_peer *peer, ghost_time now, ghost_time retry_at)

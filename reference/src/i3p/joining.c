@@ -30,6 +30,11 @@ void ghost_joining_take_challenge(i3p_joining *joining, const wire_handshake *ch
     joining->request_at = now;
 }
 
+void ghost_joining_note_pipelined(i3p_joining *joining)
+{
+    joining->game_is_pipelined = true;
+}
+
 void ghost_joining_note_joined(i3p_joining *joining, ghost_time now)
 {
     joining->request_at = now + REFRESH_EVERY;
@@ -96,4 +101,6 @@ void ghost_joining_write_request(ghost_i3p *peer, wire_writer *writer)
             peer->now + (peer->now < joining->cell_repeats_until ? CELL_REFRESH_EVERY : REFRESH_EVERY);
     }
     ghost_wire_write_handshake(writer, &request);
+    if (request.type == WIRE_JOIN && joining->game_is_pipelined) /* PIPELINE-2 */
+        ghost_wire_write_item(writer, WIRE_PIPELINE, NULL, 0);
 }

@@ -13,11 +13,13 @@ typedef struct i3p_joining {
     ghost_time cell_repeats_until;
     uint32_t cell_request; /* the first REFRESH with the present cell, or 0 */
     bool cell_answered;
+    bool game_is_pipelined; /* a CHALLENGE has said so */
 } i3p_joining;
 
 void ghost_joining_init(i3p_joining *joining, const ghost_i3p_settings *settings, ghost_time now);
 bool ghost_joining_has_nonce(const i3p_joining *joining, const wire_handshake *answer);
 void ghost_joining_take_challenge(i3p_joining *joining, const wire_handshake *challenge, ghost_time now);
+void ghost_joining_note_pipelined(i3p_joining *joining);
 /* Call it for the first WELCOME, before the next function. */
 void ghost_joining_note_joined(i3p_joining *joining, ghost_time now);
 void ghost_joining_take_welcome(i3p_joining *joining, const wire_header *header, ghost_time now);

@@ -69,6 +69,7 @@ void ghost_i3p_enter_game(ghost_i3p *peer, const wire_datagram *welcome, const g
     peer->id = welcome->header.recipient;
     peer->game_id = welcome->header.game;
     peer->game = *game;
+    peer->pipelined = ghost_game_is_pipelined(game);
     peer->game_time_offset = welcome->handshake.elapsed - peer->now;
     peer->game_body_size = (uint16_t)game_body.size;
     memcpy(peer->game_body, game_body.data, game_body.size);

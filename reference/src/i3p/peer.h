@@ -28,6 +28,7 @@ struct ghost_i3p {
     ghost_peer_id id;
     uint16_t game_body_size;
     ghost_game game;
+    bool pipelined;
 
     i3p_cells cells;
     i3p_selection selection;

@@ -220,6 +220,8 @@ static ghost_reception receive_from_server(ghost_i3p *peer, i3p_arrival *arrival
         return GHOST_DROPPED_MISDIRECTED;
     if (!ghost_trust_mac_is_correct(peer, datagram, NULL)) /* KEYED-2 */
         return GHOST_DROPPED_UNAUTHENTIC;
+    if (datagram->kind == WIRE_CHALLENGE && ghost_wire_find_signal(datagram, WIRE_PIPELINE))
+        ghost_joining_note_pipelined(&peer->joining);
     if (datagram->kind == WIRE_WELCOME)
         return receive_welcome(peer, arrival);
     if (datagram->kind == WIRE_CHALLENGE)

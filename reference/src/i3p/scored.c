@@ -7,6 +7,7 @@
 
 enum {
     MOST_URGENT_COPIES = 8,   /* after which a long backlog gives its later messages their turn */
+    PIPELINED_COPIES = 3,     /* with two, some link of a fight loses both in one frame of forty */
     UNPROVEN_DATAGRAMS = 128, /* until then a link that reports no loss is taken to have a little */
     REFERENCE_ROUND_TRIP = 100 * I3P_MILLISECOND,
     /* A row shows only the first message that is missing. This many bytes from there are taken for lost too.
@@ -171,6 +172,10 @@ static bool is_worth_repeating(const ghost_i3p *peer, const link_state *link, co
     if (!link->may_repeat || copies->last_at == peer->now)
         return false;
     if (link->urgent && (number == it->window->floor + 1 || copies->count < MOST_URGENT_COPIES))
+        return true;
+    /* FORWARD-7: a late message would hold up every frame in flight, at every peer. */
+    if (peer->pipelined && copies->count < PIPELINED_COPIES && copies->count <= peer->settings.max_repeats &&
+        i3p_queue_get(it->queue, number)->channel == WIRE_CHANNEL_GHOST)
         return true;
     return repeat_pays(peer, link, it, number, 0);
 }

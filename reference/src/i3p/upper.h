@@ -15,7 +15,8 @@ typedef struct i3p_upper_layer {
     wire_ghost_parameters parameters;
 } i3p_upper_layer;
 
-/* Call it straight after ghost_i3p_create. */
+/* Call it straight after ghost_i3p_create, and again with what the game settles. It may be called from the
+ * layer's `event`. */
 void ghost_i3p_attach(ghost_i3p *peer, const i3p_upper_layer *layer);
 /* Does what is due at `now`, short of sending. The upper layer calls it before it acts, and then transmits.
  */

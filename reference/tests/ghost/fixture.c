@@ -132,7 +132,7 @@ void fixture_start(size_t others)
     for (; fixture.other_count < others; fixture.other_count++) {
         scripted_peer *other = &fixture.others[fixture.other_count];
         ck_assert_int_eq(ghost_i3p_create(&fixture.network, 0, &other->i3p), GHOST_OK);
-        ghost_i3p_attach(other->i3p, &(i3p_upper_layer){other, scripted_take, 0, {SLOW, SLOW, 50, 0}});
+        ghost_i3p_attach(other->i3p, &(i3p_upper_layer){other, scripted_take, 0, {SLOW, SLOW, 50, 0, 0}});
         other->round_trip = FAST;
         internal.nodes[internal.node_count++] = ghost_i3p_endpoint(other->i3p);
     }

@@ -176,14 +176,15 @@ static bool never_slow(void *context, ghost_peer_id peer, const uint32_t *sample
 START_TEST(settings_out_of_range_are_refused)
 {
     const ghost_settings bad[] = {
-        {sizeof *bad, 0, 1, 50, {0}},
-        {sizeof *bad, 4000001, 1, 50, {0}},
-        {sizeof *bad, 1, 4000001, 50, {0}},
-        {sizeof *bad, 1, 1, 0, {0}},
-        {sizeof *bad, 1, 1, 256, {0}},
-        {sizeof *bad, 1, 1, 50, {never_slow, NULL, 0}},
-        {sizeof *bad, 1, 1, 50, {NULL, NULL, 1}},
-        {0, 1, 1, 50, {0}},
+        {sizeof *bad, 0, 1, 50, {0}, 0, false},
+        {sizeof *bad, 4000001, 1, 50, {0}, 0, false},
+        {sizeof *bad, 1, 4000001, 50, {0}, 0, false},
+        {sizeof *bad, 1, 1, 0, {0}, 0, false},
+        {sizeof *bad, 1, 1, 256, {0}, 0, false},
+        {sizeof *bad, 1, 1, 50, {never_slow, NULL, 0}, 0, false},
+        {sizeof *bad, 1, 1, 50, {NULL, NULL, 1}, 0, false},
+        {0, 1, 1, 50, {0}, 0, false},
+        {sizeof *bad, 1, 1, 50, {0}, 8000001, false},
     };
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
         ck_assert_int_eq(ghost_create(&fixture.network, &bad[i], 0, &fixture.subject), GHOST_ERROR_ARGUMENT);

@@ -127,7 +127,8 @@ START_TEST(the_basis_is_the_newest_move_before_the_frame_or_the_earliest)
     ck_assert_uint_eq(ghost_evidence_basis(&evidence, 7)->frame, 6);
     ck_assert_ptr_null(ghost_evidence_move_for(&evidence, 5));
     ck_assert(ghost_evidence_has_answered(&evidence, 7) && !ghost_evidence_is_done(&evidence, 7));
-    ck_assert(!ghost_evidence_is_hold_delay(&evidence, 7) && ghost_evidence_is_hold_delay(&evidence, 8));
+    ck_assert(!ghost_evidence_is_hold_delay(&evidence, 7, 1) &&
+              ghost_evidence_is_hold_delay(&evidence, 8, 1));
     ghost_evidence_empty(&evidence);
     ck_assert(!ghost_evidence_has_answered(&evidence, 7) && !evidence_newest_move(&evidence));
     ghost_evidence_release(&evidence, &allocator);

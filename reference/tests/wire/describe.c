@@ -130,8 +130,9 @@ static void put_game(json_t *object, const wire_datagram *datagram, const wire_s
 {
     wire_game game;
     ghost_wire_get_game(datagram, signal, &game);
+    bool pipelined = ghost_game_is_pipelined(&game.parameters);
     for (const wire_game_field *field = ghost_wire_game_fields;
-         field < ghost_wire_game_fields + WIRE_GAME_FIELDS; field++)
+         field < ghost_wire_game_fields + (pipelined ? WIRE_GAME_FIELDS : WIRE_PLAIN_GAME_FIELDS); field++)
         if (game.parameters.mode != GHOST_MODE_I3P || field->offset <= offsetof(ghost_game, mode))
             put_number(object, field->name, ghost_wire_game_get(&game.parameters, field));
     put_hex(object, "server_key", game.server_key, GHOST_KEY_SIZE);

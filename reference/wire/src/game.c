@@ -26,6 +26,10 @@ const wire_game_field ghost_wire_game_fields[WIRE_GAME_FIELDS] = {
     {FIELD(echo_deadline), 1000, 1000000, 250000, 0},
     {FIELD(clock_lead), 0, 60000000, 500000, 0},
     {FIELD(min_samples), 1, UINT8_MAX, 4, 1},
+    {FIELD(depth), 1, GHOST_MAX_DEPTH, 1, 1},
+    {FIELD(range), 0, GHOST_EVERYWHERE, 0, 0},
+    {FIELD(rejoin_after), 0, 60000000, 0, 0},
+    {FIELD(default_threshold), 1, WIRE_MAX_DELAY, WIRE_DEFAULT_THRESHOLD, 0},
 };
 
 uint32_t ghost_wire_game_get(const ghost_game *game, const wire_game_field *field)
@@ -43,6 +47,19 @@ void ghost_wire_game_set(ghost_game *game, const wire_game_field *field, uint32_
 static size_t fields_in_use(const ghost_game *game)
 {
     return game->mode == GHOST_MODE_I3P ? I3P_FIELDS : WIRE_GAME_FIELDS;
+}
+
+static size_t fields_before_key(const ghost_game *game)
+{
+    return game->mode == GHOST_MODE_I3P ? I3P_FIELDS : WIRE_PLAIN_GAME_FIELDS;
+}
+
+static bool has_pipeline_values(const ghost_game *game)
+{
+    for (size_t i = WIRE_PLAIN_GAME_FIELDS; i < fields_in_use(game); i++)
+        if (ghost_wire_game_get(game, &ghost_wire_game_fields[i]) != ghost_wire_game_fields[i].standard)
+            return true;
+    return false;
 }
 
 static bool in_range(const ghost_game *game, const wire_game_field *field)
@@ -72,6 +89,32 @@ const char *ghost_game_invalid_field(const ghost_game *game)
     return NULL;
 }
 
+bool ghost_game_is_pipelined(const ghost_game *game)
+{
+    ghost_game whole;
+    ghost_game_init(&whole);
+    return game && ghost_import_sized(&whole, sizeof whole, game) && has_pipeline_values(&whole);
+}
+
+ghost_result ghost_game_set_preset(ghost_game *game, ghost_preset preset)
+{
+    static const struct {
+        uint32_t depth, rejoin_after, default_threshold, echo_deadline;
+    } presets[] = {
+        [GHOST_PRESET_NONE] = {1, 0, WIRE_DEFAULT_THRESHOLD, 250000},
+        [GHOST_PRESET_LAN] = {16, 500000, 100000, 250000},
+        [GHOST_PRESET_INTERNET] = {50, 1000000, 400000, 500000},
+    };
+    if (!game || game->size < offsetof(ghost_game, default_threshold) + sizeof game->default_threshold ||
+        (size_t)preset >= sizeof presets / sizeof *presets)
+        return GHOST_ERROR_ARGUMENT;
+    game->depth = presets[preset].depth;
+    game->rejoin_after = presets[preset].rejoin_after;
+    game->default_threshold = presets[preset].default_threshold;
+    game->echo_deadline = presets[preset].echo_deadline;
+    return GHOST_OK;
+}
+
 static uint32_t read_field(wire_reader *body, const wire_game_field *field)
 {
     if (field->fixed_size == 4)
@@ -81,26 +124,34 @@ static uint32_t read_field(wire_reader *body, const wire_game_field *field)
     return wire_read_var32(body, 0, UINT32_MAX, field->name);
 }
 
+static void read_into(wire_reader *body, const wire_game_field *field, ghost_game *game)
+{
+    ghost_wire_game_set(game, field, read_field(body, field));
+    wire_require(body, in_range(game, field), field->name, "is out of range");
+}
+
 bool ghost_wire_read_game(wire_reader *body, ghost_trust trust, wire_game *game)
 {
+    ghost_game *parameters = &game->parameters;
     wire_require(body, wire_left(body) <= WIRE_MAX_GAME, "GAME", "is too long");
-    ghost_game_init(&game->parameters);
-    for (size_t i = 0; i < fields_in_use(&game->parameters); i++) {
-        const wire_game_field *field = &ghost_wire_game_fields[i];
-        ghost_wire_game_set(&game->parameters, field, read_field(body, field));
-        wire_require(body, in_range(&game->parameters, field), field->name, "is out of range");
-    }
+    ghost_game_init(parameters);
+    for (size_t i = 0; i < fields_before_key(parameters); i++)
+        read_into(body, &ghost_wire_game_fields[i], parameters);
     game->server_key = trust == GHOST_TRUST_SIGNED ? wire_take(body, GHOST_KEY_SIZE, "server key") : NULL;
+    if (parameters->mode != GHOST_MODE_I3P && ghost_wire_read_pipeline_label(body)) {
+        for (size_t i = WIRE_PLAIN_GAME_FIELDS; i < WIRE_GAME_FIELDS; i++)
+            read_into(body, &ghost_wire_game_fields[i], parameters);
+        wire_require(body, has_pipeline_values(parameters), "pipeline extension", "has only defaults");
+    }
     game->extension = wire_take_rest(body, 0, "extension");
     return wire_ok(body);
 }
 
-bool ghost_wire_write_game(wire_writer *writer, const wire_game *game)
+static void write_fields(wire_writer *writer, const ghost_game *game, size_t first, size_t end)
 {
-    size_t start = ghost_wire_begin_item(writer, WIRE_GAME);
-    for (size_t i = 0; i < fields_in_use(&game->parameters); i++) {
+    for (size_t i = first; i < end; i++) {
         const wire_game_field *field = &ghost_wire_game_fields[i];
-        uint32_t value = ghost_wire_game_get(&game->parameters, field);
+        uint32_t value = ghost_wire_game_get(game, field);
         if (field->fixed_size == 4)
             wire_write_u32(writer, value);
         else if (field->fixed_size == 1)
@@ -108,8 +159,18 @@ bool ghost_wire_write_game(wire_writer *writer, const wire_game *game)
         else
             wire_write_var(writer, value);
     }
+}
+
+bool ghost_wire_write_game(wire_writer *writer, const wire_game *game)
+{
+    size_t start = ghost_wire_begin_item(writer, WIRE_GAME);
+    write_fields(writer, &game->parameters, 0, fields_before_key(&game->parameters));
     if (game->server_key)
         wire_write_bytes(writer, game->server_key, GHOST_KEY_SIZE);
+    if (has_pipeline_values(&game->parameters)) {
+        ghost_wire_write_pipeline_label(writer);
+        write_fields(writer, &game->parameters, WIRE_PLAIN_GAME_FIELDS, WIRE_GAME_FIELDS);
+    }
     wire_write_bytes(writer, game->extension.data, game->extension.size);
     return ghost_wire_end_item(writer, start);
 }

@@ -13,6 +13,13 @@ const char *ghost_wire_field_name(uint8_t type)
     return names[type];
 }
 
+const char *ghost_wire_pipelined_field_name(uint8_t type)
+{
+    if (type == WIRE_ADVANCED)
+        return "ADVANCED";
+    return type == WIRE_DIGEST ? "DIGEST" : ghost_wire_field_name(type);
+}
+
 const wire_grounds *ghost_wire_grounds_for(const wire_ghost_message *message, ghost_peer_id peer)
 {
     for (size_t i = 0; i < message->grounds_count; i++)
@@ -51,7 +58,7 @@ static void read_play(wire_reader *body, uint8_t type, wire_ghost_message *messa
     wire_require(body, message->frame, ghost_wire_field_name(type), "is in frame 0");
     message->play = type;
     if (type == WIRE_COMMIT)
-        message->commitment = wire_take(body, WIRE_COMMITMENT_SIZE, "commitment");
+        message->commitment = wire_take(body, wire_commitment_size(message->pipelined), "commitment");
     if (type == WIRE_REVEAL)
         message->salt = wire_take(body, WIRE_SALT_SIZE, "salt");
     if (type != WIRE_COMMIT)
@@ -137,6 +144,43 @@ static void read_field(wire_reader *body, uint8_t type, ghost_peer_id origin, wi
     wire_finish(body, ghost_wire_field_name(type));
 }
 
+static void read_reveal(wire_reader *body, wire_ghost_message *message)
+{
+    if (!wire_require(body, message->frame, "REVEAL", "is in frame 0") ||
+        !wire_require(body, message->reveal_count < WIRE_MAX_REVEALS, "REVEAL", "comes too often"))
+        return;
+    wire_reveal *reveal = &message->reveals[message->reveal_count++];
+    reveal->frame = message->frame - wire_read_var32(body, 0, message->frame - 1, "frames back");
+    reveal->salt = wire_take(body, WIRE_PIPELINED_SALT_SIZE, "salt");
+    read_move(body, &reveal->move);
+}
+
+static void read_pipelined_field(wire_reader *body, const wire_item *item, ghost_peer_id origin,
+                                 wire_ghost_message *message)
+{
+    if (item->type == WIRE_ADVANCED) {
+        wire_require(body, item->whole.data == message->fields.data, "ADVANCED", "is not the first field");
+        message->advanced = message->frame - wire_read_var32(body, 0, message->frame, "frames back");
+    } else if (item->type == WIRE_DIGEST) {
+        wire_require(body, !message->digest_frame, "DIGEST", "comes twice");
+        message->digest_frame = wire_read_var32(body, 1, UINT32_MAX, "digest's frame");
+        message->digest = wire_take(body, GHOST_DIGEST_SIZE, "digest");
+    } else if (item->type == WIRE_REVEAL) {
+        read_reveal(body, message);
+    } else {
+        read_field(body, item->type, origin, message);
+    }
+    wire_finish(body, ghost_wire_pipelined_field_name(item->type));
+}
+
+bool ghost_wire_message_is_pipelined(wire_bytes payload)
+{
+    wire_reader reader = wire_reader_of(payload);
+    wire_read_u32(&reader, "timestamp");
+    wire_read_var32(&reader, 0, UINT32_MAX, "frame");
+    return wire_read_u8(&reader, "field") == WIRE_ADVANCED && wire_ok(&reader);
+}
+
 /* The arrays are large, so only their counts are cleared. */
 static void clear(wire_ghost_message *message)
 {
@@ -144,12 +188,20 @@ static void clear(wire_ghost_message *message)
     message->active.count = message->team.count = message->booted.count = 0;
     message->aggrieved.count = message->banned.count = 0;
     message->move = (wire_move){0};
-    message->commitment = message->salt = NULL;
+    message->commitment = message->salt = message->digest = NULL;
+    message->reveal_count = 0;
+    message->advanced = message->digest_frame = 0;
     message->fault = (wire_fault){0};
 }
 
 wire_status ghost_wire_read_ghost_message(wire_bytes payload, ghost_peer_id origin,
                                           wire_ghost_message *message)
+{
+    return ghost_wire_read_game_message(payload, origin, false, message);
+}
+
+wire_status ghost_wire_read_game_message(wire_bytes payload, ghost_peer_id origin, bool pipelined,
+                                         wire_ghost_message *message)
 {
     wire_reader reader = wire_reader_of(payload);
     wire_status status = WIRE_OK;
@@ -158,10 +210,15 @@ wire_status ghost_wire_read_ghost_message(wire_bytes payload, ghost_peer_id orig
     message->timestamp = wire_read_u32(&reader, "timestamp");
     message->frame = wire_read_var32(&reader, 0, UINT32_MAX, "frame");
     message->fields = (wire_bytes){reader.at, wire_left(&reader)};
+    message->pipelined = pipelined;
+    wire_require(&reader, !pipelined || ghost_wire_message_is_pipelined(payload), "ADVANCED",
+                 "is not the first field");
     for (wire_item item; wire_next_item(&reader, &item);) {
         wire_reader body = wire_reader_of(item.body);
         active_fields += item.type == WIRE_ACTIVE;
-        if (ghost_wire_field_name(item.type)) {
+        if (pipelined && ghost_wire_pipelined_field_name(item.type)) {
+            read_pipelined_field(&body, &item, origin, message);
+        } else if (ghost_wire_field_name(item.type)) {
             read_field(&body, item.type, origin, message);
         } else if (item.type & WIRE_CRITICAL) {
             message->fault = (wire_fault){"critical field", "is unknown", item.whole.data};
@@ -175,19 +232,47 @@ wire_status ghost_wire_read_ghost_message(wire_bytes payload, ghost_peer_id orig
     return WIRE_MALFORMED;
 }
 
+static void write_move(wire_writer *writer, const wire_move *move)
+{
+    wire_write_var(writer, move->counter);
+    wire_write_var(writer, move->wait);
+    ghost_wire_write_point(writer, move->position);
+    wire_write_bytes(writer, move->data.data, move->data.size);
+}
+
+bool ghost_wire_write_digest(wire_writer *writer, uint32_t frame, const uint8_t digest[GHOST_DIGEST_SIZE])
+{
+    size_t start = ghost_wire_begin_item(writer, WIRE_DIGEST);
+    wire_write_var(writer, frame);
+    wire_write_bytes(writer, digest, GHOST_DIGEST_SIZE);
+    return ghost_wire_end_item(writer, start);
+}
+
+static bool write_pipelined_fields(wire_writer *writer, const wire_ghost_message *message)
+{
+    size_t start = ghost_wire_begin_item(writer, WIRE_ADVANCED);
+    wire_write_var(writer, message->frame - message->advanced);
+    bool fits = ghost_wire_end_item(writer, start);
+    for (size_t i = 0; fits && i < message->reveal_count; i++) {
+        start = ghost_wire_begin_item(writer, WIRE_REVEAL);
+        wire_write_var(writer, message->frame - message->reveals[i].frame);
+        wire_write_bytes(writer, message->reveals[i].salt, WIRE_PIPELINED_SALT_SIZE);
+        write_move(writer, &message->reveals[i].move);
+        fits = ghost_wire_end_item(writer, start);
+    }
+    return fits && (!message->digest_frame ||
+                    ghost_wire_write_digest(writer, message->digest_frame, message->digest));
+}
+
 static bool write_play(wire_writer *writer, const wire_ghost_message *message)
 {
     size_t start = ghost_wire_begin_item(writer, message->play);
     if (message->play == WIRE_REVEAL)
         wire_write_bytes(writer, message->salt, WIRE_SALT_SIZE);
-    if (message->play == WIRE_COMMIT) {
-        wire_write_bytes(writer, message->commitment, WIRE_COMMITMENT_SIZE);
-    } else {
-        wire_write_var(writer, message->move.counter);
-        wire_write_var(writer, message->move.wait);
-        ghost_wire_write_point(writer, message->move.position);
-        wire_write_bytes(writer, message->move.data.data, message->move.data.size);
-    }
+    if (message->play == WIRE_COMMIT)
+        wire_write_bytes(writer, message->commitment, wire_commitment_size(message->pipelined));
+    else
+        write_move(writer, &message->move);
     return ghost_wire_end_item(writer, start);
 }
 
@@ -234,6 +319,7 @@ bool ghost_wire_write_ghost_message(wire_writer *writer, const wire_ghost_messag
     wire_write_u32(writer, message->timestamp);
     wire_write_var(writer, message->frame);
     bool fits =
+        (!message->pipelined || write_pipelined_fields(writer, message)) &&
         ghost_wire_write_set_item(writer, WIRE_ACTIVE, &message->active) &&
         (!message->play || write_play(writer, message)) &&
         write_unless_empty(writer, WIRE_TEAM, &message->team) &&
@@ -248,9 +334,8 @@ bool ghost_wire_write_ghost_message(wire_writer *writer, const wire_ghost_messag
     return fits;
 }
 
-void ghost_wire_commitment(uint32_t game, ghost_peer_id origin, uint32_t frame,
-                           const uint8_t salt[WIRE_SALT_SIZE], const wire_move *move,
-                           uint8_t commitment[WIRE_COMMITMENT_SIZE])
+static void hash_move(uint32_t game, ghost_peer_id origin, uint32_t frame, wire_bytes salt,
+                      const wire_move *move, uint8_t commitment[WIRE_COMMITMENT_SIZE])
 {
     static const char label[] = "ghost commit v1";
     uint8_t text[GHOST_MAX_DATAGRAM];
@@ -259,9 +344,25 @@ void ghost_wire_commitment(uint32_t game, ghost_peer_id origin, uint32_t frame,
     wire_write_u32(&writer, game);
     wire_write_u16(&writer, origin);
     wire_write_u32(&writer, frame);
-    wire_write_bytes(&writer, salt, WIRE_SALT_SIZE);
+    wire_write_bytes(&writer, salt.data, salt.size);
     wire_write_u32(&writer, move->counter);
     ghost_wire_write_point(&writer, move->position);
     wire_write_bytes(&writer, move->data.data, move->data.size);
     crypto_hash_sha256(commitment, text, writer.size);
+}
+
+void ghost_wire_commitment(uint32_t game, ghost_peer_id origin, uint32_t frame,
+                           const uint8_t salt[WIRE_SALT_SIZE], const wire_move *move,
+                           uint8_t commitment[WIRE_COMMITMENT_SIZE])
+{
+    hash_move(game, origin, frame, (wire_bytes){salt, WIRE_SALT_SIZE}, move, commitment);
+}
+
+void ghost_wire_pipelined_commitment(uint32_t game, ghost_peer_id origin, const wire_reveal *reveal,
+                                     uint8_t commitment[WIRE_PIPELINED_COMMITMENT_SIZE])
+{
+    uint8_t hash[WIRE_COMMITMENT_SIZE];
+    hash_move(game, origin, reveal->frame, (wire_bytes){reveal->salt, WIRE_PIPELINED_SALT_SIZE},
+              &reveal->move, hash);
+    memcpy(commitment, hash, WIRE_PIPELINED_COMMITMENT_SIZE);
 }

@@ -58,9 +58,34 @@ bool ghost_wire_write_message(wire_writer *writer, const wire_message *message)
     return ghost_wire_end_item(writer, start);
 }
 
+static const uint8_t pipeline_label[] = {'p', 'i', 'p', 'e'};
+
+bool ghost_wire_read_pipeline_label(wire_reader *extension)
+{
+    return wire_left(extension) >= sizeof pipeline_label &&
+           memcmp(extension->at, pipeline_label, sizeof pipeline_label) == 0 &&
+           wire_take(extension, sizeof pipeline_label, "extension");
+}
+
+void ghost_wire_write_pipeline_label(wire_writer *writer)
+{
+    wire_write_bytes(writer, pipeline_label, sizeof pipeline_label);
+}
+
+static void read_status_extension(wire_reader *body, wire_status_record *status)
+{
+    wire_reader extension = wire_reader_of(status->extension);
+    if (!wire_ok(body) || !status->plays_ghost || !ghost_wire_read_pipeline_label(&extension))
+        return;
+    status->ghost.reveal_wait =
+        wire_read_var32(&extension, status->ghost.max_wait, WIRE_MAX_REVEAL_WAIT, "reveal_wait");
+    status->extension = wire_take_rest(&extension, 0, "extension");
+    wire_adopt(body, &extension);
+}
+
 static wire_ghost_parameters read_ghost_parameters(wire_reader *body)
 {
-    wire_ghost_parameters ghost;
+    wire_ghost_parameters ghost = {0};
     ghost.threshold = wire_read_var32(body, 1, WIRE_MAX_DELAY, "threshold");
     ghost.max_wait = wire_read_var32(body, 1, WIRE_MAX_DELAY, "max_wait");
     ghost.window = wire_read_u8(body, "window");
@@ -106,6 +131,7 @@ bool ghost_wire_read_status(wire_reader *body, ghost_trust trust, wire_status_re
     ghost_wire_read_row(body, status->owner, &status->row);
     read_marks(body, status);
     status->extension = read_signed_rest(body, trust, &status->signature);
+    read_status_extension(body, status);
     return wire_ok(body);
 }
 
@@ -131,6 +157,10 @@ void ghost_wire_write_status_body(wire_writer *writer, const wire_status_record 
         wire_write_u16(writer, mark->peer);
         wire_write_u8(writer, mark->gap);
         wire_write_var(writer, mark->number);
+    }
+    if (status->plays_ghost && status->ghost.reveal_wait) {
+        ghost_wire_write_pipeline_label(writer);
+        wire_write_var(writer, status->ghost.reveal_wait);
     }
     wire_write_bytes(writer, status->extension.data, status->extension.size);
     if (status->signature)

@@ -5,8 +5,13 @@
 #include "support/options.h"
 #include "wire/signals.h"
 
+enum {
+    GAME_OPTION_COUNT = WIRE_GAME_FIELDS + 1 /* and --preset */
+};
+
 typedef struct game_options {
-    int mode;
+    int mode, preset;
+    const char *range;
     struct game_option {
         int64_t value;
         bool given;
@@ -14,7 +19,7 @@ typedef struct game_options {
     } fields[WIRE_GAME_FIELDS];
 } game_options;
 
-/* Fills WIRE_GAME_FIELDS entries of `table`, which then point into `chosen`. */
+/* Fills GAME_OPTION_COUNT entries of `table`, which then point into `chosen`. */
 void game_options_describe(game_options *chosen, option_spec *table);
 bool game_options_apply(const game_options *chosen, ghost_game *game, error_line *error);
 

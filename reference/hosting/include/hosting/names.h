@@ -5,5 +5,6 @@
 extern const char *const trust_names[];
 extern const char *const policy_names[];
 extern const char *const mode_names[];
+extern const char *const preset_names[];
 
 #endif

@@ -33,7 +33,7 @@ static bool play_seed(const sim_batch *batch, uint64_t seed, const sim_run *run,
     sim_plan plan;
     if (!drawn)
         plan = *batch->plan;
-    else if (!sim_plan_load(&plan, batch->source, seed, error))
+    else if (!sim_plan_load_preset(&plan, batch->source, seed, batch->preset, error))
         return false;
     if (batch->duration_us)
         plan.scenario.duration_us = batch->duration_us;

@@ -19,6 +19,40 @@ static uint64_t pace_us(const sim_player *player)
     return pace && sim_game_now(game) < pace->end_us ? pace->pace_us : game->plan->game.frame_period;
 }
 
+/* CATCHUP-5. In a pipelined game the library says when, and only a bot that is slowed waits longer. */
+static uint64_t pause_after_move_us(const sim_player *player)
+{
+    const sim_game *game = player->game;
+    return game->pipelined && pace_us(player) <= game->plan->game.frame_period ? 0 : pace_us(player);
+}
+
+const sim_move *sim_player_move(const sim_player *player, uint32_t frame)
+{
+    for (size_t i = 0; i < player->flight_count; i++)
+        if (player->in_flight[i].frame == frame)
+            return &player->in_flight[i];
+    return &player->submitted;
+}
+
+const sim_move *sim_player_oldest_move(const sim_player *player)
+{
+    if (player->flight_count)
+        return &player->in_flight[0];
+    return player->move_pending ? &player->submitted : NULL;
+}
+
+static void follow_frames(sim_player *player, const ghost_event *event)
+{
+    if (event->kind == (player->game->pipelined ? GHOST_EVENT_OPENED : GHOST_EVENT_ADVANCED))
+        player->move_pending = false;
+    if (event->kind == GHOST_EVENT_OPENED && player->flight_count < GHOST_MAX_DEPTH) {
+        player->submitted.frame = event->frame;
+        player->in_flight[player->flight_count++] = player->submitted;
+    }
+    if (event->kind == GHOST_EVENT_ADVANCED && player->flight_count)
+        memmove(player->in_flight, player->in_flight + 1, --player->flight_count * sizeof(sim_move));
+}
+
 void sim_bot_start(sim_player *player)
 {
     const sim_plan *plan = player->game->plan;
@@ -99,11 +133,14 @@ static void play_move(sim_player *player)
         step(player);
     else
         find_free_place(player);
-    uint8_t data[sizeof(uint32_t)];
+    uint8_t data[GHOST_MAX_MOVE_DATA] = {0};
+    player->submitted = (sim_move){.counter = player->moves + 1,
+                                   .before = player->moves ? player->submitted.position : player->position,
+                                   .position = player->position,
+                                   .submitted_us = sim_game_now(player->game)};
     wire_store_u32(data, ++player->moves);
-    player->submitted_us = sim_game_now(player->game);
     player->move_pending = ghost_submit_move(player->peer, sim_player_clock(player), player->position, data,
-                                             sizeof data) == GHOST_OK;
+                                             player->game->plan->move_size) == GHOST_OK;
 }
 
 static void chat(sim_player *player)
@@ -121,8 +158,7 @@ static void chat(sim_player *player)
 void sim_bot_take_event(sim_player *player, const ghost_event *event)
 {
     const sim_plan *plan = player->game->plan;
-    if (event->kind == GHOST_EVENT_ADVANCED)
-        player->move_pending = false;
+    follow_frames(player, event);
     if (event->kind == GHOST_EVENT_JOINED && plan->chat.size)
         player->chat_at_us = sim_game_now(player->game) + prng_below(&player->motion, plan->chat.every_us);
     /* Each bot has a beat of its own, as separate machines would. */
@@ -136,6 +172,13 @@ static uint64_t next_move_us(const sim_player *player)
     uint64_t resume_us = player->game->hosts[player->node].paused_until_us;
     if (player->move_pending || player->leaving)
         return SIM_NEVER;
+    if (player->game->pipelined && player->peer) { /* PIPELINE-9 */
+        ghost_time due = ghost_move_due(player->peer);
+        if (due == GHOST_NEVER)
+            return SIM_NEVER;
+        if (due - player->clock_origin > (ghost_time)resume_us)
+            resume_us = (uint64_t)(due - player->clock_origin);
+    }
     return player->move_at_us > resume_us ? player->move_at_us : resume_us;
 }
 
@@ -156,7 +199,7 @@ bool sim_bot_act(sim_player *player)
     }
     if (now_us < next_move_us(player))
         return true;
-    player->move_at_us = now_us + pace_us(player); /* CATCHUP-5 */
+    player->move_at_us = now_us + pause_after_move_us(player);
     if (player->peer) {
         play_move(player);
     } else {

@@ -64,8 +64,9 @@ bool sim_cheat_before_move(sim_player *player)
             race(peer);
     } else if (!cheat->frame && ghost_frame(peer) && goes_second) {
         wait_for_victim(player);
-        dawdles = ghost_hook_will_wait(peer) &&
-                  now_us < player->submitted_us + 2 * (uint64_t)player->game->plan->game.frame_period;
+        dawdles =
+            ghost_hook_will_wait(peer) &&
+            now_us < player->submitted.submitted_us + 2 * (uint64_t)player->game->plan->game.frame_period;
     }
     if (!dawdles && now_us >= cheat->until_us)
         return true;
@@ -73,39 +74,58 @@ bool sim_cheat_before_move(sim_player *player)
     return false;
 }
 
+static void keep_reveal(sim_cheating *cheat, const wire_reveal *reveal, size_t salt_size)
+{
+    if (reveal->frame != cheat->frame)
+        return;
+    cheat->has_reveal = true;
+    cheat->move = reveal->move;
+    cheat->move.data.data = memcpy(cheat->data, reveal->move.data.data, reveal->move.data.size);
+    memcpy(cheat->salt, reveal->salt, salt_size);
+}
+
+static void copy_reveal(sim_player *player)
+{
+    sim_cheating *cheat = &player->cheat;
+    bool pipelined = player->game->pipelined;
+    cheat->has_reveal = false;
+    ghost_hook_send_as_own(
+        player->peer, &(wire_ghost_message){.frame = pipelined ? ghost_frame(player->peer) : cheat->frame,
+                                            .play = pipelined ? 0 : WIRE_REVEAL,
+                                            .move = cheat->move,
+                                            .salt = cheat->salt,
+                                            .reveal_count = pipelined,
+                                            .reveals = {{cheat->frame, cheat->salt, cheat->move}}});
+}
+
 void sim_cheat_take_message(sim_player *player, ghost_peer_id origin, const wire_ghost_message *message)
 {
     sim_cheating *cheat = &player->cheat;
-    if (cheat->kind != SIM_COPY || origin != cheat->victim || message->frame != cheat->frame ||
-        message->play != WIRE_REVEAL || message->move.data.size > sizeof cheat->data)
+    if (cheat->kind != SIM_COPY || origin != cheat->victim)
         return;
-    cheat->has_reveal = true;
-    cheat->move = message->move;
-    cheat->move.data.data = memcpy(cheat->data, message->move.data.data, message->move.data.size);
-    memcpy(cheat->salt, message->salt, sizeof cheat->salt);
+    if (message->play == WIRE_REVEAL)
+        keep_reveal(cheat, &(wire_reveal){message->frame, message->salt, message->move}, WIRE_SALT_SIZE);
+    for (size_t i = 0; i < message->reveal_count; i++)
+        keep_reveal(cheat, &message->reveals[i], WIRE_PIPELINED_SALT_SIZE);
 }
 
 void sim_cheat_before_transmit(sim_player *player)
 {
     sim_cheating *cheat = &player->cheat;
     ghost_peer *peer = player->peer;
-    if (cheat->has_reveal) {
-        cheat->has_reveal = false;
-        ghost_hook_send_as_own(
-            peer, &(wire_ghost_message){
-                      .frame = cheat->frame, .play = WIRE_REVEAL, .move = cheat->move, .salt = cheat->salt});
-    }
-    if (!cheat->frame && ghost_hook_has_committed(peer)) {
-        if (cheat->kind == SIM_CHANGE_REVEAL) {
-            cheat->frame = ghost_frame(peer);
-            ghost_hook_change_move(peer);
-        } else if (cheat->kind == SIM_ABANDON) {
-            cheat->frame = ghost_frame(peer);
-            ghost_hook_abandon_frame(peer);
-            player->move_pending = false;
-        } else if (cheat->kind == SIM_WITHHOLD) {
-            hold(player, ghost_frame(peer));
-        }
+    if (cheat->has_reveal)
+        copy_reveal(player);
+    uint32_t committed = cheat->frame ? 0 : ghost_hook_committed_frame(peer);
+    if (committed && cheat->kind == SIM_CHANGE_REVEAL) {
+        cheat->frame = committed;
+        ghost_hook_change_move(peer);
+    } else if (committed && cheat->kind == SIM_ABANDON) {
+        cheat->frame = committed;
+        ghost_hook_abandon_frame(peer);
+        player->move_pending &= player->game->pipelined;
+        player->flight_count = 0;
+    } else if (committed && cheat->kind == SIM_WITHHOLD) {
+        hold(player, committed);
     }
     if (cheat->kind == SIM_WITHHOLD && sim_game_now(player->game) < cheat->until_us)
         ghost_hook_withhold(peer, sim_player_clock(player), sim_player_clock(player) + POLL_US);

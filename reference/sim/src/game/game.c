@@ -94,6 +94,7 @@ sim_game *sim_game_create(const sim_plan *plan, uint64_t seed, const sim_game_op
     *game =
         (sim_game){.plan = plan,
                    .seed = seed,
+                   .pipelined = ghost_game_is_pipelined(&plan->game),
                    .options = options ? *options : (sim_game_options){0},
                    .network = sim_scenario_network(&scenario),
                    /* Two scenarios with one seed need different game ids, or a merged capture is one game. */
@@ -207,4 +208,12 @@ sim_player *sim_game_player(const sim_game *game, ghost_peer_id id)
         if (game->players[i].id == id)
             return &game->players[i];
     return NULL;
+}
+
+bool sim_are_close(const sim_plan *plan, ghost_point a, ghost_point b)
+{
+    int64_t reach = 2 * (int64_t)plan->game.radius + plan->game.range;
+    int64_t x = (int64_t)a.x - b.x;
+    int64_t y = (int64_t)a.y - b.y;
+    return x * x + y * y <= reach * reach;
 }

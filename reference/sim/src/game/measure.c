@@ -23,6 +23,7 @@ typedef struct {
     size_t change_count, change_capacity, next_change;
     ghost_stats stats; /* at its last advance */
     uint64_t advanced_us, sampled_bytes;
+    uint64_t frames, sampled_frames;
 } track;
 
 struct sim_meter {
@@ -44,6 +45,31 @@ void sim_figures_add(sim_figures *total, const sim_figures *more)
         sum += addend;
         memcpy((char *)total + offset, &sum, sizeof sum);
     }
+}
+
+double sim_frames_per_s(const sim_figures *figures)
+{
+    double seconds = (double)figures->playing_samples * SIM_SAMPLE_US / 1e6;
+    return figures->playing_samples ? (double)figures->sampled_frames / seconds : 0;
+}
+
+uint64_t sim_wait_quantile_us(const sim_figures *figures, double share)
+{
+    uint64_t total = 0;
+    for (size_t bin = 0; bin < SIM_WAIT_BINS; bin++)
+        total += figures->waits[bin];
+    uint64_t within = 0;
+    for (uint64_t bin = 0; bin < SIM_WAIT_BINS - 1 && bin * SIM_WAIT_BIN_US < figures->max_wait_us; bin++) {
+        within += figures->waits[bin];
+        if ((double)within >= share * (double)total)
+            return bin * SIM_WAIT_BIN_US;
+    }
+    return figures->max_wait_us;
+}
+
+static uint64_t measured_from_us(const sim_plan *plan)
+{
+    return (uint64_t)((1 - plan->measured) * (double)sim_plan_nominal_us(plan));
 }
 
 static bool grow(sim_meter *meter, void *array, size_t *capacity, size_t count, size_t item_size)
@@ -80,7 +106,8 @@ static void take_advance(sim_meter *meter, const sim_player *player, const ghost
     if (meter->game->plan->frames && event->frame > meter->game->plan->frames)
         return;
     uint64_t now_us = sim_game_now(meter->game);
-    uint64_t wait_us = now_us - player->submitted_us;
+    const sim_move *move = sim_player_move(player, event->frame);
+    uint64_t wait_us = now_us - move->submitted_us;
     ghost_stats stats;
     ghost_get_stats(player->peer, &stats);
     uint64_t hold_us = (uint64_t)(stats.hold_time - own->stats.hold_time);
@@ -93,12 +120,27 @@ static void take_advance(sim_meter *meter, const sim_player *player, const ghost
     figures->frames_played++;
     if (wait_us > figures->max_wait_us)
         figures->max_wait_us = wait_us;
+    uint64_t wait_bin = (wait_us + SIM_WAIT_BIN_US - 1) / SIM_WAIT_BIN_US;
+    if (now_us >= measured_from_us(meter->game->plan))
+        figures->waits[wait_bin < SIM_WAIT_BINS ? wait_bin : SIM_WAIT_BINS - 1]++;
     uint64_t bin = (hold_us + SIM_HOLD_BIN_US - 1) / SIM_HOLD_BIN_US;
     if (player->node <= SIM_PLOTTED_PEERS)
         figures->holds[player->node - 1][bin < SIM_HOLD_BINS ? bin : SIM_HOLD_BINS - 1]++;
     own->stats = stats;
+    own->frames++;
     own->advanced_us = now_us;
-    add_position(meter, own, event->frame, player->position);
+    add_position(meter, own, event->frame, move->position);
+}
+
+/* In the order of frames. A drop reaches back over the frames in flight, and undoes a respawn in them. */
+static void insert_change(track *own, change added)
+{
+    size_t index = own->change_count++;
+    for (; index && own->changes[index - 1].frame > added.frame; index--) {
+        own->changes[index] = own->changes[index - 1];
+        own->changes[index].active &= own->changes[index].other != added.other;
+    }
+    own->changes[index] = added;
 }
 
 static void take_change(sim_meter *meter, const sim_player *player, const ghost_event *event)
@@ -112,8 +154,7 @@ static void take_change(sim_meter *meter, const sim_player *player, const ghost_
     else
         meter->figures->drops[event->reason]++;
     if (other && grow(meter, &own->changes, &own->change_capacity, own->change_count, sizeof(change)))
-        own->changes[own->change_count++] =
-            (change){event->frame, other->index, event->kind == GHOST_EVENT_RESPAWN};
+        insert_change(own, (change){event->frame, other->index, event->kind == GHOST_EVENT_RESPAWN});
 }
 
 static void take_event(void *context, const sim_player *player, const ghost_event *event)
@@ -146,11 +187,6 @@ sim_meter *sim_meter_create(sim_game *game, sim_figures *figures)
     return meter;
 }
 
-static uint64_t measured_from_us(const sim_plan *plan)
-{
-    return (uint64_t)((1 - plan->measured) * (double)sim_plan_nominal_us(plan));
-}
-
 /* Whether the cells up to two away lie wholly in the world: a peer's traffic also depends on its members'
  * members, and on those who have just left its neighbourhood. In a world too small for that, all count. */
 static bool is_away_from_edges(const sim_player *player)
@@ -177,6 +213,18 @@ static uint32_t frames_apart(const sim_game *game)
     return highest ? highest - lowest : 0;
 }
 
+static void sample_frames(sim_meter *meter, const sim_player *player, track *own)
+{
+    const sim_plan *plan = meter->game->plan;
+    bool plays =
+        player->peer && !player->leaving && (!plan->frames || ghost_frame(player->peer) <= plan->frames);
+    if (plays && own->sampled_frames && sim_game_now(meter->game) > measured_from_us(plan)) {
+        meter->figures->playing_samples++;
+        meter->figures->sampled_frames += own->frames - own->sampled_frames;
+    }
+    own->sampled_frames = own->frames;
+}
+
 void sim_meter_sample(sim_meter *meter)
 {
     const sim_game *game = meter->game;
@@ -198,6 +246,7 @@ void sim_meter_sample(sim_meter *meter)
             figures->sampled_members += ghost_i3p_members(sim_player_network(player), members);
         }
         own->sampled_bytes = bytes;
+        sample_frames(meter, player, own);
     }
 }
 
@@ -250,12 +299,7 @@ static const ghost_point *position_at(const track *own, uint32_t frame)
 
 static bool are_close(const sim_meter *meter, const ghost_point *a, const ghost_point *b)
 {
-    if (!a || !b)
-        return false;
-    int64_t reach = 2 * (int64_t)meter->game->plan->game.radius;
-    int64_t x = (int64_t)a->x - b->x;
-    int64_t y = (int64_t)a->y - b->y;
-    return x * x + y * y <= reach * reach;
+    return a && b && sim_are_close(meter->game->plan, *a, *b);
 }
 
 /* `active` is a square table: whether the row's player has the column's active in this frame. */

@@ -18,6 +18,7 @@ const char *const sim_cheat_names[] = {"never",    "look-ahead", "change-reveal"
                                        "teleport", "race",       "withhold",      NULL};
 const char *const sim_mode_names[] = {"i3p", "ghost", "fixed", "plain-as", NULL};
 const char *const sim_trust_names[] = {"open", "keyed", "signed", NULL};
+const char *const sim_preset_names[] = {"none", "lan", "internet", NULL};
 
 static bool read_time(sim_line *line, uint32_t min, uint32_t max, uint32_t *value)
 {
@@ -38,7 +39,8 @@ static bool read_count(sim_line *line, uint32_t min, uint32_t max, uint32_t *val
 
 static bool is_time(const wire_game_field *field)
 {
-    static const char *const endings[] = {"deadline", "timeout", "period", "stall", "stale", "lead"};
+    static const char *const endings[] = {"deadline", "timeout", "period", "stall",
+                                          "stale",    "lead",    "after",  "threshold"};
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
         if (strstr(field->name, endings[i]))
             return true;
@@ -59,10 +61,16 @@ static bool read_game_field(sim_line *line, sim_plan *plan)
     if (field->offset == offsetof(ghost_game, mode)) {
         read = sim_read_choice(line, sim_mode_names, &index);
         value = (uint32_t)index;
+    } else if (field->offset == offsetof(ghost_game, range) && sim_accept(line, "everywhere")) {
+        read = true;
+        value = GHOST_EVERYWHERE;
+    } else if (field->offset == offsetof(ghost_game, rejoin_after) && sim_accept(line, "never")) {
+        read = true;
     } else {
         read = (is_time(field) ? read_time : read_count)(line, field->min, field->max, &value);
     }
     ghost_wire_game_set(&plan->game, field, value);
+    plan->given_fields |= 1U << (field - ghost_wire_game_fields);
     plan->has_boot_radius |= field->offset == offsetof(ghost_game, boot_radius);
     return read;
 }
@@ -85,6 +93,31 @@ static bool read_game(sim_line *line, void *target)
     if (plan->game.boot_radius < plan->game.radius)
         return sim_line_fail(line, "boot_radius must be at least the radius");
     return world_fits(line, plan);
+}
+
+static void set_preset(sim_plan *plan, ghost_preset preset)
+{
+    ghost_game before = plan->game;
+    ghost_game_set_preset(&plan->game, preset);
+    for (size_t i = 0; i < WIRE_GAME_FIELDS; i++) {
+        const wire_game_field *field = &ghost_wire_game_fields[i];
+        if (plan->given_fields >> i & 1)
+            ghost_wire_game_set(&plan->game, field, ghost_wire_game_get(&before, field));
+    }
+}
+
+static bool read_preset(sim_line *line, void *target)
+{
+    int index = 0;
+    bool read = sim_read_choice(line, sim_preset_names, &index);
+    set_preset(target, (ghost_preset)index);
+    return read;
+}
+
+static bool read_move(sim_line *line, void *target)
+{
+    return read_count(line, sizeof(uint32_t), GHOST_MAX_MOVE_DATA, &((sim_plan *)target)->move_size) &&
+           sim_expect(line, "bytes");
 }
 
 static bool read_trust(sim_line *line, void *target)
@@ -150,8 +183,12 @@ static bool read_switch(sim_line *line, bool *value)
 static bool read_setting(sim_line *line, sim_host_plan *host)
 {
     static const char *const policies[] = {"scored", "naive", NULL};
-    if (sim_accept(line, "threshold"))
+    if (sim_accept(line, "threshold")) {
+        host->ghost.keep_threshold = true;
         return read_time(line, 1, WIRE_MAX_DELAY, &host->ghost.threshold);
+    }
+    if (sim_accept(line, "reveal_wait"))
+        return read_time(line, 1, WIRE_MAX_REVEAL_WAIT, &host->ghost.reveal_wait);
     if (sim_accept(line, "max_wait"))
         return read_time(line, 1, WIRE_MAX_DELAY, &host->ghost.max_wait);
     if (sim_accept(line, "window"))
@@ -162,7 +199,8 @@ static bool read_setting(sim_line *line, sim_host_plan *host)
     if (sim_accept(line, "urgent_repeats"))
         return read_switch(line, &host->urgent_repeats);
     if (!sim_accept(line, "policy"))
-        return sim_line_expected(line, "threshold, max_wait, window, policy, relaying or urgent_repeats");
+        return sim_line_expected(
+            line, "threshold, max_wait, reveal_wait, window, policy, relaying or urgent_repeats");
     int policy = 0;
     bool read = sim_read_choice(line, policies, &policy);
     host->policy = (ghost_policy)policy;
@@ -235,6 +273,8 @@ static bool read_action(sim_line *line, void *target)
 
 static const sim_directive game_directives[] = {
     {"game", "game FIELD VALUE...", 0, read_game},
+    {"preset", "preset lan|internet", SIM_ONCE, read_preset},
+    {"move", "move N bytes", SIM_ONCE, read_move},
     {"trust", "trust open|keyed|signed", SIM_ONCE, read_trust},
     {"world", "world RADII", SIM_ONCE, read_world},
     {"speed", "speed N%", SIM_ONCE, read_speed},
@@ -260,7 +300,8 @@ static const sim_directive game_directives[] = {
 /* Reads `text`, or with none loads `source`. */
 static bool read_plan(sim_plan *plan, const char *source, const char *text, error_line *error)
 {
-    *plan = (sim_plan){.world = DEFAULT_WORLD, .speed = 1, .seeds = 1, .measured = 1};
+    *plan = (sim_plan){
+        .world = DEFAULT_WORLD, .speed = 1, .seeds = 1, .measured = 1, .move_size = sizeof(uint32_t)};
     ghost_game_init(&plan->game);
     const sim_extension extensions[] = {
         {game_directives, plan}, {sim_broadcast_directives, &plan->chat}, {0}};
@@ -297,10 +338,22 @@ bool sim_is_random(const char *source)
 
 bool sim_plan_load(sim_plan *plan, const char *source, uint64_t seed, error_line *error)
 {
-    if (!sim_is_random(source))
-        return read_plan(plan, source, NULL, error);
+    return sim_plan_load_preset(plan, source, seed, GHOST_PRESET_NONE, error);
+}
+
+bool sim_plan_load_preset(sim_plan *plan, const char *source, uint64_t seed, ghost_preset preset,
+                          error_line *error)
+{
+    if (!sim_is_random(source)) {
+        bool read = read_plan(plan, source, NULL, error);
+        if (read && preset)
+            set_preset(plan, preset);
+        return read;
+    }
     char text[SIM_RANDOM_TEXT_SIZE];
     sim_random_scenario(seed, strcmp(source, SIM_RANDOM_CHEAT) == 0, text);
+    if (preset)
+        sim_random_pipeline(seed, preset, text);
     return read_plan(plan, source, text, error);
 }
 

@@ -48,8 +48,8 @@ static void intercept(void *context, ghost_time now, const ghost_event *event, u
     const sim_game *game = player->game;
     wire_ghost_message message;
     bool readable = event->kind == GHOST_EVENT_MESSAGE && channel == WIRE_CHANNEL_GHOST &&
-                    ghost_wire_read_ghost_message((wire_bytes){event->data, event->data_size}, event->peer,
-                                                  &message) == WIRE_OK;
+                    ghost_wire_read_game_message((wire_bytes){event->data, event->data_size}, event->peer,
+                                                 game->pipelined, &message) == WIRE_OK;
     for (size_t i = 0; i < game->observer_count; i++)
         if (game->observers[i].delivered)
             game->observers[i].delivered(game->observers[i].context, player, event,

@@ -56,8 +56,9 @@ static void take_datagram(void *context, const sim_datagram *sent, uint64_t now_
         wire_ghost_message message;
         if (signal->type == WIRE_MESSAGE && carrier->origin == player->id &&
             carrier->channel == WIRE_CHANNEL_GHOST &&
-            ghost_wire_read_ghost_message(carrier->payload, player->id, &message) == WIRE_OK) {
-            sim_watch_issue(watch, player, &message);
+            ghost_wire_read_game_message(carrier->payload, player->id, watch->game->pipelined, &message) ==
+                WIRE_OK) {
+            sim_watch_issue(watch, player, carrier->number, &message);
             check_published(watch, player, &message);
         }
     }
@@ -71,8 +72,13 @@ static void take_message(sim_watch *watch, const sim_player *player, const sim_p
     pair->clock = message->frame;
     if (message->play)
         pair->commitment_frame = message->play == WIRE_COMMIT ? message->frame : 0;
-    if (message->play && message->play != WIRE_COMMIT)
-        pair->move_frame = message->frame;
+    if (sim_watch_move_frame(pair, message))
+        pair->move_frame = sim_watch_move_frame(pair, message);
+    for (size_t i = 0; pair->first_play && i < message->reveal_count; i++)
+        pair->pending -= pair->pending && message->reveals[i].frame >= pair->first_play;
+    pair->pending += message->play == WIRE_COMMIT;
+    if (message->play && !pair->first_play)
+        pair->first_play = message->frame;
     pair->booted = message->booted;
     pair->aggrieved_by = message->aggrieved;
     const wire_grounds *drop = ghost_wire_grounds_for(message, player->id);
@@ -98,7 +104,8 @@ static void take_delivery(void *context, const sim_player *player, const ghost_e
         event->kind == GHOST_EVENT_REMOVED) {
         /* With the chain of moves broken, a ban would be easiest to earn unfairly. */
         watch->verdict->tested[SIM_NO_FALSE_BAN]++;
-        pair->clock = pair->commitment_frame = pair->move_frame = 0;
+        pair->clock = pair->commitment_frame = pair->move_frame = pair->first_play = 0;
+        pair->pending = 0;
         pair->aggrieved &= event->kind == GHOST_EVENT_GAP;
         watch_pair(watch, origin, player)->untold_frame = 0;
     }
@@ -142,8 +149,10 @@ static void take_event(void *context, const sim_player *player, const ghost_even
         return;
     if (event->kind == GHOST_EVENT_STARTED)
         watch_pair(watch, player, other)->last_shared = 0;
-    if (event->kind == GHOST_EVENT_RESPAWN)
+    if (event->kind == GHOST_EVENT_RESPAWN) {
         ghost_wire_set_add(&own->active, other->id);
+        watch_pair(watch, player, other)->respawned_at = event->frame;
+    }
     if (event->kind == GHOST_EVENT_DROP)
         take_drop(watch, player, other, event);
     if (event->kind == GHOST_EVENT_DROPPED_BY)
@@ -154,6 +163,7 @@ static void take_event(void *context, const sim_player *player, const ghost_even
         watch_pair(watch, player, other)->teammate = event->kind == GHOST_EVENT_BOND;
         own->teammates = event->kind == GHOST_EVENT_BOND ? own->teammates + 1 : own->teammates - 1;
         own->was_bound = true;
+        own->bound_until = ghost_frame(player->peer);
     }
 }
 
@@ -197,8 +207,9 @@ void sim_watch_sample(sim_watch *watch)
     for (size_t i = 0; i < watch->game->player_count; i++) {
         const sim_player *player = &watch->game->players[i];
         uint64_t limit_us = sim_watch_wait_limit(watch, player);
-        uint64_t wait_us = sim_game_now(watch->game) - player->submitted_us;
-        if (is_playing(player) && player->move_pending && limit_us != SIM_NEVER)
+        const sim_move *oldest = sim_player_oldest_move(player);
+        uint64_t wait_us = oldest ? sim_game_now(watch->game) - oldest->submitted_us : 0;
+        if (is_playing(player) && oldest && limit_us != SIM_NEVER)
             sim_watch_expect(
                 watch, SIM_BOUNDED_WAIT, wait_us <= limit_us + watch->game->plan->game.frame_period,
                 "peer %u is stuck after frame %" PRIu32, player->id, watch->players[i].advanced_frame);

@@ -5,9 +5,11 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     STREAM = 0x72616e64,
+    PIPELINE_STREAM,
     FAULTS_END_MS = 4000,
     TAIL_MS = 500,
     LONG_PARTITION_MS = 2600 /* past the shortest member_timeout */
@@ -194,4 +196,21 @@ void sim_random_scenario(uint64_t seed, bool with_cheat, char text[SIM_RANDOM_TE
         say(&a, "at %dms ", draw(&a, 500, FAULTS_END_MS));
         say(&a, "cheat 1 %s\n", sim_cheat_names[draw(&a, SIM_LOOK_AHEAD, SIM_WITHHOLD)]);
     }
+}
+
+void sim_random_pipeline(uint64_t seed, ghost_preset preset, char text[SIM_RANDOM_TEXT_SIZE])
+{
+    author a = {.random = prng_stream(seed, PIPELINE_STREAM), .size = strlen(text)};
+    a.text = text;
+    say(&a, "preset %s\n", sim_preset_names[preset]);
+    if (chance(&a, 40))
+        say(&a, "game depth %d\n", chance(&a, 50) ? draw(&a, 1, 4) : draw(&a, 5, GHOST_MAX_DEPTH));
+    if (chance(&a, 40))
+        say(&a, "game range everywhere\n");
+    else if (chance(&a, 50))
+        say(&a, "game range %d\n", draw(&a, 1, 6000));
+    if (chance(&a, 50))
+        say(&a, "game rejoin_after %dms\n", draw(&a, 50, 400));
+    if (chance(&a, 40))
+        say(&a, "move %d bytes\n", draw(&a, 4, GHOST_MAX_MOVE_DATA));
 }

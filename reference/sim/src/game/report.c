@@ -18,6 +18,11 @@ static double bytes_per_peer_s(const sim_figures *figures)
     return ratio(figures->sampled_bytes, figures->samples) * 1e6 / SIM_SAMPLE_US;
 }
 
+static double wait_ms(const sim_figures *figures, double share)
+{
+    return (double)sim_wait_quantile_us(figures, share) / 1e3;
+}
+
 static json_t *count(uint64_t value)
 {
     return json_integer((json_int_t)value);
@@ -63,6 +68,9 @@ json_t *sim_report_json(const sim_batch *batch)
         {"proximity_share", share(f->proximity_us, f->play_us)},
         {"team_share", share(f->team_us, f->play_us)},
         {"max_wait_ms", json_real((double)f->max_wait_us / 1e3)},
+        {"frames_per_s", f->playing_samples ? json_real(sim_frames_per_s(f)) : json_null()},
+        {"wait_p50_ms", f->playing_samples ? json_real(wait_ms(f, 0.5)) : json_null()},
+        {"wait_p99_ms", f->playing_samples ? json_real(wait_ms(f, 0.99)) : json_null()},
         {"boots", boots_json(f)},
         {"respawns", count(f->respawns)},
         {"bans", count(f->bans)},
@@ -100,6 +108,9 @@ static void print_play(FILE *out, const sim_figures *f)
 {
     fprintf(out, "%-16s%" PRIu64 " played, %" PRIu64 " skipped, %" PRIu64 " with a commitment\n", "frames",
             f->frames_played, f->frames_skipped, f->commitments);
+    if (f->playing_samples)
+        fprintf(out, "%-16s%.1f frames a second; median wait %.1f ms, 99th percentile %.1f ms\n", "pace",
+                sim_frames_per_s(f), wait_ms(f, 0.5), wait_ms(f, 0.99));
     fprintf(out, "%-16shold %.3f%%, proximity %.3f%%, team %.3f%% of the time; longest %.1f ms\n", "waiting",
             100 * ratio(f->hold_us, f->play_us), 100 * ratio(f->proximity_us, f->play_us),
             100 * ratio(f->team_us, f->play_us), (double)f->max_wait_us / 1e3);
@@ -163,6 +174,8 @@ static void print_event(void *context, const sim_player *player, const ghost_eve
             joins ? "host" : "peer", joins ? player->node : player->id, verbs[event->kind], event->peer);
     if (event->frame)
         fprintf(out, " at frame %" PRIu32, event->frame);
+    if (event->in_range)
+        fputs(", in range", out);
     if (event->reason)
         fprintf(out, ": %s", ghost_reason_name(event->reason));
     if (event->kind == GHOST_EVENT_BAN)

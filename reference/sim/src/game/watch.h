@@ -15,12 +15,14 @@ typedef struct {
     bool issued, advanced;
     ghost_point position;
     uint32_t data;
+    wire_set kept;                               /* who has been active in every message since its opening */
     wire_set issued_with, advanced_with, played; /* its active sets, and whose moves it was given */
 } watched_frame;
 
 typedef struct {
     uint32_t wire_clock, advanced_frame;
-    ghost_point position; /* after its last advance */
+    uint32_t wire_number; /* of its newest message on the wire */
+    uint32_t bound_until; /* the last frame that was open while it had a teammate */
     wire_set active;
     size_t teammates;
     bool was_bound, must_advance; /* since its last advance */
@@ -30,14 +32,15 @@ typedef struct {
 /* One player's dealings with another. */
 typedef struct {
     bool teammate, banned;
-    uint32_t last_shared;
+    uint32_t last_shared, respawned_at;
     uint32_t untold_frame, untold_last_shared; /* its timeout of the other, until the other is told */
     uint32_t overdue_frame;
     bool aggrieved;
     uint32_t aggrieved_at;
     bool refusal_stands;
     /* From the other's messages since the last start or gap. */
-    uint32_t clock, commitment_frame, move_frame;
+    uint32_t clock, commitment_frame, move_frame, first_play;
+    size_t pending; /* commitments, in a pipelined game */
     wire_set booted, aggrieved_by;
     ghost_ban_cause ban_due;
 } watched_pair;
@@ -61,7 +64,10 @@ void sim_watch_expect(sim_watch *watch, sim_promise promise, bool kept, const ch
     PRINTF_LIKE(4, 5);
 
 /* watch_frames.c */
-void sim_watch_issue(sim_watch *watch, const sim_player *player, const wire_ghost_message *message);
+/* The frame of the newest move that a witness with this evidence takes from the message, or 0. */
+uint32_t sim_watch_move_frame(const watched_pair *seen, const wire_ghost_message *message);
+void sim_watch_issue(sim_watch *watch, const sim_player *player, uint32_t number,
+                     const wire_ghost_message *message);
 void sim_watch_advance(sim_watch *watch, const sim_player *player, const ghost_event *event);
 /* The longest that this player may wait now, or SIM_NEVER. */
 uint64_t sim_watch_wait_limit(const sim_watch *watch, const sim_player *player);

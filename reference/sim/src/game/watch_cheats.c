@@ -21,11 +21,21 @@ bool sim_watch_is_forger(const sim_player *player)
 /* Whether this message completes the proof, with what the witness has had since its last start or gap. */
 static bool proves(const watched_pair *seen, const sim_cheating *cheat, const wire_ghost_message *message)
 {
-    bool has_move = message->play == WIRE_MOVE || message->play == WIRE_REVEAL;
+    uint32_t move_frame = sim_watch_move_frame(seen, message);
     if (cheat->kind == SIM_TELEPORT)
-        return has_move && seen->move_frame && seen->move_frame < cheat->frame &&
-               message->frame >= cheat->frame;
+        return seen->move_frame && seen->move_frame < cheat->frame && move_frame >= cheat->frame;
+    if (message->pipelined)
+        return seen->first_play && seen->first_play <= cheat->frame && seen->clock >= cheat->frame &&
+               (move_frame >= cheat->frame || message->advanced >= cheat->frame);
     return seen->commitment_frame == cheat->frame && message->play;
+}
+
+/* Whether the copied REVEAL comes when the copied commitment is the oldest that is pending. */
+static bool copies_in_turn(const watched_pair *seen, const sim_cheating *cheat,
+                           const wire_ghost_message *message)
+{
+    return message->reveal_count && message->reveals[message->reveal_count - 1].frame == cheat->frame &&
+           seen->pending == 1;
 }
 
 void sim_watch_cheat_message(sim_watch *watch, const sim_player *player, const sim_player *cheat,
@@ -36,6 +46,8 @@ void sim_watch_cheat_message(sim_watch *watch, const sim_player *player, const s
         return;
     /* A copier whose victim never reveals has nothing to show, and walks away. */
     bool walks_away = cheat->cheat.kind != SIM_TELEPORT && message->frame != cheat->cheat.frame;
+    if (message->pipelined)
+        walks_away = cheat->cheat.kind == SIM_COPY && !copies_in_turn(seen, &cheat->cheat, message);
     seen->ban_due = walks_away ? GHOST_BAN_ABANDONED : cause_for(cheat->cheat.kind);
 }
 

@@ -16,23 +16,47 @@ enum {
     WIRE_TEAM = 0x09,
     WIRE_BOOTED = 0x0a,
     WIRE_AGGRIEVED = 0x0b,
-    WIRE_BANNED = 0x0c
+    WIRE_BANNED = 0x0c,
+    WIRE_ADVANCED = 0x87, /* these two only in a pipelined message */
+    WIRE_DIGEST = 0x0d
 };
 
 enum {
     WIRE_SALT_SIZE = 16,
     WIRE_COMMITMENT_SIZE = 32,
+    WIRE_PIPELINED_SALT_SIZE = 12,
+    WIRE_PIPELINED_COMMITMENT_SIZE = 20,
+    WIRE_MAX_REVEALS = 24, /* no more fit in a message */
     WIRE_MAX_COORDINATE = 1 << 29
 };
 
-/* NULL for a type that this version does not define. */
+static inline size_t wire_salt_size(bool pipelined)
+{
+    return pipelined ? WIRE_PIPELINED_SALT_SIZE : WIRE_SALT_SIZE;
+}
+
+static inline size_t wire_commitment_size(bool pipelined)
+{
+    return pipelined ? WIRE_PIPELINED_COMMITMENT_SIZE : WIRE_COMMITMENT_SIZE;
+}
+
+/* NULL for a type that a message of a plain game does not define. */
 const char *ghost_wire_field_name(uint8_t type);
+/* The same for a pipelined message. */
+const char *ghost_wire_pipelined_field_name(uint8_t type);
 
 typedef struct wire_move {
     uint32_t counter, wait;
     ghost_point position;
     wire_bytes data;
 } wire_move;
+
+/* A REVEAL of a pipelined message. */
+typedef struct wire_reveal {
+    uint32_t frame;
+    const uint8_t *salt;
+    wire_move move;
+} wire_reveal;
 
 /* A DROP, RESPAWN or VIEW. */
 typedef struct wire_grounds {
@@ -75,9 +99,24 @@ typedef struct wire_ghost_message {
     wire_grounds grounds[GHOST_MAX_MEMBERS]; /* in the order of the wire */
     wire_bytes fields;                       /* all of them, for wire_next_item; set by reading */
     wire_fault fault;
+
+    /* A pipelined message has the rest too. Its `play` is never WIRE_REVEAL, and its salts and commitment
+     * are the short ones. */
+    bool pipelined;
+    uint8_t reveal_count;
+    uint32_t advanced;
+    uint32_t digest_frame; /* 0 for no DIGEST */
+    const uint8_t *digest;
+    wire_reveal reveals[WIRE_MAX_REVEALS]; /* in the order of the wire */
 } wire_ghost_message;
 
-/* Anything but WIRE_OK makes the message unreadable. What it gives points into `payload`. */
+/* Whether its first field is ADVANCED, for a tool that does not know the game. */
+bool ghost_wire_message_is_pipelined(wire_bytes payload);
+/* Reads a message of a game that is pipelined or plain. Anything but WIRE_OK makes it unreadable. What it
+ * gives points into `payload`. */
+wire_status ghost_wire_read_game_message(wire_bytes payload, ghost_peer_id origin, bool pipelined,
+                                         wire_ghost_message *message);
+/* The same for a plain game. */
 wire_status ghost_wire_read_ghost_message(wire_bytes payload, ghost_peer_id origin,
                                           wire_ghost_message *message);
 /* False, with nothing written, if it does not fit. Checks no range. */
@@ -85,6 +124,7 @@ bool ghost_wire_write_ghost_message(wire_writer *writer, const wire_ghost_messag
 /* One whole field each, or nothing if that does not fit. */
 bool ghost_wire_write_grounds(wire_writer *writer, const wire_grounds *grounds);
 bool ghost_wire_write_echoes(wire_writer *writer, const wire_echo *echoes, size_t count);
+bool ghost_wire_write_digest(wire_writer *writer, uint32_t frame, const uint8_t digest[GHOST_DIGEST_SIZE]);
 
 /* NULL if the message has none for that peer. */
 const wire_grounds *ghost_wire_grounds_for(const wire_ghost_message *message, ghost_peer_id peer);
@@ -93,5 +133,7 @@ const wire_echo *ghost_wire_echo_for(const wire_ghost_message *message, ghost_pe
 void ghost_wire_commitment(uint32_t game, ghost_peer_id origin, uint32_t frame,
                            const uint8_t salt[WIRE_SALT_SIZE], const wire_move *move,
                            uint8_t commitment[WIRE_COMMITMENT_SIZE]);
+void ghost_wire_pipelined_commitment(uint32_t game, ghost_peer_id origin, const wire_reveal *reveal,
+                                     uint8_t commitment[WIRE_PIPELINED_COMMITMENT_SIZE]);
 
 #endif

@@ -17,6 +17,8 @@ enum {
     WIRE_SUPPLY = 0x06,
     WIRE_LINKS = 0x07,
     WIRE_RELAY = 0x08,
+    WIRE_PIPELINE =
+        0x09, /* has no body and can break no rule, so the codec lists it like an unknown signal */
     WIRE_JOIN = 0x90,
     WIRE_CHALLENGE = 0x91,
     WIRE_WELCOME = 0x92,
@@ -33,12 +35,15 @@ enum {
     WIRE_MAX_SERIAL = (1 << 28) - 1,
     WIRE_MAX_MARKS = 32,
     WIRE_MAX_DELAY = 4000000,
+    WIRE_MAX_REVEAL_WAIT = 2 * WIRE_MAX_DELAY,
+    WIRE_DEFAULT_THRESHOLD = 25000,
     WIRE_CHANNEL_APPLICATION = 0,
     WIRE_CHANNEL_GHOST = 1,
     WIRE_CAN_TEAMS = 0x01,
     WIRE_CAN_CELLS = 0x02,
     WIRE_DENY_FULL = 1,
-    WIRE_DENY_APPLICATION = 2
+    WIRE_DENY_APPLICATION = 2,
+    WIRE_DENY_PIPELINED = 3
 };
 
 #define WIRE_MAX_GAME_TIME ((INT64_C(1) << 53) - 1)
@@ -61,6 +66,7 @@ bool ghost_wire_write_message(wire_writer *writer, const wire_message *message);
 typedef struct wire_ghost_parameters {
     uint32_t threshold, max_wait;
     uint8_t window, metric;
+    uint32_t reveal_wait; /* 0 if the STATUS has no pipeline extension */
 } wire_ghost_parameters;
 
 typedef struct wire_mark {
@@ -80,7 +86,7 @@ typedef struct wire_status_record {
     wire_row row;
     uint8_t mark_count;
     wire_mark marks[WIRE_MAX_MARKS];
-    wire_bytes extension;
+    wire_bytes extension; /* less the fields of a pipeline extension */
     const uint8_t *signature;
 } wire_status_record;
 
@@ -91,8 +97,12 @@ bool ghost_wire_write_status(wire_writer *writer, const wire_status_record *stat
 typedef struct wire_game {
     ghost_game parameters; /* with I3P alone, Ghost's are read as their defaults */
     const uint8_t *server_key;
-    wire_bytes extension;
+    wire_bytes extension; /* less the fields of a pipeline extension */
 } wire_game;
+
+/* Skips the label of a pipeline extension, if the extension that is being read has one. */
+bool ghost_wire_read_pipeline_label(wire_reader *extension);
+void ghost_wire_write_pipeline_label(wire_writer *writer);
 
 bool ghost_wire_read_game(wire_reader *body, ghost_trust trust, wire_game *game);
 bool ghost_wire_write_game(wire_writer *writer, const wire_game *game);
@@ -106,7 +116,8 @@ typedef struct wire_game_field {
 } wire_game_field;
 
 enum {
-    WIRE_GAME_FIELDS = 17
+    WIRE_PLAIN_GAME_FIELDS = 17, /* the rest are those of the pipeline extension */
+    WIRE_GAME_FIELDS = 21
 };
 
 extern const wire_game_field ghost_wire_game_fields[WIRE_GAME_FIELDS];

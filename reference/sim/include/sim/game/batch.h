@@ -13,6 +13,7 @@ enum {
 typedef struct {
     const char *source;   /* a random scenario is drawn afresh for each seed */
     const sim_plan *plan; /* any other */
+    ghost_preset preset;  /* for a random one */
     uint64_t first_seed, games;
     uint64_t duration_us; /* in place of the scenario's, or 0 */
     unsigned jobs;        /* 0: one for each processor */

@@ -23,7 +23,7 @@ typedef struct {
     uint64_t until_us; /* it sits still until then */
     bool has_reveal;   /* the victim's, below, has yet to be copied */
     wire_move move;
-    uint8_t data[sizeof(uint32_t)], salt[WIRE_SALT_SIZE];
+    uint8_t data[GHOST_MAX_MOVE_DATA], salt[WIRE_SALT_SIZE];
 } sim_cheating;
 
 /* A datagram in the socket of a frozen peer. */
@@ -32,6 +32,14 @@ typedef struct {
     size_t size;
     uint8_t data[GHOST_MAX_DATAGRAM];
 } sim_unread;
+
+/* A move that a bot has submitted. */
+typedef struct {
+    uint32_t frame; /* once it is told */
+    uint32_t counter;
+    ghost_point before, position;
+    uint64_t submitted_us;
+} sim_move;
 
 /* One run of a peer's process. A restart makes a new player on the same node. */
 typedef struct {
@@ -47,7 +55,10 @@ typedef struct {
     prng motion, secrets;
     ghost_point position, velocity; /* of its newest move */
     uint32_t moves, chats;
-    uint64_t submitted_us, move_at_us, chat_at_us;
+    uint64_t move_at_us, chat_at_us;
+    sim_move submitted;                  /* the newest */
+    sim_move in_flight[GHOST_MAX_DEPTH]; /* in a pipelined game, oldest first */
+    size_t flight_count;
     uint64_t roster; /* the game's, when it last made its offers */
     sim_cheating cheat;
     uint64_t frozen_until_us;
@@ -94,7 +105,7 @@ struct sim_game {
     uint64_t roster; /* rises when a player or team changes */
     sim_observer observers[SIM_MAX_OBSERVERS];
     size_t observer_count;
-    bool started, out_of_memory;
+    bool pipelined, started, out_of_memory;
 };
 
 /* The plan must outlive the game. `options` may be NULL. NULL if memory ran out. */
@@ -127,6 +138,13 @@ static inline const ghost_i3p *sim_player_network(const sim_player *player)
 {
     return player->peer ? ghost_network(player->peer) : player->i3p;
 }
+
+/* Its move for a frame that is being opened, is in flight or is advancing. */
+const sim_move *sim_player_move(const sim_player *player, uint32_t frame);
+/* Its oldest move whose frame has yet to advance, or NULL. */
+const sim_move *sim_player_oldest_move(const sim_player *player);
+/* Whether two players are near enough for their moves to interact. */
+bool sim_are_close(const sim_plan *plan, ghost_point a, ghost_point b);
 
 /* For the game's own files. */
 ghost_random sim_random_from(prng *generator);

@@ -9,10 +9,13 @@ enum {
     SIM_REASONS = GHOST_REASON_UNREADABLE + 1,
     SIM_HOLD_BIN_US = 500,
     SIM_HOLD_BINS = 512, /* the first for no hold delay, and the last for all that are longer */
+    SIM_WAIT_BIN_US = 500,
+    SIM_WAIT_BINS = 2048, /* likewise */
     SIM_PLOTTED_PEERS = 64
 };
 
-/* Of the frames in which two peers are within two radii, those in which each is active for the other. */
+/* Of the frames in which two peers are within two radii and the range, those in which each is active for the
+ * other. */
 typedef struct {
     uint64_t close, together;
 } sim_closeness;
@@ -31,12 +34,20 @@ typedef struct {
     uint64_t encounters, missed_encounters;
     /* Sums over the samples, which are of peers away from the edges if the game has cells. */
     uint64_t samples, sampled_bytes, sampled_memory, sampled_members;
+    /* Of the measured part of the game: samples of a peer that has begun to play, and its frames in them. */
+    uint64_t playing_samples, sampled_frames;
+    uint64_t waits[SIM_WAIT_BINS]; /* from submitting a move until its frame advances */
     /* By node, less one. */
     uint64_t holds[SIM_PLOTTED_PEERS][SIM_HOLD_BINS];
     sim_closeness pairs[SIM_PLOTTED_PEERS][SIM_PLOTTED_PEERS];
 } sim_figures;
 
 void sim_figures_add(sim_figures *total, const sim_figures *more);
+
+/* For each peer. */
+double sim_frames_per_s(const sim_figures *figures);
+/* The wait that this share of the frames is within, rounded up to a bin's end. */
+uint64_t sim_wait_quantile_us(const sim_figures *figures, double share);
 
 typedef struct sim_meter sim_meter;
 

@@ -19,7 +19,8 @@ typedef enum {
 } sim_cheat;
 
 /* Indexed by their enums, and ended by NULL. */
-extern const char *const sim_cheat_names[], *const sim_mode_names[], *const sim_trust_names[];
+extern const char *const sim_cheat_names[], *const sim_mode_names[], *const sim_trust_names[],
+                                                                         *const sim_preset_names[];
 
 typedef enum {
     SIM_JOIN,
@@ -65,6 +66,8 @@ typedef struct {
     sim_action *actions;  /* by time, then in the file's order */
     size_t action_count;
     bool has_boot_radius;
+    uint32_t given_fields; /* a bit for each of the game's that the scenario sets, and so no preset does */
+    uint32_t move_size;    /* of a bot's data */
 } sim_plan;
 
 #define SIM_RANDOM "random"
@@ -74,6 +77,9 @@ bool sim_is_random(const char *source);
 /* `source` is as for sim_scenario_load, or names a random scenario: the one that `seed` draws. After a
  * failure the plan needs no freeing. */
 bool sim_plan_load(sim_plan *plan, const char *source, uint64_t seed, error_line *error);
+/* The same with a preset, which unless it is none takes the place of the scenario's. */
+bool sim_plan_load_preset(sim_plan *plan, const char *source, uint64_t seed, ghost_preset preset,
+                          error_line *error);
 bool sim_plan_parse(sim_plan *plan, const char *name, const char *text, error_line *error);
 void sim_plan_free(sim_plan *plan);
 /* How long the game takes if nobody waits. */
@@ -85,5 +91,7 @@ enum {
 
 /* The text of a short random scenario, in which every fault ends before the game does. */
 void sim_random_scenario(uint64_t seed, bool with_cheat, char text[SIM_RANDOM_TEXT_SIZE]);
+/* Adds the preset to that text, and draws a depth and a range. */
+void sim_random_pipeline(uint64_t seed, ghost_preset preset, char text[SIM_RANDOM_TEXT_SIZE]);
 
 #endif

@@ -23,12 +23,13 @@ void ghost_hook_raise_frame_limit(ghost_peer *peer, uint32_t frames);
 bool ghost_hook_will_wait(const ghost_peer *peer);
 /* Such a peer that plays with this one and has committed for that frame, and its commitment; or 0. */
 ghost_peer_id ghost_hook_find_committed(const ghost_peer *peer, const uint8_t **commitment);
-/* Broadcasts the frame and the play of `theirs` in a message of this peer's. */
+/* Broadcasts the frame, the play and the first REVEAL of `theirs` in a message of this peer's. */
 void ghost_hook_send_as_own(ghost_peer *peer, const wire_ghost_message *theirs);
 
-/* Between a commitment and its reveal, which ghost_hook_has_committed tells. */
+/* Between a commitment and its reveal. */
 
-bool ghost_hook_has_committed(ghost_peer *peer);
+/* The frame of the oldest commitment that is not yet revealed, or 0. */
+uint32_t ghost_hook_committed_frame(const ghost_peer *peer);
 void ghost_hook_change_move(ghost_peer *peer);
 void ghost_hook_abandon_frame(ghost_peer *peer);
 /* Keeps the rules from running at `now`, and pings so as not to look dead. If I3P cannot take the ping, the
