@@ -37,14 +37,15 @@ static json_t *list_ids(const requirement_set *set, const requirement_set *other
     return ids;
 }
 
-bool inform_of_assessment(const assessment *found, information *lines, json_t *extra)
+bool inform_of_assessment(const assessment *found, const char *when, information *lines, json_t *extra)
 {
     const requirement_set *tested = &found->tested;
     const requirement_set *wanted = &found->of_incident;
     json_t *incident_json = json_null();
     bool is_tested = true;
     if (*found->text) {
-        inform(lines, "Incident, near packet %" PRIu64 ": the recorded peer %s.", found->packet, found->text);
+        inform(lines, "Incident, near packet %" PRIu64 ", at %s: the recorded peer %s.", found->packet, when,
+               found->text);
         json_t *met = list_ids(wanted, tested, true, "Put to the test, of the incident:", lines);
         json_decref(list_ids(wanted, tested, false, "Not put to the test, of the incident:", lines));
         is_tested = json_array_size(met) > 0;

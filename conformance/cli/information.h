@@ -17,7 +17,7 @@ typedef struct information {
 /* Adds one line. */
 void inform(information *lines, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Also adds `tested` and `incident` to `extra`. False if there is an incident, and none of it was tested. */
-bool inform_of_assessment(const assessment *found, information *lines, json_t *extra);
+bool inform_of_assessment(const assessment *found, const char *when, information *lines, json_t *extra);
 /* Also adds the path to `extra`. */
 void inform_of_saved_case(const trial *kept, const char *stem, information *lines, json_t *extra);
 

@@ -20,6 +20,7 @@ typedef struct replay_run {
 
     char stem[PATH_MAX];
     recorder gathered;
+    int64_t first_ns; /* of the capture */
     /* The recorded peer's first in each game, or its nearest to the chosen packet. */
     size_t violation_count;
     judge_violation violations[RECORDING_MAX_GAMES];
@@ -99,8 +100,14 @@ static int read_capture(replay_run *run)
         status = error_report(program, &error);
     else if (!run->gathered.game_count)
         status = report_absence(run, reading_name(&input));
+    run->first_ns = input.first_ns;
     reading_close(&input);
     return status;
+}
+
+static moment_text time_text(const replay_run *run, const replayer *replay, ghost_time time)
+{
+    return format_moment(recording_moment_at(replay->game, time, run->first_ns));
 }
 
 static void describe_comparison(replay_run *run, const replayer *replay, const trial *whole, json_t *extra)
@@ -122,8 +129,9 @@ static void describe_comparison(replay_run *run, const replayer *replay, const t
     inform(&run->lines, "It made %zu of the recorded peer's %zu drops, respawns and bans.", compared.repeated,
            compared.recorded);
     inform(&run->lines,
-           "First difference, which is no violation by itself, near packet %" PRIu64 " of the capture: %s.",
-           packet, compared.text);
+           "First difference, which is no violation by itself, near packet %" PRIu64
+           " of the capture, at %s: %s.",
+           packet, time_text(run, replay, compared.time).text, compared.text);
     json_object_set_new(extra, "difference",
                         json_pack("{sIsIss}", "packet", (json_int_t)packet, "game_time",
                                   (json_int_t)compared.time, "message", compared.text));
@@ -133,8 +141,9 @@ static void describe(replay_run *run, const replayer *replay, const trial *whole
 {
     recording_outline outline = recording_get_outline(replay->game);
     const test_case *test = &whole->test;
-    inform(&run->lines, "Played %zu datagrams and %zu commands, from game time %.3f s to %.3f s.",
-           test->packets.count, test->commands.count, (double)whole->begin / 1e6, (double)outline.end / 1e6);
+    inform(&run->lines, "Played %zu datagrams and %zu commands, from %s to %s.", test->packets.count,
+           test->commands.count, time_text(run, replay, whole->begin).text,
+           time_text(run, replay, outline.end).text);
     json_t *assumed = json_array();
     for (size_t i = 0; i < test->notes.count; i++) {
         inform(&run->lines, "Assumed: %s", test->notes.items[i]);
@@ -153,8 +162,9 @@ static void describe(replay_run *run, const replayer *replay, const trial *whole
     else if (whole->result.failures.count)
         inform(&run->lines,
                "The first violation is near packet %" PRIu64
-               " of the capture. The packet numbers below are the replay's.",
-               recording_packet_at(replay->game, test->elapsed + failure->time));
+               " of the capture, at %s. The packet numbers below are the replay's.",
+               recording_packet_at(replay->game, test->elapsed + failure->time),
+               time_text(run, replay, test->elapsed + failure->time).text);
 }
 
 /* A replay that put none of its incident's requirements to the test is no pass. */
@@ -166,7 +176,9 @@ static void assess(replay_run *run, const replayer *replay, trial *whole, json_t
     if (result->verdict == PLAY_UNSUPPORTED)
         return;
     bool is_assessed = trial_assess(replay, whole, &wanted, &found);
-    if ((is_assessed && inform_of_assessment(&found, &run->lines, extra)) || result->verdict != PLAY_PASS)
+    if ((is_assessed &&
+         inform_of_assessment(&found, time_text(run, replay, found.time).text, &run->lines, extra)) ||
+        result->verdict != PLAY_PASS)
         return;
     result->verdict = PLAY_ERROR;
     result->situation_missed = is_assessed;

@@ -4,6 +4,7 @@
 #define REPLAY_RECORDING_H
 
 #include "runner/case.h"
+#include "support/moment.h"
 #include "trace/trace.h"
 
 enum {
@@ -48,6 +49,8 @@ recording_outline recording_get_outline(const recording *game);
 /* By the peer's own datagram that is nearest in the capture, or in time. */
 ghost_time recording_time_of_packet(const recording *game, uint64_t packet);
 uint64_t recording_packet_at(const recording *game, ghost_time time);
+/* `first_ns` is the time of the capture's first packet. */
+moment recording_moment_at(const recording *game, ghost_time time, int64_t first_ns);
 
 /* All zeros is the whole recording, as it is. */
 typedef struct excerpt {

@@ -141,3 +141,13 @@ uint64_t recording_packet_at(const recording *game, ghost_time time)
     size_t rank = list_rank(&game->sent, sent, time - 1);
     return game->sent.count ? (uint64_t)game->sent.items[rank - (rank == game->sent.count)].packet : 0;
 }
+
+moment recording_moment_at(const recording *game, ghost_time time, int64_t first_ns)
+{
+    if (!game->sent.count)
+        return (moment){.game_us = time};
+    size_t rank = list_rank(&game->sent, sent, time - 1);
+    const recorded_datagram *near = &game->sent.items[rank - (rank == game->sent.count)];
+    return (moment){(uint64_t)near->packet, max_of(near->seen - first_ns / 1000 + time - near->sent, 0),
+                    time};
+}
