@@ -209,6 +209,11 @@ class Why(unittest.TestCase):
                                 "at 3s cheat 2 look-ahead")
         self.assertEqual((found["cause"], found["culprit"]), ("look-ahead", 2))
 
+    def test_boots_by_a_banned_peer_belong_to_its_ban(self):
+        self.capture = SOURCE / "pcaps/samples/cheat.pcapng"
+        found, = self.incidents(None)
+        self.assertEqual((found["kind"], found["cause"], found["culprit"]), ("ban", "cheat", 1))
+
     def test_two_causes_are_ranked_and_can_be_picked_by_time(self):
         """The freeze is long forgotten by the end of the capture."""
         self.capture = self.folder / "it's a game.pcapng"

@@ -46,7 +46,8 @@ typedef struct diagnosis {
     /* The peer at fault, or whose connection is; 0 if unknown. With `other`, the fault lies between the two,
      * and if it has one direction, that is from `culprit`. */
     ghost_peer_id culprit, other;
-    double loss; /* for CAUSE_LOSSY_LINK, the share in the worse direction */
+    bool is_widespread; /* the other links of both fared the same */
+    double loss;        /* for CAUSE_LOSSY_LINK, the share in the worse direction */
     char text[2 * JUDGE_MESSAGE_SIZE];
 } diagnosis;
 

@@ -109,12 +109,24 @@ static ghost_time oldest_sample_time(const inquiry *ask, size_t samples)
     return max_of(min_of(start, ask->from) - ask->limit, ask->to - LOOK_BACK);
 }
 
+/* BAN-4: a banned peer is not echoed. */
+static bool peer_had_banned_waiter(inquiry *ask, const capture_survey *survey)
+{
+    list_each(const symptom, ban, &survey->symptoms)
+        if (ban->kind == SYMPTOM_BAN && ban->game == ask->game->id && ban->peer == ask->peer &&
+            ban->subject == ask->waiter && ban->at.game_us <= ask->to + ask->game->epoch)
+            return conclude(ask, CAUSE_NO_ECHOES, ask->waiter,
+                            "Peer %u had banned peer %u in packet %llu, and so echoed it no more.", ask->peer,
+                            ask->waiter, (unsigned long long)ban->at.packet);
+    return false;
+}
+
 /* A profile remembers: what made it fail may be over by the time of the drop. */
-static bool explain_profile(inquiry *ask, const wire_grounds *grounds)
+static bool explain_profile(inquiry *ask, const capture_survey *survey, const wire_grounds *grounds)
 {
     if (grounds->age > ask->game->parameters.stale_limit) {
         ask->from = ask->to - grounds->age;
-        return explain_lack(ask) ||
+        return peer_had_banned_waiter(ask, survey) || explain_lack(ask) ||
                conclude(
                    ask, CAUSE_NO_ECHOES, ask->peer,
                    "Peer %u was running and was heard, but had echoed no new message of peer %u for %.0f ms.",
@@ -254,7 +266,7 @@ static bool explain_drop(inquiry *ask, const capture_survey *survey, const sympt
     switch (drop->reason) {
     case GHOST_REASON_PROFILE:
         ask->limit = dropper && dropper->parameters.threshold ? dropper->parameters.threshold : ask->limit;
-        return explain_profile(ask, &drop->grounds);
+        return explain_profile(ask, survey, &drop->grounds);
     case GHOST_REASON_STALL:
     case GHOST_REASON_WAIT:
         ask->limit = drop->reason == GHOST_REASON_STALL ? ask->game->parameters.stall_limit : ask->limit;
@@ -314,8 +326,11 @@ void cause_diagnose(const capture_survey *survey, const recent_game *game, const
         if (ask.since + game->epoch < effect->start.game_us)
             effect->start = recent_moment(game, ask.since);
     } else if (effect->subject) {
-        conclude(&ask, CAUSE_UNKNOWN, 0, "The capture shows no fault of peers %u and %u around that time.",
-                 effect->subject, effect->peer);
+        conclude(&ask, CAUSE_UNKNOWN, 0,
+                 "The capture shows no clear fault of peers %u and %u around that time.", effect->subject,
+                 effect->peer);
+        if (effect->kind == SYMPTOM_DROP && wire_reason_is_boot(effect->reason))
+            describe_path(&ask);
     } else {
         conclude(&ask, CAUSE_UNKNOWN, 0, "The capture does not show whom peer %u waited for.", effect->peer);
     }

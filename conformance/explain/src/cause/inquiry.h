@@ -81,6 +81,8 @@ ghost_time max_wait_of(const recent_game *game, ghost_peer_id id);
 bool path_was_bad(inquiry *ask);
 /* Slow or lossy enough to matter, where nothing else did. */
 bool path_was_poor(inquiry *ask);
+/* Adds what was measured to a finding that names no cause. */
+void describe_path(inquiry *ask);
 /* Narrows the span to the slowest message that either of the two echoed in it. */
 void focus_on_slowest_echo(inquiry *ask);
 

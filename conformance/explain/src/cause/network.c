@@ -217,6 +217,7 @@ static bool path_was(inquiry *ask, path_state at_least)
     } else if (ask->found->cause == CAUSE_UNKNOWN) {
         return at_least == PATH_POOR;
     } else if (mostly_faulty(&of_peer) && mostly_faulty(&of_waiter)) {
+        ask->found->is_widespread = true;
         conclude_also(ask, "The other links of both fared the same.");
     } else if (mostly_faulty(&of_peer) || mostly_faulty(&of_waiter)) {
         lay_on_connection(ask, mostly_faulty(&of_peer) ? ask->peer : ask->waiter);
@@ -235,6 +236,20 @@ bool path_was_bad(inquiry *ask)
 bool path_was_poor(inquiry *ask)
 {
     return path_was(ask, PATH_POOR);
+}
+
+void describe_path(inquiry *ask)
+{
+    direction in = measure(ask, ask->peer, ask->waiter);
+    direction out = measure(ask, ask->waiter, ask->peer);
+    if (in.delay.is_known && out.delay.is_known)
+        conclude_also(ask, "Their round trip was %.1f ms, against a limit of %.0f ms.",
+                      in_ms(in.delay.middle + out.delay.middle), in_ms(ask->limit));
+    if (in.loss.is_known && out.loss.is_known && in.loss.lost + out.loss.lost)
+        conclude_also(ask,
+                      "About %.0f%% of the datagrams from peer %u were lost, and %.0f%% of those to it; one "
+                      "unlucky loss can be enough.",
+                      100 * loss_share(&in.loss), ask->peer, 100 * loss_share(&out.loss));
 }
 
 void focus_on_slowest_echo(inquiry *ask)

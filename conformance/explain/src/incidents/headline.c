@@ -36,6 +36,8 @@ static words network_cause(const diagnosis *found)
                                           (unsigned)min_of(found->culprit, found->other),
                                           (unsigned)max_of(found->culprit, found->other))
                                : words_of("The connection of peer %u", found->culprit);
+    if (found->is_widespread)
+        where = words_of("The whole network");
     static const char *const faults[] = {[CAUSE_SLOW_LINK] = "was slow",
                                          [CAUSE_JITTER] = "had heavy jitter",
                                          [CAUSE_NARROW_LINK] = "was too narrow",
