@@ -4,7 +4,7 @@ set(levels WIRE i3p LINK i3p MATRIX i3p DELIVER i3p FORWARD i3p MEMBER i3p BOOTS
   SIGNED signed STATE ghost PROFILE ghost LOCKSTEP ghost BOOT ghost RESPAWN ghost CATCHUP ghost BAN ghost
   TEAM teams CELL cells PIPELINE pipeline)
 
-foreach(page wire i3p membership trust ghost teams cells)
+foreach(page wire i3p membership trust ghost teams cells pipeline)
   file(READ ${SPEC}/${page}.md text)
   # CMake's lists give these three characters a meaning, so they travel as C escapes.
   string(REPLACE "\\" "\\134" text "${text}")

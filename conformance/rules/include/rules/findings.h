@@ -33,7 +33,8 @@ typedef enum judge_event_kind {
     JUDGE_BOND,
     JUDGE_UNBOND,
     JUDGE_REFUSE,
-    JUDGE_UNREFUSE
+    JUDGE_UNREFUSE,
+    JUDGE_DIVERGED /* the digests of `peer` and `subject` differ, first for `frame` */
 } judge_event_kind;
 
 /* A decision that `peer` made about `subject`. Each is reported once, however many copies show it. */

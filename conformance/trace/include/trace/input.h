@@ -6,7 +6,7 @@
 #include "trace/memory.h"
 #include "wire/datagram.h"
 
-#include <ghost/i3p.h>
+#include <ghost/ghost.h>
 
 enum {
     TRACE_MAX_GAMES = 1024,
@@ -53,7 +53,7 @@ typedef struct trace_subject {
     uint8_t server_key[GHOST_KEY_SIZE];
     uint32_t application;
     bool plays_ghost, supports_teams;
-    wire_ghost_parameters ghost;
+    wire_ghost_parameters ghost; /* a threshold, max_wait or reveal_wait of 0 was left out */
     bool has_cell;
     ghost_point cell;
     uint32_t game_id; /* for a server, as is `game` */
@@ -65,7 +65,9 @@ typedef enum trace_command_kind {
     TRACE_DO_MOVE,
     TRACE_DO_TEAM,
     TRACE_DO_CELL,
-    TRACE_DO_LEAVE
+    TRACE_DO_LEAVE,
+    TRACE_DO_DIGEST,  /* frame, data */
+    TRACE_DO_TOGETHER /* peers, frame */
 } trace_command_kind;
 
 typedef struct trace_command {
@@ -73,7 +75,12 @@ typedef struct trace_command {
     wire_bytes data;
     ghost_point point; /* the position, or the cell */
     wire_set peers;
-    bool rejected; /* by the implementation, in its reply */
+    uint32_t frame;
+
+    /* From the implementation's reply. */
+    bool rejected;
+    bool answered; /* it has this command's `together` event */
+    ghost_together answer;
 } trace_command;
 
 #endif
