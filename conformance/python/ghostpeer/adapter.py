@@ -19,7 +19,7 @@ from .trust import Trust
 from .wire import Packet
 
 PROTOCOL = 1
-FEATURES = ["i3p", "bootstrap", "keyed", "ghost", "teams", "cells", "udp"]
+FEATURES = ["i3p", "bootstrap", "keyed", "ghost", "teams", "cells", "pipeline", "udp"]
 _KEY_SIZE = 32
 
 Node = Union[Peer, Server]
@@ -39,14 +39,17 @@ def _trust(request: Fields) -> Trust:
 def _command(fields: Fields) -> Command:
     """Reads a command now and runs it later, so that a bad request has no effect."""
     name = fields.text("do")
-    data = fields.hex("data") if name in ("broadcast", "move") else b""
-    peers = frozenset(fields.integers("peers") if name == "team" else ())
+    data = fields.hex("data") if name in ("broadcast", "move", "digest") else b""
+    peers = fields.integers("peers") if name in ("team", "together") else []
+    frame = fields.integer("frame", low=-MAX_TIME) if name in ("digest", "together") else 0
     position = fields.point("position", MAX_TIME) if name == "move" else (0, 0, 0)
     cell = fields.point("cell") if name == "cell" else (0, 0, 0)
     actions: Dict[str, Command] = {
         "broadcast": lambda peer: peer.broadcast(data),
         "move": lambda peer: peer.move(position, data),
-        "team": lambda peer: peer.offer_team(peers),
+        "team": lambda peer: peer.offer_team(frozenset(peers)),
+        "digest": lambda peer: peer.publish_digest(frame, data),
+        "together": lambda peer: peer.ask_together(peers, frame),
         "cell": lambda peer: peer.enter_cell(cell),
         "leave": Peer.leave,
     }
@@ -107,7 +110,7 @@ class Adapter:
         node: Node
         if role == "peer":
             settings = Settings(request.address("bootstrap"), request.integer("application", high=MAX_VAR),
-                                request.tolerance("ghost") if "ghost" in request else None,
+                                request.choices("ghost") if "ghost" in request else None,
                                 request.point("cell") if "cell" in request else None)
             node = Peer(settings, randomness, trust, clock, pace)
         elif role == "bootstrap":

@@ -9,8 +9,8 @@ from .clock import Clock, timestamp
 from .encoding import MAX_ID, MAX_MEMBERS, Cell, Dropped, require, u16
 from .links import Link
 from .pace import Pace
-from .signals import (COOKIE_SIZE, GAME_FULL, OTHER_APPLICATION, Address, Challenge, Deny, Game, Introduction,
-                      Join, Refresh, Welcome)
+from .signals import (COOKIE_SIZE, GAME_FULL, GAME_PIPELINED, OTHER_APPLICATION, Address, Challenge, Deny,
+                      Game, Introduction, Join, Pipelined, Refresh, Welcome)
 from .trust import Trust
 
 
@@ -49,7 +49,7 @@ class Server:
             require(header.recipient == wire.SERVER, "another recipient")
             require(header.game in (0, self._game_id), "another game")
             assert isinstance(request, (Join, Refresh))
-            self._serve(source, header, request)
+            self._serve(source, header, request, datagram.pipelined)
         except Dropped as cause:
             self.drops[str(cause)] += 1
 
@@ -57,28 +57,32 @@ class Server:
         packets, self._packets = self._packets, []
         return packets
 
-    def _serve(self, source: Address, header: wire.Header, request: Union[Join, Refresh]) -> None:
+    def _serve(self, source: Address, header: wire.Header, request: Union[Join, Refresh],
+               meets_pipeline: bool) -> None:
         bearer = request.nonce + u16(source.port) + source.host
         cookie = hmac.digest(self._secret, bearer, "sha256")[:COOKIE_SIZE]
         if not hmac.compare_digest(cookie, request.cookie):  # BOOTSTRAP-1
-            self._send_unnumbered(source, header.sender, Challenge(request.nonce, cookie).encode())
+            notice = Pipelined().encode() if self._game.pipeline() and isinstance(request, Join) else b""
+            self._send_unnumbered(source, header.sender, Challenge(request.nonce, cookie).encode() + notice)
             return
         oldest = self.clock.now - self._game.member_timeout
         self._listed = {peer: other for peer, other in self._listed.items() if other.requested_at >= oldest}
         record = self._by_nonce.get(request.nonce)
         if isinstance(request, Join):
             require(not (record and record.link.highest), "late JOIN")
-            self._join(source, request, record)
+            self._join(source, request, record, meets_pipeline)
         elif record and record.id == header.sender:
             self._refresh(source, header, request, record)
         else:
             raise Dropped("another peer's nonce")  # BOOTSTRAP-3
 
-    def _join(self, source: Address, request: Join, record: Optional[_Record]) -> None:
-        """BOOTSTRAP-3 and BOOTSTRAP-5."""
+    def _join(self, source: Address, request: Join, record: Optional[_Record], meets_pipeline: bool) -> None:
+        """BOOTSTRAP-3, BOOTSTRAP-5 and PIPELINE-1."""
         full = len(self._by_nonce) == MAX_ID or (not self._game.cell_size and len(self._listed) > MAX_MEMBERS)
         if request.application != self._game.application:
             self._send_unnumbered(source, wire.NO_ID, Deny(request.nonce, OTHER_APPLICATION).encode())
+        elif self._game.pipeline() and not meets_pipeline:
+            self._send_unnumbered(source, wire.NO_ID, Deny(request.nonce, GAME_PIPELINED).encode())
         elif record is None and full:
             self._send_unnumbered(source, wire.NO_ID, Deny(request.nonce, GAME_FULL).encode())
         else:

@@ -5,8 +5,9 @@ was asked to relay them. When a member's entry then stands still, all that it la
 as far as the rate limit allows. A bystander waits longer than the origin, so it seldom has to step in.
 """
 
+from collections import deque
 from functools import partial
-from typing import Callable, Dict, List, Tuple
+from typing import Callable, Deque, Dict, List, Tuple
 
 from .clock import MILLISECOND, SECOND
 from .delivery import Queue
@@ -53,6 +54,7 @@ class Forwarder:
         self._spans = spans
         self._pushed: Dict[int, int] = {roster.id: 0}
         self._bulk: List[Tuple[int, Queue, int]] = []
+        self._last_pushes: Deque[int] = deque(maxlen=2)  # The first number in each push of own messages.
 
     def review_gap(self) -> bool:
         """Gives the member a gap mark if it is due one (FORWARD-1, FORWARD-8), and tells whether it is."""
@@ -90,7 +92,16 @@ class Forwarder:
             if self._pushes(origin):
                 mark = self._status.marks.get(member.id) if own else None
                 first = max(has, self._pushed.get(origin, 0), mark.number if mark else 0) + 1
+                if own and roster.pipeline and first <= queue.entry:
+                    first = max(has + 1, self._with_repeats(first))
                 self._bulk.append((origin, queue, first))
+
+    def _with_repeats(self, first: int) -> int:
+        """FORWARD-7 in a pipelined game: on a lossy link, a message goes in the next two pushes too."""
+        lossy = self._member.misses_datagrams or self._member.link.loss()
+        earliest = min(self._last_pushes, default=first) if lossy else first
+        self._last_pushes.append(first)
+        return min(earliest, first)
 
     def send_unsent(self, outbox: Outbox) -> None:
         """FORWARD-9, for a pace that does not push its messages at once."""

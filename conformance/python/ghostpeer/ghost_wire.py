@@ -7,12 +7,14 @@ from . import encoding
 from .encoding import CRITICAL, MAX_HELD, MAX_MEMBERS, Point, Reader, framed, require, u16, u32, var
 from .signals import MAX_DELAY
 
-ACTIVE, MOVE, COMMIT, REVEAL, DROP, RESPAWN = range(0x81, 0x87)
-ECHO, VIEW, TEAM, BOOTED, AGGRIEVED, BANNED = range(0x07, 0x0D)
+ACTIVE, MOVE, COMMIT, REVEAL, DROP, RESPAWN, ADVANCED = range(0x81, 0x88)
+ECHO, VIEW, TEAM, BOOTED, AGGRIEVED, BANNED, DIGEST = range(0x07, 0x0E)
 
 MAX_COORDINATE = 2**29
 MAX_MOVE_DATA = 128
-SALT_SIZE = 16
+SALT_SIZE, PIPELINED_SALT_SIZE = 16, 12
+DIGEST_SIZE = 8
+_COMMITMENT_SIZES = {SALT_SIZE: 32, PIPELINED_SALT_SIZE: 20}
 REASONS = ("unknown", "profile", "wait", "ban", "refusal", "leave", "timeout", "cell", "stall", "clock",
            "gap", "unreadable")
 BAN_CAUSES = ("", "mismatch", "abandoned", "order", "counter", "speed")
@@ -33,10 +35,30 @@ class Move(NamedTuple):
     def encode(self) -> bytes:
         return var(self.counter) + var(self.wait) + encoding.point(self.position) + self.data
 
-    def commitment(self, game: int, origin: int, frame: int, salt: bytes) -> bytes:
-        context = b"ghost commit v1" + u32(game) + u16(origin) + u32(frame) + salt
-        move = u32(self.counter) + encoding.point(self.position) + self.data
-        return hashlib.sha256(context + move).digest()
+
+class Reveal(NamedTuple):
+    """The size of the salt shows whether it belongs to a pipelined message."""
+
+    frame: int
+    salt: bytes
+    move: Move
+
+    def commitment(self, game: int, origin: int) -> bytes:
+        context = b"ghost commit v1" + u32(game) + u16(origin) + u32(self.frame) + self.salt
+        move = u32(self.move.counter) + encoding.point(self.move.position) + self.move.data
+        return hashlib.sha256(context + move).digest()[:_COMMITMENT_SIZES[len(self.salt)]]
+
+    def encode(self, message_frame: int) -> bytes:
+        back = var(message_frame - self.frame) if len(self.salt) == PIPELINED_SALT_SIZE else b""
+        return framed(REVEAL, back + self.salt + self.move.encode())
+
+
+class Digest(NamedTuple):
+    frame: int
+    data: bytes
+
+    def encode(self) -> bytes:
+        return framed(DIGEST, var(self.frame) + self.data)
 
 
 class Grounds(NamedTuple):
@@ -94,11 +116,19 @@ class GhostMessage:
         self.sets: Dict[int, FrozenSet[int]] = {}
         self.move: Optional[Move] = None
         self.commitment: Optional[bytes] = None
-        self.salt: Optional[bytes] = None
+        self.reveals: List[Reveal] = []
+        self.digest: Optional[Digest] = None
+        self.advanced = 0
         self.drops: Dict[int, Drop] = {}
         self.echoes: Dict[int, Echo] = {}
         self._subjects: List[int] = []
-        for kind, body in reader.framed():
+        fields = reader.framed()
+        self.pipelined = bool(fields) and fields[0][0] == ADVANCED
+        if self.pipelined:
+            field = Reader(fields.pop(0)[1])
+            self.advanced = self.frame - field.var(0, self.frame)
+            field.end()
+        for kind, body in fields:
             field = Reader(body)
             self._read_field(kind, field)
             field.end()
@@ -107,15 +137,27 @@ class GhostMessage:
         require(not any(origin in peers for peers in (self._subjects, self.echoes, *self.sets.values())),
                 "names its origin")
 
+    @property
+    def plays(self) -> bool:
+        """Whether it has a COMMIT or a MOVE."""
+        return bool(self.commitment or self.move)
+
     def _read_field(self, kind: int, field: Reader) -> None:
+        salt_size = PIPELINED_SALT_SIZE if self.pipelined else SALT_SIZE
         if kind in (ACTIVE, TEAM, BOOTED, AGGRIEVED, BANNED):
             require(kind not in self.sets, "repeated field")
             self.sets[kind] = frozenset(field.steps(may_be_empty=kind == ACTIVE))
-        elif kind in (MOVE, COMMIT, REVEAL):
-            require(self.frame and not self.move and not self.commitment, "misplaced move")
-            self.commitment = field.take(32) if kind == COMMIT else None
-            self.salt = field.take(SALT_SIZE) if kind == REVEAL else None
-            self.move = None if kind == COMMIT else Move.read(field)
+        elif kind in (MOVE, COMMIT):
+            require(self.frame and not self.plays and (self.pipelined or not self.reveals), "misplaced move")
+            self.commitment = field.take(_COMMITMENT_SIZES[salt_size]) if kind == COMMIT else None
+            self.move = Move.read(field) if kind == MOVE else None
+        elif kind == REVEAL:
+            require(self.frame and (self.pipelined or not (self.plays or self.reveals)), "misplaced move")
+            back = field.var(0, self.frame - 1) if self.pipelined else 0
+            self.reveals.append(Reveal(self.frame - back, field.take(salt_size), Move.read(field)))
+        elif kind in (ADVANCED, DIGEST) and self.pipelined:
+            require(kind == DIGEST and not self.digest, "repeated field")
+            self.digest = Digest(field.var(1), field.take(DIGEST_SIZE))
         elif kind in (DROP, RESPAWN, VIEW):
             peer = Grounds.read(field).peer
             self._subjects.append(peer)

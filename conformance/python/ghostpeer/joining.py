@@ -8,7 +8,7 @@ from .encoding import Cell
 from .links import Link
 from .membership import Roster
 from .pace import Pace
-from .signals import COOKIE_SIZE, Address, Join, Refresh
+from .signals import COOKIE_SIZE, Address, Join, Pipelined, Refresh
 from .trust import Trust
 
 _GIVE_UP_AFTER = 5 * SECOND
@@ -34,14 +34,16 @@ class Client:
         self._pace = pace
         self._cookie = bytes(COOKIE_SIZE)
         self._challenged = False
+        self._says_pipeline = pace.eager
         self._sent_at = LONG_AGO
         self._told_cell: Optional[Cell] = None
         self._told_leaving = False
         self._first_with_any_cell: Optional[int] = None
         self._first_with_cell: Optional[int] = None  # The first REFRESH with the cell, until it is answered.
 
-    def challenged(self, cookie: bytes) -> None:
+    def challenged(self, cookie: bytes, pipelined: bool) -> None:
         self._cookie = cookie
+        self._says_pipeline |= pipelined
         self._challenged = True
 
     def welcomed(self, header: wire.Header, first: bool) -> None:
@@ -53,14 +55,15 @@ class Client:
             self._first_with_cell = None
 
     def join(self) -> List[wire.Packet]:
-        """MEMBER-1."""
+        """MEMBER-1 and PIPELINE-2."""
         period = SECOND // self._pace.status
         if not self._challenged:
             gave_up = not self._pace.obliging and self._clock.now > _GIVE_UP_AFTER
             if gave_up or not self._clock.reached(self._sent_at + period):
                 return []
         header = wire.Header(0, wire.NO_ID, wire.SERVER, 0, 0)
-        return self._send(header, Join(self.nonce, self._cookie, self._application).encode(), period)
+        request = Join(self.nonce, self._cookie, self._application).encode()
+        return self._send(header, request + (Pipelined().encode() if self._says_pipeline else b""), period)
 
     def refresh(self, roster: Roster, leaving: bool) -> List[wire.Packet]:
         """MEMBER-2, MEMBER-12, MEMBER-16, CELL-1 and CELL-6."""

@@ -53,6 +53,7 @@ class Contact:
         # What its datagrams have asked of this peer.
         self.ack_owed_since: Optional[int] = None
         self.urgent = False
+        self.misses_datagrams = False
         self.relay_until: Dict[int, int] = {}
         self.relays_for: Set[int] = set()
 
@@ -68,6 +69,7 @@ class Roster:
         self.id = own_id
         self.game_id = game_id
         self.game = game
+        self.pipeline = game.pipeline()
         self.clock = clock
         self.pace = pace
         self.report = report

@@ -1,11 +1,11 @@
 """ghost.md, "Messages" and "Profiles": what goes into each Ghost message, and when a ping is due."""
 
-from typing import Dict, FrozenSet, List, NamedTuple, Optional, Sequence, Set, Tuple
+from typing import Dict, FrozenSet, List, NamedTuple, Optional, Sequence, Set, Tuple, Union
 
 from .clock import SECOND, timestamp
 from .encoding import MAX_HELD, Point, framed, stepped, u32, var
-from .ghost_wire import (ACTIVE, AGGRIEVED, BANNED, BOOTED, DROP, ECHO, RESPAWN, TEAM, VIEW, Drop, Echo,
-                         Grounds, set_field)
+from .ghost_wire import (ACTIVE, ADVANCED, AGGRIEVED, BANNED, BOOTED, DROP, ECHO, RESPAWN, TEAM, VIEW, Drop,
+                         Echo, Grounds, Reveal, set_field)
 from .membership import GHOST_CHANNEL
 from .players import Player, Table
 from .signals import MAX_PAYLOAD
@@ -18,11 +18,24 @@ class Change(NamedTuple):
     grounds: Grounds
     frame: int
     drop: Optional[Drop] = None
+    in_range: bool = False
 
     def encode(self) -> bytes:
         if self.drop:
             return framed(DROP, self.grounds.encode() + self.drop.encode())
         return framed(RESPAWN, self.grounds.encode() + var(self.frame))
+
+
+Part = Union[Change, Reveal]
+
+
+def _rank(part: Part) -> int:
+    """Drops go first, since a reveal may be ready only through one."""
+    return 1 if isinstance(part, Reveal) else 0 if part.drop else 2
+
+
+def _changes(parts: Sequence[Part]) -> List[Change]:
+    return [part for part in parts if isinstance(part, Change)]
 
 
 class _Extra(NamedTuple):
@@ -44,13 +57,13 @@ class Issuer:
         self._before: Optional[Point] = None  # The position before the frame of the message (PROFILE-2).
         self._published_aggrieved: FrozenSet[int] = frozenset()
 
-    def issue(self, changes: Sequence[Change] = (), play: bytes = b"", fit: Sequence[int] = ()) -> int:
-        """Issues the changes and then `play`, in as few messages as hold them, and returns the last number.
+    def issue(self, parts: Sequence[Part] = (), play: bytes = b"", fit: Sequence[int] = ()) -> int:
+        """Issues the parts and then `play`, in as few messages as hold them, and returns the last number.
 
         It is an opening if the table's frame has risen; `fit` are those found fit at it (BOOT-8).
         """
         table = self._table
-        waiting = sorted(changes, key=lambda change: change.drop is None)
+        waiting = sorted(parts, key=_rank)
         while waiting and len(self._core(waiting, play, table.frame, fit)) > MAX_PAYLOAD:
             count = len(waiting)
             while len(self._core(waiting[:count], b"", self._issued_frame, ())) > MAX_PAYLOAD:
@@ -60,7 +73,7 @@ class Issuer:
         return self._send(waiting, play, table.frame, fit)
 
     def ping_if_due(self, idle: bool) -> None:
-        """STATE-5, PROFILE-3, TEAM-3 and TEAM-7."""
+        """STATE-5, PROFILE-3, TEAM-3, TEAM-7 and PIPELINE-16."""
         table = self._table
         quiet = idle and self._issued_at < self._clock.now
         prompted = table.teammate_opened and quiet and self._pace.obliging
@@ -73,7 +86,9 @@ class Issuer:
     def _next_due(self) -> int:
         game = self._table.game
         owed = [p.echo_owed_since for p in self._table.players.values() if p.echo_owed_since is not None]
-        ping = self._issued_at + game.ping_deadline // self._pace.ping
+        unissued = self._table.unissued
+        since = min(self._issued_at, unissued[0].given_at) if unissued else self._issued_at
+        ping = since + game.ping_deadline // self._pace.ping
         return min(ping, min(owed) + game.echo_deadline // self._pace.echo) if owed else ping
 
     def _sets_after(self, changes: Sequence[Change], fit: Sequence[int]) -> Tuple[Set[int], Set[int]]:
@@ -86,20 +101,28 @@ class Issuer:
                 booted.add(change.player.id)
         return active, booted
 
-    def _core(self, changes: Sequence[Change], play: bytes, frame: int, fit: Sequence[int]) -> bytes:
+    def _advanced(self, frame: int) -> int:
+        """PIPELINE-6."""
+        flights = self._table.flights
+        return min(flights[0].frame - 1, frame) if flights else frame
+
+    def _core(self, parts: Sequence[Part], play: bytes, frame: int, fit: Sequence[int]) -> bytes:
         table = self._table
-        active, booted = self._sets_after(changes, fit)
+        active, booted = self._sets_after(_changes(parts), fit)
         sets = {ACTIVE: active, BOOTED: booted, AGGRIEVED: table.aggrieved, TEAM: set(table.offers),
                 BANNED: table.banned.intersection(table.roster.members)}
-        fields = [set_field(kind, peers) for kind, peers in sets.items()] + [c.encode() for c in changes]
+        fields = [framed(ADVANCED, var(frame - self._advanced(frame)))] if table.pipeline else []
+        fields += [set_field(kind, peers) for kind, peers in sets.items()]
+        fields += [part.encode(frame) if isinstance(part, Reveal) else part.encode() for part in parts]
+        fields += [table.unissued[0].digest.encode()] if table.unissued else []
         return u32(timestamp(self._clock.now)) + var(frame) + b"".join(fields) + play
 
-    def _send(self, changes: Sequence[Change], play: bytes, frame: int, fit: Sequence[int]) -> int:
-        table, now = self._table, self._clock.now
+    def _send(self, parts: Sequence[Part], play: bytes, frame: int, fit: Sequence[int]) -> int:
+        table, now, changes = self._table, self._clock.now, _changes(parts)
         opening = frame > self._issued_frame
         if opening:
             self._before = table.before
-        core = self._core(changes, play, frame, fit)
+        core = self._core(parts, play, frame, fit)
         table.active, table.booted = self._sets_after(changes, fit)
         extras = self._extras(changes, frame, opening)
         tail = self._encode_extras(extras, frame)
@@ -116,8 +139,15 @@ class Issuer:
             peer = change.player.id
             if change.drop:
                 table.roster.tell("drop", peer=peer, reason=change.drop.reason, frame=change.frame)
+            elif table.pipeline:
+                table.roster.tell("respawn", peer=peer, frame=change.frame, in_range=change.in_range)
             else:
                 table.roster.tell("respawn", peer=peer, frame=change.frame)
+        if table.unissued:
+            table.unissued.popleft()
+        if table.pipeline:
+            table.scoreboard.add(table.roster.id, frame, self._advanced(frame), bool(play),
+                                 frozenset(table.active))
         self._issued_at, self._issued_frame = now, frame
         self._published_aggrieved = frozenset(table.aggrieved)
         return table.roster.broadcast(GHOST_CHANNEL, core + tail)
@@ -131,12 +161,13 @@ class Issuer:
             if peer in table.banned:
                 continue
             evidence, owed = player.evidence, player.echo_owed_since
-            near = peer in table.active and evidence.within(table.game.boot_radius, frame, self._before)
-            unexplained = now - max(player.followed_at, player.grounds_at) >= SECOND
+            near = peer in table.active and evidence.within(table.boot_radius, frame, self._before)
+            span = 4 * SECOND if table.pipeline and peer in table.active else SECOND
+            unexplained = now - max(player.followed_at, player.grounds_at) >= span
             view = opening and peer not in subjects and (unexplained or near and evidence.hold_delay(frame))
             overdue = owed is not None and now >= owed + table.game.echo_deadline // self._pace.echo
             respawned = peer in subjects and peer in table.active
-            required = view or near or respawned or peer in table.teammates
+            required = view or (near and not table.pipeline) or respawned or peer in table.teammates
             if overdue or required or self._pace.eager or (owed is not None and self._pace.obliging):
                 rank = (not overdue, not view, not required, player.grounds_at if view else owed or now, peer)
                 ranked.append((rank, _Extra(player, view or self._pace.eager and peer not in subjects)))

@@ -2,18 +2,20 @@
 
 import random
 from collections import Counter
-from typing import FrozenSet, List, NamedTuple, Optional
+from typing import FrozenSet, List, NamedTuple, Optional, Sequence
 
 from . import signals, wire
+from .choices import Choices
 from .clock import MILLISECOND, Clock
-from .encoding import MAX_NUMBER, MAX_VAR, Dropped, Point, Refused, require
+from .encoding import MAX_ID, MAX_NUMBER, MAX_VAR, Dropped, Point, Refused, require
+from .ghost_wire import Digest
 from .joining import Client
 from .lockstep import Ghost
 from .membership import Contact, Event, Roster
 from .pace import Pace
 from .players import Table
 from .sending import Sender
-from .signals import Address, Tolerance
+from .signals import Address
 from .status import OwnStatus
 from .trust import Trust
 
@@ -25,23 +27,23 @@ _COUNTER_MARGIN = 1_024
 class Settings(NamedTuple):
     server: Address
     application: int
-    tolerance: Optional[Tolerance]
+    choices: Optional[Choices]
     cell: Optional[Point]
 
 
 class _Session:
     """A peer from its first WELCOME on."""
 
-    def __init__(self, roster: Roster, client: Client, tolerance: Optional[Tolerance], trust: Trust,
+    def __init__(self, roster: Roster, client: Client, choices: Optional[Choices], trust: Trust,
                  randomness: random.Random) -> None:
         self.roster = roster
-        self.status = OwnStatus(roster, tolerance)
+        self.status = OwnStatus(roster, choices)
         self.sender = Sender(roster, self.status, trust)
         self.ghost: Optional[Ghost] = None
         self.told_to_leave_at: Optional[int] = None
         self.announced_at = 0
-        if tolerance:
-            roster.layer = table = Table(roster, tolerance)
+        if choices:
+            roster.layer = table = Table(roster, choices)
             self.ghost = Ghost(table, randomness, lambda: client.cell_answered or not roster.game.cell_size)
 
 
@@ -95,7 +97,7 @@ class Peer:
             if self._silent:
                 self.clock.sleep_for_ever()
                 return []
-        urgent = session.ghost is not None and session.ghost.playing
+        urgent = session.ghost is not None and session.ghost.waiting
         return self._client.refresh(session.roster, session.status.leaving) + session.sender.send_due(urgent)
 
     def broadcast(self, data: bytes) -> None:
@@ -106,6 +108,18 @@ class Peer:
 
     def offer_team(self, peers: FrozenSet[int]) -> None:
         self._ghost().offer(peers)
+
+    def publish_digest(self, frame: int, data: bytes) -> None:
+        self._pipelined_table().add_digest(Digest(frame, data))
+
+    def ask_together(self, peers: Sequence[int], frame: int) -> None:
+        table = self._pipelined_table()
+        if len(peers) != 2 or peers[0] == peers[1] or not all(1 <= peer <= MAX_ID for peer in peers):
+            raise Refused("the question is about two different peers")
+        if frame < 1:
+            raise Refused("frames count from 1")
+        table.roster.tell("together", peers=list(peers), frame=frame,
+                          answer=table.scoreboard.together(peers[0], peers[1], frame))
 
     def enter_cell(self, place: Point) -> None:
         session = self._in_game()
@@ -132,6 +146,12 @@ class Peer:
             raise Refused("the peer does not play Ghost")
         return ghost
 
+    def _pipelined_table(self) -> Table:
+        table = self._ghost().table
+        if not table.pipeline:
+            raise Refused("the game is not pipelined")
+        return table
+
     def _play(self, session: _Session) -> None:
         session.roster.expire()
         if session.ghost:
@@ -153,7 +173,7 @@ class Peer:
         """A leaver opens no frame, so frames need no margin. A move counter is never above its frame."""
         ghost, cell = session.ghost, session.roster.cell
         if ghost:
-            return ghost.table.frame == MAX_VAR and not ghost.playing
+            return ghost.table.frame == MAX_VAR and not ghost.table.flights
         return cell is not None and cell.frame == MAX_VAR
 
     def _begin_leaving(self, session: _Session) -> None:
@@ -182,7 +202,7 @@ class Peer:
             self._take_welcome(datagram, answer.elapsed)
             return
         if isinstance(answer, signals.Challenge):
-            self._client.challenged(answer.cookie)
+            self._client.challenged(answer.cookie, datagram.pipelined)
         elif self._session is None:
             self._silent = True
             self.events.append({"event": "denied", "reason": answer.reason})
@@ -195,8 +215,8 @@ class Peer:
             roster = Roster(header.recipient, header.game, game, self.clock, self._pace, self.events.append)
             if game.cell_size and self._settings.cell:
                 roster.enter(self._settings.cell, 0)
-            tolerance = None if game.mode == signals.I3P_ALONE else self._settings.tolerance
-            self._session = _Session(roster, self._client, tolerance, self._trust, self._random)
+            choices = None if game.mode == signals.I3P_ALONE else self._settings.choices
+            self._session = _Session(roster, self._client, choices, self._trust, self._random)
             roster.tell("joined", peer=roster.id)
         self._client.welcomed(header, first)
         for signal in datagram.signals:
@@ -234,6 +254,8 @@ class Peer:
             roster.take_status(signal, sender.id)
         elif isinstance(signal, signals.Introduction) and sender.id in roster.members:
             roster.take_introduction(signal)
+        elif isinstance(signal, signals.Links):
+            sender.misses_datagrams = any(peer == roster.id and loss for peer, loss, _ in signal.reports)
         elif isinstance(signal, signals.Relay):
             for origin in signal.origins:
                 if origin in roster.members:

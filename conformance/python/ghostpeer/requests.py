@@ -3,8 +3,9 @@
 from typing import Dict, List, Optional, Type, TypeVar
 
 from . import addresses
+from .choices import Choices
 from .encoding import MAX_TIME, Dropped, Point, Reader
-from .signals import Address, Game, Tolerance
+from .signals import I3P_ALONE, MAX_DELAY, MAX_REVEAL_WAIT, Address, Game, Pipeline
 
 T = TypeVar("T")
 _JSON_NAMES = {int: "an integer", str: "a string", list: "a list", dict: "an object"}
@@ -54,11 +55,12 @@ class Fields:
             raise ValueError(f"{key} must be three coordinates")
         return axes[0], axes[1], axes[2]
 
-    def tolerance(self, key: str) -> Tolerance:
-        fields, standard = Fields(key, self._values.get(key)), Tolerance()
-        threshold = fields.integer("threshold", standard.threshold, 1, 4_000_000)
-        return Tolerance(threshold, fields.integer("max_wait", threshold, 1, 4_000_000),
-                         fields.integer("window", standard.window, 1, 255))
+    def choices(self, key: str) -> Choices:
+        fields = Fields(key, self._values.get(key))
+        limits = {"threshold": MAX_DELAY, "max_wait": MAX_DELAY, "reveal_wait": MAX_REVEAL_WAIT,
+                  "window": 255}
+        return Choices(**{name: fields.integer(name, low=1, high=high)
+                          for name, high in limits.items() if name in fields})
 
     def game(self, key: str) -> Game:
         fields = Fields(key, self._values.get(key, {}))
@@ -66,7 +68,9 @@ class Fields:
         del defaults["extension"]
         defaults["boot_radius"] = 2 * fields.integer("radius", defaults["radius"])
         game = Game.from_numbers([fields.integer(name, default) for name, default in defaults.items()])
+        pipeline = Pipeline(*(fields.integer(*item) for item in Pipeline()._asdict().items()))
         try:
+            game = game._replace(extension=b"" if game.mode == I3P_ALONE else pipeline.encode())
             return Game.read(Reader(Reader(game.encode()).framed()[0][1]))
         except (Dropped, OverflowError, ValueError):
             raise ValueError(f"{key} has a value that is out of range") from None

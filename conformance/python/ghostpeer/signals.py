@@ -7,6 +7,7 @@ from .encoding import MAX_NUMBER, MAX_TIME, Cell, Reader, framed, require, u16, 
 
 MATRIX, MESSAGE, STATUS, GAME, MEMBER, SUPPLY, LINKS, RELAY = 0x81, 0x82, 0x83, 0x04, 0x05, 0x06, 0x07, 0x08
 JOIN, CHALLENGE, WELCOME, DENY, REFRESH = 0x90, 0x91, 0x92, 0x93, 0x94
+PIPELINE = 0x09
 
 MAX_PAYLOAD = 700
 MAX_MARKS = 32
@@ -16,7 +17,9 @@ LEAVING, HAS_CELL, PLAYS_GHOST = 0x01, 0x02, 0x04
 TEAMS_CAPABILITY, CELLS_CAPABILITY = 0x01, 0x02
 START_MARK, GAP_MARK = 0, 1
 I3P_ALONE, GHOST, FIXED_MEMBERSHIP, PLAIN_AS = range(4)
-GAME_FULL, OTHER_APPLICATION = 1, 2
+GAME_FULL, OTHER_APPLICATION, GAME_PIPELINED = 1, 2, 3
+MAX_REVEAL_WAIT = 2 * MAX_DELAY
+PIPELINE_TAG = b"pipe"
 MAPPED_PREFIX = bytes(10) + b"\xff\xff"
 
 _NONE_KNOWN, _ESCAPE = 14, 15
@@ -171,8 +174,10 @@ class Status(NamedTuple):
             require(previous < peer != owner, "misplaced mark")
             marks[peer] = Mark(reader.u8(START_MARK, GAP_MARK), reader.number())
             previous = peer
-        leaving = bool(flags & LEAVING)
-        return Status(owner, serial, time, leaving, capabilities, cell, tolerance, row, marks, reader.rest())
+        leaving, extension = bool(flags & LEAVING), reader.rest()
+        if tolerance and extension.startswith(PIPELINE_TAG):
+            Reader(extension[len(PIPELINE_TAG):]).var(tolerance.max_wait, MAX_REVEAL_WAIT)
+        return Status(owner, serial, time, leaving, capabilities, cell, tolerance, row, marks, extension)
 
     def encode(self) -> bytes:
         """No value has two encodings, so this gives a received STATUS back unchanged (MEMBER-7)."""
@@ -184,6 +189,27 @@ class Status(NamedTuple):
         for peer, mark in sorted(self.marks.items()):
             body += u16(peer) + bytes([mark.kind]) + var(mark.number)
         return framed(STATUS, body + self.extension)
+
+
+class Pipeline(NamedTuple):
+    """The pipeline extension of a GAME."""
+
+    depth: int = 1
+    range: int = 0
+    rejoin_after: int = 0
+    default_threshold: int = 25_000
+
+    @staticmethod
+    def read(reader: Reader) -> "Pipeline":
+        pipeline = Pipeline(reader.u8(1, 64), reader.var(0, 2**31), reader.var(0, 60_000_000),
+                            reader.var(1, MAX_DELAY))
+        require(pipeline != Pipeline(), "pipeline extension in a plain game")
+        return pipeline
+
+    def encode(self) -> bytes:
+        if self == Pipeline():
+            return b""
+        return PIPELINE_TAG + bytes([self.depth]) + b"".join(map(var, self[1:]))
 
 
 class Game(NamedTuple):
@@ -217,7 +243,14 @@ class Game(NamedTuple):
             fields += [reader.var(fields[-1], 2**22), reader.var(1_000, 600_000_000),
                        reader.var(1_000, MAX_DELAY - 1), reader.var(1_000, 1_000_000),
                        reader.var(1_000, 1_000_000), reader.var(0, 60_000_000), reader.u8(1)]
-        return Game.from_numbers(fields)._replace(extension=reader.rest())
+        game = Game.from_numbers(fields)._replace(extension=reader.rest())
+        game.pipeline()  # A bad one makes the datagram malformed.
+        return game
+
+    def pipeline(self) -> Optional[Pipeline]:
+        if self.mode == I3P_ALONE or not self.extension.startswith(PIPELINE_TAG):
+            return None
+        return Pipeline.read(Reader(self.extension[len(PIPELINE_TAG):]))
 
     @staticmethod
     def from_numbers(numbers: Sequence[int]) -> "Game":
@@ -294,6 +327,15 @@ class Relay(NamedTuple):
 
     def encode(self) -> bytes:
         return framed(RELAY, encoding.id_set(self.origins))
+
+
+class Pipelined(NamedTuple):
+    """A PIPELINE signal after a JOIN or CHALLENGE. Its body means nothing."""
+
+    body: bytes = b""
+
+    def encode(self) -> bytes:
+        return framed(PIPELINE, self.body)
 
 
 class Join(NamedTuple):

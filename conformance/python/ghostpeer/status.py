@@ -2,15 +2,16 @@
 
 from typing import Dict, Optional, Set
 
+from .choices import Choices
 from .membership import Roster
-from .signals import (CELLS_CAPABILITY, GAP_MARK, MAX_MARKS, START_MARK, TEAMS_CAPABILITY, Mark, Status,
-                      Tolerance)
+from .signals import CELLS_CAPABILITY, GAP_MARK, MAX_MARKS, START_MARK, TEAMS_CAPABILITY, Mark, Status
 
 
 class OwnStatus:
-    def __init__(self, roster: Roster, tolerance: Optional[Tolerance]) -> None:
+    def __init__(self, roster: Roster, choices: Optional[Choices]) -> None:
         self._roster = roster
-        self._tolerance = tolerance
+        self._tolerance = choices.tolerance(roster.game) if choices else None
+        self._extension = choices.status_extension(roster.game) if choices else b""
         self._newest: Optional[Status] = None
         self._admitted_at: Dict[int, int] = {}
         # From an admission until the first mark after it is sent, or the member shows that it follows.
@@ -62,7 +63,7 @@ class OwnStatus:
         roster = self._roster
         capabilities = CELLS_CAPABILITY | (TEAMS_CAPABILITY if self._tolerance else 0)
         status = Status(roster.id, self.serial, roster.clock.now, self.leaving, capabilities, roster.cell,
-                        self._tolerance, roster.own_row(), self._marks_in_turn(recipient))
+                        self._tolerance, roster.own_row(), self._marks_in_turn(recipient), self._extension)
         if status != self._newest or self.serial <= newer_than:
             self.serial += 1
             self._newest = status = status._replace(serial=self.serial)

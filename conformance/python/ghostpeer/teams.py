@@ -4,7 +4,7 @@ from typing import FrozenSet, List
 
 from .encoding import MAX_ID, Refused
 from .ghost_wire import AGGRIEVED, BOOTED
-from .players import Player, Table
+from .players import Flight, Player, Table
 
 MAX_OFFERS = 32
 
@@ -20,16 +20,18 @@ def refuser(table: Table, peer: int) -> int:
 
 
 def _inside_team_radius(table: Table, player: Player) -> bool:
-    return player.evidence.within(table.game.boot_radius + 2 * table.game.radius, table.frame, table.before)
+    return player.evidence.within(table.team_radius, table.frame, table.before)
 
 
-def holders(table: Table, previous_opening: int) -> List[int]:
+def holders(table: Table, flight: Flight) -> List[int]:
     """The teammates whose sets the frame has to wait for (TEAM-5)."""
+    def inside(peer: int) -> bool:
+        return table.players[peer].evidence.within(table.team_radius, flight.frame, flight.before)
+
     teammates = [table.players[peer] for peer in sorted(table.teammates)]
-    behind = [player.id for player in teammates if player.evidence.clock < table.frame - 1
-              and player.echoed < previous_opening and _inside_team_radius(table, player)]
-    opponents = (player for player in table.active_players() if player.id not in table.teammates)
-    return behind if behind and any(_inside_team_radius(table, player) for player in opponents) else []
+    behind = [player.id for player in teammates if player.evidence.clock < flight.frame - 1
+              and player.echoed < flight.previous_opening and inside(player.id)]
+    return behind if behind and any(map(inside, flight.active - table.teammates)) else []
 
 
 def check_offers(table: Table, peers: FrozenSet[int]) -> None:

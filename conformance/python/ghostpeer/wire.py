@@ -49,6 +49,10 @@ class Datagram(NamedTuple):
     urgent: bool
     signals: List[object]
 
+    @property
+    def pipelined(self) -> bool:
+        return any(isinstance(signal, signals.Pipelined) for signal in self.signals)
+
 
 def encode(trust: Trust, header: Header, body: bytes, urgent: bool = False) -> bytes:
     length = HEADER_SIZE + len(body) + trust.overhead
@@ -70,6 +74,9 @@ def decode(trust: Trust, data: bytes) -> Datagram:
     require(first != signals.WELCOME or signals.GAME in dict(parts), "WELCOME without GAME")
     known: List[object] = []
     for kind, body in parts:
+        if kind == signals.PIPELINE and first in (signals.JOIN, signals.CHALLENGE):
+            known.append(signals.Pipelined(body))
+            continue
         if kind != signals.MATRIX and kind not in _READERS:
             require(not kind & CRITICAL, "unknown critical signal")
             continue

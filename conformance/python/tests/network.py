@@ -2,7 +2,9 @@
 
 import heapq
 import itertools
+import json
 import random
+import subprocess
 from collections import defaultdict
 
 from ghostpeer import wire
@@ -14,21 +16,39 @@ SECOND = 1_000_000
 SERVER = "192.0.2.1:27474"
 
 
+class Program:
+    """An adapter in a process of its own."""
+
+    def __init__(self, *command):
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def answer(self, request):
+        print(json.dumps(request), file=self._process.stdin, flush=True)
+        return json.loads(self._process.stdout.readline())
+
+    def close(self):
+        self._process.communicate(timeout=60)
+
+
 class Host:
+    """`pace` is a pace of the Python peer, or a Program."""
+
     def __init__(self, network, address, pace):
         self.network = network
         self.address = address
-        self.adapter = Adapter(pace)
+        self.adapter = Adapter(pace) if isinstance(pace, str) else pace
         self.deadline = None
         self.log = []
         self.sent = []
         self.id = None
         self.on_advance = None
+        self.on_reply = None
 
     def request(self, **request):
         reply = self.adapter.answer({"now": self.network.now, **request})
         if "error" in reply:
             raise AssertionError(reply["error"])
+        reply = {"datagrams": [], "events": [], **reply}
         self.deadline = reply["deadline"]
         if self.deadline is not None and self.deadline <= self.network.now:
             raise AssertionError("the deadline is not in the future")
@@ -40,6 +60,8 @@ class Host:
                 self.id = event["peer"]
             if event["event"] == "advanced" and self.on_advance:
                 self.on_advance()
+        if self.on_reply:
+            self.on_reply(reply["events"])
 
     def do(self, name, **keys):
         self.request(op="step", commands=[{"do": name, **keys}])
@@ -69,20 +91,26 @@ class Network:
         self._trust_keys = {"trust": "keyed", "key": key.hex()} if key else {"trust": "open"}
         self._random = random.Random(1)
         self._hosts = {}
+        self._numbers = itertools.count(2)
+        self._seeds = itertools.count(1)
         self._agenda = []
         self._order = itertools.count()
         self._arrivals = defaultdict(list)
         self.server = self._start(SERVER, pace, role="bootstrap", game_id=9, game={"application": 1, **game})
 
     def add(self, pace="normal", application=1, **keys):
-        number = len(self._hosts) + 1
+        number = next(self._numbers)
         address = f"192.0.2.{number}:4000" if number % 2 else f"[2001:db8::{number}]:4000"
         return self._start(address, pace, role="peer", application=application, bootstrap=SERVER, **keys)
 
     def _start(self, address, pace, **keys):
         host = self._hosts[address] = Host(self, address, pace)
-        host.request(op="reset", seed=len(self._hosts), **self._trust_keys, **keys)
+        host.request(op="reset", seed=next(self._seeds), **self._trust_keys, **keys)
         return host
+
+    def crash(self, host):
+        del self._hosts[host.address]
+        host.on_reply = host.on_advance = None
 
     def sever(self, one, *others):
         for other in others:

@@ -6,7 +6,7 @@ from ghostpeer import ghost_wire
 from ghostpeer.bans import ban_cause
 from ghostpeer.encoding import framed, u32, var
 from ghostpeer.evidence import Evidence
-from ghostpeer.ghost_wire import COMMIT, MOVE, REVEAL, GhostMessage, Move
+from ghostpeer.ghost_wire import COMMIT, MOVE, REVEAL, GhostMessage, Move, Reveal
 from ghostpeer.signals import Message
 from network import MS, SECOND, Network
 
@@ -47,7 +47,7 @@ class Play(unittest.TestCase):
                 shared = sorted(frames_shared(a, b) & frames_shared(b, a))
                 self.assertGreater(len(shared), 5)
                 self.assertEqual(shared, list(range(shared[0], shared[-1] + 1)))
-                self.assertTrue(any(message.salt for message in issued(a)))
+                self.assertTrue(any(message.reveals for message in issued(a)))
                 self.assertEqual([peer.events(kind, "peer") for peer in (a, b) for kind in ("drop", "ban")],
                                  [[]] * 4)
 
@@ -119,7 +119,7 @@ class Rules(unittest.TestCase):
     def test_each_cheat_has_its_cause(self):
         salt = bytes(16)
         opening = message(5, MOVE, move(1).encode())
-        commit = message(6, COMMIT, move(2).commitment(9, 2, 6, salt))
+        commit = message(6, COMMIT, Reveal(6, salt, move(2)).commitment(9, 2))
         for cause, history, last in (
                 (None, [opening, commit], message(6, REVEAL, salt + move(2).encode())),
                 (None, [opening], message(90, MOVE, move(2, 1000).encode())),
@@ -133,7 +133,7 @@ class Rules(unittest.TestCase):
             evidence = Evidence(1000)
             for earlier in history:
                 evidence.add(earlier)
-            self.assertEqual(ban_cause(evidence, last, 9, 2, 1000), cause)
+            self.assertEqual(ban_cause(evidence, last, 9, 2), cause)
 
     def test_the_search_for_a_clear_frame_agrees_with_trying_each(self):
         evidence = Evidence(10)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ghostpeer import addresses, ghost_wire, signals, wire
 from ghostpeer.encoding import Cell, Dropped, Reader, framed
-from ghostpeer.ghost_wire import Drop, Echo, GhostMessage, Grounds, Move
+from ghostpeer.ghost_wire import Drop, Echo, GhostMessage, Grounds, Move, Reveal
 from ghostpeer.trust import MAC_SIZE, Trust
 
 VECTORS = Path(__file__).resolve().parents[3] / "spec" / "vectors"
@@ -131,10 +131,12 @@ class Vectors(unittest.TestCase):
             self.assertEqual(message.sets[getattr(ghost_wire, name)], set(field["peers"]))
         elif name == "COMMIT":
             self.assertEqual(message.commitment.hex(), field["commitment"])
-        elif name in ("MOVE", "REVEAL"):
-            salt = bytes.fromhex(field.get("salt", ""))
-            self.assertEqual((message.move, message.salt), (move(field), salt or None))
-            self.assertEqual(salt + message.move.encode(), body)
+        elif name == "MOVE":
+            self.assertEqual((message.move, message.move.encode()), (move(field), body))
+        elif name == "REVEAL":
+            reveal = Reveal(message.frame - field.get("back", 0), *values(field, "salt"), move(field))
+            self.assertIn(reveal, message.reveals)
+            self.assertEqual(reveal.encode(message.frame), framed(ghost_wire.REVEAL, body))
         elif name == "ECHO":
             self.assertEqual(message.echoes, {echo["peer"]: Echo(*values(echo, "number timestamp held"))
                                               for echo in field["echoes"]})
@@ -155,7 +157,8 @@ class Vectors(unittest.TestCase):
 
     def test_commitments(self):
         for vector in load("hashes")["commitments"]:
-            commitment = move(vector).commitment(*values(vector, "game origin frame salt"))
+            commitment = Reveal(*values(vector, "frame salt"), move(vector)).commitment(
+                *values(vector, "game origin"))
             self.assertEqual(commitment.hex(), vector["output"])
 
     def test_macs(self):
