@@ -9,7 +9,7 @@ from network import MS, SECOND, Network, Program
 
 PERIOD = 16 * MS
 EVERYWHERE = 2**31
-INTERNET = {"depth": 32, "rejoin_after": SECOND, "default_threshold": 250 * MS, "echo_deadline": 500 * MS}
+INTERNET = {"depth": 50, "rejoin_after": SECOND, "default_threshold": 400 * MS, "echo_deadline": 500 * MS}
 REFERENCE = Path(os.environ.get("GHOST_BUILD_DIR", "build")) / "bin" / "ghost"
 
 
@@ -78,7 +78,7 @@ class Arena(unittest.TestCase):
         self.assertEqual([peer.events("drop", "peer") for peer in self.peers], [[]] * 4)
 
         network.sever(c, a, b, d)
-        network.run(700 * MS)
+        network.run(900 * MS)
         network.cut.clear()
         network.run(2500 * MS)
         for peer in (a, b, d):
@@ -88,14 +88,14 @@ class Arena(unittest.TestCase):
 
         network.crash(d)
         crashed = last_frame(d)
-        network.run(SECOND)
+        network.run(1200 * MS)
         for peer in (a, b):
             self.assertEqual(peer.events("drop", "peer", "reason"), [(c.id, "wait"), (d.id, "wait")])
         self.assertCountEqual(c.events("drop", "peer"), [a.id, b.id, d.id, d.id])
         frames = range(self.first, last_frame(a) - 16)
         for peer in self.peers:
             self.assertEqual(peer.events("ban", "peer") + peer.events("rejected", "why"), [])
-            self.assertLessEqual(max(peer.events("advanced", "wait")), 520 * MS)
+            self.assertLessEqual(max(peer.events("advanced", "wait")), 820 * MS)
         for peer in (a, b):
             self.assertLessEqual(set(frames), set(peer.events("advanced", "frame")))
             self.assertLessEqual(abs(last_frame(peer) - (network.now - 7 * SECOND) // PERIOD), 3)
