@@ -44,9 +44,14 @@ static int dissect_ghost(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, vo
         show_ghost_message(payload, tvb, root);
     dissector_handle_t handle = payload->copy ? dissector_in(move_table, payload->datagram) : NULL;
     wire_ghost_message message;
-    if (handle && ghost_wire_read_ghost_message(payload->bytes, payload->origin, &message) == WIRE_OK &&
-        message.move.data.size)
-        call_game(handle, subset(payload->datagram, message.move.data, 0), pinfo, root);
+    if (handle && datagram_read_ghost(payload->datagram, payload->copy, &message)) {
+        /* In the order of their frames. */
+        for (size_t i = 0; i <= message.reveal_count; i++) {
+            wire_bytes move = i < message.reveal_count ? message.reveals[i].move.data : message.move.data;
+            if (move.size)
+                call_game(handle, subset(payload->datagram, move, 0), pinfo, root);
+        }
+    }
     return (int)tvb_captured_length(tvb);
 }
 

@@ -4,23 +4,28 @@ import unittest
 from collections import defaultdict
 
 from programs import SOURCE
-from shark import NO_RULES, PAYLOAD_OFFSET, dissect, udp, write_capture
-from traffic import Traffic, message
+from shark import NO_RULES, PAYLOAD_OFFSET, dissect, info_column, udp, write_capture
+from traffic import PARAMETERS, PIPELINED, Traffic, message
 
 import encode
 
 VECTORS = {name: json.loads((SOURCE / f"spec/vectors/{name}.json").read_text())
            for name in ("datagrams", "ghost-messages", "hashes")}
+for name in "datagrams", "ghost-messages":
+    added = json.loads((SOURCE / f"spec/vectors/pipeline/{name}.json").read_text())
+    for validity in "valid", "invalid":
+        VECTORS[name][validity] += [{**vector, "pipelined": True} for vector in added[validity]]
 HEADER = {
     "game": "game", "sender": "sender", "recipient": "recipient", "number": "number", "timestamp":
     "timestamp", "urgent": "flags.urgent", "echo_number": "echo.number", "echo_timestamp": "echo.timestamp",
     "echo_held": "echo.held"}
 # Where a name is not the protocol, the type and the standard's name for the field.
 RENAMED = {"i3p.message.number": "i3p.message.seq", "i3p.refresh.peers": "i3p.refresh.known",
-           "i3p.relay.peers": "i3p.relay.origin", "ghost.commit.commitment": "ghost.commit"}
+           "i3p.relay.peers": "i3p.relay.origin", "ghost.commit.commitment": "ghost.commit",
+           "ghost.digest.digest": "ghost.digest"}
 GROUNDS = ("peer", "consumed", "basis", "count", "sum", "squares", "age")
 BYTES = ("nonce", "cookie", "key", "payload", "signature", "extension", "server_key", "certificate", "body",
-         "salt", "data", "commit")
+         "salt", "data", "commit", "digest")
 
 
 class Expected(defaultdict):
@@ -74,6 +79,9 @@ class Expected(defaultdict):
         self.add("i3p.signal.length", len(encode.joined(encode.body({**signal, "type": kind}))))
         if kind == "MATRIX":
             return self.add_matrix(signal, sender)
+        if "depth" in signal or "reveal_wait" in signal:
+            layout = "depth:1 range rejoin_after default_threshold reveal_wait extension:hex"
+            signal["extension"] = (b"pipe" + encode.joined(encode.fields(signal, layout))).hex()
         has_cell = "cell" in signal
         if has_cell:
             self.add_all("i3p.cell", [dict(zip("xyz", signal.pop("cell")), frame=signal.pop("cell_frame"))])
@@ -102,7 +110,7 @@ class Expected(defaultdict):
             name = f"i3p.{key}" if key in ("nonce", "cookie") else f"{prefix}.{key}"
             self.add(name, *(value if key == "peers" else [value]))
 
-    def add_ghost_field(self, field):
+    def add_ghost_field(self, field, frame):
         field = dict(field)
         kind = field.pop("type")
         prefix = "ghost." + (kind.lower() if kind in encode.TYPES else "unknown")
@@ -110,7 +118,9 @@ class Expected(defaultdict):
         self.add("ghost.field.length", len(encode.joined(encode.body({**field, "type": kind}))))
         if "peers" in field:
             return self.add(prefix, *field["peers"])
-        if kind != "COMMIT":
+        if "back" in field:
+            self.add("ghost.reveal.frame" if kind == "REVEAL" else prefix, frame - field["back"])
+        if kind not in ("COMMIT", "ADVANCED", "DIGEST"):
             self.add(prefix, field.get("peer", "present"))
         self.add_all(prefix, field.pop("echoes", []))
         self.add_all("ghost.move", [dict(zip("xyz", field.pop("position", ())))])
@@ -123,21 +133,27 @@ class Expected(defaultdict):
 def carried(vector):
     payload = message(vector["origin"], 1, bytes.fromhex(vector["bytes"]), channel=1)
     # A game of its own, so that no vector is a copy of another.
-    return Traffic().datagram(vector["origin"], 9, payload, entries={vector["origin"]: 1},
-                              game=id(vector) % 2**32)
+    return Traffic().datagram(vector["origin"], 9, PIPELINED if "pipelined" in vector else PARAMETERS, payload,
+                              entries={vector["origin"]: 1}, game=id(vector) % 2**32)
+
+
+def vector_datagrams():
+    """Each as its file's name, its list, the vector and a UDP payload."""
+    return [(name, validity, vector, bytes.fromhex(vector["bytes"]) if name == "datagrams" else carried(vector))
+            for name in ("datagrams", "ghost-messages") for validity in ("valid", "invalid")
+            for vector in VECTORS[name][validity]]
 
 
 class Vectors(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        listed = [(name, validity, vector) for name in ("datagrams", "ghost-messages")
-                  for validity in ("valid", "invalid") for vector in VECTORS[name][validity]]
-        payloads = [bytes.fromhex(vector["bytes"]) if name == "datagrams" else carried(vector)
-                    for name, _, vector in listed]
-        packets = dissect(write_capture("vectors.pcap", map(udp, payloads)), "-o", "i3p.udp.port:40000",
-                          *NO_RULES)
+        listed = vector_datagrams()
+        capture = write_capture("vectors.pcap", [udp(payload) for *_, payload in listed])
+        packets = dissect(capture, "-o", "i3p.udp.port:40000", *NO_RULES)
+        cls.info = dict(zip([vector["name"] for _, _, vector, _ in listed],
+                            info_column(capture, *NO_RULES).values()))
         cls.read = defaultdict(list)
-        for (name, validity, vector), packet in zip(listed, packets.values()):
+        for (name, validity, vector, _), packet in zip(listed, packets.values()):
             cls.read[name, validity].append((vector, packet))
 
     def each(self, name, validity):
@@ -156,7 +172,7 @@ class Vectors(unittest.TestCase):
         covered = set()
         for field in packet.element.iter("field"):
             if field.get("name").startswith(protocol) and (not len(field) or field.get("name").endswith(
-                    ("origin", "peer", "count", "capabilities"))):
+                    ("origin", "peer", "count", "capabilities", "extension"))):
                 covered.update(range(int(field.get("pos")), int(field.get("pos")) + int(field.get("size"))))
         self.assertEqual(covered, set(range(start, start + size)))
 
@@ -192,12 +208,24 @@ class Vectors(unittest.TestCase):
                 expected.add_all("ghost", [{"origin": vector["origin"], "timestamp": decoded["timestamp"],
                                             "frame": decoded["frame"]}])
                 for field in decoded["fields"]:
-                    expected.add_ghost_field(field)
+                    expected.add_ghost_field(field, decoded["frame"])
                 expected.add("ghost.active.count", len(expected["ghost.active"]))
                 self.assert_values(packet, expected)
                 self.assertNotIn("ghost.unreadable", packet.experts())
                 start = int(packet.nodes("i3p.message.payload")[0].element.get("pos"))
                 self.assert_all_bytes_highlighted(packet, "ghost", start, len(vector["bytes"]) // 2)
+
+    def test_the_info_column_of_a_pipelined_game(self):
+        expected = {
+            "pipelined-challenge": "server → joiner: Challenge, Pipeline",
+            "deny-from-a-pipelined-game": "server → joiner: Deny: game is pipelined",
+            "pipeline-signal-between-peers": "1 → 2: Unknown signal",
+            "depth-0": "1 → 2: [Malformed] Game",
+            "commit-and-two-reveals": "1 → 9: Commit 212 + Reveal 209 210 + Digest 200, Game",
+            "reveal-alone": "1 → 9: Reveal 212, Game",
+            "pipelined-ping": "1 → 9: Ping 0, Game",
+            "advanced-twice": "1 → 9: Unreadable message 1, Game"}
+        self.assertEqual({name: self.info[name] for name in expected}, expected)
 
     def test_invalid_datagrams(self):
         experts = {

@@ -12,6 +12,7 @@ PARAMETERS = {"type": "GAME", "application": 7, "ack_deadline": 50000, "forward_
               "frame_period": 16000, "radius": 1000, "boot_radius": 2000, "stall_limit": 2000000,
               "stale_limit": 1000000, "ping_deadline": 100000, "echo_deadline": 250000, "clock_lead": 500000,
               "min_samples": 4}
+PIPELINED = {**PARAMETERS, "depth": 32, "range": 0, "rejoin_after": 1000000, "default_threshold": 250000}
 
 
 def row(entries):

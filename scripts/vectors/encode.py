@@ -13,16 +13,18 @@ TRUST = ["open", "keyed", "signed"]
 TYPES = {"MATRIX": 0x81, "MESSAGE": 0x82, "STATUS": 0x83, "GAME": 0x04, "MEMBER": 0x05, "SUPPLY": 0x06, "LINKS": 0x07,
          "RELAY": 0x08, "JOIN": 0x90, "CHALLENGE": 0x91, "WELCOME": 0x92, "DENY": 0x93, "REFRESH": 0x94,
          "ACTIVE": 0x81, "MOVE": 0x82, "COMMIT": 0x83, "REVEAL": 0x84, "DROP": 0x85, "RESPAWN": 0x86, "ECHO": 0x07,
-         "VIEW": 0x08, "TEAM": 0x09, "BOOTED": 0x0a, "AGGRIEVED": 0x0b, "BANNED": 0x0c}
+         "VIEW": 0x08, "TEAM": 0x09, "BOOTED": 0x0a, "AGGRIEVED": 0x0b, "BANNED": 0x0c,
+         "PIPELINE": 0x09, "ADVANCED": 0x87, "DIGEST": 0x0d}
 # Layouts that are a plain run of fields. A field that the record lacks is left out.
 GROUNDS = "peer:2 consumed basis count:1 sum squares age frame reason:1 detail last_shared"
-MOVE = "salt:hex counter wait position:point data:hex"
+MOVE = "back salt:hex counter wait position:point data:hex"
 HANDSHAKE = "nonce:hex cookie:hex application:4 key:hex elapsed reason:1"
 LAYOUTS = {
     "MESSAGE": "origin:2 number channel:1 payload:hex signature:hex",
     "GAME": "application:4 ack_deadline forward_deadline member_timeout queue_limit rate_limit cell_size mode:1 "
             "frame_period radius boot_radius stall_limit stale_limit ping_deadline echo_deadline clock_lead "
-            "min_samples:1 server_key:hex extension:hex",
+            "min_samples:1 server_key:hex depth:pipe depth:1 range rejoin_after default_threshold extension:hex",
+    "ADVANCED": "back", "DIGEST": "frame digest:hex",
     "SUPPLY": "origin:2 oldest", "COMMIT": "commitment:hex", "MOVE": MOVE, "REVEAL": MOVE,
     "JOIN": HANDSHAKE, "CHALLENGE": HANDSHAKE, "WELCOME": HANDSHAKE, "DENY": HANDSHAKE,
     "DROP": GROUNDS, "RESPAWN": GROUNDS, "VIEW": GROUNDS,
@@ -51,6 +53,8 @@ def fields(record: Record, layout: str) -> Parts:
             continue
         if kind == "hex":
             parts.append((bytes.fromhex(value), name))
+        elif kind == "pipe":
+            parts.append((b"pipe", "the pipeline extension"))
         elif kind == "point":
             parts.append((b"".join(fixed(axis, 4) for axis in value), f"{name} {tuple(value)}"))
         else:
@@ -115,7 +119,7 @@ def status(record: Record) -> Parts:
     parts += own_row(record["row"]) + [(bytes([len(record["marks"])]), f"mark count {len(record['marks'])}")]
     for mark in record["marks"]:
         parts += fields(mark, "peer:2 kind:1 number")
-    return parts + fields(record, "extension:hex signature:hex")
+    return parts + fields(record, "reveal_wait:pipe reveal_wait extension:hex signature:hex")
 
 
 def member(record: Record) -> Parts:

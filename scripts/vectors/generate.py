@@ -7,6 +7,7 @@ from pathlib import Path
 
 import encode
 import invalid
+import pipeline
 import valid
 from encode import Parts, Record
 
@@ -26,6 +27,10 @@ EXAMPLES = {
     "commit-and-boot": "A Ghost message: peer 1 opens frame 212. Its four round trips to peer 3 have a mean of 30 ms\n"
                        "and a σ of 5 ms, over its threshold of 25 ms, so it boots peer 3. It commits: peer 2 is near.",
     "reveal": "Peer 2 has answered, so peer 1 reveals. `hashes.json` has the bytes that hash to the commitment above.",
+    "pipelined-challenge": "The server of a [pipelined game](pipeline.md) says so in its CHALLENGE.",
+    "pipelined-welcome": "The game has the preset `internet`, and its range is everywhere.",
+    "commit-and-two-reveals": "A pipelined message: peer 1 opens frame 212, and reveals its moves for 209 and 210.\n"
+                              "Frames up to 207 have advanced, and it gives the digest of its state after frame 200.",
 }
 
 
@@ -49,25 +54,40 @@ def refused(result: str, vectors: dict[str, bytes], **more: int) -> list[Record]
     return [{"name": name, "result": result, **more, "bytes": data.hex()} for name, data in vectors.items()]
 
 
+def datagram_file(records: dict[str, Record], refusals: list[Record]) -> str:
+    return document({
+        "valid": [{"name": name, "bytes": invalid.sent(record).hex(), "decoded": record,
+                   **({} if record["trust"] == "open" else {"mac_key": valid.key_of(record).hex()})}
+                  for name, record in records.items()],
+        "invalid": refusals})
+
+
+def message_file(records: dict[str, Record], critical: dict[str, bytes], malformed: dict[str, bytes]) -> str:
+    return document({
+        "valid": [{"name": name, "origin": 1, "bytes": encode.joined(encode.ghost_message(record)).hex(),
+                   "decoded": record} for name, record in records.items()],
+        "invalid": refused("unknown-critical", critical, origin=1) + refused("malformed", malformed, origin=1)})
+
+
+def example(name: str) -> Parts:
+    record = (valid.DATAGRAMS | valid.GHOST_MESSAGES | pipeline.DATAGRAMS | pipeline.GHOST_MESSAGES)[name]
+    return encode.ghost_message(record) if "fields" in record else encode.datagram(record, valid.key_of(record))
+
+
 def files() -> dict[str, str]:
-    datagrams = {name: encode.datagram(record, valid.key_of(record)) for name, record in valid.DATAGRAMS.items()}
-    messages = {name: encode.ghost_message(record) for name, record in valid.GHOST_MESSAGES.items()}
     return {
-        "examples.md": INTRODUCTION + "".join(f"\n## {name}\n\n{text}\n\n{listing((datagrams | messages)[name])}"
+        "examples.md": INTRODUCTION + "".join(f"\n## {name}\n\n{text}\n\n{listing(example(name))}"
                                               for name, text in EXAMPLES.items()),
-        "vectors/datagrams.json": document({
-            "valid": [{"name": name, "bytes": encode.joined(parts).hex(), "decoded": valid.DATAGRAMS[name],
-                       **({} if valid.DATAGRAMS[name]["trust"] == "open"
-                          else {"mac_key": valid.key_of(valid.DATAGRAMS[name]).hex()})}
-                      for name, parts in datagrams.items()],
-            "invalid": refused("foreign", invalid.FOREIGN) + refused("unknown-critical", invalid.UNKNOWN_CRITICAL) +
-            refused("malformed", invalid.MALFORMED)}),
-        "vectors/ghost-messages.json": document({
-            "valid": [{"name": name, "origin": 1, "bytes": encode.joined(parts).hex(),
-                       "decoded": valid.GHOST_MESSAGES[name]} for name, parts in messages.items()],
-            "invalid": refused("unknown-critical", invalid.GHOST_UNKNOWN_CRITICAL, origin=1) +
-            refused("malformed", invalid.GHOST_MALFORMED, origin=1)}),
+        "vectors/datagrams.json": datagram_file(
+            valid.DATAGRAMS, refused("foreign", invalid.FOREIGN) +
+            refused("unknown-critical", invalid.UNKNOWN_CRITICAL) + refused("malformed", invalid.MALFORMED)),
+        "vectors/ghost-messages.json": message_file(valid.GHOST_MESSAGES, invalid.GHOST_UNKNOWN_CRITICAL,
+                                                    invalid.GHOST_MALFORMED),
         "vectors/hashes.json": document(valid.HASHES),
+        "vectors/pipeline/datagrams.json": datagram_file(pipeline.DATAGRAMS, refused("malformed", pipeline.MALFORMED)),
+        "vectors/pipeline/ghost-messages.json": message_file(pipeline.GHOST_MESSAGES, pipeline.GHOST_UNKNOWN_CRITICAL,
+                                                             pipeline.GHOST_MALFORMED),
+        "vectors/pipeline/hashes.json": document(pipeline.HASHES),
     }
 
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "fields/fields.h"
 
-#include "explain/grounds.h"
+#include "trace/kept_play.h"
 
 int proto_i3p = -1, proto_ghost = -1;
 int field_handles[FIELD_COUNT];
@@ -11,35 +11,12 @@ int subtree_i3p = -1, subtree_ghost = -1, subtree_finding = -1;
 int cell_handles[NAMED_CELL_IDS][NAMED_CELL_IDS];
 
 static const unit_name_string microseconds = {" µs", NULL};
-static const value_string party_names[] = {{WIRE_SERVER, "server"}, {WIRE_NOBODY, "joiner"}, {0, NULL}};
-static const value_string trust_names[] = {{0, "open"}, {1, "keyed"}, {2, "signed"}, {0, NULL}};
-static const value_string channel_names[] = {{0, "application"}, {1, "Ghost"}, {0, NULL}};
-static const value_string mark_names[] = {{0, "start"}, {1, "gap"}, {0, NULL}};
-static const value_string mode_names[] = {
-    {0, "I3P alone"}, {1, "Ghost"}, {2, "fixed membership"}, {3, "plain AS"}, {0, NULL}};
-static const value_string proof_names[] = {
-    {KEPT_PROOF_BAD, "bad"}, {KEPT_PROOF_GOOD, "good"}, {KEPT_PROOF_UNVERIFIED, "unverified"}, {0, NULL}};
-const value_string deny_names[] = {
-    {WIRE_DENY_FULL, "game is full"}, {WIRE_DENY_APPLICATION, "another application"}, {0, NULL}};
-static const value_string delay_names[] = {
-    {KEPT_DELAY_NONE, "none"}, {KEPT_DELAY_PROXIMITY, "proximity"}, {KEPT_DELAY_HOLD, "hold"}, {0, NULL}};
-static const value_string profile_names[] = {{KEPT_PROFILE_FAST, "fast"},
-                                             {KEPT_PROFILE_SLOW, "slow"},
-                                             {KEPT_PROFILE_YOUNG, "young"},
-                                             {KEPT_PROFILE_STALE, "stale"},
-                                             {KEPT_PROFILE_OWN_METRIC, "own metric"},
-                                             {0, NULL}};
-static const value_string event_names[] = {
-    {EVENT_JOIN, "join"},     {EVENT_LEAVE, "leave"},       {EVENT_REMOVE, "remove"},
-    {EVENT_GAP, "gap"},       {EVENT_RELAY, "relay"},       {EVENT_BOOT, "boot"},
-    {EVENT_DROP, "drop"},     {EVENT_RESPAWN, "respawn"},   {EVENT_BAN, "ban"},
-    {EVENT_SKIP, "skip"},     {EVENT_BOND, "bond"},         {EVENT_UNBOND, "unbond"},
-    {EVENT_REFUSE, "refuse"}, {EVENT_UNREFUSE, "unrefuse"}, {0, NULL}};
 
-/* Filled from the libraries' names. */
-static value_string signal_names[UINT8_MAX + 2], ghost_field_names[UINT8_MAX + 2];
-static value_string reason_names[GHOST_REASON_UNREADABLE + 1], ban_names[GHOST_BAN_SPEED + 1];
-static value_string zone_names[KEPT_ZONE_UNKNOWN + 1];
+#define NAMES(list, ...) const value_string list[] = {__VA_ARGS__, {0, NULL}};
+#include "fields/names.def"
+_Static_assert(KEPT_PROOF_UNVERIFIED == 2 && KEPT_DELAY_HOLD == 2 && KEPT_PROFILE_OWN_METRIC == 4 &&
+                   KEPT_ZONE_OUTSIDE_BOOT_RADIUS == 2 && EVENT_UNREFUSE == 14,
+               "names.def has the values of these lists");
 
 #define HEADING FT_NONE, BASE_NONE, NULL, 0
 #define NUMBER(bits) FT_UINT##bits, BASE_DEC, NULL, 0
@@ -77,19 +54,6 @@ static ei_register_info experts[] = {
 };
 _Static_assert(G_N_ELEMENTS(experts) == NOTE_KIND_COUNT, "each kind of note is an expert item");
 
-static void list_types(value_string *names, const char *(*name_of)(uint8_t))
-{
-    for (unsigned type = 0; type <= UINT8_MAX; type++)
-        if (name_of((uint8_t)type))
-            *names++ = (value_string){type, name_of((uint8_t)type)};
-}
-
-static void list_values(value_string *names, uint32_t first, uint32_t last, const char *(*name_of)(uint32_t))
-{
-    for (uint32_t value = first; value <= last; value++)
-        *names++ = (value_string){value, name_of(value)};
-}
-
 static void register_cells(void)
 {
     static hf_register_info cells[NAMED_CELL_IDS * NAMED_CELL_IDS];
@@ -108,12 +72,6 @@ static void register_cells(void)
 
 void fields_register(void)
 {
-    list_types(signal_names, ghost_wire_signal_name);
-    list_types(ghost_field_names, ghost_wire_field_name);
-    list_values(reason_names, 1, GHOST_REASON_UNREADABLE, ghost_reason_name);
-    list_values(ban_names, 1, GHOST_BAN_SPEED, ghost_ban_cause_name);
-    list_values(zone_names, 0, KEPT_ZONE_OUTSIDE_BOOT_RADIUS, zone_name);
-
     int *subtrees[FIELD_COUNT + 3] = {&subtree_i3p, &subtree_ghost, &subtree_finding};
     for (size_t i = 0; i < FIELD_COUNT; i++) {
         field_handles[i] = field_subtrees[i] = -1;

@@ -59,10 +59,8 @@ static tap_packet_status count_datagram(stats_tree *tree, packet_info *pinfo G_G
     const datagram *self = data;
     for (const kept_copy *copy = self->record->copies; copy && !self->record->original; copy = copy->next) {
         const kept_message *message = copy->message;
-        wire_bytes payload = datagram_payload(self, copy);
         wire_ghost_message read;
-        if (!copy->is_first || !message->play ||
-            ghost_wire_read_ghost_message(payload, message->origin, &read) != WIRE_OK)
+        if (!copy->is_first || !datagram_read_ghost(self, copy, &read))
             continue;
         tally game = tally_game(tree, self);
         if (read.play == WIRE_MOVE || read.play == WIRE_COMMIT)

@@ -130,10 +130,36 @@ static void add_cut_message(line *out, const datagram *self, const uint8_t *star
     add_number(out, number);
 }
 
-static void add_message(line *out, const kept_copy *copy)
+/* As in "Commit 212 + Reveal 209 210 + Digest 200". */
+static void add_pipelined_message(line *out, const wire_ghost_message *message)
+{
+    bool names_frame = message->play || !message->reveal_count;
+    if (names_frame) {
+        add(out, play_name(message->play));
+        add(out, " ");
+        add_number(out, message->frame);
+    }
+    if (message->reveal_count)
+        add(out, names_frame ? " + Reveal" : "Reveal");
+    for (size_t i = 0; i < message->reveal_count; i++) {
+        add(out, " ");
+        add_number(out, message->reveals[i].frame);
+    }
+    if (message->digest_frame) {
+        add(out, " + Digest ");
+        add_number(out, message->digest_frame);
+    }
+}
+
+static void add_message(line *out, const datagram *self, const kept_copy *copy)
 {
     const kept_message *message = copy->message;
     begin_message(out, message->origin, copy->sent_in->sender);
+    wire_ghost_message read;
+    if (ghost_wire_message_is_pipelined(datagram_payload(self, copy)) && datagram_read_ghost(self, copy, &read)) {
+        add_pipelined_message(out, &read);
+        return;
+    }
     if (message->play)
         add(out, play_name(message->play->kind));
     else
@@ -151,15 +177,15 @@ static void add_count(line *out, uint32_t count, const char *what)
     add(out, what);
 }
 
-static void add_messages(line *out, const kept_datagram *record)
+static void add_messages(line *out, const datagram *self)
 {
     uint32_t fresh = 0;
     uint32_t repeats = 0;
-    for (const kept_copy *copy = record->copies; copy; copy = copy->next) {
+    for (const kept_copy *copy = self->record->copies; copy; copy = copy->next) {
         if (copy->repeat_of)
             repeats++;
         else if (++fresh <= MOST_MESSAGES_NAMED)
-            add_message(out, copy);
+            add_message(out, self, copy);
     }
     add_count(out, fresh - MIN(fresh, MOST_MESSAGES_NAMED), " more");
     add_count(out, repeats, repeats == 1 ? " repeat" : " repeats");
@@ -181,7 +207,8 @@ static void add_signal(line *out, const datagram *self, uint8_t type, wire_bytes
         add_number(out, wire_read_u16(&body, ""));
         return;
     }
-    begin_part(out, names[type] ? names[type] : "Unknown signal");
+    const char *name = datagram_is_pipeline_signal(self, type) ? "Pipeline" : names[type];
+    begin_part(out, name ? name : "Unknown signal");
     if (type == WIRE_STATUS) {
         uint16_t owner = wire_read_u16(&body, "");
         if (owner != self->header.sender) {
@@ -206,7 +233,7 @@ static void add_handshake(line *out, const datagram *self, wire_bytes whole)
 static void add_contents(line *out, const datagram *self)
 {
     add_events(out, self->record);
-    add_messages(out, self->record);
+    add_messages(out, self);
     const wire_datagram *opened = &datagram_open(self)->wire;
     uint8_t previous = opened->kind;
     wire_bytes last = opened->kind ? opened->first_signal : (wire_bytes){self->signals.data, 0};

@@ -51,6 +51,17 @@ static void show_reveal(cursor *at, const kept_message *message)
     proto_item_append_text(at->tree, verdict == KEPT_PROOF_GOOD ? ", as committed" : ", NOT as committed");
 }
 
+/* A frame that is written as a distance back from the message's. Returns it, or 0 if there is none. */
+static uint32_t show_back(cursor *at, field_id back_field, field_id frame_field, uint32_t frame)
+{
+    const uint8_t *start = at->reader.at;
+    uint32_t back = show_var(at, back_field);
+    if (!at->item || back > frame)
+        return 0;
+    derive_number(at, frame_field, cursor_since(at, start), frame - back);
+    return frame - back;
+}
+
 static void show_echoes(cursor *at)
 {
     for (ghost_peer_id peer = 0; cursor_has_more(at);) {
@@ -163,7 +174,40 @@ static void show_field(framed_item *field, const kept_message *message)
         proto_item_append_text(at->tree, " 0x%02x", field->type);
         show_rest(at, F_G_UNKNOWN_BODY, 0);
     }
-    show_rest(at, F_UNDECODED, 0);
+}
+
+static void show_pipelined_field(framed_item *field, const kept_message *message, uint32_t frame)
+{
+    cursor *at = &field->body;
+    switch (field->type) {
+    case WIRE_ADVANCED:
+        enter_label(field, F_G_ADVANCED, "Advanced");
+        frame = show_back(at, F_G_ADVANCED_BACK, F_G_ADVANCED, frame);
+        if (frame)
+            proto_item_append_text(at->tree, " up to frame %u", frame);
+        break;
+    case WIRE_COMMIT:
+        enter_label(field, F_G_COMMIT, "Commit");
+        show_bytes(at, F_G_COMMIT, WIRE_PIPELINED_COMMITMENT_SIZE);
+        break;
+    case WIRE_REVEAL:
+        enter_heading(field, F_G_REVEAL);
+        frame = show_back(at, F_G_REVEAL_BACK, F_G_REVEAL_FRAME, frame);
+        if (frame)
+            proto_item_append_text(at->tree, " for frame %u", frame);
+        show_bytes(at, F_G_SALT, WIRE_PIPELINED_SALT_SIZE);
+        show_move(at, NULL);
+        break;
+    case WIRE_DIGEST:
+        enter_label(field, F_G_DIGEST, "Digest");
+        frame = show_var(at, F_G_DIGEST_FRAME);
+        if (frame)
+            proto_item_append_text(at->tree, " after frame %u", frame);
+        show_bytes(at, F_G_DIGEST, GHOST_DIGEST_SIZE);
+        break;
+    default:
+        show_field(field, message);
+    }
 }
 
 void show_ghost_message(const ghost_payload *payload, tvbuff_t *tvb, proto_tree *root)
@@ -179,14 +223,21 @@ void show_ghost_message(const ghost_payload *payload, tvbuff_t *tvb, proto_tree 
     proto_item_append_text(item, ", message %u of peer %u", payload->number, payload->origin);
     if (message) {
         const kept_play *play = message->play;
-        proto_item_append_text(item, ": %s %u", play_name(play->kind), play->frame);
+        if (play->kind || !ghost_wire_message_is_pipelined(payload->bytes))
+            proto_item_append_text(item, ": %s %u", play_name(play->kind), play->frame);
         if (play->headline)
             proto_item_append_text(item, ", %s", play->headline);
     }
     derive_number(&at, F_G_ORIGIN, (wire_bytes){0}, payload->origin);
     show_u32(&at, F_G_TIMESTAMP);
-    show_var(&at, F_G_FRAME);
-    for (framed_item field; cursor_next_item(&at, &field);)
-        show_field(&field, message);
+    uint32_t frame = show_var(&at, F_G_FRAME);
+    bool is_pipelined = ghost_wire_message_is_pipelined(payload->bytes);
+    for (framed_item field; cursor_next_item(&at, &field);) {
+        if (is_pipelined)
+            show_pipelined_field(&field, message, frame);
+        else
+            show_field(&field, message);
+        show_rest(&field.body, F_UNDECODED, 0);
+    }
     show_rest(&at, F_UNDECODED, 0);
 }

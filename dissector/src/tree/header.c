@@ -64,7 +64,7 @@ static void show_header(cursor *at)
     at->tree = parent;
 }
 
-static field_id heading_of(uint8_t type)
+static field_id heading_of(const datagram *self, uint8_t type)
 {
     static const field_id headings[UINT8_MAX + 1] = {
         [WIRE_MATRIX] = F_MATRIX,   [WIRE_MESSAGE] = F_MESSAGE, [WIRE_STATUS] = F_STATUS,
@@ -72,13 +72,15 @@ static field_id heading_of(uint8_t type)
         [WIRE_LINKS] = F_LINKS,     [WIRE_RELAY] = F_RELAY,     [WIRE_JOIN] = F_JOIN,
         [WIRE_WELCOME] = F_WELCOME, [WIRE_DENY] = F_DENY,       [WIRE_CHALLENGE] = F_CHALLENGE,
         [WIRE_REFRESH] = F_REFRESH};
+    if (datagram_is_pipeline_signal(self, type))
+        return F_PIPELINE;
     return headings[type] ? headings[type] : F_UNKNOWN;
 }
 
 static void show_signal(framed_item *signal, ghost_payload *cut)
 {
     cursor *body = &signal->body;
-    field_id heading = heading_of(signal->type);
+    field_id heading = heading_of(body->datagram, signal->type);
     put_heading(body, heading, signal->whole);
     cursor_enter_item(signal, heading, F_SIGNAL_TYPE, F_SIGNAL_LENGTH);
     switch (heading) {
@@ -108,6 +110,9 @@ static void show_signal(framed_item *signal, ghost_payload *cut)
         proto_item_append_text(body->tree, " for the messages of %s", origins);
         break;
     }
+    case F_PIPELINE:
+        show_rest(body, F_PIPELINE_BODY, 0);
+        break;
     case F_UNKNOWN:
         proto_item_append_text(body->tree, " 0x%02x", signal->type);
         show_rest(body, F_UNKNOWN_BODY, 0);

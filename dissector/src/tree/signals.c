@@ -55,6 +55,16 @@ static void show_marks(cursor *at)
     }
 }
 
+/* True for a pipeline extension, whose fields `inside` then reads and shows below it. */
+static bool show_extension(cursor *at, field_id field, size_t trailer, cursor *inside)
+{
+    wire_bytes extension = show_rest(at, field, trailer);
+    *inside = *at;
+    inside->reader = wire_reader_of(extension);
+    cursor_descend(inside, field);
+    return ghost_wire_read_pipeline_label(&inside->reader);
+}
+
 void show_status(cursor *at)
 {
     const uint8_t *start = at->reader.at;
@@ -79,7 +89,10 @@ void show_status(cursor *at)
     }
     show_status_row(at);
     show_marks(at);
-    show_rest(at, F_STATUS_EXTENSION, is_signed(at) ? WIRE_SIGNATURE_SIZE : 0);
+    cursor pipeline;
+    if (show_extension(at, F_STATUS_EXTENSION, is_signed(at) ? WIRE_SIGNATURE_SIZE : 0, &pipeline) &&
+        flags & STATUS_GHOST)
+        show_var(&pipeline, F_STATUS_REVEAL_WAIT);
     show_signature(at, F_STATUS_SIGNATURE);
 }
 
@@ -88,14 +101,23 @@ void show_game(cursor *at)
     show_u32(at, F_GAME_APPLICATION);
     for (int field = F_GAME_ACK; field <= F_GAME_CELL_SIZE; field++)
         show_var(at, (field_id)field);
-    if (show_u8(at, F_GAME_MODE) != GHOST_MODE_I3P) {
+    bool has_ghost = show_u8(at, F_GAME_MODE) != GHOST_MODE_I3P;
+    if (has_ghost) {
         for (int field = F_GAME_PERIOD; field <= F_GAME_LEAD; field++)
             show_var(at, (field_id)field);
         show_u8(at, F_GAME_SAMPLES);
     }
     if (is_signed(at))
         show_bytes(at, F_GAME_SERVER_KEY, GHOST_KEY_SIZE);
-    show_rest(at, F_GAME_EXTENSION, 0);
+    cursor pipeline;
+    if (!show_extension(at, F_GAME_EXTENSION, 0, &pipeline) || !has_ghost)
+        return;
+    proto_item_append_text(at->tree, ", pipelined");
+    show_u8(&pipeline, F_GAME_DEPTH);
+    if (show_var(&pipeline, F_GAME_RANGE) == GHOST_EVERYWHERE)
+        proto_item_append_text(pipeline.item, " (everywhere)");
+    show_var(&pipeline, F_GAME_REJOIN);
+    show_var(&pipeline, F_GAME_THRESHOLD);
 }
 
 void show_member(cursor *at)

@@ -140,7 +140,7 @@ static void read_play(kept_trace *kept, kept_message *message, const wire_ghost_
     for (size_t i = 0; origin && i < ghost->grounds_count; i++)
         if (ghost->grounds[i].type != WIRE_VIEW)
             add_decision(kept, origin, message, &ghost->grounds[i]);
-    if (!play->kind)
+    if (!play->kind || ghost->pipelined)
         return;
 
     if (play->kind == WIRE_COMMIT)
@@ -156,7 +156,9 @@ static void read_play(kept_trace *kept, kept_message *message, const wire_ghost_
 
 void kept_add_play(kept_trace *kept, kept_message *message, wire_bytes payload, wire_ghost_message *ghost)
 {
-    if (ghost_wire_read_ghost_message(payload, message->origin, ghost) == WIRE_OK) {
+    const ghost_game *game = kept_game_parameters(kept->now);
+    bool pipelined = game ? ghost_game_is_pipelined(game) : ghost_wire_message_is_pipelined(payload);
+    if (ghost_wire_read_game_message(payload, message->origin, pipelined, ghost) == WIRE_OK) {
         message->play = kept_allocate(kept, sizeof(kept_play));
         if (!message->play)
             return;
