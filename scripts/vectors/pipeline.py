@@ -7,8 +7,8 @@ from valid import (ACTIVE, CHALLENGE, DROP, ECHO, JOIN, MATRIX, MAX_DELAY, MAX_U
 
 LABEL, EVERYWHERE = b"pipe".hex(), 2**31
 DEFAULTS = {"depth": 1, "range": 0, "rejoin_after": 0, "default_threshold": 25_000}
-INTERNET = {"echo_deadline": 500_000, "depth": 32, "range": EVERYWHERE, "rejoin_after": 1_000_000,
-            "default_threshold": 250_000}
+INTERNET = {"echo_deadline": 500_000, "depth": 50, "range": EVERYWHERE, "rejoin_after": 1_000_000,
+            "default_threshold": 400_000}
 GAME = valid.GAME | INTERNET
 STATUS = valid.STATUS | {"threshold": 250_000, "max_wait": 250_000, "reveal_wait": 500_000}
 I3P_STATUS = {name: value for name, value in valid.STATUS.items()

@@ -47,16 +47,18 @@ static inline wire_bytes datagram_payload(const datagram *self, const kept_copy 
 /* For a signal of this datagram. Anywhere but after a JOIN or CHALLENGE, that type is unknown. */
 static inline bool datagram_is_pipeline_signal(const datagram *self, uint8_t type)
 {
-    return type == WIRE_PIPELINE && (*self->signals.data == WIRE_JOIN || *self->signals.data == WIRE_CHALLENGE);
+    return type == WIRE_PIPELINE &&
+           (*self->signals.data == WIRE_JOIN || *self->signals.data == WIRE_CHALLENGE);
 }
 
 /* Plain or pipelined. False unless the copy is of a readable Ghost message. */
-static inline bool datagram_read_ghost(const datagram *self, const kept_copy *copy, wire_ghost_message *message)
+static inline bool datagram_read_ghost(const datagram *self, const kept_copy *copy,
+                                       wire_ghost_message *message)
 {
     wire_bytes payload = datagram_payload(self, copy);
     return copy->message->play &&
-           ghost_wire_read_game_message(payload, copy->message->origin, ghost_wire_message_is_pipelined(payload),
-                                        message) == WIRE_OK;
+           ghost_wire_read_game_message(payload, copy->message->origin,
+                                        ghost_wire_message_is_pipelined(payload), message) == WIRE_OK;
 }
 
 static inline size_t datagram_mac_size(const datagram *self)

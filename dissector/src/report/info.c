@@ -156,7 +156,8 @@ static void add_message(line *out, const datagram *self, const kept_copy *copy)
     const kept_message *message = copy->message;
     begin_message(out, message->origin, copy->sent_in->sender);
     wire_ghost_message read;
-    if (ghost_wire_message_is_pipelined(datagram_payload(self, copy)) && datagram_read_ghost(self, copy, &read)) {
+    if (ghost_wire_message_is_pipelined(datagram_payload(self, copy)) &&
+        datagram_read_ghost(self, copy, &read)) {
         add_pipelined_message(out, &read);
         return;
     }

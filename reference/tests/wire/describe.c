@@ -116,6 +116,8 @@ static void put_status(json_t *object, const wire_datagram *datagram, const wire
         put_number(object, "max_wait", status.ghost.max_wait);
         put_number(object, "window", status.ghost.window);
         put_number(object, "metric", status.ghost.metric);
+        if (status.ghost.reveal_wait)
+            put_number(object, "reveal_wait", status.ghost.reveal_wait);
     }
     put_row(object, &status.row);
     json_t *marks = new_list(object, "marks");
@@ -202,7 +204,10 @@ json_t *describe_datagram(const wire_datagram *datagram)
     wire_each_signal(signal, datagram) {
         item = (wire_item){signal->type, signal->body, signal->whole};
         object = add_item(signals, ghost_wire_signal_name(signal->type), &item);
-        if (signal->type == WIRE_MESSAGE)
+        if (signal->type == WIRE_PIPELINE &&
+            (datagram->kind == WIRE_JOIN || datagram->kind == WIRE_CHALLENGE))
+            json_object_set_new(object, "type", json_string("PIPELINE"));
+        else if (signal->type == WIRE_MESSAGE)
             put_message(object, &signal->message);
         else if (signal->type == WIRE_STATUS)
             put_status(object, datagram, signal);
@@ -216,16 +221,33 @@ json_t *describe_datagram(const wire_datagram *datagram)
     return described;
 }
 
+static void put_move(json_t *object, const wire_move *move)
+{
+    put_number(object, "counter", move->counter);
+    put_number(object, "wait", move->wait);
+    put_point(object, "position", move->position);
+    put_hex(object, "data", move->data.data, move->data.size);
+}
+
 static void put_play(json_t *object, const wire_ghost_message *message)
 {
-    put_hex(object, "commitment", message->commitment, WIRE_COMMITMENT_SIZE);
+    put_hex(object, "commitment", message->commitment, wire_commitment_size(message->pipelined));
     put_hex(object, "salt", message->salt, WIRE_SALT_SIZE);
-    if (message->play == WIRE_COMMIT)
-        return;
-    put_number(object, "counter", message->move.counter);
-    put_number(object, "wait", message->move.wait);
-    put_point(object, "position", message->move.position);
-    put_hex(object, "data", message->move.data.data, message->move.data.size);
+    if (message->play != WIRE_COMMIT)
+        put_move(object, &message->move);
+}
+
+static void put_reveal(json_t *object, uint32_t frame, const wire_reveal *reveal)
+{
+    put_number(object, "back", frame - reveal->frame);
+    put_hex(object, "salt", reveal->salt, WIRE_PIPELINED_SALT_SIZE);
+    put_move(object, &reveal->move);
+}
+
+static void put_digest(json_t *object, const wire_ghost_message *message)
+{
+    put_number(object, "frame", message->digest_frame);
+    put_hex(object, "digest", message->digest, GHOST_DIGEST_SIZE);
 }
 
 static void put_grounds(json_t *object, const wire_grounds *grounds)
@@ -267,14 +289,22 @@ json_t *describe_ghost_message(const wire_ghost_message *message)
     put_number(described, "frame", message->frame);
     json_t *fields = new_list(described, "fields");
     const wire_grounds *grounds = message->grounds;
+    const wire_reveal *reveal = message->reveals;
     wire_reader reader = wire_reader_of(message->fields);
     for (wire_item item; wire_next_item(&reader, &item);) {
-        const char *name = ghost_wire_field_name(item.type);
+        const char *name = message->pipelined ? ghost_wire_pipelined_field_name(item.type)
+                                              : ghost_wire_field_name(item.type);
         json_t *object = add_item(fields, name, &item);
         if (sets[item.type])
             put_peers(object, sets[item.type]->ids, sets[item.type]->count);
         else if (item.type == WIRE_ECHO)
             put_echoes(object, message);
+        else if (name && item.type == WIRE_ADVANCED)
+            put_number(object, "back", message->frame - message->advanced);
+        else if (name && item.type == WIRE_DIGEST)
+            put_digest(object, message);
+        else if (message->pipelined && item.type == WIRE_REVEAL)
+            put_reveal(object, message->frame, reveal++);
         else if (name && item.type == message->play)
             put_play(object, message);
         else if (name)

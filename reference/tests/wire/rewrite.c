@@ -72,7 +72,7 @@ bool ghost_message_survives_rewriting(const wire_ghost_message *message)
     size_t known_size = 0;
     wire_reader reader = wire_reader_of(message->fields);
     for (wire_item item; wire_next_item(&reader, &item);) {
-        if (!ghost_wire_field_name(item.type))
+        if (!(message->pipelined ? ghost_wire_pipelined_field_name : ghost_wire_field_name)(item.type))
             continue;
         if (!has_field(written, item.whole))
             return false;

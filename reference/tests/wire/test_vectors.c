@@ -96,12 +96,12 @@ static void try_invalid_datagram(const json_t *vector)
     expect_refusal(vector, ghost_wire_open(bytes_of(vector, "bytes", &store), &datagram), &datagram.fault);
 }
 
-static void try_ghost_message(const json_t *vector)
+static void try_message(const json_t *vector, bool pipelined)
 {
     field_bytes store;
     wire_ghost_message message;
-    wire_status status = ghost_wire_read_ghost_message(bytes_of(vector, "bytes", &store),
-                                                       (ghost_peer_id)number_of(vector, "origin"), &message);
+    wire_status status = ghost_wire_read_game_message(
+        bytes_of(vector, "bytes", &store), (ghost_peer_id)number_of(vector, "origin"), pipelined, &message);
     if (json_object_get(vector, "result")) {
         expect_refusal(vector, status, &message.fault);
         return;
@@ -112,15 +112,43 @@ static void try_ghost_message(const json_t *vector)
     ck_assert_msg(ghost_message_survives_rewriting(&message), "%s", text_of(vector, "name"));
 }
 
+static void try_ghost_message(const json_t *vector)
+{
+    try_message(vector, false);
+}
+
+static void try_pipelined_message(const json_t *vector)
+{
+    try_message(vector, true);
+}
+
+static wire_move move_of(const json_t *vector, field_bytes *data)
+{
+    wire_move move = {
+        .counter = number_of(vector, "counter"), .wait = 1, .data = bytes_of(vector, "data", data)};
+    int axes[3];
+    ck_assert_int_eq(json_unpack(json_object_get(vector, "position"), "[iii]", axes, axes + 1, axes + 2), 0);
+    move.position = (ghost_point){axes[0], axes[1], axes[2]};
+    return move;
+}
+
+static void try_pipelined_commitment(const json_t *vector)
+{
+    field_bytes salt;
+    field_bytes data;
+    wire_reveal reveal = {number_of(vector, "frame"), bytes_of(vector, "salt", &salt).data,
+                          move_of(vector, &data)};
+    uint8_t commitment[WIRE_PIPELINED_COMMITMENT_SIZE];
+    ghost_wire_pipelined_commitment(number_of(vector, "game"), (ghost_peer_id)number_of(vector, "origin"),
+                                    &reveal, commitment);
+    expect_output(vector, commitment, sizeof commitment);
+}
+
 static void try_commitment(const json_t *vector)
 {
     field_bytes salt;
     field_bytes data;
-    wire_move move = {
-        .counter = number_of(vector, "counter"), .wait = 1, .data = bytes_of(vector, "data", &data)};
-    int axes[3];
-    ck_assert_int_eq(json_unpack(json_object_get(vector, "position"), "[iii]", axes, axes + 1, axes + 2), 0);
-    move.position = (ghost_point){axes[0], axes[1], axes[2]};
+    wire_move move = move_of(vector, &data);
     uint8_t commitment[WIRE_COMMITMENT_SIZE];
     ghost_wire_commitment(number_of(vector, "game"), (ghost_peer_id)number_of(vector, "origin"),
                           number_of(vector, "frame"), bytes_of(vector, "salt", &salt).data, &move,
@@ -211,6 +239,11 @@ static const struct {
     {VECTORS("hashes.json"), "signatures", try_signature},
     {VECTORS("hashes.json"), "certificates", try_certificate},
     {VECTORS("hashes.json"), "link_keys", try_link_key},
+    {VECTORS("pipeline/datagrams.json"), "valid", try_valid_datagram},
+    {VECTORS("pipeline/datagrams.json"), "invalid", try_invalid_datagram},
+    {VECTORS("pipeline/ghost-messages.json"), "valid", try_pipelined_message},
+    {VECTORS("pipeline/ghost-messages.json"), "invalid", try_pipelined_message},
+    {VECTORS("pipeline/hashes.json"), "commitments", try_pipelined_commitment},
 };
 
 START_TEST(the_codec_agrees_with_the_vectors)
