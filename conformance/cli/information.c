@@ -46,6 +46,9 @@ bool inform_of_assessment(const assessment *found, const char *when, information
     if (*found->text) {
         inform(lines, "Incident, near packet %" PRIu64 ", at %s: the recorded peer %s.", found->packet, when,
                found->text);
+        if (found->played_again_from)
+            inform(lines,
+                   "The whole recording did not bring it about, so it was played again from nearer by.");
         json_t *met = list_ids(wanted, tested, true, "Put to the test, of the incident:", lines);
         json_decref(list_ids(wanted, tested, false, "Not put to the test, of the incident:", lines));
         is_tested = json_array_size(met) > 0;

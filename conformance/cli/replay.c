@@ -143,7 +143,7 @@ static void describe(replay_run *run, const replayer *replay, const trial *whole
     const test_case *test = &whole->test;
     inform(&run->lines, "Played %zu datagrams and %zu commands, from %s to %s.", test->packets.count,
            test->commands.count, time_text(run, replay, whole->begin).text,
-           time_text(run, replay, outline.end).text);
+           time_text(run, replay, test->elapsed + test->end).text);
     json_t *assumed = json_array();
     for (size_t i = 0; i < test->notes.count; i++) {
         inform(&run->lines, "Assumed: %s", test->notes.items[i]);
@@ -168,14 +168,14 @@ static void describe(replay_run *run, const replayer *replay, const trial *whole
 }
 
 /* A replay that put none of its incident's requirements to the test is no pass. */
-static void assess(replay_run *run, const replayer *replay, trial *whole, json_t *extra)
+static void assess_and_describe(replay_run *run, const replayer *replay, trial *whole, json_t *extra)
 {
     incident wanted = incident_of(run, replay->game);
     play_result *result = &whole->result;
     assessment found;
-    if (result->verdict == PLAY_UNSUPPORTED)
-        return;
-    bool is_assessed = trial_assess(replay, whole, &wanted, &found);
+    bool is_assessed = result->verdict != PLAY_UNSUPPORTED &&
+                       trial_assess(replay, whole, &wanted, !run->options.udp, &found);
+    describe(run, replay, whole, extra);
     if ((is_assessed &&
          inform_of_assessment(&found, time_text(run, replay, found.time).text, &run->lines, extra)) ||
         result->verdict != PLAY_PASS)
@@ -252,8 +252,7 @@ static void replay_game(replay_run *run, session *testing, const recording *game
     run->lines.text[0] = '\0';
     if (!*refusal.text &&
         trial_play(&replay, &(excerpt){0}, &(play_settings){.udp = run->options.udp}, &whole, &refusal)) {
-        describe(run, &replay, &whole, extra);
-        assess(run, &replay, &whole, extra);
+        assess_and_describe(run, &replay, &whole, extra);
         if (run->save && !save(run, &replay, &whole, extra, &error))
             testing->failed_output = error_report(program, &error);
     } else {

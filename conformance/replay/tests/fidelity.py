@@ -40,16 +40,18 @@ def main():
                 report = conform("replay", "game", "--as", peer, folder=folder)
             case = report.get("cases", [{}])[0]
             is_same = case.get("difference", True) is None
-            totals[view].update(case.get("decisions", {}), passed=report["status"] == 0, same=is_same)
+            totals[view].update(case.get("decisions", {}), passed=report["status"] == 0, same=is_same,
+                                lawful=case.get("violations") == [])
             if options.keep and (report["status"] or not is_same):
                 path = options.keep / f"{seed}-{index}-as-{peer}.pcap"
                 path.write_bytes(forms.plain(game))
                 print(path.name, report["text"] if report["status"] else case["difference"]["message"], flush=True)
-    print("| Capture | Passed | With no difference | Drops, respawns and bans repeated |\n|---|---|---|---|")
+    print("| Capture | No violation | Passed | With no difference | Drops, respawns and bans repeated |")
+    print("|---" * 5 + "|")
     for view, total in totals.items():
-        print(f"| {view} | {total['passed']} of {options.games} | {total['same']} | "
+        print(f"| {view} | {total['lawful']} of {options.games} | {total['passed']} | {total['same']} | "
               f"{total['repeated']:,} of {total['recorded']:,} |")
-    return any(total["passed"] < options.games for total in totals.values())
+    return any(total["lawful"] < options.games for total in totals.values())
 
 
 if __name__ == "__main__":

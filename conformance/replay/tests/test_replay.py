@@ -204,7 +204,7 @@ class Saving(ReplayTest):
         self.assert_refused(self.replay(game(host=2), self.peer, "--save", "my cases/boot"), "--force")
         self.assertEqual(self.conform("run", "my cases")["status"], 1)
 
-    def test_each_decision_that_at_names_is_saved_with_its_reason_and_suits_every_pace(self):
+    def test_each_decision_that_at_names_is_saved_with_its_reason_and_suits_the_python_peer(self):
         capture = self.folder / "game.pcap"
         capture.write_bytes(forms.plain(from_mid_game(game(host=2), 700_000)))
         labels = {"profile": "BOOT-1", "wait": "BOOT-3"}
@@ -216,7 +216,7 @@ class Saving(ReplayTest):
             self.assertEqual(text.count(" expect "), 1, text)
             self.assertIn(f"expect {words} ", text)
             self.assertIn(f"tests {labels.get(words.partition('reason=')[2], 'RESPAWN-1')}\n", text)
-        for pace in ("normal", "lazy"):
+        for pace in ("normal", "eager"):
             report = self.conform("run", "--quick", "cases", command=[*PYTHON_PEER, "--pace", pace])
             self.assertEqual(report["status"], 0, report["text"])
 

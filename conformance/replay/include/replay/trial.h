@@ -51,10 +51,14 @@ typedef struct assessment {
     char text[DIFFERENCE_TEXT_SIZE]; /* what the recorded peer does in the incident; empty if there is none */
     uint64_t packet;
     ghost_time time;
+    ghost_time played_again_from; /* if it took a later start to put the incident to the test; or 0 */
 } assessment;
 
-/* Finds the incident, and what the trial put to the test. False if memory ran out. */
-bool trial_assess(const replayer *replay, const trial *whole, const incident *wanted, assessment *result);
+/* Finds the incident, and what the trial put to the test. If that is nothing of the incident, and `may_play`
+ * is set, it plays shorter parts that lead up to it; one that fails takes the place of `whole`. False if
+ * memory ran out. */
+bool trial_assess(const replayer *replay, trial *whole, const incident *wanted, bool may_play,
+                  assessment *result);
 
 /* `path` may end in ".case" or ".pcapng". False if a file of that case is `input`, which may be NULL. */
 bool trial_find_stem(const char *path, const char *input, char stem[PATH_MAX], error_line *error);

@@ -1,8 +1,7 @@
-/* What a recording is about, and whether a trial put that to the test. */
+/* What a recording is about. */
 #include "trial/incident.h"
 
-/* The lower, the likelier it is that somebody replays a game for its sake. */
-static int rank_of_incident(const decision *each)
+int rank_of_incident(const decision *each)
 {
     if (each->kind == GHOST_EVENT_BAN || wire_reason_is_boot(each->reason))
         return 0;
@@ -111,68 +110,4 @@ bool find_incident(const recording *game, ghost_time begin, const incident *want
         found->requirement = wanted->violated;
     }
     return true;
-}
-
-static void note_requirement(requirement_set *set, const decision *each)
-{
-    set->has[requirement_of(each)] = true;
-    set->has[REQ_BAN_4] |= each->kind == GHOST_EVENT_BAN;
-}
-
-/* These count only if the decision came up in the recorded part. The warm-up makes some of them, and a peer
- * keeps FORWARD-1 with its own messages too. */
-static const requirement_id duties[] = {REQ_BOOT_1,    REQ_BOOT_3, REQ_BOOT_6, REQ_RESPAWN_1,
-                                        REQ_RESPAWN_3, REQ_BAN_1,  REQ_BAN_2,  REQ_FORWARD_1};
-
-static bool list_tested(const trial *played, requirement_set *tested)
-{
-    const play_result *result = &played->result;
-    for (requirement_id id = 0; id < REQUIREMENT_COUNT; id++)
-        tested->has[id] = result->tallies[id].held > 0;
-    for (size_t i = 0; i < sizeof duties / sizeof *duties; i++)
-        tested->has[duties[i]] = false;
-    list_each(play_failure, each, &result->failures)
-        tested->has[each->requirement] = true;
-    decision_list made = {0};
-    bool listed = list_decisions(&played->test, result, &made) && list_forwards(&played->test, result, &made);
-    list_each(decision, each, &made)
-        if (each->time >= played->begin)
-            note_requirement(tested, each);
-    free(made.items);
-    return listed;
-}
-
-static bool has_stalled_member(const recording *game)
-{
-    list_each(forwarding, each, &game->forwardings)
-        if (min_of(each->until, game->end) - each->due > game->parameters.forward_deadline)
-            return true;
-    return false;
-}
-
-bool trial_assess(const replayer *replay, const trial *whole, const incident *wanted, assessment *result)
-{
-    const recording *game = replay->game;
-    *result = (assessment){0};
-    recorded_incident found;
-    bool listed = find_incident(game, whole->begin, wanted, &found) && list_tested(whole, &result->tested);
-    const decision *first = found.decisions.items;
-    if (found.is_violation) {
-        result->time = found.time;
-        result->packet = wanted->violation_packet;
-        result->of_incident.has[found.requirement] = true;
-        snprintf(result->text, sizeof result->text, "breaks %s", requirements[found.requirement].id);
-        /* What it failed to send was then its own message. */
-        if (found.requirement == REQ_FORWARD_1 && !has_stalled_member(game))
-            result->tested.has[REQ_FORWARD_1] |= whole->result.tallies[REQ_FORWARD_1].held > 0;
-    } else if (found.decisions.count) {
-        result->time = first->time;
-        result->packet = recording_packet_at(game, first->time);
-        describe_decision(first, result->text, sizeof result->text);
-        list_each(decision, each, &found.decisions)
-            if (rank_of_incident(each) == rank_of_incident(first))
-                note_requirement(&result->of_incident, each);
-    }
-    free(found.decisions.items);
-    return listed;
 }

@@ -57,6 +57,9 @@ bool list_recorded_decisions(const recording *game, ghost_time begin, ghost_time
 /* find_incident.c. Free the decisions whatever it returns. */
 bool find_incident(const recording *game, ghost_time begin, const incident *wanted, recorded_incident *found);
 
+/* The lower, the likelier it is that somebody replays a game for its sake. */
+int rank_of_incident(const decision *each);
+
 /* fixed_samples.c. `lawful` is what the reference made of the case. */
 bool fix_samples(const recording *game, test_case *test, const play_result *lawful, sample_choice choice);
 /* So that a sample that cannot be given after this game time does not keep a peer from being judged. */

@@ -30,19 +30,16 @@ static remote_peer *caught_up(const binder *work, ghost_peer_id id)
     return peer;
 }
 
-/* A row that is passed on may be older than what its owner has now, and never newer. */
-static void bind_forwarded(const remote_peer *owner, const wire_row *columns, uint32_t *entries,
-                           bool is_current)
+static void bind_relayed_row(const remote_peer *owner, const wire_row *columns, wire_relayed_row *row)
 {
     list_each(forwarded_queue, queue, &owner->queues) {
         int column = ghost_wire_row_column(columns, queue->origin);
-        uint32_t entry = column < 0 ? 0 : forwarded_queue_entry(queue, entries[column]);
-        if (column >= 0 && (is_current || entry < entries[column]))
-            entries[column] = entry;
+        if (column >= 0)
+            row->entries[column] = forwarded_relayed_entry(queue, row->entries[column]);
     }
 }
 
-static void bind_own_row(const binder *work, ghost_peer_id owner, wire_row *row)
+static void bind_own_row(const binder *work, ghost_peer_id owner, uint32_t timestamp, wire_row *row)
 {
     int column = ghost_wire_row_column(row, work->game->test->id);
     remote_peer *peer = owner == work->game->test->id ? NULL : caught_up(work, owner);
@@ -50,9 +47,13 @@ static void bind_own_row(const binder *work, ghost_peer_id owner, wire_row *row)
         return;
     if (column >= 0)
         row->entries[column] = remote_peer_entry(work->game, peer, row->entries[column]);
-    bool is_overtaken = peer->sent.count && wire_signed(work->recorded->header.timestamp -
-                                                        peer->sent.items[peer->sent.count - 1].timestamp) < 0;
-    bind_forwarded(peer, row, row->entries, owner == work->recorded->header.sender && !is_overtaken);
+    ghost_time now = work->game->test->elapsed + work->game->now;
+    list_each(forwarded_queue, queue, &peer->queues) {
+        int at = ghost_wire_row_column(row, queue->origin);
+        if (at >= 0)
+            row->entries[at] = forwarded_own_entry(work->game, queue, row->entries[at],
+                                                   now + wire_signed(timestamp - (uint32_t)now));
+    }
     /* It may go on asking for longer than was recorded, and its start needs a version of its own (MATRIX-3).
      */
     if (row->version <= WIRE_MAX_VERSION / 2)
@@ -89,7 +90,7 @@ static void write_matrix(binder *work, bool with_relayed_rows)
             if (!owner)
                 continue;
             row.entries[column] = remote_peer_entry(work->game, owner, row.entries[column]);
-            bind_forwarded(owner, &own, row.entries, false);
+            bind_relayed_row(owner, &own, &row);
         }
         ghost_wire_write_relayed_row(&work->out, &own, &row);
     }
@@ -118,7 +119,7 @@ static void write_bound_body(const binder *work, const wire_signal *signal, wire
     } else {
         wire_status_record status;
         ghost_wire_get_status(work->recorded, signal, &status);
-        bind_own_row(work, status.owner, &status.row);
+        bind_own_row(work, status.owner, (uint32_t)status.time, &status.row);
         status.signature = NULL;
         ghost_wire_write_status_body(body, &status);
     }
@@ -234,7 +235,7 @@ static size_t bind_contents(player *game, const opened_packet *opened, uint8_t b
     if (recorded->kind == WIRE_MATRIX) {
         note_following(&work);
         work.own = recorded->matrix.row;
-        bind_own_row(&work, recorded->header.sender, &work.own);
+        bind_own_row(&work, recorded->header.sender, recorded->header.timestamp, &work.own);
     }
     work.header = bound_header(&work);
     size_t size = rebuild(&work, bytes, OMIT_NOTHING);

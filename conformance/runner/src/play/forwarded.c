@@ -48,13 +48,31 @@ void remote_peer_take_forwarded(player *game, remote_peer *peer, message_id mess
     advance(queue);
 }
 
-uint32_t forwarded_queue_entry(forwarded_queue *queue, uint32_t recorded)
+static int64_t current_entry(forwarded_queue *queue, uint32_t recorded)
 {
-    if (recorded == WIRE_NO_ENTRY)
-        return recorded;
     if (queue->ack == CASE_ACK_KEEP || !queue->is_shown)
         queue->entry = max_of(queue->entry, recorded);
     queue->is_shown = true;
     advance(queue);
-    return (uint32_t)queue->entry;
+    return queue->entry;
+}
+
+/* MATRIX-3: a row that arrives late lies between those that were made before and after it. */
+uint32_t forwarded_own_entry(player *game, forwarded_queue *queue, uint32_t recorded, ghost_time time)
+{
+    if (recorded == WIRE_NO_ENTRY)
+        return recorded;
+    size_t at = list_rank(&queue->shown, time, time);
+    int64_t entry = current_entry(queue, recorded);
+    if (at < queue->shown.count)
+        entry =
+            min_of(max_of(recorded, at ? queue->shown.items[at - 1].entry : 0), queue->shown.items[at].entry);
+    else if (player_allocated(game, list_add(&queue->shown)))
+        queue->shown.items[at] = (shown_entry){time, entry};
+    return (uint32_t)entry;
+}
+
+uint32_t forwarded_relayed_entry(forwarded_queue *queue, uint32_t recorded)
+{
+    return recorded == WIRE_NO_ENTRY ? recorded : (uint32_t)min_of(current_entry(queue, recorded), recorded);
 }

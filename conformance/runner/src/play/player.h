@@ -41,6 +41,11 @@ typedef struct early_message {
     int64_t number;
 } early_message;
 
+typedef struct shown_entry {
+    ghost_time time; /* at which its row was made */
+    int64_t entry;
+} shown_entry;
+
 /* Another origin's messages, as a recorded peer has them. */
 typedef struct forwarded_queue {
     ghost_peer_id origin;
@@ -48,6 +53,7 @@ typedef struct forwarded_queue {
     bool is_shown;
     int64_t entry;
     LIST(early_message) early; /* by number */
+    LIST(shown_entry) shown;   /* by time */
 } forwarded_queue;
 
 /* A packet of the case, opened once for all that is asked of it as it falls due. */
@@ -187,7 +193,9 @@ void remote_peer_find_queues(player *game, remote_peer *peer);
 /* NULL if the case leaves that entry as it was recorded. */
 forwarded_queue *remote_peer_queue(const remote_peer *peer, ghost_peer_id origin);
 void remote_peer_take_forwarded(player *game, remote_peer *peer, message_id message);
-uint32_t forwarded_queue_entry(forwarded_queue *queue, uint32_t recorded);
+/* For a row that its owner made at this game time; and for one that another passes on. */
+uint32_t forwarded_own_entry(player *game, forwarded_queue *queue, uint32_t recorded, ghost_time time);
+uint32_t forwarded_relayed_entry(forwarded_queue *queue, uint32_t recorded);
 
 /* withhold.c. The reply without what the settings withhold. */
 const adapter_reply *player_withhold(player *game, const adapter_reply *reply);

@@ -27,8 +27,10 @@ void player_free_remote_peers(player *game)
         free(peer->messages.items);
         free(peer->received.items);
         free(peer->sent.items);
-        list_each(forwarded_queue, each, &peer->queues)
+        list_each(forwarded_queue, each, &peer->queues) {
             free(each->early.items);
+            free(each->shown.items);
+        }
         free(peer->queues.items);
     }
 }
