@@ -4,7 +4,10 @@
 #include "support/address.h"
 
 enum {
-    TEMPLATE_SEARCH = 256
+    TEMPLATE_SEARCH = 256,
+    /* An echo can be this much longer once it is bound. A message that no longer fitted would be lost for
+     * good. */
+    ECHO_GROWTH = 6
 };
 
 static const uint8_t zeros[GHOST_MAX_DATAGRAM];
@@ -175,7 +178,8 @@ void packet_add_message(packet_writer *datagram, const recorded_peer *origin, co
                                            ? blank_payload(build->game, origin, message, buffer)
                                            : message->payload,
                             .signature = blank_if_signed(datagram)};
-    make_room(datagram, 3 + wire_var_size(written.number) + written.payload.size +
+    size_t growth = build->game->plays_ghost ? ECHO_GROWTH * datagram->signal_count : 0;
+    make_room(datagram, growth + 3 + wire_var_size(written.number) + written.payload.size +
                             (written.signature ? WIRE_SIGNATURE_SIZE : 0));
     wire_ghost_message ghost;
     if (read_ghost(origin, message, &ghost) && ghost.play == WIRE_REVEAL && datagram->signal_count < 64 &&

@@ -97,7 +97,7 @@ static bool is_as_prompt(const trial *kept, const play_result *lawful, ghost_tim
 }
 
 /* A peer that sends later may meet other round trips, and lawfully decide otherwise. If it has done so
- * before this time, the case says nothing about it. */
+ * before this time, the case says nothing about it. `played` is NULL if its pace does not matter. */
 static bool add_premises(test_case *test, const play_result *played, const decision_list *lawful,
                          ghost_time time)
 {
@@ -119,8 +119,8 @@ static bool add_premises(test_case *test, const play_result *played, const decis
     list_each(decision, each, lawful)
         if (each->kind == GHOST_EVENT_ADVANCED && each->time < time)
             advance = each;
-    return !advance ||
-           (add_decision_line(test, "given", advance) && add_promptness(test, played, time - test->elapsed));
+    return !advance || (add_decision_line(test, "given", advance) &&
+                        (!played || add_promptness(test, played, time - test->elapsed)));
 }
 
 static bool has_decision(const decision_list *list, const decision *wanted)
@@ -158,8 +158,7 @@ ghost_time latitude_of(const decision *each)
 }
 
 /* A peer that removes the member later may first have booted it, or see it come back. */
-static bool expect_drop_on_removal(test_case *test, const play_result *lawful, const decision_list *made,
-                                   const decision *wanted)
+static bool expect_drop_on_removal(test_case *test, const decision_list *made, const decision *wanted)
 {
     ghost_time earliest = wanted->time - latitude_of(wanted);
     list_each(decision, each, made)
@@ -168,7 +167,7 @@ static bool expect_drop_on_removal(test_case *test, const play_result *lawful, c
     ghost_time from = earliest - test->elapsed;
     ghost_time until = min_of(wanted->time + latitude_of(wanted) - test->elapsed, test->end);
     const char *reason = ghost_reason_name(wanted->reason);
-    return add_premises(test, lawful, made, earliest) &&
+    return add_premises(test, NULL, made, earliest) &&
            add_line(test, from, until, "given event removed peer=%u reason=%s", wanted->peer, reason) &&
            add_line(test, from, until, "given no event drop peer=%u reason!=%s", wanted->peer, reason) &&
            add_line(test, from, until, "expect event drop peer=%u reason=%s", wanted->peer, reason);
@@ -192,7 +191,7 @@ bool expect_decision(test_case *test, const play_result *lawful, const decision 
     decision_list made = {0};
     bool written = list_decisions(test, lawful, &made);
     if (is_due && latitude_of(wanted))
-        written = written && expect_drop_on_removal(test, lawful, &made, wanted);
+        written = written && expect_drop_on_removal(test, &made, wanted);
     else
         written = written && (!turns_on_samples(wanted) || add_premises(test, lawful, &made, wanted->time)) &&
                   add_removals(test, lawful, wanted->peer, wanted) &&

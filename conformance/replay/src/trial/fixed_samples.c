@@ -117,10 +117,10 @@ static bool fix_packet(fixer *work, case_packet *packet)
         uint64_t bit = index < MASK_BITS ? UINT64_C(1) << index : 0;
         const wire_echo *echo = ghost_wire_echo_for(&ghost, work->test->id);
         packet->binding.now |= ghost.play == WIRE_REVEAL ? bit : 0;
+        packet->binding.fixed_samples = true;
         if (!echo)
             continue;
         echo_state *origin = &work->origins[list_rank(&work->game->peers, id, signal->message.origin) - 1];
-        packet->binding.fixed_samples = true;
         if (bit && takes_sample(work, origin, echo, packet->time))
             packet->binding.sample |= bit;
         origin->recorded = (uint32_t)max_of(origin->recorded, echo->number);
