@@ -171,6 +171,11 @@ class Why(unittest.TestCase):
                                    ("at 1s crash 1", DROPPER, "silent-peer")):
             self.assertEqual(self.expect(fault, "wait", "silent-peer", hosts=(host,))["exact_cause"], exact)
 
+    def test_long_queue_is_not_silence(self):
+        drop = self.expect("at 1s link 1 to all bandwidth 25kbit/s queue 32kB", "wait", "slow-link", "peer",
+                           hosts=(DROPPER,), seconds=3)
+        self.assertEqual(drop["exact_cause"], "narrow-link")
+
     def test_violation_that_caused_the_drop(self):
         drop = self.expect("at 1s for 1s hoard 1", "wait", "violation", hosts=(DROPPER,), seconds=3)
         self.assertIn("broke FORWARD-1", drop["explanation"])

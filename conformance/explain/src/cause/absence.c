@@ -86,7 +86,8 @@ bool peer_fell_silent(inquiry *ask)
     if (!peer || peer->alive_at == TRACE_LONG_AGO || peer->alive_at > ask->to + TRACE_SLACK)
         return false;
     ghost_time silence = ask->game->newest - peer->alive_at;
-    if (silence < 3 * longest_pause(ask->game))
+    /* Old datagrams that still trickle in are those of a queue, whose end the capture does not reach. */
+    if (min_of(silence, ask->game->newest - peer->seen_at) < 3 * longest_pause(ask->game))
         return false;
     moment_text since = format_moment(recent_moment(ask->game, peer->alive_at));
     if (recent_sees_several_hosts(ask->game)) {

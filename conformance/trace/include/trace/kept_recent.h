@@ -72,6 +72,7 @@ typedef struct recent_link {
 typedef struct recent_peer {
     int64_t id;
     ghost_time alive_at;              /* the newest of its timestamps, whoever showed it */
+    ghost_time seen_at;               /* the game's newest time when a datagram of it was last captured */
     wire_ghost_parameters parameters; /* zeros until they are shown */
     uint64_t datagrams;               /* that it sent or was sent */
     LIST(recent_message) messages;    /* by number */

@@ -123,7 +123,7 @@ static recent_peer *obtain_peer(const adding *in, ghost_peer_id id)
         return peer;
     peer = insert(in->recent, &in->game->peers, id);
     if (peer)
-        peer->alive_at = TRACE_LONG_AGO;
+        peer->alive_at = peer->seen_at = TRACE_LONG_AGO;
     return peer;
 }
 
@@ -288,6 +288,9 @@ static void advance(const adding *in, moment when)
     if (trace_game_time(datagram->sender, datagram->time, &game_time))
         game->epoch = game_time - datagram->time;
     game->newest = max_of(game->newest, datagram->time);
+    recent_peer *sender = find_peer(game, datagram->header->sender);
+    if (sender)
+        sender->seen_at = game->newest;
     if (game->marks.count && datagram->time < game->marks.items[game->marks.count - 1].time + MARK_PERIOD)
         return;
     recent_mark *mark = insert(in->recent, &game->marks, datagram->time);
