@@ -172,7 +172,8 @@ class Refusals(ReplayTest):
         (self.folder / "field.pcapng").write_bytes(forms.plain(game()))
         for options, words in ((("--save", "field"), "would overwrite"),
                                (("--write", "field.pcapng"), "would overwrite"),
-                               (("--keep-data",), "needs --save"), (("--at", 5, "--from", 9), "is outside"), (("--game", "xyz"), "--game"),
+                               (("--keep-data",), "needs --save"), (("--at", 5, "--from", 9), "is outside"),
+                               (("--game", "xyz"), "--game"),
                                (("--from", 9, "--to", 3), "--to is before")):
             self.assert_refused(self.conform("replay", "field.pcapng", "--as", 1, *options), words)
         self.assert_refused(self.conform("replay", "field.pcapng"), "--as PEER")
@@ -216,7 +217,7 @@ class Saving(ReplayTest):
             self.assertEqual(text.count(" expect "), 1, text)
             self.assertIn(f"expect {words} ", text)
             self.assertIn(f"tests {labels.get(words.partition('reason=')[2], 'RESPAWN-1')}\n", text)
-        for pace in ("normal", "eager"):
+        for pace in ("normal", "lazy"):
             report = self.conform("run", "--quick", "cases", command=[*PYTHON_PEER, "--pace", pace])
             self.assertEqual(report["status"], 0, report["text"])
 
