@@ -1,5 +1,7 @@
 """The start of each scenario of docs/paper.md and docs/games/cells.md shows its effect. scripts/figures plays them whole."""
 import json
+import re
+import tempfile
 import unittest
 
 from programs import run
@@ -41,6 +43,39 @@ class Results(unittest.TestCase):
         self.assertGreater(cells["encounters"], 10)
         self.assertEqual(cells["missed_encounters"], 0)
         self.assertLess(cells["members_per_peer"], 32)
+
+
+class Internet(unittest.TestCase):
+    """docs/games/internet.md"""
+
+    def test_an_arena_runs_at_full_rate(self):
+        for round_trip in (60, 150):
+            with self.subTest(round_trip):
+                arena = figures(f"internet-{round_trip}", "30s")
+                self.assertGreaterEqual(arena["frames_per_s"], 60)
+                self.assertLessEqual(arena["wait_p50_ms"], round_trip + 35)
+                self.assertLessEqual(arena["wait_p99_ms"], round_trip + 70)
+                self.assertGreaterEqual(arena["together_share"], 0.995)
+                self.assertLessEqual(arena["bytes_per_peer_s"], 180_000)
+
+    def test_a_crash_boots_no_healthy_peer(self):
+        for preset in ("lan", "internet"):
+            with self.subTest(preset):
+                result = run("ghost", "sim", "arena-crash", "--preset", preset, "--seeds", 4, "--events", check=True)
+                self.assertEqual(len(re.findall(r"drops peer \d+", result.stdout)), 4 * 5)
+
+    def test_a_peer_that_was_cut_off_is_back_within_5_s(self):
+        outage = figures("arena-outage", "10s")
+        self.assertEqual((outage["boots"]["wait"], outage["respawns"]), (4, 6 + 4))
+
+    def test_long_frames_boot_nobody(self):
+        frames = figures("long-frames", "10s")
+        self.assertEqual((sum(frames["boots"].values()), frames["respawns"]), (0, 2))
+
+    def test_random_pipelined_games_keep_the_promises(self):
+        for scenario in ("random", "random-cheat"):
+            with self.subTest(scenario), tempfile.TemporaryDirectory() as folder:
+                run("ghost", "sim", scenario, "--preset", "lan", "--seeds", 15, "--check", check=True, cwd=folder)
 
 
 if __name__ == "__main__":

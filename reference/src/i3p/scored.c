@@ -9,6 +9,7 @@ enum {
     MOST_URGENT_COPIES = 8,   /* after which a long backlog gives its later messages their turn */
     PIPELINED_COPIES = 3,     /* with two, some link of a fight loses both in one frame of forty */
     UNPROVEN_DATAGRAMS = 128, /* until then a link that reports no loss is taken to have a little */
+    PIPELINED_UNPROVEN_DATAGRAMS = 1024, /* a first loss with no repeat would hold up every peer */
     REFERENCE_ROUND_TRIP = 100 * I3P_MILLISECOND,
     /* A row shows only the first message that is missing. This many bytes from there are taken for lost too.
      */
@@ -36,9 +37,10 @@ typedef struct link_state {
 
 static const double unproven_loss = 0.01;
 
-static double expected_loss(const i3p_member *member)
+static double expected_loss(const ghost_i3p *peer, const i3p_member *member)
 {
-    if (!member->reports.losses[I3P_SELF] && member->contact->link.sent_number < UNPROVEN_DATAGRAMS)
+    uint32_t unproven = peer->pipelined ? PIPELINED_UNPROVEN_DATAGRAMS : UNPROVEN_DATAGRAMS;
+    if (!member->reports.losses[I3P_SELF] && member->contact->link.sent_number < unproven)
         return unproven_loss;
     return member->reports.losses[I3P_SELF] * (1.0 / I3P_LOSS_SCALE);
 }
@@ -46,7 +48,7 @@ static double expected_loss(const i3p_member *member)
 static link_state assess_link(const ghost_i3p *peer, const i3p_member *member)
 {
     const i3p_quality *quality = &member->quality;
-    link_state link = {.loss = expected_loss(member),
+    link_state link = {.loss = expected_loss(peer, member),
                        .lost_before =
                            quality->echoed_sent_at - 2 * quality->deviation, /* allows for reordering */
                        .timeout = ghost_quality_round_trip(&member->quality) + 4 * quality->deviation +

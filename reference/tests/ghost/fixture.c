@@ -206,7 +206,9 @@ const wire_ghost_message *issued(size_t back)
     ck_assert_uint_gt(fixture.message_count, back);
     wire_bytes bytes = {internal.messages[(fixture.message_count - 1 - back) % KEPT_MESSAGES].bytes,
                         issued_size(back)};
-    ck_assert_int_eq(ghost_wire_read_ghost_message(bytes, fixture.id, &message), WIRE_OK);
+    ck_assert_int_eq(
+        ghost_wire_read_game_message(bytes, fixture.id, ghost_game_is_pipelined(&fixture.game), &message),
+        WIRE_OK);
     return &message;
 }
 
