@@ -5,6 +5,7 @@
 #include "ghost/sphere.h"
 
 enum {
+    LATE_AFTER = 28000, /* more than the usual age */
     LONGEST_DELAY = 18000,   /* PIPELINE-7, with some to spare for a late wake-up */
     APPLICATION_SLACK = 4000 /* by which a move may come after it is due */
 };
@@ -40,7 +41,7 @@ static ghost_time choose_time(ghost_peer *peer, const open_frame *frame)
     schedule->usual_age = schedule->usual_age ? schedule->usual_age + (age - schedule->usual_age) / 16 : age;
     ghost_time delay = ghost_clock_next_opening(peer) - peer->now;
     bool shares = !ghost_frames_are_full(&peer->frames) && delay <= min_of(age, LONGEST_DELAY) &&
-                  age + delay <= schedule->usual_age + LONGEST_DELAY;
+                  age + delay <= schedule->usual_age + LATE_AFTER;
     return shares ? peer->now + min_of(delay + APPLICATION_SLACK, LONGEST_DELAY) : peer->now;
 }
 
