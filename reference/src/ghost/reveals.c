@@ -5,7 +5,7 @@
 #include "ghost/sphere.h"
 
 enum {
-    LATE_AFTER = 28000, /* more than the usual age */
+    LATE_AFTER = 28000,      /* more than the usual age */
     LONGEST_DELAY = 18000,   /* PIPELINE-7, with some to spare for a late wake-up */
     APPLICATION_SLACK = 4000 /* by which a move may come after it is due */
 };
