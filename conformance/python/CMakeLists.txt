@@ -1,5 +1,5 @@
 if(GHOST_BUILD_TESTS)
   ghost_add_python_test(python_peer tests/test_python_peer.py)
-  # It runs no C code, so a sanitizer has nothing to find.
+  # The C programs that it runs are under the sanitizers in their own tests.
   set_tests_properties(python_peer PROPERTIES LABELS nosanitize)
 endif()

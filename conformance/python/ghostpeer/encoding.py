@@ -1,5 +1,6 @@
 """wire.md, "Types": the integers, sets and framing that both layers are made of."""
 
+from functools import lru_cache
 from typing import Iterable, Iterator, List, NamedTuple, Tuple
 
 MAX_ID = 65534
@@ -72,9 +73,11 @@ class Reader:
             self.at += 1
             value = value << 7 | byte & 0x7F
             if byte < 0x80:
-                require(low <= value <= high, "out of range")
-                return value
-            require(value, "padded var")
+                if low <= value <= high:
+                    return value
+                raise Dropped("out of range")
+            if not value:
+                raise Dropped("padded var")
         raise Dropped("unfinished var")
 
     def number(self, low: int = 0) -> int:
@@ -118,6 +121,7 @@ def u32(value: int) -> bytes:
     return value.to_bytes(4, "big")
 
 
+@lru_cache(maxsize=4_096)
 def var(value: int) -> bytes:
     groups = [value & 0x7F]
     while value > 0x7F:

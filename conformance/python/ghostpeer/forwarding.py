@@ -97,9 +97,11 @@ class Forwarder:
                 self._bulk.append((origin, queue, first))
 
     def _with_repeats(self, first: int) -> int:
-        """FORWARD-7 in a pipelined game: on a lossy link, a message goes in the next two pushes too."""
-        lossy = self._member.misses_datagrams or self._member.link.loss()
-        earliest = min(self._last_pushes, default=first) if lossy else first
+        """FORWARD-7 in a pipelined game: a message goes in the next two pushes too.
+
+        It does so on every link, since a first loss would otherwise cost two round trips.
+        """
+        earliest = min(self._last_pushes, default=first)
         self._last_pushes.append(first)
         return min(earliest, first)
 

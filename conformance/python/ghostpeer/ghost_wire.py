@@ -109,7 +109,7 @@ class Echo(NamedTuple):
 class GhostMessage:
     """A readable message. The constructor raises Dropped for an unreadable one."""
 
-    def __init__(self, origin: int, payload: bytes) -> None:
+    def __init__(self, origin: int, payload: bytes, pipelined: bool = False) -> None:
         reader = Reader(payload)
         self.timestamp = reader.u32()
         self.frame = reader.var()
@@ -123,8 +123,9 @@ class GhostMessage:
         self.echoes: Dict[int, Echo] = {}
         self._subjects: List[int] = []
         fields = reader.framed()
-        self.pipelined = bool(fields) and fields[0][0] == ADVANCED
-        if self.pipelined:
+        self.pipelined = pipelined
+        if pipelined:  # PIPELINE-4. In a plain game, ADVANCED is an unknown critical field.
+            require(fields and fields[0][0] == ADVANCED, "not pipelined")
             field = Reader(fields.pop(0)[1])
             self.advanced = self.frame - field.var(0, self.frame)
             field.end()

@@ -53,7 +53,6 @@ class Contact:
         # What its datagrams have asked of this peer.
         self.ack_owed_since: Optional[int] = None
         self.urgent = False
-        self.misses_datagrams = False
         self.relay_until: Dict[int, int] = {}
         self.relays_for: Set[int] = set()
 

@@ -254,8 +254,6 @@ class Peer:
             roster.take_status(signal, sender.id)
         elif isinstance(signal, signals.Introduction) and sender.id in roster.members:
             roster.take_introduction(signal)
-        elif isinstance(signal, signals.Links):
-            sender.misses_datagrams = any(peer == roster.id and loss for peer, loss, _ in signal.reports)
         elif isinstance(signal, signals.Relay):
             for origin in signal.origins:
                 if origin in roster.members:

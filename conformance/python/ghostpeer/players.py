@@ -8,7 +8,7 @@ from .bans import ban_cause
 from .choices import Choices
 from .clock import LONG_AGO, timestamp_difference
 from .digests import Digests
-from .encoding import MAX_VAR, Dropped, Point, Refused, require
+from .encoding import MAX_VAR, Dropped, Point, Refused
 from .evidence import Evidence
 from .ghost_wire import DIGEST_SIZE, Digest, GhostMessage, Grounds, Move
 from .membership import Roster
@@ -134,8 +134,7 @@ class Table:
         if player.id in self.banned:
             return
         try:
-            message = GhostMessage(player.id, carrier.payload)
-            require(message.pipelined == bool(self.pipeline), "made for another kind of game")  # PIPELINE-4
+            message = GhostMessage(player.id, carrier.payload, bool(self.pipeline))
         except Dropped:
             self._empty(player, "unreadable")
             return

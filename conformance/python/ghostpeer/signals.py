@@ -1,5 +1,6 @@
 """wire.md, "Signals": the body of each."""
 
+from functools import lru_cache
 from typing import Dict, FrozenSet, List, Mapping, NamedTuple, Optional, Sequence, Tuple
 
 from . import encoding
@@ -32,6 +33,13 @@ class Address(NamedTuple):
     port: int
 
 
+@lru_cache(maxsize=128)
+def _encode_columns(columns: Sequence[Tuple[int, Optional[int]]]) -> bytes:
+    """One row goes to many members, and often stands for many steps."""
+    values = ((peer, var(0 if entry is None else entry + 1)) for peer, entry in columns)
+    return bytes([len(columns)]) + encoding.stepped(values)
+
+
 class Row(NamedTuple):
     """An own row. The columns ascend, and hold None where the owner is asking."""
 
@@ -50,8 +58,7 @@ class Row(NamedTuple):
         return row
 
     def encode(self) -> bytes:
-        values = ((peer, var(0 if entry is None else entry + 1)) for peer, entry in self.columns.items())
-        return var(self.version) + bytes([len(self.columns)]) + encoding.stepped(values)
+        return var(self.version) + _encode_columns(tuple(self.columns.items()))
 
     def encode_heard(self, heard: FrozenSet[int]) -> bytes:
         bits = bytearray((len(self.columns) + 7) // 8)
@@ -122,6 +129,7 @@ class Message(NamedTuple):
     def body(self) -> bytes:
         return u16(self.origin) + var(self.number) + bytes([self.channel]) + self.payload
 
+    @lru_cache(maxsize=1_024)
     def encode(self) -> bytes:
         return framed(MESSAGE, self.body())
 
@@ -256,6 +264,7 @@ class Game(NamedTuple):
     def from_numbers(numbers: Sequence[int]) -> "Game":
         return Game._make([*numbers, *Game(0)[len(numbers):]])
 
+    @lru_cache(maxsize=1)
     def encode(self) -> bytes:
         body = u32(self.application) + b"".join(map(var, self[1:7])) + bytes([self.mode])
         if self.mode != I3P_ALONE:

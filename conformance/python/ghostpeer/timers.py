@@ -21,7 +21,7 @@ class Spans:
         self._before, self._since = self._since, {}
 
     def latest(self, limit: int) -> int:
-        return limit - min(self.margin, limit // 2)
+        return limit - min(self.margin, limit // 2) if self.margin else limit
 
     def run(self, condition: Hashable, limit: int, period: int, send: Send, at_once: bool = False) -> bool:
         """Calls send(optional) every `period`, or at least every `limit`, and tells whether it went.

@@ -3,9 +3,11 @@
 import heapq
 import itertools
 import json
+import os
 import random
 import subprocess
 from collections import defaultdict
+from pathlib import Path
 
 from ghostpeer import wire
 from ghostpeer.adapter import Adapter
@@ -14,6 +16,7 @@ from ghostpeer.trust import Trust
 MS = 1_000
 SECOND = 1_000_000
 SERVER = "192.0.2.1:27474"
+REFERENCE = Path(os.environ.get("GHOST_BUILD_DIR", "build")) / "bin" / "ghost"
 
 
 class Program:
@@ -87,6 +90,7 @@ class Network:
         self.now = 7 * SECOND
         self.loss, self.delay, self.jitter = loss, delay, jitter
         self.cut = set()
+        self.keeps_datagrams = True
         self.trust = Trust(key)
         self._trust_keys = {"trust": "keyed", "key": key.hex()} if key else {"trust": "open"}
         self._random = random.Random(1)
@@ -120,7 +124,8 @@ class Network:
         heapq.heappush(self._agenda, (self.now + delay, next(self._order), action))
 
     def carry(self, source, to, data):
-        source.sent.append((self.now, to, len(data), wire.decode(self.trust, data)))
+        if self.keeps_datagrams:
+            source.sent.append((self.now, to, len(data), wire.decode(self.trust, data)))
         if (source.address, to) not in self.cut and self._random.random() >= self.loss:
             self.inject(source, to, data, self.delay + self._random.randint(0, self.jitter))
 

@@ -1,16 +1,13 @@
 """Whole pipelined games: Python peers alone, and mixed with the reference's adapter."""
 
 import itertools
-import os
 import unittest
-from pathlib import Path
 
-from network import MS, SECOND, Network, Program
+from network import MS, REFERENCE, SECOND, Network, Program
 
 PERIOD = 16 * MS
 EVERYWHERE = 2**31
-INTERNET = {"depth": 50, "rejoin_after": SECOND, "default_threshold": 400 * MS, "echo_deadline": 500 * MS}
-REFERENCE = Path(os.environ.get("GHOST_BUILD_DIR", "build")) / "bin" / "ghost"
+GAME = {"depth": 20, "range": EVERYWHERE, "rejoin_after": 200 * MS, "default_threshold": 150 * MS}
 
 
 class Application:
@@ -58,12 +55,13 @@ class Arena(unittest.TestCase):
 
     def start(self):
         self.network = Network(loss=0.02, delay=30 * MS, jitter=5 * MS, pace=self.adapter(self.server),
-                               range=EVERYWHERE, **INTERNET)
-        self.peers = [self.network.add(self.adapter(kind), ghost={}) for kind in self.kinds]
-        self.network.run(1200 * MS)
+                               **GAME)
+        self.network.keeps_datagrams = False
+        self.peers = [self.network.add(self.adapter(kind), ghost={"window": 10}) for kind in self.kinds]
+        self.network.run(SECOND)
         for peer in self.peers:
-            Application(peer, INTERNET["depth"])
-        self.network.run(1600 * MS)
+            Application(peer, GAME["depth"])
+        self.network.run(500 * MS)
         self.first = max(frame for peer in self.peers for frame in peer.events("respawn", "frame"))
         for peer in self.peers:
             self.assertCountEqual(peer.events("respawn", "peer", "in_range"),
@@ -72,15 +70,15 @@ class Arena(unittest.TestCase):
     def test_a_game_with_an_outage_and_a_crash(self):
         self.start()
         network, (a, b, c, d) = self.network, self.peers
-        network.run(500 * MS)
+        network.run(400 * MS)
         calm = range(self.first, last_frame(a) - 16)
         self.assertGreater(len(calm), 20)
         self.assertEqual([peer.events("drop", "peer") for peer in self.peers], [[]] * 4)
 
         network.sever(c, a, b, d)
-        network.run(900 * MS)
+        network.run(400 * MS)
         network.cut.clear()
-        network.run(2500 * MS)
+        network.run(900 * MS)
         for peer in (a, b, d):
             self.assertEqual(peer.events("drop", "peer", "reason"), [(c.id, "wait")])
         healed = last_frame(a)
@@ -88,14 +86,14 @@ class Arena(unittest.TestCase):
 
         network.crash(d)
         crashed = last_frame(d)
-        network.run(1200 * MS)
+        network.run(600 * MS)
         for peer in (a, b):
             self.assertEqual(peer.events("drop", "peer", "reason"), [(c.id, "wait"), (d.id, "wait")])
         self.assertCountEqual(c.events("drop", "peer"), [a.id, b.id, d.id, d.id])
         frames = range(self.first, last_frame(a) - 16)
         for peer in self.peers:
             self.assertEqual(peer.events("ban", "peer") + peer.events("rejected", "why"), [])
-            self.assertLessEqual(max(peer.events("advanced", "wait")), 820 * MS)
+            self.assertLessEqual(max(peer.events("advanced", "wait")), 320 * MS)
         for peer in (a, b):
             self.assertLessEqual(set(frames), set(peer.events("advanced", "frame")))
             self.assertLessEqual(abs(last_frame(peer) - (network.now - 7 * SECOND) // PERIOD), 3)
@@ -134,8 +132,7 @@ class MixedArena(Arena):
             return kind
         program = Program(REFERENCE, "adapter")
         self.addCleanup(program.close)
-        if "pipeline" not in program.answer({"op": "hello", "protocol": 1})["features"]:
-            self.skipTest("the reference does not declare the level")
+        self.assertIn("pipeline", program.answer({"op": "hello", "protocol": 1})["features"])
         return program
 
 

@@ -8,7 +8,8 @@ from ghostpeer import ghost_wire, signals, wire
 from ghostpeer.choices import Choices
 from ghostpeer.clock import Clock
 from ghostpeer.encoding import Dropped, Reader, Refused, framed, stepped, u32, var
-from ghostpeer.ghost_wire import ACTIVE, ADVANCED, COMMIT, ECHO, MOVE, Digest, Echo, GhostMessage, Move, Reveal
+from ghostpeer.ghost_wire import (ACTIVE, ADVANCED, COMMIT, ECHO, MOVE, Digest, Echo, GhostMessage, Move,
+                                  Reveal)
 from ghostpeer.lockstep import Ghost
 from ghostpeer.membership import GHOST_CHANNEL, Roster
 from ghostpeer.pace import PACES
@@ -83,7 +84,7 @@ class Bench:
         return [tuple(event[key] for key in keys) for event in self.log if event["event"] == kind]
 
     def issued(self):
-        return [GhostMessage(P, held.message.payload) for held in self.roster.queue.kept.values()]
+        return [GhostMessage(P, held.message.payload, True) for held in self.roster.queue.kept.values()]
 
 
 def fight(**keys):

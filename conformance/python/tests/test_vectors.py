@@ -5,19 +5,12 @@ import unittest
 from pathlib import Path
 
 from ghostpeer import addresses, ghost_wire, signals, wire
-from ghostpeer.encoding import Cell, Dropped, Reader, framed
-from ghostpeer.ghost_wire import Drop, Echo, GhostMessage, Grounds, Move, Reveal
+from ghostpeer.encoding import Cell, Dropped, Reader, framed, var
+from ghostpeer.ghost_wire import Digest, Drop, Echo, GhostMessage, Grounds, Move, Reveal
 from ghostpeer.trust import MAC_SIZE, Trust
 
 VECTORS = Path(__file__).resolve().parents[3] / "spec" / "vectors"
 SETS = ("ACTIVE", "TEAM", "BOOTED", "AGGRIEVED", "BANNED")
-
-
-def load(name):
-    vectors = json.loads((VECTORS / f"{name}.json").read_text(encoding="utf-8"))
-    if vectors["ghost_vectors"] != 1:
-        raise ValueError(f"{name}.json has an unknown version")
-    return vectors
 
 
 def values(decoded, names):
@@ -50,15 +43,23 @@ def status(decoded):
     if "threshold" in decoded:
         tolerance = signals.Tolerance(*values(decoded, "threshold max_wait window metric"))
     marks = {mark["peer"]: signals.Mark(mark["kind"], mark["number"]) for mark in decoded["marks"]}
+    label = signals.PIPELINE_TAG + var(decoded["reveal_wait"]) if "reveal_wait" in decoded else b""
     return signals.Status(*values(decoded, "owner serial time leaving capabilities"), cell(decoded),
-                          tolerance, row(decoded["row"]), marks, *values(decoded, "extension"))
+                          tolerance, row(decoded["row"]), marks, label + bytes.fromhex(decoded["extension"]))
+
+
+def game(decoded):
+    fields = {key: values(decoded, key)[0] for key in decoded if key != "type"}
+    pipeline = signals.Pipeline(**{key: fields.pop(key) for key in signals.Pipeline._fields if key in fields})
+    return signals.Game(**{**fields, "extension": pipeline.encode() + fields["extension"]})
 
 
 SIGNALS = {
     "MATRIX": matrix,
     "STATUS": status,
     "MESSAGE": lambda d: signals.Message(*values(d, "origin number channel payload")),
-    "GAME": lambda d: signals.Game(**{key: values(d, key)[0] for key in d if key != "type"}),
+    "GAME": game,
+    "PIPELINE": lambda d: signals.Pipelined(*values(d, "body")),
     "MEMBER": lambda d: signals.Introduction(
         d["peer"], addresses.parse(d["address"]) if "address" in d else None, cell(d)),
     "SUPPLY": lambda d: signals.Supply(d["origin"], d["oldest"]),
@@ -89,9 +90,18 @@ def move(decoded):
 
 
 class Vectors(unittest.TestCase):
+    pipelined = False
+    trusts = {"open", "keyed"}
+
+    def load(self, name):
+        folder = VECTORS / "pipeline" if self.pipelined else VECTORS
+        vectors = json.loads((folder / f"{name}.json").read_text(encoding="utf-8"))
+        self.assertEqual(vectors["ghost_vectors"], 1)
+        return vectors
+
     def test_valid_datagrams(self):
-        vectors = [v for v in load("datagrams")["valid"] if v["decoded"]["trust"] != "signed"]
-        self.assertEqual({vector["decoded"]["trust"] for vector in vectors}, {"open", "keyed"})
+        vectors = [v for v in self.load("datagrams")["valid"] if v["decoded"]["trust"] != "signed"]
+        self.assertEqual({vector["decoded"]["trust"] for vector in vectors}, self.trusts)
         for vector in vectors:
             with self.subTest(vector["name"]):
                 data, decoded = values(vector, "bytes decoded")
@@ -104,7 +114,7 @@ class Vectors(unittest.TestCase):
 
     def test_invalid_datagrams(self):
         causes = {"unknown-critical": "unknown critical", "foreign": "another protocol|wrong size"}
-        for vector in load("datagrams")["invalid"]:
+        for vector in self.load("datagrams")["invalid"]:
             data = bytes.fromhex(vector["bytes"])
             trust = Trust(bytes(32) if data[3:4] == b"\x01" else None)
             # The wrong key must not be what rejects it.
@@ -114,10 +124,10 @@ class Vectors(unittest.TestCase):
                     wire.decode(trust, data)
 
     def test_valid_ghost_messages(self):
-        for vector in load("ghost-messages")["valid"]:
+        for vector in self.load("ghost-messages")["valid"]:
             with self.subTest(vector["name"]):
                 origin, data, decoded = values(vector, "origin bytes decoded")
-                message = GhostMessage(origin, data)
+                message = GhostMessage(origin, data, self.pipelined)
                 self.assertEqual([message.timestamp, message.frame], values(decoded, "timestamp frame"))
                 reader = Reader(data)
                 reader.u32(), reader.var()
@@ -137,6 +147,11 @@ class Vectors(unittest.TestCase):
             reveal = Reveal(message.frame - field.get("back", 0), *values(field, "salt"), move(field))
             self.assertIn(reveal, message.reveals)
             self.assertEqual(reveal.encode(message.frame), framed(ghost_wire.REVEAL, body))
+        elif name == "ADVANCED":
+            self.assertEqual(message.advanced, message.frame - field["back"])
+        elif name == "DIGEST":
+            self.assertEqual(message.digest, Digest(*values(field, "frame digest")))
+            self.assertEqual(message.digest.encode(), framed(ghost_wire.DIGEST, body))
         elif name == "ECHO":
             self.assertEqual(message.echoes, {echo["peer"]: Echo(*values(echo, "number timestamp held"))
                                               for echo in field["echoes"]})
@@ -150,19 +165,26 @@ class Vectors(unittest.TestCase):
                              Drop(field["frame"], reason, field["detail"], field["last_shared"]))
 
     def test_invalid_ghost_messages(self):
-        for vector in load("ghost-messages")["invalid"]:
+        for vector in self.load("ghost-messages")["invalid"]:
             cause = "unknown critical" if vector["result"] == "unknown-critical" else "^(?!unknown critical)"
             with self.subTest(vector["name"]), self.assertRaisesRegex(Dropped, cause):
-                GhostMessage(*values(vector, "origin bytes"))
+                GhostMessage(*values(vector, "origin bytes"), self.pipelined)
 
     def test_commitments(self):
-        for vector in load("hashes")["commitments"]:
+        for vector in self.load("hashes")["commitments"]:
             commitment = Reveal(*values(vector, "frame salt"), move(vector)).commitment(
                 *values(vector, "game origin"))
             self.assertEqual(commitment.hex(), vector["output"])
 
+
+class PipelineVectors(Vectors):
+    pipelined = True
+    trusts = {"open"}
+
+
+class Macs(unittest.TestCase):
     def test_macs(self):
-        for vector in load("hashes")["macs"]:
+        for vector in Vectors().load("hashes")["macs"]:
             key, data, mac = values(vector, "key input output")
             self.assertEqual(Trust(key).seal(data), data + mac)
             self.assertEqual(Trust(key).unseal(data + mac), data)
