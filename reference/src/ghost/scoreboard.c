@@ -12,8 +12,9 @@ play_record *ghost_scoreboard_begin(record_table *records, const ghost_allocator
 {
     if (records->count == records->capacity) {
         size_t capacity = records->capacity ? 2 * records->capacity : FIRST_CAPACITY;
-        play_record **others = (play_record **)ghost_enlarge(
-            allocator, (void *)records->others, records->count * sizeof *others, capacity * sizeof *others);
+        play_record **others = (play_record **)ghost_enlarge(allocator, (void *)records->others,
+                                                             records->count * sizeof(play_record *),
+                                                             capacity * sizeof(play_record *));
         if (!others)
             return NULL;
         records->others = others;
