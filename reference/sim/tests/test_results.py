@@ -1,4 +1,4 @@
-"""The start of each scenario of docs/paper.md and docs/games/cells.md shows its effect. scripts/figures plays them whole."""
+"""The start of each scenario of the manual shows its effect. scripts/figures plays the paper's whole."""
 import json
 import re
 import tempfile
