@@ -121,6 +121,21 @@ class Arena(unittest.TestCase):
         return answers
 
 
+class LazyPeer(unittest.TestCase):
+    def test_a_deep_pipeline_hides_its_deadlines(self):
+        network = Network(depth=64, range=EVERYWHERE, rejoin_after=PERIOD, default_threshold=SECOND)
+        network.keeps_datagrams = False
+        peers = a, b = [network.add(pace, ghost={}) for pace in ("lazy", "normal")]
+        network.run(3 * SECOND)
+        for peer in peers:
+            Application(peer, 64, size=125)
+        network.run(2500 * MS)
+        first = max(a.events("respawn", "frame") + b.events("respawn", "frame"))
+        for peer in peers:
+            self.assertEqual(peer.events("drop", "peer") + peer.events("ban", "peer"), [])
+            self.assertEqual(together(peer, a, b, range(first, first + 60)), ["yes"] * 60)
+
+
 @unittest.skipUnless(REFERENCE.exists(), "GHOST_BUILD_DIR holds no bin/ghost")
 class MixedArena(Arena):
     """The reference has the outage, and a Python peer crashes."""

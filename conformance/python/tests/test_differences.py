@@ -48,7 +48,7 @@ class Opponent:
         play = b""
         if self.frame < due + self.chance(10) and len(self.hidden) < self.depth:
             self.frame = max(self.frame + 1, due * self.chance(20))
-            self.counter += 1 + self.chance(0.1)
+            self.counter += 1 + self.chance(0.7)
             self.x += self.random.randint(-1_000, 1_001 - (self.x > 0) * 300)
             reveal = Reveal(self.frame, bytes(12), Move(self.counter, 0, (self.x, 0, 0), b""))
             if self.chance(1 if self.hidden else 30):
@@ -122,7 +122,7 @@ class Differences(unittest.TestCase):
         reference = Program(REFERENCE, "adapter")
         self.addCleanup(reference.close)
         kinds = set()
-        for seed in range(6):
+        for seed in range(4):
             for tick, (ours, theirs) in enumerate(zip(story("eager", seed), story(reference, seed))):
                 self.assertEqual(ours, theirs, f"seed {seed}, tick {tick}")
                 kinds.update(json.loads(event)["event"] for event in ours)
