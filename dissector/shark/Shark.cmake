@@ -20,12 +20,14 @@ endif()
 
 set(SHARK_PLUGIN ../plugins/${WIRESHARK_SERIES}/epan/ghost.so)
 set(SHARK_DATA ../dissector/data)
+set(SHARK_SCRIPT ../share/ghost/ghost.lua)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/data SYMBOLIC)
 configure_file(shark/ghost-shark.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ghost-shark @ONLY)
 
 cmake_path(ABSOLUTE_PATH plugin_destination BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE plugin_folder)
 file(RELATIVE_PATH SHARK_PLUGIN ${CMAKE_INSTALL_FULL_BINDIR} ${plugin_folder}/ghost.so)
 file(RELATIVE_PATH SHARK_DATA ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/ghost/wireshark)
+file(RELATIVE_PATH SHARK_SCRIPT ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/ghost/ghost.lua)
 configure_file(shark/ghost-shark.in installed/ghost-shark @ONLY)
 
 install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/installed/ghost-shark TYPE BIN COMPONENT dissector)

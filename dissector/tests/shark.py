@@ -54,7 +54,9 @@ def run(*command, expect=(0,)):
 
 
 def shark(*arguments):
-    result = run(program("ghost-shark"), *arguments, *(["-n"] if arguments[0] != "-G" else []))
+    """`--lua` may stand anywhere."""
+    arguments = sorted(arguments, key=lambda argument: argument != "--lua")
+    result = run(program("ghost-shark"), *arguments, *(["-n"] if "-G" not in arguments else []))
     assert not result.stderr, result.stderr[-3000:]
     return result.stdout
 
