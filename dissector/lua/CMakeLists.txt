@@ -8,3 +8,6 @@ add_custom_command(OUTPUT ${script}
   COMMENT "Writing ghost.lua")
 add_custom_target(ghost_lua ALL DEPENDS ${script})
 install(FILES ${script} DESTINATION ${CMAKE_INSTALL_DATADIR}/ghost COMPONENT dissector)
+if(NOT GHOST_BUILD_DISSECTOR)
+  install(FILES ../LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/ghost RENAME copyright.plugin COMPONENT dissector)
+endif()

@@ -19,17 +19,21 @@ local Cursor = {
 }
 Cursor.__index = Cursor
 
--- Stands for an item that was not added.
-local NOWHERE = {}
-for _, method in ipairs({ "add", "append_text", "set_text", "set_len", "set_generated", "set_hidden" }) do
-    NOWHERE[method] = function() return NOWHERE end
+local function stand_in()
+    local function ignore() end
+    return { append_text = ignore, set_text = ignore, set_generated = ignore, set_hidden = ignore }
 end
+
+-- Two items that are not in the tree. Nothing is added below the first. The second is for a tree that nobody sees,
+-- which gets only the fields that a filter or column names: Wireshark's calls cost more than all the reading.
+local NOWHERE, UNSEEN = stand_in(), stand_in()
 
 function Cursor.has_bit(value, bit)
     return value % (2 * bit) >= bit
 end
 
--- `packet` has the payload as `tvb` and as `bytes`, and `is_visible`. `uncaptured` bytes follow `stop` as sent.
+-- `packet` has the payload as `tvb` and as `bytes`, the tree's `root`, `is_visible`, and a table `wanted`.
+-- `uncaptured` bytes follow `stop` as sent.
 function Cursor.new(packet, tree, start, stop, uncaptured)
     return setmetatable({ packet = packet, tree = tree, at = start, stop = stop, uncaptured = uncaptured or 0 }, Cursor)
 end
@@ -86,8 +90,26 @@ end
 
 -- Adding what has been read or worked out. Without a value, Wireshark reads it from the bytes.
 
+function Cursor:wants(field)
+    local packet = self.packet
+    if packet.wanted[field] == nil then
+        packet.wanted[field] = packet.is_visible or field == fields.ghost or packet.root:referenced(field)
+    end
+    return packet.wanted[field]
+end
+
 function Cursor:put(field, start, stop, ...)
-    self.item = self.tree == NOWHERE and NOWHERE or self.tree:add(field, self.packet.tvb(start, stop - start), ...)
+    local packet = self.packet
+    if self.tree == NOWHERE then
+        self.item = NOWHERE
+    elseif packet.is_visible then
+        self.item = self.tree:add(field, packet.tvb(start, stop - start), ...)
+    else
+        self.item = UNSEEN
+        if self:wants(field) then
+            packet.root:add(field, packet.tvb(start, stop - start), ...)
+        end
+    end
     return self.item
 end
 
@@ -96,7 +118,7 @@ function Cursor:derive(field, start, stop, value)
 end
 
 function Cursor:put_label(start, stop, text)
-    self.item = self.tree:add(self.packet.tvb(start, stop - start), text)
+    self.item = self.packet.is_visible and self.tree:add(self.packet.tvb(start, stop - start), text) or UNSEEN
 end
 
 -- To the current subtree's item.
@@ -115,8 +137,7 @@ end
 
 -- Stretches the current subtree's item from `start` over all that has been read, and returns to `parent`.
 function Cursor:ascend(parent, start)
-    -- In a tree that only a filter reads, an item can stand in for its parent, whose length must stay.
-    if self.packet.is_visible then
+    if self.packet.is_visible and self.tree ~= NOWHERE then
         self.tree:set_len(self.at - start)
     end
     self.tree = parent
@@ -135,6 +156,11 @@ end
 
 -- The value, and its last 28 bits and those above them, which stay exact. Nil if there is none up to `most`.
 function Cursor:read_var(most, what)
+    local first = self.at < self.stop and self:byte(self.at)
+    if first and first < 128 and first <= most then
+        self.last, self.at = self.at, self.at + 1
+        return first, 0, first
+    end
     local high, low = 0, 0
     for offset = self.at, self.stop - 1 do
         local byte = self:byte(offset)

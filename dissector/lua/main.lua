@@ -20,7 +20,7 @@ local function dissect(tvb, pinfo, root)
         return 0
     end
     local packet = { tvb = tvb, pinfo = pinfo, bytes = tvb:raw(), size = tvb:reported_len(),
-        is_visible = root.visible, is_quoted = pinfo.in_error_pkt }
+        root = root, is_visible = root.visible, wanted = {}, is_quoted = pinfo.in_error_pkt }
     -- An ICMP quote and a lone first fragment are shorter than they were sent, and Wireshark cannot tell.
     packet.may_be_longer = packet.is_quoted or pinfo.fragmented
     local lines, first, start = {}, nil, 0

@@ -220,13 +220,16 @@ local function show_matrix(at, datagram)
     end
     local count = #matrix.own.peers
     at:append(" of ", count, count == 1 and " peer" or " peers")
-    for first = 1, count, COLUMNS_PER_BLOCK do
+    local wants_lines = at:wants(F.MATRIX_LINE)
+    for first = 1, wants_lines and count or 1, COLUMNS_PER_BLOCK do
         local last = math.min(first + COLUMNS_PER_BLOCK - 1, count)
-        local heading = heading_line(matrix, first, last)
-        at:put(F.MATRIX_LINE, datagram.start, datagram.start, heading):set_text(heading)
+        if wants_lines then
+            local heading = heading_line(matrix, first, last)
+            at:put(F.MATRIX_LINE, datagram.start, datagram.start, heading):set_text(heading)
+        end
         for column = 1, count do
             local row = matrix.rows[column]
-            local line = row and row_line(matrix, row, first, last)
+            local line = row and wants_lines and row_line(matrix, row, first, last)
             if row and first == 1 then
                 show_row(at, matrix, row, line)
             elseif row then

@@ -16,8 +16,8 @@ from pathlib import Path
 from check_games import PROFILE, profile_table
 from check_vectors import vector_datagrams
 from programs import BUILD, SOURCE, program
-from shark import ENVIRONMENT, FOLDER, NO_RULES, count_matches, info_column, ipv4, run, shark, simulate, udp
-from shark import table, write_capture
+from shark import (ENVIRONMENT, NO_RULES, count_matches, info_column, ipv4, run, shark, simulate, table, udp,
+                   write_capture)
 from traffic import PARAMETERS, PIPELINED, Traffic, ghost, grounds, message, move
 
 import encode
@@ -60,7 +60,8 @@ def wire_fields():
 
 def read(capture, *options):
     """The items of each packet. An expert item has only its name."""
-    output = shark(*options, "-r", capture, "-T", "pdml", "-J", "i3p ghost _ws.lua.error _ws.malformed", *ANY_PAYLOAD)
+    protocols = "i3p ghost icmp _ws.lua.error _ws.malformed"  # after 4.0, a quoted datagram is below ICMP
+    output = shark(*options, "-r", capture, "-T", "pdml", "-J", protocols, *ANY_PAYLOAD)
     return [[item[:1] if ".expert." in item[0] else item for item in ITEM.findall(packet)]
             for packet in output.split("<packet>")[1:]]
 
@@ -167,6 +168,14 @@ class Comparison(unittest.TestCase):
         self.assertFalse(list(differences.items())[:10], f"{len(differences)} packets differ")
         self.assertEqual({name for name in wire_fields() - seen if not re.search(r"\.row\d", name)}, set())
 
+    def test_filters_find_the_same_in_a_tree_that_is_not_shown(self):
+        capture = write_capture("filtered.pcap", [udp(payload) for *_, payload in vector_datagrams()])
+        filters = sorted(name for name in wire_fields() if not re.search(r"\.row\d\d", name))
+        filters += ['i3p.sender == "server"', "i3p.matrix.row3.origin1 == 180", 'i3p.message.id == "3:40"']
+        expected = count_matches(capture, filters, *NO_RULES)
+        self.assertGreater(sum(map(bool, expected.values())), 150)
+        self.assertEqual(count_matches(capture, filters, "--lua"), expected)
+
     def test_the_same_info_column_but_for_the_analysis(self):
         capture = write_capture("info.pcap", [udp(payload) for _, validity, vector, payload in vector_datagrams()
                                               if validity == "valid" or "origin" in vector])
@@ -190,11 +199,9 @@ class Use(unittest.TestCase):
         filters = [line.split("@")[2] for line in (PROFILE / "colorfilters").read_text().splitlines()[1:]]
         filters += [row[2] for row in profile_table("dfilter_buttons")]
         filters += [row[2] or row[6] for row in profile_table("io_graphs")]
-        filters += ['i3p.sender == "server"', "i3p.matrix.row1.origin2 > 1", 'i3p.message.id == "1:2"']
-        counts, expected = (count_matches(self.game, sorted(set(filters)), *options) for options in (["--lua"], []))
-        for each in *filters[-3:], "i3p", "i3p.message.forwarded == 1", "ghost.move.wait":
-            self.assertEqual(counts[each], expected[each], each)
-            self.assertTrue(counts[each], each)
+        counts = count_matches(self.game, sorted(set(filters)), "--lua")
+        self.assertEqual([bool(counts[each]) for each in ("i3p.message.forwarded == 1", "i3p.round_trip")],
+                         [True, False])
 
     def test_it_stands_aside_for_the_plugin_and_for_a_copy_of_itself(self):
         personal = Path(ENVIRONMENT["HOME"]) / ".local/lib/wireshark/plugins"
