@@ -13,6 +13,7 @@ set(GHOST_PARTS
   conformance/judge
   conformance/explain
   conformance/check
+  conformance/report
   conformance/runner
   conformance/replay
   conformance/explore

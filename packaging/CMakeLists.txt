@@ -53,6 +53,8 @@ if(GHOST_BUILD_CONFORMANCE)
   install(TARGETS ghost-conform COMPONENT conformance)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/pcaps DESTINATION ${CMAKE_INSTALL_DATADIR}/ghost COMPONENT conformance
     OPTIONAL PATTERN CMakeLists.txt EXCLUDE)
+  install(FILES ${PROJECT_SOURCE_DIR}/conformance/report/vendor/uplot/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR}
+    RENAME copyright.uplot COMPONENT conformance)
   add_man_page(ghost-conform ghost-conform conformance "judge captures and implementations of Ghost/I3P")
 endif()
 if(GHOST_BUILD_DISSECTOR)

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(ghost-conform ${sources})
-target_link_libraries(ghost-conform PRIVATE ghost_check ghost_explain ghost_runner ghost_replay ghost_explore ghost_interop ghost_adapter)
+target_link_libraries(ghost-conform PRIVATE ghost_check ghost_explain ghost_report ghost_runner ghost_replay ghost_explore ghost_interop ghost_adapter)
 if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)
   ghost_add_python_test(why tests/test_why.py)
 endif()

@@ -27,6 +27,7 @@ int compile_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int explain_command(int argc, char **argv);
 int why_command(int argc, char **argv);
+int report_command(int argc, char **argv);
 
 struct check_request;
 /* Judges one peer and reports, as `check` does. Returns the exit status. */

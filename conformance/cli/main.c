@@ -15,6 +15,7 @@ int main(int argc, char **argv)
         {"matrix", matrix_command, "make one page of implementations against requirements"},
         {"compile", compile_command, "make a case from its script"},
         {"why", why_command, "tell who dropped a peer in a capture, and why"},
+        {"report", report_command, "draw a capture as one page, with what went wrong on top"},
         {"list", list_command, "list the cases or the requirements"},
         {"explain", explain_command, "show what a requirement says, and its cases"},
         {"reference", reference_command, "be the reference, as the COMMAND of another of these"},

@@ -18,7 +18,8 @@ static const struct {
 } kinds[] = {{"--json", "\"report_version\""},
              {"--json", "\"drops\": ["},
              {"--junit", "<testsuite name=\"ghost-conform\""},
-             {"--html", "<title>Ghost/I3P conformance"}};
+             {"--html", "<title>Ghost/I3P conformance"},
+             {"--html", "<title>Ghost/I3P game report"}};
 
 static bool is_report(const char *path, const char *mark)
 {

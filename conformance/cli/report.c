@@ -1,0 +1,130 @@
+/* ghost-conform report: draws a capture as one page. */
+#include "commands.h"
+#include "report/page.h"
+#include "support/output.h"
+#include "support/safe_text.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static const char command_name[] = "ghost-conform report";
+
+/* A pipe can be read only once, so a nameless file stands in for it. */
+typedef struct pipe_copy {
+    FILE *file;
+    char path[32];
+} pipe_copy;
+
+static const char *path_of(const char *operand)
+{
+    return strcmp(operand, "-") == 0 ? "/dev/stdin" : operand;
+}
+
+static bool is_pipe(const char *operand)
+{
+    struct stat status;
+    return strcmp(operand, "-") == 0 ||
+           (stat(operand, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)));
+}
+
+static bool copy_pipe(const char *operand, pipe_copy *copy, error_line *error)
+{
+    copy->file = tmpfile();
+    if (!copy->file)
+        return error_set_errno(error, "cannot make a temporary copy of %s", path_of(operand));
+    snprintf(copy->path, sizeof copy->path, "/dev/fd/%d", fileno(copy->file));
+    FILE *source = strcmp(operand, "-") == 0 ? stdin : fopen(operand, "re");
+    if (!source)
+        return error_set_errno(error, "%s", operand);
+    char block[BUFSIZ];
+    while (!feof(source) && !ferror(source) && !ferror(copy->file))
+        (void)fwrite(block, 1, fread(block, 1, sizeof block, source), copy->file);
+    bool is_copied = (!ferror(source) && fflush(copy->file) == 0 && !ferror(copy->file)) ||
+                     error_set_errno(error, "cannot make a temporary copy of %s", path_of(operand));
+    if (source != stdin)
+        fclose(source);
+    return is_copied;
+}
+
+static void name_the_pipe(const char *operand, const pipe_copy *copy, error_line *error)
+{
+    size_t length = strlen(copy->path);
+    if (length && strncmp(error->text, copy->path, length) == 0 && error->text[length] == ':')
+        error_set(error, "%s%s", strcmp(operand, "-") == 0 ? "standard input" : operand,
+                  error->text + length);
+}
+
+static bool spares_the_inputs(const page_request *request, error_line *error)
+{
+    bool overwrites = false;
+    for (size_t i = 0; i < request->name_count; i++)
+        overwrites |= output_is_same_file(request->path, path_of(request->names[i]));
+    for (size_t i = 0; i < request->input.key_logs.count; i++)
+        overwrites |= output_is_same_file(request->path, request->input.key_logs.items[i]);
+    return !overwrites || error_set(error, "%s is an input, and would be overwritten", request->path);
+}
+
+static bool make_page(page_request request, page_outcome *outcome, error_line *error)
+{
+    const char *operand = request.names[0];
+    pipe_copy copy = {0};
+    bool is_made = !is_pipe(operand) || copy_pipe(operand, &copy, error);
+    request.input.path = copy.file ? copy.path : operand;
+    is_made = is_made && page_make(&request, outcome, error);
+    if (!is_made)
+        name_the_pipe(operand, &copy, error);
+    if (copy.file)
+        fclose(copy.file);
+    return is_made;
+}
+
+static int tell(const char *path, const page_outcome *outcome)
+{
+    FILE *out = strcmp(path, "-") == 0 ? stderr : stdout;
+    safe_text_write(out, path, strlen(path), false);
+    if (!outcome->has_traffic)
+        fputs(": no Ghost/I3P traffic was found\n", out);
+    else if (!outcome->incidents)
+        fputs(": no incident\n", out);
+    else if (outcome->incidents == 1)
+        fprintf(out, ": 1 incident. %s\n", outcome->worst.text);
+    else
+        fprintf(out, ": %zu incidents. The worst: %s\n", outcome->incidents, outcome->worst.text);
+    if (!outcome->has_traffic)
+        return CONFORM_NO_TRAFFIC;
+    return outcome->has_violation ? CONFORM_VIOLATION : CONFORM_CLEAN;
+}
+
+int report_command(int argc, char **argv)
+{
+    page_request request = {0};
+    const option_spec options[] = {
+        {"html", 0, "FILE", "write the page here; - for standard output", .text = &request.path},
+        {"keys", 'k', "FILE", "a key log, to pass over forged datagrams; may be repeated",
+         .list = &request.input.key_logs},
+        {0},
+    };
+    const command_spec spec = {
+        .name = command_name,
+        .operands = "FILE|- --html FILE",
+        .summary = "Draws a capture's games as one page that needs no network, with what went wrong on top.",
+        .options = options,
+        .min_operands = 1,
+        .max_operands = 1,
+        .epilogue =
+            "Exit status: 0 the page holds no violation, 1 it holds one, 2 a wrong call or an unreadable\n"
+            "file, and no page, 3 no Ghost/I3P traffic.",
+    };
+    command_arguments arguments;
+    if (!options_parse(&spec, argc, argv, &arguments))
+        return arguments.exit_status;
+    if (!request.path)
+        return error_reportf(command_name, "say where the page goes, with --html FILE");
+    request.names = (const char *const *)arguments.operands;
+    request.name_count = (size_t)arguments.operand_count;
+    error_line error;
+    page_outcome outcome = {0};
+    if (!spares_the_inputs(&request, &error) || !make_page(request, &outcome, &error))
+        return error_report(command_name, &error);
+    return tell(request.path, &outcome);
+}

@@ -1,0 +1,75 @@
+"""What `report` puts in a page, and how it ends."""
+import json
+import subprocess
+import unittest
+
+import pages
+from programs import program, run
+
+
+class Contents(unittest.TestCase):
+    def test_its_incidents_are_those_of_why(self):
+        told = json.loads(run("ghost-conform", "why", pages.tour(), "--json", "-").stdout)["incidents"]
+        shown = pages.description_of(pages.page_of(pages.tour()))["incidents"]
+        self.assertTrue(told)
+        for key in "headline", "explanation", "filter", "replay", "packets":
+            self.assertEqual([each[key] for each in shown], [each[key] for each in told])
+
+    def test_a_ladder_holds_the_drop_among_the_datagrams_of_its_two_peers(self):
+        incident = pages.description_of(pages.page_of(pages.tour()))["incidents"][0]
+        key, = [rung for rung in incident["ladder"] if rung["packet"] == incident["keyPacket"]]
+        self.assertIn(f"DROP peer {incident['other']}", key["contents"])
+        others = [rung for rung in incident["ladder"] if rung is not key]
+        self.assertEqual({frozenset((rung["sender"], rung["recipient"])) for rung in others},
+                         {frozenset((incident["peer"], incident["other"]))})
+        packets = [rung["packet"] for rung in incident["ladder"]]
+        self.assertEqual(packets, sorted(packets))
+
+    def test_a_long_game_is_summarised_but_not_around_its_incident(self):
+        capture = pages.simulate("long", "peers 2", "duration 20min", "world 2", "game frame_period 250ms",
+                                 "set all threshold 1s", pages.LINKS, "at 15min crash 2")
+        description = pages.description_of(pages.page_of(capture))
+        edges = description["games"][0]["tables"]["peers"]["edges"]
+        at = description["incidents"][0]["time"]
+        self.assertLessEqual(len(edges), 12001)
+        self.assertGreater(edges[1] - edges[0], 100000)
+        self.assertEqual({b - a for a, b in zip(edges, edges[1:]) if at - 1000000 < a <= at}, {20000})
+
+    def test_games_beyond_the_limit_are_counted_and_one_with_an_incident_stays(self):
+        quiet = [pages.simulate(f"quiet{seed}", "peers 2", "duration 200ms", f"seed {seed}")
+                 for seed in range(1009, 18000, 1009)]
+        description = pages.description_of(pages.page_of(pages.joined("many.pcapng", *quiet, pages.cheat()), 1))
+        self.assertEqual((len(description["games"]), description["leftOut"]["games"]), (16, 2))
+        self.assertIn(description["incidents"][0]["game"], [game["id"] for game in description["games"]])
+
+    def test_a_pipe_gives_the_same_pictures(self):
+        page = pages.FOLDER / "piped.html"
+        page.write_bytes(subprocess.run([program("ghost-conform"), "report", "-", "--html", "-"], check=True,
+                                        input=pages.healthy().read_bytes(), capture_output=True).stdout)
+        self.assertEqual(pages.unpack(page, "values"), pages.unpack(pages.page_of(pages.healthy()), "values"))
+
+
+class Failures(unittest.TestCase):
+    def refused(self, *arguments, **options):
+        result = run("ghost-conform", "report", *arguments, **options)
+        self.assertEqual(result.returncode, 2)
+        return result.stderr
+
+    def test_it_needs_a_place_for_the_page(self):
+        self.assertIn("--html", self.refused(pages.healthy()))
+        self.assertIn("no-folder", self.refused(pages.healthy(), "--html", pages.FOLDER / "no-folder/page.html"))
+
+    def test_it_spares_its_input(self):
+        before = pages.healthy().read_bytes()
+        self.assertIn("would be overwritten", self.refused(pages.healthy(), "--html", pages.healthy()))
+        self.assertEqual(pages.healthy().read_bytes(), before)
+
+    def test_an_unreadable_capture_leaves_no_earlier_page(self):
+        page = pages.FOLDER / "earlier.html"
+        page.write_bytes(pages.page_of(pages.healthy()).read_bytes())
+        self.assertIn("standard input", self.refused("-", "--html", page, input="this is not a capture of anything"))
+        self.assertFalse(page.exists())
+
+
+if __name__ == "__main__":
+    unittest.main()
