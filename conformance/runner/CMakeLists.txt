@@ -24,9 +24,7 @@ if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)
   add_test(NAME suite_transformed COMMAND ${run_suite} --failures failures-transformed -- $<TARGET_FILE:ghost_program> adapter)
   set_tests_properties(suite_transformed PROPERTIES LABELS nosanitize)
   foreach(pace normal eager lazy)
-    add_test(NAME suite_python_${pace} COMMAND ${run_suite} --sample 2 --require teams --require bootstrap --require keyed --require cells
-      --failures failures-${pace} -- $<TARGET_FILE:Python3::Interpreter> -B ${PROJECT_SOURCE_DIR}/conformance/python/ghost-peer
-      --pace ${pace})
-    set_tests_properties(suite_python_${pace} PROPERTIES LABELS nosanitize)
+    add_test(NAME suite_python_${pace} COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/conformance/python/tests/suite.py ${pace})
+    set_tests_properties(suite_python_${pace} PROPERTIES LABELS nosanitize ENVIRONMENT GHOST_BUILD_DIR=${PROJECT_BINARY_DIR})
   endforeach()
 endif()
