@@ -4,7 +4,9 @@
 #include "check/annotate.h"
 #include "commands.h"
 #include "support/output.h"
+#include "support/safe_text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +24,16 @@ typedef struct check_run {
     check_result result;
 } check_run;
 
+static void print_place(const check_run *run, uint64_t packet)
+{
+    capture_place place;
+    if (run->reading.files.count < 2 || !capture_locate(run->result.input.source, packet, &place))
+        return;
+    fprintf(run->out, "    That is packet %" PRIu64 " of ", place.number);
+    safe_text_write(run->out, place.file, strlen(place.file), false);
+    fputc('\n', run->out);
+}
+
 static void on_violation(void *context, const judge_violation *violation)
 {
     check_run *run = context;
@@ -34,6 +46,8 @@ static void on_violation(void *context, const judge_violation *violation)
     if (++result->violations_of[violation->requirement] <= CHECK_MAX_SHOWN + 1) {
         progress_clear(&result->input.meter);
         check_print_violation(run->out, result, violation);
+        if (result->violations_of[violation->requirement] <= CHECK_MAX_SHOWN)
+            print_place(run, violation->packet);
         fflush(run->out);
     }
     char name[CHECK_PEER_NAME_SIZE];
@@ -70,22 +84,11 @@ static bool is_standard_stream(const char *path)
     return path && strcmp(path, "-") == 0;
 }
 
-static bool spares_the_inputs(const check_run *run, const char *output, error_line *error)
-{
-    if (!output || is_standard_stream(output))
-        return true;
-    const char *path = is_standard_stream(run->reading.path) ? "/dev/stdin" : run->reading.path;
-    bool overwrites = path && output_is_same_file(output, path);
-    for (size_t i = 0; i < run->reading.key_logs.count; i++)
-        overwrites |= output_is_same_file(output, run->reading.key_logs.items[i]);
-    return !overwrites || error_set(error, "%s is an input, and would be overwritten", output);
-}
-
 static bool call_makes_sense(const check_run *run, error_line *error)
 {
     const reading_settings *input = &run->reading;
-    if (!input->path == !input->interface)
-        return error_set(error, "give either a capture file (- for standard input) or -i INTERFACE");
+    if (!input->files.count == !input->interface)
+        return error_set(error, "give either capture files (- for standard input) or -i INTERFACE");
     if (input->filter && !input->interface)
         return error_set(error, "--filter needs -i INTERFACE");
     if (run->json_path && run->annotate_path &&
@@ -95,7 +98,7 @@ static bool call_makes_sense(const check_run *run, error_line *error)
     for (size_t i = 0; i < run->required.count; i++)
         if (!check_can_require(run->required.items[i], error))
             return false;
-    return spares_the_inputs(run, run->json_path, error) && spares_the_inputs(run, run->annotate_path, error);
+    return reading_spares(input, run->json_path, error) && reading_spares(input, run->annotate_path, error);
 }
 
 static bool begin(check_run *run, error_line *error)
@@ -118,6 +121,7 @@ static bool begin(check_run *run, error_line *error)
         if (!run->annotations)
             return false;
     }
+    reading_print_numbering(run->out, &run->reading);
     if (run->reading.interface)
         fprintf(stderr, "Listening on %s; Ctrl-C ends the check and prints the report.\n",
                 reading_name(input));
@@ -173,18 +177,18 @@ static int parse_and_run(check_run *run, int argc, char **argv)
     };
     const command_spec spec = {
         .name = command_name,
-        .operands = "[FILE|-]",
+        .operands = "[FILE...|-]",
         .summary =
-            "Judges a capture (pcap or pcapng, plain or gzipped), or live traffic, against the standard.",
+            "Judges a capture (one or more files of pcap or pcapng), or live traffic, against the standard.",
         .options = options,
-        .max_operands = 1,
+        .max_operands = OPERANDS_UNLIMITED,
         .epilogue = "Exit status: 0 no violation, 1 a violation or an unmet --require, 2 a wrong call or an\n"
                     "unreadable file, 3 no Ghost/I3P traffic, 4 undecided: too little could be judged.",
     };
     command_arguments arguments;
     if (!options_parse(&spec, argc, argv, &arguments))
         return arguments.exit_status;
-    run->reading.path = arguments.operand_count ? arguments.operands[0] : NULL;
+    run->reading.files = path_list_of(&arguments);
     return judge_and_report(run);
 }
 
@@ -204,7 +208,7 @@ int check_on_behalf(const check_request *request)
     check_run *run = calloc(1, sizeof *run);
     if (!run)
         return error_reportf(request->program, "out of memory");
-    run->reading.path = request->path;
+    run->reading.files = (path_list){&request->path, 1};
     run->reading.key_logs = (option_list){request->key_log != NULL, {request->key_log}};
     run->json_path = request->json_path;
     run->required = *request->required;

@@ -19,6 +19,7 @@ typedef struct replay_run {
     bool keeps_data, replaces;
 
     char stem[PATH_MAX];
+    error_line name; /* of the capture */
     recorder gathered;
     int64_t first_ns; /* of the capture */
     /* The recorded peer's first in each game, or its nearest to the chosen packet. */
@@ -101,6 +102,7 @@ static int read_capture(replay_run *run)
     else if (!run->gathered.game_count)
         status = report_absence(run, reading_name(&input));
     run->first_ns = input.first_ns;
+    error_set(&run->name, "%s", reading_name(&input));
     reading_close(&input);
     return status;
 }
@@ -220,12 +222,18 @@ static void add_to_report(replay_run *run, session *testing, const recording *ga
     snprintf(name, sizeof name, "replay/%s-as-%s", id, peer);
     snprintf(title, sizeof title, "Peer %s of game %s", peer, id);
     whole->test.title = title;
-    const char *rerun[14] = {"replay", run->reading.path, "--as", peer};
-    const char *const more[][2] = {{"--game", run->game || run->gathered.game_count > 1 ? id : NULL},
+    const char *const more[][2] = {{"--as", peer},
+                                   {"--game", run->game || run->gathered.game_count > 1 ? id : NULL},
                                    {"--from", run->first_packet ? first : NULL},
                                    {"--to", run->last_packet ? last : NULL},
                                    {"--at", run->chosen_packet ? chosen : NULL}};
-    for (size_t i = 0, count = 4; i < sizeof more / sizeof *more; i++) {
+    const path_list *files = &run->reading.files;
+    const char **rerun = calloc(files->count + 2 + 2 * (sizeof more / sizeof *more), sizeof *rerun);
+    if (rerun) {
+        rerun[0] = "replay";
+        memcpy(rerun + 1, files->paths, files->count * sizeof *rerun);
+    }
+    for (size_t i = 0, count = 1 + files->count; rerun && i < sizeof more / sizeof *more; i++) {
         if (more[i][1]) {
             rerun[count++] = more[i][0];
             rerun[count++] = more[i][1];
@@ -240,6 +248,7 @@ static void add_to_report(replay_run *run, session *testing, const recording *ga
                                 .extra = extra},
                 &whole->result);
     whole->test.title = NULL;
+    free(rerun);
 }
 
 /* `refusal` is empty if the game can be played. */
@@ -275,13 +284,14 @@ static int replay_games(replay_run *run, const command_arguments *arguments)
         error_set(&error, "%s %08" PRIx32, error.text, recording_get_outline(gathered->games[i]).game);
     }
     if (!playable)
-        return error_reportf(program, "%s: %s", run->reading.path, refusals[0].text);
+        return error_reportf(program, "%s: %s", run->name.text, refusals[0].text);
     if (gathered->game_count > 1 && (run->save || run->options.write))
         return error_reportf(program, "%s needs one game; choose it with --game from%s",
                              run->save ? "--save" : "--write", error.text);
     session testing;
     if (!session_open(&testing, program, &run->options, arguments, &error))
         return error_report(program, &error);
+    reading_print_numbering(testing.out, &run->reading);
     for (size_t i = 0; i < gathered->game_count; i++)
         replay_game(run, &testing, gathered->games[i], refusals[i]);
     return session_close(&testing);
@@ -290,9 +300,13 @@ static int replay_games(replay_run *run, const command_arguments *arguments)
 static bool call_makes_sense(replay_run *run, const command_arguments *arguments, error_line *error)
 {
     const session_options *options = &run->options;
-    const char *input = strcmp(run->reading.path, "-") == 0 ? "/dev/stdin" : run->reading.path;
-    if (!session_spares(options, input, error))
-        return false;
+    for (size_t i = 0; i < run->reading.files.count; i++) {
+        const char *path = run->reading.files.paths[i];
+        const char *input = strcmp(path, "-") == 0 ? "/dev/stdin" : path;
+        if (!session_spares(options, input, error) ||
+            (run->save && !trial_find_stem(run->save, input, run->stem, error)))
+            return false;
+    }
     if (!run->peer)
         return error_set(error, "say whose place the implementation takes, with --as PEER");
     if (!arguments->command_count && !options->listen)
@@ -312,8 +326,7 @@ static bool call_makes_sense(replay_run *run, const command_arguments *arguments
         !parse_hex(run->game + (strncmp(run->game, "0x", 2) == 0 ? 2 : 0), id, sizeof id, NULL, error))
         return error_prefix(error, "--game");
     run->gathered.only_game = wire_load_u32(id);
-    return !run->save || (trial_find_stem(run->save, input, run->stem, error) &&
-                          (run->replaces || trial_stem_is_free(run->stem, error)));
+    return !run->save || run->replaces || trial_stem_is_free(run->stem, error);
 }
 
 static int parse_and_run(replay_run *run, int argc, char **argv)
@@ -336,11 +349,11 @@ static int parse_and_run(replay_run *run, int argc, char **argv)
     };
     const command_spec spec = {
         .name = program,
-        .operands = "FILE|-",
+        .operands = "FILE...|-",
         .summary = "Plays a capture to an implementation in one peer's place, and judges what it does.",
         .options = table,
         .min_operands = 1,
-        .max_operands = 1,
+        .max_operands = OPERANDS_UNLIMITED,
         .takes_command = true,
         .epilogue =
             "Exit status: 0 no violation, 1 a violation or an unmet --require, 2 a wrong call, a peer that "
@@ -351,7 +364,7 @@ static int parse_and_run(replay_run *run, int argc, char **argv)
     error_line error;
     if (!options_parse(&spec, argc, argv, &arguments))
         return arguments.exit_status;
-    run->reading.path = arguments.operands[0];
+    run->reading.files = path_list_of(&arguments);
     if (!call_makes_sense(run, &arguments, &error))
         return error_report(program, &error);
     int status = read_capture(run);

@@ -105,14 +105,20 @@ bool session_open(session *run, const char *program, const session_options *opti
 static const char *rerun_command(const session *run, const char *const *own_words, arena *memory)
 {
     enum {
-        MOST_WORDS = 64
+        OTHER_WORDS = 8
     };
     const session_options *options = run->options;
     char timeout[DURATION_TEXT_SIZE];
-    const char *words[MOST_WORDS + 8] = {conform_invocation};
-    size_t count = 1;
-    for (; *own_words && count < MOST_WORDS; own_words++)
-        words[count++] = *own_words;
+    size_t own_count = 0;
+    while (own_words[own_count])
+        own_count++;
+    const char **words = arena_allocate(memory, (own_count + OTHER_WORDS) * sizeof *words);
+    if (!words)
+        return NULL;
+    size_t count = 0;
+    words[count++] = conform_invocation;
+    for (size_t i = 0; i < own_count; i++)
+        words[count++] = own_words[i];
     if (options->udp)
         words[count++] = "--udp";
     if (options->listen) {
@@ -161,7 +167,7 @@ void session_add(session *run, const session_case *played, play_result *result)
     entry->real_time = clock_monotonic_us() - run->last_added_at;
     run->last_added_at += entry->real_time;
     entry->information = report_copy_text(memory, played->information, true);
-    if (entry->result.verdict == PLAY_FAIL || entry->result.verdict == PLAY_ERROR)
+    if (played->rerun && (entry->result.verdict == PLAY_FAIL || entry->result.verdict == PLAY_ERROR))
         entry->rerun = rerun_command(run, played->rerun, memory);
     write_capture(run, entry);
     if (!run->muted)

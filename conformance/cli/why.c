@@ -48,18 +48,6 @@ static bool is_in_capture(why_run *run, error_line *error)
                               length >= sizeof list - 16 ? " and more" : "");
 }
 
-static bool spares_the_inputs(const why_run *run, error_line *error)
-{
-    const reading_settings *input = &run->reading;
-    if (!run->json_path || strcmp(run->json_path, "-") == 0)
-        return true;
-    bool overwrites =
-        output_is_same_file(run->json_path, strcmp(input->path, "-") == 0 ? "/dev/stdin" : input->path);
-    for (size_t i = 0; i < input->key_logs.count; i++)
-        overwrites |= output_is_same_file(run->json_path, input->key_logs.items[i]);
-    return !overwrites || error_set(error, "%s is an input, and would be overwritten", run->json_path);
-}
-
 /* A bare number is seconds, as Wireshark's Time column shows them. */
 static bool read_time(const char *option, const char *text, int64_t *us, error_line *error)
 {
@@ -140,7 +128,7 @@ static int explain_capture(why_run *run)
 {
     error_line error;
     survey_settings settings = {.peer = (ghost_peer_id)run->peer};
-    if (!read_span(run, &settings, &error) || !spares_the_inputs(run, &error) ||
+    if (!read_span(run, &settings, &error) || !reading_spares(&run->reading, run->json_path, &error) ||
         !read_capture(run, &settings, &error))
         return error_report(command_name, &error);
     if (!reading_found_traffic(&run->input)) {
@@ -148,9 +136,10 @@ static int explain_capture(why_run *run)
         return CONFORM_NO_TRAFFIC;
     }
     const why_output output = {.text = run->json_path && strcmp(run->json_path, "-") == 0 ? stderr : stdout,
-                               .capture = run->reading.path,
+                               .files = run->reading.files,
                                .names_games = judge_get_totals(run->input.engine).games > 1,
                                .has_span = run->from || run->to};
+    reading_print_numbering(output.text, &run->reading);
     return run->story ? tell_story(run, &output) : rank_incidents(run, &output);
 }
 
@@ -169,11 +158,11 @@ static int parse_and_run(why_run *run, int argc, char **argv)
     };
     const command_spec spec = {
         .name = command_name,
-        .operands = "FILE|-",
+        .operands = "FILE...|-",
         .summary = "Says what went wrong in a capture, worst first, and why; or tells one peer's story.",
         .options = options,
         .min_operands = 1,
-        .max_operands = 1,
+        .max_operands = OPERANDS_UNLIMITED,
         .epilogue =
             "Exit status: 0 the result holds no violation, 1 it holds one, 2 a wrong call, an unreadable\n"
             "file or an absent peer, 3 no Ghost/I3P traffic.",
@@ -181,7 +170,7 @@ static int parse_and_run(why_run *run, int argc, char **argv)
     command_arguments arguments;
     if (!options_parse(&spec, argc, argv, &arguments))
         return arguments.exit_status;
-    run->reading.path = arguments.operands[0];
+    run->reading.files = path_list_of(&arguments);
     return explain_capture(run);
 }
 

@@ -22,7 +22,7 @@ static void print_incident(const why_output *output, const incident *which, size
         fprintf(out, "%s%" PRIu64, i ? ", " : "; see packet ", which->packets[i]);
     fprintf(out, "\n    CAUSE %s: %s\n    Filter: %s\n", cause_name(which->diagnosis.cause),
             which->diagnosis.text, which->filter);
-    char *command = incident_replay_command(which, output->capture);
+    char *command = incident_replay_command(which, output->files);
     if (command) {
         fputs("    Replay: ", out);
         safe_text_write(out, command, strlen(command), false);
@@ -77,7 +77,7 @@ static json_t *incident_json(const why_output *output, const incident *which)
         json_append(&victims, json_integer(which->victims[i]));
     for (size_t i = 0; i < which->packet_count; i++)
         json_append(&packets, json_integer((json_int_t)which->packets[i]));
-    char *command = incident_replay_command(which, output->capture);
+    char *command = incident_replay_command(which, output->files);
     json_t *object = json_pack("{so ss ss ss ss ss so so}", "game", why_game_json(which->game), "kind",
                                incident_kind_name(which->kind), "headline", which->headline, "cause",
                                cause_name(cause_family(found->cause)), "exact_cause",

@@ -13,7 +13,7 @@ enum {
 
 typedef struct why_output {
     FILE *text;
-    const char *capture; /* its path, for the commands */
+    path_list files; /* for the commands */
     bool names_games, has_span;
 } why_output;
 

@@ -210,7 +210,7 @@ pcapng_writer *pcapng_writer_open(const char *path, const pcapng_writer_settings
     writer->flush_each_packet = settings->flush_each_packet;
     writer->datagram_link_type = settings->raw_ip ? LINK_TYPE_RAW_IP : LINK_TYPE_ETHERNET;
     signals_ignore_broken_output();
-    if (open_output(writer, path) && write_section(writer, settings))
+    if (open_output(writer, path) && (settings->no_section || write_section(writer, settings)))
         return writer;
     pcapng_writer_close(writer, error);
     return NULL;
@@ -255,6 +255,15 @@ bool pcapng_writer_add_interface(pcapng_writer *writer, uint16_t link_type, cons
     if (interface)
         *interface = writer->interface_count;
     writer->interface_count++;
+    return end_block(writer);
+}
+
+bool pcapng_writer_add_block(pcapng_writer *writer, uint32_t type, const void *body, size_t size)
+{
+    begin_block(writer, type);
+    put(writer, body, size);
+    writer->interface_count += type == INTERFACE_BLOCK;
+    writer->packet_count += type == PACKET_BLOCK;
     return end_block(writer);
 }
 

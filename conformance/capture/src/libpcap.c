@@ -13,6 +13,7 @@
 enum {
     SNAPSHOT_LENGTH_OFFSET = 16,
     LINK_TYPE_OFFSET = 20,
+    LINK_TYPE_HAS_FCS = 1 << 26,
     LIVE_BUFFER_SIZE = 16 << 20,
     LIVE_WAIT_MS = 50
 };
@@ -26,16 +27,30 @@ static capture_status deliver(const libpcap_state *state, const struct pcap_pkth
                              .has_time = true,
                              .interface_name = "",
                              .link_type = state->link_type,
+                             .fcs_size = state->fcs_size,
                              .bytes = bytes,
                              .captured_size = header->caplen,
                              .original_size = header->len};
     return CAPTURE_FRAME;
 }
 
+/* The first record stands for the one interface, and all others are packets. */
+static bool describes_interface(record_reader *reader, capture_frame *frame)
+{
+    const libpcap_state *state = &reader->libpcap;
+    bool is_first = !reader->latest.block.type;
+    reader->latest.block.type = is_first ? BLOCK_INTERFACE : BLOCK_PACKET;
+    if (is_first)
+        *frame = (capture_frame){.interface_name = state->live ? reader->name : "",
+                                 .link_type = state->link_type,
+                                 .fcs_size = state->fcs_size};
+    return is_first;
+}
+
 /* Gives libpcap what has arrived and never waits to fill its buffer, so a pipe's packets come at once. */
 static ssize_t serve_bytes(void *cookie, char *out, size_t size)
 {
-    capture *reader = cookie;
+    record_reader *reader = cookie;
     libpcap_state *state = &reader->libpcap;
     if (state->header_served < PCAP_HEADER_SIZE) {
         size = min_size(size, PCAP_HEADER_SIZE - state->header_served);
@@ -53,9 +68,11 @@ static ssize_t serve_bytes(void *cookie, char *out, size_t size)
     return (ssize_t)size;
 }
 
-static capture_status read_file_frame(capture *reader, capture_frame *frame)
+static capture_status read_file_frame(record_reader *reader, capture_frame *frame)
 {
     libpcap_state *state = &reader->libpcap;
+    if (describes_interface(reader, frame))
+        return CAPTURE_FRAME;
     struct pcap_pkthdr *header = NULL;
     const u_char *bytes = NULL;
     int result = pcap_next_ex(state->handle, &header, &bytes);
@@ -66,7 +83,7 @@ static capture_status read_file_frame(capture *reader, capture_frame *frame)
     return reader_fail(reader, "the capture is damaged: %s", pcap_geterr(state->handle));
 }
 
-bool libpcap_open_file(capture *reader, bool big_endian)
+bool libpcap_open_file(record_reader *reader, bool big_endian)
 {
     libpcap_state *state = &reader->libpcap;
     const uint8_t *header = source_peek(&reader->input, PCAP_HEADER_SIZE);
@@ -76,7 +93,9 @@ bool libpcap_open_file(capture *reader, bool big_endian)
     source_skip(&reader->input, PCAP_HEADER_SIZE);
     /* libpcap would cut packets to a snapshot length that their writer did not keep to. 0 means none. */
     memset(state->header + SNAPSHOT_LENGTH_OFFSET, 0, 4);
-    state->link_type = (uint16_t)ordered32(big_endian, state->header + LINK_TYPE_OFFSET);
+    uint32_t link = ordered32(big_endian, state->header + LINK_TYPE_OFFSET);
+    state->link_type = (uint16_t)link;
+    state->fcs_size = link & LINK_TYPE_HAS_FCS ? (uint8_t)(2 * (link >> 28)) : 0;
     state->tick_ns = 1;
 
     char cause[PCAP_ERRBUF_SIZE] = "";
@@ -89,7 +108,7 @@ bool libpcap_open_file(capture *reader, bool big_endian)
         fclose(stream);
         return error_set(&reader->error, "%s", cause);
     }
-    reader->read_frame = read_file_frame;
+    reader->read_record = read_file_frame;
     return true;
 }
 
@@ -103,9 +122,11 @@ static bool keeps_listening(libpcap_state *state)
     return clock_monotonic_us() < state->stop_at_us;
 }
 
-static capture_status read_live_frame(capture *reader, capture_frame *frame)
+static capture_status read_live_frame(record_reader *reader, capture_frame *frame)
 {
     libpcap_state *state = &reader->libpcap;
+    if (describes_interface(reader, frame))
+        return CAPTURE_FRAME;
     while (keeps_listening(state)) {
         struct pcap_pkthdr *header = NULL;
         const u_char *bytes = NULL;
@@ -124,7 +145,7 @@ static capture_status read_live_frame(capture *reader, capture_frame *frame)
     return CAPTURE_END;
 }
 
-static bool activate(capture *reader, pcap_t *handle, bool promiscuous)
+static bool activate(record_reader *reader, pcap_t *handle, bool promiscuous)
 {
     /* Not immediate mode: on Linux that gives every packet a slot of the full snapshot length, and a burst
      * of a few hundred overflows the buffer. */
@@ -143,7 +164,7 @@ static bool activate(capture *reader, pcap_t *handle, bool promiscuous)
     return true;
 }
 
-static bool set_filter(capture *reader, pcap_t *handle, const char *filter)
+static bool set_filter(record_reader *reader, pcap_t *handle, const char *filter)
 {
     struct bpf_program program;
     bool set = pcap_compile(handle, &program, filter, 1, PCAP_NETMASK_UNKNOWN) == 0;
@@ -154,7 +175,7 @@ static bool set_filter(capture *reader, pcap_t *handle, const char *filter)
     return set || error_set(&reader->error, "capture filter '%s': %s", filter, pcap_geterr(handle));
 }
 
-bool libpcap_open_live(capture *reader, const capture_settings *settings)
+bool libpcap_open_live(record_reader *reader, const capture_settings *settings)
 {
     libpcap_state *state = &reader->libpcap;
     char cause[PCAP_ERRBUF_SIZE] = "";
@@ -174,7 +195,7 @@ bool libpcap_open_live(capture *reader, const capture_settings *settings)
     state->link_type = link_type == DLT_RAW ? LINK_TYPE_RAW_IP : (uint16_t)link_type;
     state->live = true;
     state->stop_requested = settings->stop_requested;
-    reader->read_frame = read_live_frame;
+    reader->read_record = read_live_frame;
     return true;
 }
 

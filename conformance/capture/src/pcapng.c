@@ -1,5 +1,4 @@
 /* pcapng blocks. libpcap refuses files whose interfaces differ, which merged captures have. */
-#include "bytes.h"
 #include "reader.h"
 #include "support/safe_text.h"
 
@@ -8,81 +7,16 @@
 #include <string.h>
 
 enum {
-    BLOCK_INTERFACE = 1,
-    BLOCK_OBSOLETE_PACKET = 2,
-    BLOCK_SIMPLE_PACKET = 3,
-    BLOCK_STATISTICS = 5,
-    BLOCK_PACKET = 6,
-    BLOCK_JOURNAL = 9,
-    BLOCK_SYSDIG = 0x204,
-    BLOCK_SYSDIG_V2 = 0x216,
-    BLOCK_SYSDIG_V2_LARGE = 0x221,
-    BLOCK_CUSTOM = 0xbad,
-    BLOCK_CUSTOM_PRIVATE = 0x40000bad,
-    BLOCK_SECTION = 0x0a0d0d0a,
-};
-enum {
-    OPTION_END = 0,
-    OPTION_COMMENT = 1
-};
-enum {
-    IF_NAME = 2,
-    IF_TSRESOL = 9,
-    IF_TSOFFSET = 14
-};
-enum {
-    EPB_FLAGS = 2,
-    EPB_DROPCOUNT = 4,
-    ISB_IFDROP = 5,
-    ISB_OSDROP = 7
-};
-enum {
-    FRAMING_SIZE = 12,
-    SECTION_FIELDS = 16,
-    INTERFACE_FIELDS = 8,
-    PACKET_FIELDS = 20,
-    STATISTICS_FIELDS = 12
-};
-enum {
-    BYTE_ORDER_MAGIC = 0x1a2b3c4d,
     BINARY_RESOLUTION = 0x80,
     NS_PER_SECOND = 1000000000
 };
 
-/* A block's body, without its type and two lengths. */
-typedef struct block {
-    uint32_t type;
-    bool big;
-    const uint8_t *body;
-    size_t size;
-    uint64_t offset;
-} block;
-
-typedef struct option {
-    uint16_t code;
-    uint16_t size;
-    const uint8_t *value;
-} option;
-
-static capture_status damaged(capture *reader, const block *in, const char *cause)
+static capture_status damaged(record_reader *reader, const block *in, const char *cause)
 {
     return reader_fail(reader, "the block at byte %" PRIu64 " is damaged: %s", in->offset, cause);
 }
 
-/* An option that overruns its block ends the list; the packet before it is still good. */
-static bool next_option(const block *in, size_t *at, option *found)
-{
-    if (*at + 4 > in->size)
-        return false;
-    const uint8_t *header = in->body + *at;
-    *found = (option){ordered16(in->big, header), ordered16(in->big, header + 2), header + 4};
-    if (found->code == OPTION_END || *at + 4 + found->size > in->size)
-        return false;
-    *at += 4 + padded4(found->size);
-    return true;
-}
-
-static capture_status read_block(capture *reader, block *in)
+static capture_status read_block(record_reader *reader, block *in)
 {
     const uint8_t *bytes = source_peek(&reader->input, FRAMING_SIZE);
     if (!bytes)
@@ -114,7 +48,7 @@ static capture_status read_block(capture *reader, block *in)
     return CAPTURE_FRAME;
 }
 
-static capture_status keep_section_comment(capture *reader, const block *in)
+static capture_status keep_section_comment(record_reader *reader, const block *in)
 {
     char *text = calloc(1, in->size);
     if (!text)
@@ -134,7 +68,7 @@ static capture_status keep_section_comment(capture *reader, const block *in)
     return CAPTURE_FRAME;
 }
 
-static capture_status read_section(capture *reader, const block *in)
+static capture_status read_section(record_reader *reader, const block *in)
 {
     if (in->size < SECTION_FIELDS)
         return damaged(reader, in, "it is too short for a section header");
@@ -145,7 +79,7 @@ static capture_status read_section(capture *reader, const block *in)
     return reader->pcapng.section_comment ? CAPTURE_FRAME : keep_section_comment(reader, in);
 }
 
-static capture_status read_interface(capture *reader, const block *in)
+static capture_status read_interface(record_reader *reader, const block *in)
 {
     pcapng_state *state = &reader->pcapng;
     if (in->size < INTERFACE_FIELDS)
@@ -172,6 +106,8 @@ static capture_status read_interface(capture *reader, const block *in)
                       strnlen((const char *)found.value, found.size));
         else if (found.code == IF_TSRESOL && found.size == 1)
             added->resolution = found.value[0];
+        else if (found.code == IF_FCSLEN && found.size == 1) /* writers give bits, or bytes */
+            added->fcs_size = found.value[0] < 8 ? found.value[0] : found.value[0] / 8;
         else if (found.code == IF_TSOFFSET && found.size == 8)
             added->offset_seconds = (int64_t)ordered64(in->big, found.value);
     }
@@ -233,6 +169,7 @@ static void start_frame(const pcapng_state *state, const pcapng_interface *from,
                              .interface = (uint32_t)(from - state->interfaces),
                              .interface_name = from->name,
                              .link_type = from->link_type,
+                             .fcs_size = from->fcs_size,
                              .comments = state->comments};
 }
 
@@ -243,7 +180,7 @@ static uint64_t drop_count(const block *in, const option *found)
     return count == UINT64_MAX ? 0 : count;
 }
 
-static void read_packet_options(capture *reader, const block *in, pcapng_interface *from,
+static void read_packet_options(record_reader *reader, const block *in, pcapng_interface *from,
                                 capture_frame *frame)
 {
     option found;
@@ -260,7 +197,7 @@ static void read_packet_options(capture *reader, const block *in, pcapng_interfa
     }
 }
 
-static capture_status read_packet(capture *reader, const block *in, capture_frame *frame)
+static capture_status read_packet(record_reader *reader, const block *in, capture_frame *frame)
 {
     pcapng_state *state = &reader->pcapng;
     if (in->size < PACKET_FIELDS || ordered32(in->big, in->body + 12) > in->size - PACKET_FIELDS)
@@ -271,6 +208,7 @@ static capture_status read_packet(capture *reader, const block *in, capture_fram
         return damaged(reader, in, "its interface was never described");
     uint64_t ticks = (uint64_t)ordered32(in->big, in->body + 4) << 32 | ordered32(in->big, in->body + 8);
     state->last_time_ns = packet_time(from, ticks);
+    reader->latest.ticks = from->last_ticks = ticks;
     start_frame(state, from, frame);
     frame->has_time = true;
     frame->captured_size = ordered32(in->big, in->body + 12);
@@ -280,7 +218,7 @@ static capture_status read_packet(capture *reader, const block *in, capture_fram
     return CAPTURE_FRAME;
 }
 
-static capture_status read_simple_packet(capture *reader, const block *in, capture_frame *frame)
+static capture_status read_simple_packet(record_reader *reader, const block *in, capture_frame *frame)
 {
     const pcapng_interface *from = find_interface(&reader->pcapng, 0);
     if (in->size < 4)
@@ -288,6 +226,7 @@ static capture_status read_simple_packet(capture *reader, const block *in, captu
     if (!from)
         return damaged(reader, in, "its interface was never described");
     start_frame(&reader->pcapng, from, frame);
+    reader->latest.ticks = from->last_ticks;
     frame->original_size = ordered32(in->big, in->body);
     frame->captured_size = min_size(frame->original_size, in->size - 4);
     if (from->snapshot_length)
@@ -296,10 +235,12 @@ static capture_status read_simple_packet(capture *reader, const block *in, captu
     return CAPTURE_FRAME;
 }
 
-static void read_statistics(pcapng_state *state, const block *in)
+static void read_statistics(record_reader *reader, const block *in)
 {
+    pcapng_state *state = &reader->pcapng;
     pcapng_interface *from =
         in->size < STATISTICS_FIELDS ? NULL : find_interface(state, ordered32(in->big, in->body));
+    reader->latest.interface = from ? (uint32_t)(from - state->interfaces) : NO_INTERFACE;
     if (!from)
         return;
     option found;
@@ -309,52 +250,40 @@ static void read_statistics(pcapng_state *state, const block *in)
             from->dropped += drop_count(in, &found);
 }
 
-static capture_status read_other_block(capture *reader, const block *in)
+static capture_status read_record(record_reader *reader, capture_frame *frame)
 {
+    const block *in = &reader->latest.block;
+    if (reader->pcapng.holds_section) {
+        reader->pcapng.holds_section = false;
+        return CAPTURE_FRAME;
+    }
+    capture_status status = read_block(reader, &reader->latest.block);
+    if (status != CAPTURE_FRAME)
+        return status;
     switch (in->type) {
+    case BLOCK_PACKET:
+    case BLOCK_OBSOLETE_PACKET:
+        return read_packet(reader, in, frame);
+    case BLOCK_SIMPLE_PACKET:
+        return read_simple_packet(reader, in, frame);
     case BLOCK_SECTION:
         return read_section(reader, in);
     case BLOCK_INTERFACE:
         return read_interface(reader, in);
     case BLOCK_STATISTICS:
-        read_statistics(&reader->pcapng, in);
-        return CAPTURE_FRAME;
-    case BLOCK_JOURNAL:
-    case BLOCK_SYSDIG:
-    case BLOCK_SYSDIG_V2:
-    case BLOCK_SYSDIG_V2_LARGE:
-    case BLOCK_CUSTOM:
-    case BLOCK_CUSTOM_PRIVATE:
-        /* These are not packets, but Wireshark lists them and gives each a frame number. */
-        reader->last_number++;
+        read_statistics(reader, in);
         return CAPTURE_FRAME;
     default:
         return CAPTURE_FRAME;
     }
 }
 
-static capture_status read_frame(capture *reader, capture_frame *frame)
+bool pcapng_open(record_reader *reader)
 {
-    capture_status status = CAPTURE_FRAME;
-    while (status == CAPTURE_FRAME) {
-        block in = {0};
-        status = read_block(reader, &in);
-        if (!in.body)
-            break;
-        if (in.type == BLOCK_PACKET || in.type == BLOCK_OBSOLETE_PACKET)
-            return read_packet(reader, &in, frame);
-        if (in.type == BLOCK_SIMPLE_PACKET)
-            return read_simple_packet(reader, &in, frame);
-        status = read_other_block(reader, &in);
-    }
-    return status;
-}
-
-bool pcapng_open(capture *reader)
-{
-    block in = {0};
-    reader->read_frame = read_frame;
-    return read_block(reader, &in) == CAPTURE_FRAME && read_section(reader, &in) == CAPTURE_FRAME;
+    block *in = &reader->latest.block;
+    reader->read_record = read_record;
+    reader->pcapng.holds_section = true;
+    return read_block(reader, in) == CAPTURE_FRAME && read_section(reader, in) == CAPTURE_FRAME;
 }
 
 uint64_t pcapng_dropped(const pcapng_state *state)

@@ -1,9 +1,9 @@
-/* What the readers of pcap, pcapng and live interfaces share. */
+/* Reads the records of one pcap or pcapng file, or of a live interface. */
 #ifndef CAPTURE_READER_H
 #define CAPTURE_READER_H
 
+#include "blocks.h"
 #include "capture/capture.h"
-#include "decode.h"
 #include "source.h"
 
 enum {
@@ -15,7 +15,9 @@ typedef struct pcapng_interface {
     char name[INTERFACE_NAME_SIZE];
     uint16_t link_type;
     uint8_t resolution; /* if_tsresol */
+    uint8_t fcs_size;
     uint32_t snapshot_length;
+    uint64_t last_ticks;
     int64_t offset_seconds;
     uint64_t gaps;    /* the sum of epb_dropcount */
     uint64_t dropped; /* from the last statistics block */
@@ -23,6 +25,7 @@ typedef struct pcapng_interface {
 
 typedef struct pcapng_state {
     bool big_endian;
+    bool holds_section;           /* opening has read the first record */
     pcapng_interface *interfaces; /* of all sections so far */
     size_t interface_count;
     size_t interface_capacity;
@@ -35,6 +38,7 @@ typedef struct pcapng_state {
 typedef struct libpcap_state {
     struct pcap *handle;
     uint16_t link_type;
+    uint8_t fcs_size;
     int64_t tick_ns;
     bool live;
     bool (*stop_requested)(void);
@@ -44,30 +48,45 @@ typedef struct libpcap_state {
     bool starved; /* libpcap asked for more than the input had */
 } libpcap_state;
 
-struct capture {
-    char *name;
-    capture_status (*read_frame)(capture *reader, capture_frame *frame);
-    capture_status status;
+#define NO_INTERFACE UINT32_MAX
+
+/* A packet, or any other block. Only pcapng gives the block a body. */
+typedef struct record {
+    block block;
+    uint64_t ticks;     /* a packet's time, in its interface's units */
+    uint32_t interface; /* of statistics */
+} record;
+
+typedef struct record_reader record_reader;
+
+struct record_reader {
+    const char *name;
+    /* Sets `latest`; and the frame for a packet, and for an interface without a body. */
+    capture_status (*read_record)(record_reader *reader, capture_frame *frame);
+    record latest;
     error_line error; /* without the name */
-    uint64_t last_number;
     capture_totals totals;
     source input;
     pcapng_state pcapng;
     libpcap_state libpcap;
-    decoder decoder;
 };
 
-capture_status reader_fail(capture *reader, const char *format, ...) PRINTF_LIKE(2, 3);
-/* The outcome when the input has no more to give. */
-capture_status reader_input_over(capture *reader, bool inside_record);
+/* Each starts from a zeroed reader with a name, and leaves the cause in `error`. Close it either way. */
+bool reader_open_file(record_reader *reader, const char *path, const capture_settings *settings);
+bool reader_open_memory(record_reader *reader, const void *bytes, size_t size);
+void reader_close(record_reader *reader);
 
-/* The openers set read_frame, or return false with reader->error set. */
-bool pcapng_open(capture *reader);
+capture_status reader_fail(record_reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The outcome when the input has no more to give. */
+capture_status reader_input_over(record_reader *reader, bool inside_record);
+
+/* The openers set read_record, or return false with reader->error set. */
+bool pcapng_open(record_reader *reader);
 uint64_t pcapng_dropped(const pcapng_state *state);
 void pcapng_close(pcapng_state *state);
 
-bool libpcap_open_file(capture *reader, bool big_endian);
-bool libpcap_open_live(capture *reader, const capture_settings *settings);
+bool libpcap_open_file(record_reader *reader, bool big_endian);
+bool libpcap_open_live(record_reader *reader, const capture_settings *settings);
 uint64_t libpcap_dropped(libpcap_state *state);
 void libpcap_close(libpcap_state *state);
 

@@ -154,7 +154,8 @@ bool source_open_file(source *input, const char *path, bool (*stop_requested)(vo
         return error_set(&input->error, "%s", strerror(errno));
     if (isatty(input->fd))
         return error_set(&input->error, "this is a terminal; name a capture file, or pipe one in");
-    input->size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    input->is_regular = S_ISREG(status.st_mode);
+    input->size = input->is_regular ? (uint64_t)status.st_size : 0;
     return detect_gzip(input);
 }
 

@@ -32,7 +32,7 @@ typedef struct source {
     bool between_members;
     z_stream inflater;
     int fd; /* -1 for memory */
-    bool owns_fd;
+    bool owns_fd, is_regular;
     bool (*stop_requested)(void);
     uint64_t size;
     uint64_t bytes_read;

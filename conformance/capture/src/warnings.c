@@ -26,8 +26,11 @@ static uint64_t unnamed_link_packets(const capture_totals *totals)
 bool capture_warning(const capture_totals *totals, size_t index, error_line *warning)
 {
     if (totals->cut_short && index-- == 0) {
-        error_set(warning, "the capture is cut short after %" PRIu64 " whole packet%s", totals->packets,
-                  plural(totals->packets));
+        if (totals->cut_file)
+            error_set(warning, "%s is cut short", totals->cut_file);
+        else
+            error_set(warning, "the capture is cut short after %" PRIu64 " whole packet%s", totals->packets,
+                      plural(totals->packets));
         return true;
     }
     if (index < totals->unknown_link_count) {

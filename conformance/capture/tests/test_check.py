@@ -97,7 +97,7 @@ class Reports(CheckTest):
 class Failures(CheckTest):
     def test_a_wrong_call_gets_one_line_and_harms_no_input(self):
         capture = self.file(forms.plain(clean_game()))
-        for arguments in ([], [capture, capture], [capture, "-i", "lo"], [capture, "--nonsense"], [capture, "--json"],
+        for arguments in ([], ["-", "-"], [capture, "-i", "lo"], [capture, "--nonsense"], [capture, "--json"],
                           [capture, "--filter", "udp"], [capture, "--annotate", capture], [capture, "--json", capture],
                           [capture, "--json", "-", "--annotate", "-"], [self.folder], [self.folder / "\x1b[2J\n"],
                           [capture, "--annotate", self.folder / "no" / "folder"]):

@@ -1,6 +1,7 @@
 #include "check/reading.h"
 
 #include "support/clock.h"
+#include "support/output.h"
 #include "support/signals.h"
 
 #include <string.h>
@@ -20,6 +21,10 @@ static bool should_stop(void)
 bool reading_open(reading *input, const reading_settings *settings, error_line *error)
 {
     *input = (reading){.settings = settings, .keys = judge_keys_create(), .meter = progress_start("Reading")};
+    const path_list *files = &settings->files;
+    if (files->count > 1)
+        error_set(&input->name_of_files, "%s and %zu more file%s", files->paths[0], files->count - 1,
+                  files->count == 2 ? "" : "s");
     if (!input->keys)
         return error_set(error, "out of memory");
     for (size_t i = 0; i < settings->key_logs.count; i++)
@@ -33,9 +38,10 @@ bool reading_open(reading *input, const reading_settings *settings, error_line *
 
     signals_catch_stop();
     stop_at_us = settings->duration_us ? clock_monotonic_us() + settings->duration_us : 0;
-    capture_settings source = {.stop_requested = should_stop, .filter = settings->filter};
+    capture_settings source = {
+        .stop_requested = should_stop, .filter = settings->filter, .promiscuous = true};
     input->source = settings->interface ? capture_open_live(settings->interface, &source, error)
-                                        : capture_open_file(settings->path, &source, error);
+                                        : capture_open_files(files->paths, files->count, &source, error);
     return input->source;
 }
 
@@ -100,11 +106,37 @@ void reading_close(reading *input)
         judge_keys_destroy(input->keys);
 }
 
+bool reading_spares(const reading_settings *settings, const char *output, error_line *error)
+{
+    if (!output || strcmp(output, "-") == 0)
+        return true;
+    bool overwrites = false;
+    for (size_t i = 0; i < settings->files.count; i++) {
+        const char *path = settings->files.paths[i];
+        overwrites |= output_is_same_file(output, strcmp(path, "-") == 0 ? "/dev/stdin" : path);
+    }
+    for (size_t i = 0; i < settings->key_logs.count; i++)
+        overwrites |= output_is_same_file(output, settings->key_logs.items[i]);
+    return !overwrites || error_set(error, "%s is an input, and would be overwritten", output);
+}
+
+void reading_print_numbering(FILE *out, const reading_settings *settings)
+{
+    if (settings->files.count > 1)
+        fprintf(out,
+                "Packets are numbered through all %zu files by time; "
+                "'check --annotate OUT' writes them as one file for Wireshark.\n",
+                settings->files.count);
+}
+
 const char *reading_name(const reading *input)
 {
     if (input->settings->interface)
         return input->settings->interface;
-    return strcmp(input->settings->path, "-") == 0 ? "standard input" : input->settings->path;
+    const path_list *files = &input->settings->files;
+    if (files->count > 1)
+        return input->name_of_files.text;
+    return strcmp(files->paths[0], "-") == 0 ? "standard input" : files->paths[0];
 }
 
 bool reading_found_traffic(const reading *input)

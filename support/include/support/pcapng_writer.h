@@ -13,6 +13,7 @@ typedef struct pcapng_writer_settings {
     const char *comment;    /* of the section */
     bool raw_ip;            /* datagrams get no Ethernet header */
     bool flush_each_packet; /* always on when the output is not a regular file */
+    bool no_section;        /* the caller adds it as a block */
 } pcapng_writer_settings;
 
 /* Not terminated. One longer than pcapng's 65,535 bytes is cut between characters. */
@@ -47,6 +48,8 @@ bool pcapng_writer_add_datagram(pcapng_writer *writer, int64_t time_us, const ud
 bool pcapng_writer_add_interface(pcapng_writer *writer, uint16_t link_type, const char *name,
                                  uint32_t *interface);
 bool pcapng_writer_add_frame(pcapng_writer *writer, const pcapng_frame *frame);
+/* Any block. `body` is little-endian, without the type and the two lengths. */
+bool pcapng_writer_add_block(pcapng_writer *writer, uint32_t type, const void *body, size_t size);
 bool pcapng_writer_flush(pcapng_writer *writer);
 /* The frame number that Wireshark gives the last packet added. */
 uint64_t pcapng_writer_packet_count(const pcapng_writer *writer);

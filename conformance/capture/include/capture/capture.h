@@ -18,6 +18,7 @@ enum {
     CAPTURE_MAX_REASSEMBLY_BYTES = 8 << 20,
     CAPTURE_REASSEMBLY_SECONDS = 15,
     CAPTURE_MAX_NAMED_LINK_TYPES = 32,
+    CAPTURE_MAX_STRETCHES = 65536, /* that capture_locate remembers */
 };
 
 typedef struct capture capture;
@@ -63,14 +64,16 @@ typedef struct capture_udp {
 
 /* Its pointers are valid until the next call of capture_next. */
 typedef struct capture_frame {
-    uint64_t number; /* Wireshark's frame number, from 1 */
+    uint64_t number; /* Wireshark's frame number, from 1; it counts through all the files */
     int64_t time_ns; /* since 1970; never negative */
     bool has_time;   /* a simple packet block has none, and repeats the time of the frame before */
-    /* Counts from 0 through all sections. An interface may carry no frame, so numbers can be missing. */
+    /* Counts from 0 through all files and sections. An interface may carry no frame, so numbers can be
+     * missing. */
     uint32_t interface;
     const char *interface_name; /* terminal-safe; "" if it has none */
     uint16_t link_type;         /* a LINKTYPE_ value */
     uint32_t flags;             /* epb_flags */
+    uint8_t fcs_size;           /* bytes at the frame's end, where the file says so */
     const uint8_t *bytes;
     size_t captured_size;
     size_t original_size;
@@ -93,8 +96,9 @@ typedef struct capture_totals {
     uint64_t evicted_datagrams;    /* of those, given up because of a reassembly limit */
     uint64_t dropped;              /* by the capturing kernel or interface, where it says so */
     uint64_t comments_left_out;
-    bool cut_short;   /* the input ends part way through a packet */
-    bool interrupted; /* stop_requested ended the reading */
+    bool cut_short;       /* the input ends part way through a packet */
+    const char *cut_file; /* of several files, the first that does */
+    bool interrupted;     /* stop_requested ended the reading */
     capture_link_count unknown_links[CAPTURE_MAX_NAMED_LINK_TYPES];
     size_t unknown_link_count;
 } capture_totals;
@@ -107,6 +111,10 @@ typedef enum capture_status {
 
 /* pcap or pcapng, plain or gzipped, told by content. "-" is standard input. `settings` may be NULL. */
 capture *capture_open_file(const char *path, const capture_settings *settings, error_line *error);
+/* The files as one capture, merged by time, whatever their order here. Each file's own order is kept, and at
+ * one time the file that began first goes first. A file is open only while its packets are due. */
+capture *capture_open_files(const char *const *paths, size_t count, const capture_settings *settings,
+                            error_line *error);
 /* `bytes` must outlive the reader; `name` stands for the path in errors. */
 capture *capture_open_memory(const char *name, const void *bytes, size_t size, error_line *error);
 /* Packets are being captured once this returns. */
@@ -116,10 +124,18 @@ void capture_close(capture *reader);
 /* Waits for the next frame. A file cut short, and a requested stop, are CAPTURE_END. */
 capture_status capture_next(capture *reader, capture_frame *frame, error_line *error);
 
+typedef struct capture_place {
+    const char *file; /* untrusted text */
+    uint64_t number;  /* Wireshark's, in that file alone */
+} capture_place;
+
+/* Where a packet came from. False once the reading has changed files CAPTURE_MAX_STRETCHES times since. */
+bool capture_locate(const capture *reader, uint64_t number, capture_place *place);
+
 capture_totals capture_get_totals(capture *reader);
-/* Bytes of the file read so far, and its size, which is 0 for pipes and interfaces. */
+/* Bytes of the files read so far, and their size, which is 0 for pipes and interfaces. */
 void capture_get_progress(const capture *reader, uint64_t *done, uint64_t *total);
-/* The comments of the first pcapng section, one a line, or "". Untrusted text. */
+/* The comments of the first pcapng section of a single file, one a line, or "". Untrusted text. */
 const char *capture_section_comment(const capture *reader);
 
 /* One line for each kind of evidence that the totals show to be missing. Count `index` up from 0 until

@@ -6,7 +6,7 @@
 
 typedef struct annotator annotator;
 
-annotator *annotator_open(const char *path, const capture *source, bool live, error_line *error);
+annotator *annotator_open(const char *path, capture *source, bool live, error_line *error);
 /* A comment for the next frame. */
 void annotator_note(annotator *output, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Keeps the frame's own comments, and adds those notes that are not among them. */

@@ -6,11 +6,14 @@
 #include "judge/judge.h"
 #include "support/moment.h"
 #include "support/options.h"
+#include "support/path_list.h"
 #include "support/progress.h"
 
-/* Set `path` or `interface`, and whichever of the rest are wanted. */
+#include <stdio.h>
+
+/* Set `files` or `interface`, and whichever of the rest are wanted. */
 typedef struct reading_settings {
-    const char *path;
+    path_list files; /* read as one capture; "-" is standard input */
     const char *interface, *filter;
     int64_t duration_us; /* stop after this long; 0 for never */
     option_list key_logs;
@@ -29,6 +32,7 @@ typedef struct reading {
     progress meter;               /* clear it before printing from a callback */
     int64_t first_ns, capture_us; /* the first frame's time, and that of the frame at hand since then */
     bool has_begun;
+    error_line name_of_files;
 } reading;
 
 /* Call reading_close whatever it returns. `settings` must outlive the reading. */
@@ -38,7 +42,12 @@ bool reading_open(reading *input, const reading_settings *settings, error_line *
 bool reading_run(reading *input, error_line *error);
 void reading_close(reading *input);
 
-/* The file or interface, to name in a message. Untrusted text. */
+/* False, with the cause, if `output` is one of the files or key logs. It may be NULL or "-". */
+bool reading_spares(const reading_settings *settings, const char *output, error_line *error);
+/* For several files, a line that says how their packets are numbered. */
+void reading_print_numbering(FILE *out, const reading_settings *settings);
+
+/* The files or interface, to name in a message. Untrusted text. */
 const char *reading_name(const reading *input);
 bool reading_found_traffic(const reading *input);
 /* One line for each kind of evidence that is missing. Count `index` up from 0 until this returns false. */

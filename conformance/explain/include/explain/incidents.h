@@ -11,6 +11,7 @@
 #include "explain/cause.h"
 #include "support/list.h"
 #include "support/moment.h"
+#include "support/path_list.h"
 #include "trace/kept_recent.h"
 
 /* From the mildest to the worst. */
@@ -100,6 +101,6 @@ bool survey_end(capture_survey *survey, error_line *error);
 
 const char *incident_kind_name(incident_kind kind);
 /* The `replay --save` command, with `path` quoted for a shell. The caller frees it. NULL if there is none. */
-char *incident_replay_command(const incident *which, const char *path);
+char *incident_replay_command(const incident *which, path_list files);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     MOST_NAMED = 6
@@ -124,7 +125,7 @@ void word_incident(incident *which, const symptom *worst)
     }
 }
 
-char *incident_replay_command(const incident *which, const char *path)
+char *incident_replay_command(const incident *which, path_list files)
 {
     if (!which->replay_as)
         return NULL;
@@ -132,7 +133,16 @@ char *incident_replay_command(const incident *which, const char *path)
     words peer = words_of("%u", which->replay_as);
     words packet = words_of("%" PRIu64, which->replay_at);
     words name = words_of("cases/%s-%s", cause_name(which->diagnosis.cause), packet.text);
-    return safe_text_shell_command((const char *const[]){"ghost-conform", "replay", path, "--game", game.text,
-                                                         "--as", peer.text, "--at", packet.text, "--save",
-                                                         name.text, "--", "ghost", "adapter", NULL});
+    const char *const before[] = {"ghost-conform", "replay"};
+    const char *const after[] = {"--game", game.text, "--as", peer.text, "--at",    packet.text,
+                                 "--save", name.text, "--",   "ghost",   "adapter", NULL};
+    const char **all = malloc(sizeof before + files.count * sizeof *all + sizeof after);
+    if (!all)
+        return NULL;
+    memcpy(all, before, sizeof before);
+    memcpy(all + 2, files.paths, files.count * sizeof *all);
+    memcpy(all + 2 + files.count, after, sizeof after);
+    char *command = safe_text_shell_command(all);
+    free(all);
+    return command;
 }
