@@ -1,9 +1,9 @@
 /* ghost-conform report: draws a capture as one page. */
 #include "commands.h"
 #include "report/page.h"
-#include "support/output.h"
 #include "support/safe_text.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -54,27 +54,33 @@ static void name_the_pipe(const char *operand, const pipe_copy *copy, error_line
                   error->text + length);
 }
 
-static bool spares_the_inputs(const page_request *request, error_line *error)
+static bool make_page_from(page_request request, pipe_copy *copies, const char **paths, page_outcome *outcome,
+                           error_line *error)
 {
-    bool overwrites = false;
-    for (size_t i = 0; i < request->name_count; i++)
-        overwrites |= output_is_same_file(request->path, path_of(request->names[i]));
-    for (size_t i = 0; i < request->input.key_logs.count; i++)
-        overwrites |= output_is_same_file(request->path, request->input.key_logs.items[i]);
-    return !overwrites || error_set(error, "%s is an input, and would be overwritten", request->path);
+    bool is_made = true;
+    for (size_t i = 0; is_made && i < request.name_count; i++) {
+        is_made = !is_pipe(request.names[i]) || copy_pipe(request.names[i], &copies[i], error);
+        paths[i] = copies[i].file ? copies[i].path : request.names[i];
+    }
+    request.input.files = (path_list){paths, request.name_count};
+    is_made = is_made && page_make(&request, outcome, error);
+    for (size_t i = 0; i < request.name_count; i++) {
+        if (!is_made)
+            name_the_pipe(request.names[i], &copies[i], error);
+        if (copies[i].file)
+            fclose(copies[i].file);
+    }
+    return is_made;
 }
 
-static bool make_page(page_request request, page_outcome *outcome, error_line *error)
+static bool make_page(const page_request *request, page_outcome *outcome, error_line *error)
 {
-    const char *operand = request.names[0];
-    pipe_copy copy = {0};
-    bool is_made = !is_pipe(operand) || copy_pipe(operand, &copy, error);
-    request.input.path = copy.file ? copy.path : operand;
-    is_made = is_made && page_make(&request, outcome, error);
-    if (!is_made)
-        name_the_pipe(operand, &copy, error);
-    if (copy.file)
-        fclose(copy.file);
+    pipe_copy *copies = calloc(request->name_count, sizeof *copies);
+    const char **paths = calloc(request->name_count, sizeof *paths);
+    bool is_made = copies && paths ? make_page_from(*request, copies, paths, outcome, error)
+                                   : error_set(error, "out of memory");
+    free(copies);
+    free(paths);
     return is_made;
 }
 
@@ -106,11 +112,11 @@ int report_command(int argc, char **argv)
     };
     const command_spec spec = {
         .name = command_name,
-        .operands = "FILE|- --html FILE",
+        .operands = "FILE...|- --html FILE",
         .summary = "Draws a capture's games as one page that needs no network, with what went wrong on top.",
         .options = options,
         .min_operands = 1,
-        .max_operands = 1,
+        .max_operands = OPERANDS_UNLIMITED,
         .epilogue =
             "Exit status: 0 the page holds no violation, 1 it holds one, 2 a wrong call or an unreadable\n"
             "file, and no page, 3 no Ghost/I3P traffic.",
@@ -122,9 +128,11 @@ int report_command(int argc, char **argv)
         return error_reportf(command_name, "say where the page goes, with --html FILE");
     request.names = (const char *const *)arguments.operands;
     request.name_count = (size_t)arguments.operand_count;
+    request.input.files = path_list_of(&arguments);
     error_line error;
     page_outcome outcome = {0};
-    if (!spares_the_inputs(&request, &error) || !make_page(request, &outcome, &error))
+    if (!reading_spares(&request.input, request.path, &error) || !make_page(&request, &outcome, &error))
         return error_report(command_name, &error);
+    reading_print_numbering(strcmp(request.path, "-") == 0 ? stderr : stdout, &request.input);
     return tell(request.path, &outcome);
 }

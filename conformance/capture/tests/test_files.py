@@ -66,7 +66,7 @@ class SeveralFiles(CheckTest):
         self.assertIn("notes: this is not a pcap", self.check_all([*paths, self.file(b"hello", "notes")])["text"])
         self.assertIn("would be overwritten", self.check_all(paths, "--annotate", paths[-1])["text"])
 
-    def test_why_and_replay_read_them_too(self):
+    def test_why_report_and_replay_read_them_too(self):
         game = clean_game()
         paths, whole = self.ring(game, 10), self.file(forms.plain(game))
         split, joined = (json.loads(run("ghost-conform", "why", *files, "--json", "-").stdout)["incidents"]
@@ -74,6 +74,10 @@ class SeveralFiles(CheckTest):
         self.assertTrue(joined)
         self.assertEqual([each["packets"] for each in split], [each["packets"] for each in joined])
         self.assertIn(paths[-1].name, json.dumps(split))
+        split, joined = (run("ghost-conform", "report", *files, "--html", self.folder / "page")
+                         for files in (paths, [whole]))
+        self.assertIn("incident", joined.stdout)
+        self.assertIn(joined.stdout, split.stdout)
         split, joined = (run("ghost-conform", "replay", *files, "--as", 1, "--", program("ghost"), "adapter")
                          for files in (paths, [whole]))
         self.assertEqual(split.returncode, 0, split.stderr)

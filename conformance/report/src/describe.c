@@ -82,7 +82,7 @@ static json_t *replay_json(const page_request *request, const incident *which)
 {
     if (!which->replay_as)
         return json_null();
-    char *command = incident_replay_command(which, request->names[0]);
+    char *command = incident_replay_command(which, (path_list){request->names, request->name_count});
     json_t *value = command ? output_json_text(command) : NULL;
     free(command);
     return value;
