@@ -29,7 +29,7 @@ void add_command(builder *build, ghost_time time, judge_command command)
         blank_broadcast(command.data.size, (int64_t)build->test->commands.count, buffer);
     if (build->part->anonymous)
         command.data.data = buffer;
-    build->out_of_memory |= !case_add_command(build->test, &(case_command){time, command});
+    build->out_of_memory |= !case_add_command(build->test, &(case_command){.time = time, .command = command});
 }
 
 void add_note(builder *build, const char *format, ...)

@@ -9,7 +9,7 @@ static bool add(recording *game, ghost_time time, const judge_command *command)
         return false;
     case_command *commands = game->commands.items;
     memmove(commands + at + 1, commands + at, (game->commands.count - 1 - at) * sizeof *commands);
-    commands[at] = (case_command){time, *command};
+    commands[at] = (case_command){.time = time, .command = *command};
     return true;
 }
 

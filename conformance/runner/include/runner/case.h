@@ -39,6 +39,7 @@ typedef enum case_feature {
     FEATURE_GHOST,
     FEATURE_TEAMS,
     FEATURE_CELLS,
+    FEATURE_PIPELINE,
     FEATURE_UDP,
     FEATURE_VIRTUAL_TIME,
     FEATURE_COUNT
@@ -143,6 +144,7 @@ typedef struct case_condition {
 typedef struct case_command {
     ghost_time time;
     judge_command command;
+    bool is_untimely; /* a move that does not wait for its turn */
 } case_command;
 
 typedef struct case_expectation {
@@ -186,6 +188,12 @@ bool case_add_expectation(test_case *test, const char *line, error_line *error);
 /* The inverse. Returns `out`. */
 char *case_format_expectation(const case_expectation *expectation, char *out, size_t capacity);
 bool case_tests(const test_case *test, requirement_id id);
+static inline bool case_is_pipelined(const test_case *test)
+{
+    return ghost_game_is_pipelined(&test->subject.game);
+}
+/* The tested peer's, as its STATUS has them: with the game's defaults for those that 'reset' leaves out. */
+wire_ghost_parameters case_ghost_parameters(const test_case *test);
 /* Adds to `needs` all that follows from the subject, the commands and the requirements under test. */
 void case_derive_needs(test_case *test);
 

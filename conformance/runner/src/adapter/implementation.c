@@ -172,6 +172,19 @@ static json_t *json_game(const ghost_game *game)
     return object;
 }
 
+static json_t *json_ghost(const wire_ghost_parameters *ghost)
+{
+    json_t *object = json_object();
+    if (ghost->threshold)
+        json_put(&object, "threshold", json_integer(ghost->threshold));
+    if (ghost->max_wait)
+        json_put(&object, "max_wait", json_integer(ghost->max_wait));
+    if (ghost->reveal_wait)
+        json_put(&object, "reveal_wait", json_integer(ghost->reveal_wait));
+    json_put(&object, "window", json_integer(ghost->window));
+    return object;
+}
+
 static json_t *reset_request(const judge_subject *subject, uint64_t seed)
 {
     json_t *request =
@@ -190,9 +203,7 @@ static json_t *reset_request(const judge_subject *subject, uint64_t seed)
     if (subject->has_server_key)
         json_put(&request, "server_key", json_hex(subject->server_key, GHOST_KEY_SIZE));
     if (subject->plays_ghost)
-        json_put(&request, "ghost",
-                 json_pack("{sisisi}", "threshold", (int)subject->ghost.threshold, "max_wait",
-                           (int)subject->ghost.max_wait, "window", (int)subject->ghost.window));
+        json_put(&request, "ghost", json_ghost(&subject->ghost));
     if (subject->has_cell)
         json_put(&request, "cell", json_point(subject->cell));
     return request;
@@ -200,7 +211,7 @@ static json_t *reset_request(const judge_subject *subject, uint64_t seed)
 
 static const adapter_reply *take_reply(implementation *tested, ghost_time now, error_line *error)
 {
-    if (adapter_read_reply(&tested->reply, now, tested->udp, error))
+    if (adapter_read_reply(&tested->reply, now, tested->udp, tested->features, error))
         return &tested->reply;
     error_prefix(error, "the implementation broke the adapter protocol");
     break_off(tested);
@@ -240,8 +251,14 @@ static json_t *json_command(const judge_command *command)
     json_t *object = json_pack("{ss}", "do", case_command_names[command->kind]);
     if (command->kind == JUDGE_DO_MOVE || command->kind == JUDGE_DO_CELL)
         json_put(&object, command->kind == JUDGE_DO_MOVE ? "position" : "cell", json_point(command->point));
-    if (command->kind == JUDGE_DO_MOVE || command->kind == JUDGE_DO_BROADCAST)
+    if (command->kind == JUDGE_DO_MOVE || command->kind == JUDGE_DO_BROADCAST ||
+        command->kind == JUDGE_DO_DIGEST)
         json_put(&object, "data", json_hex(command->data.data, command->data.size));
+    if (command->kind == JUDGE_DO_DIGEST || command->kind == JUDGE_DO_TOGETHER)
+        json_put(&object, "frame", json_integer(command->frame));
+    if (command->kind == JUDGE_DO_TOGETHER)
+        json_put(&object, "peers",
+                 json_pack("[ii]", command->peers.ids[0], command->peers.ids[command->peers.count > 1]));
     if (command->kind == JUDGE_DO_TEAM) {
         json_t *peers = json_array();
         for (size_t i = 0; i < command->peers.count; i++)

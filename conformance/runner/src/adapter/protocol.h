@@ -15,7 +15,10 @@ typedef struct adapter_event {
     const char *kind; /* "event drop" */
     const char *keys; /* those that the standard gives it, with spaces between */
     const json_t *json;
-    ghost_event event; /* of kind 0 for `rejected` */
+    ghost_event event; /* of kind 0 for these two: */
+    bool is_rejection, is_answer;
+    ghost_together answer;
+    wire_set pair; /* that the answer is about */
 } adapter_event;
 
 /* Valid until the next request. */
@@ -39,7 +42,7 @@ const adapter_reply *implementation_step(implementation *tested, ghost_time now,
 wire_bytes implementation_log(const implementation *tested);
 
 /* reply.c. Takes the datagrams, events and deadline from reply->json. */
-bool adapter_read_reply(adapter_reply *reply, ghost_time now, bool udp, error_line *error);
+bool adapter_read_reply(adapter_reply *reply, ghost_time now, bool udp, unsigned features, error_line *error);
 void adapter_clear_reply(adapter_reply *reply);
 
 #endif

@@ -1,5 +1,6 @@
 /* Reads an implementation's reply, and trusts nothing in it. */
 #include "adapter/protocol.h"
+#include "case/pattern.h"
 #include "support/address.h"
 #include "support/parse.h"
 
@@ -23,17 +24,24 @@ static const struct {
     {"event rejected", "do", 0},
     {"event advanced", "frame wait moves", GHOST_EVENT_ADVANCED},
     {"event drop", "peer reason frame", GHOST_EVENT_DROP},
-    {"event respawn", "peer frame", GHOST_EVENT_RESPAWN},
+    {"event respawn", "peer frame in_range", GHOST_EVENT_RESPAWN},
     {"event dropped_by", "peer reason frame last_shared revealed", GHOST_EVENT_DROPPED_BY},
     {"event ban", "peer cause", GHOST_EVENT_BAN},
     {"event bond", "peer", GHOST_EVENT_BOND},
     {"event unbond", "peer", GHOST_EVENT_UNBOND},
+    {"event opened", "frame", GHOST_EVENT_OPENED},
+    {"event diverged", "peer frame", GHOST_EVENT_DIVERGED},
+    {"event together", "peers frame answer", 0},
 };
+
+/* From an adapter without that level, these are events that the runner does not know. */
+static const char pipeline_events[] = "opened diverged together";
 
 /* After a failure the readers below give something harmless. */
 typedef struct reply_reader {
     adapter_reply *reply;
     const char *what; /* is being read */
+    bool has_pipeline;
     error_line *error;
     bool failed;
 } reply_reader;
@@ -129,11 +137,25 @@ static void read_moves(reply_reader *state, const json_t *object, ghost_event *e
     event->move_count = moves ? count : 0;
 }
 
+static void read_answer(reply_reader *state, adapter_event *read)
+{
+    static const char *const answers[] = {"pending", "yes", "no", "unknown", NULL};
+    int answer = 0;
+    if (!parse_choice(read_text(state, read->json, "answer"), answers, &answer, NULL))
+        refuse(state, "answer", "yes, no, unknown or pending");
+    read->is_answer = true;
+    read->answer = (ghost_together)answer;
+    const json_t *peers = read_list(state, read->json, "peers");
+    for (size_t i = 0; i < 2; i++)
+        ghost_wire_set_add(&read->pair, (ghost_peer_id)read_integer(state, json_array_get(peers, i), "peers",
+                                                                    1, WIRE_MAX_ID));
+}
+
 static void read_event_keys(reply_reader *state, adapter_event *read)
 {
     const json_t *json = read->json;
     ghost_event *event = &read->event;
-    if (strstr(read->keys, "peer"))
+    if (pattern_has_key(read->keys, "peer"))
         event->peer = (ghost_peer_id)read_count(state, json, "peer", WIRE_MAX_ID);
     if (strstr(read->keys, "number"))
         event->number = read_count(state, json, "number", UINT32_MAX);
@@ -161,7 +183,12 @@ static void read_event_keys(reply_reader *state, adapter_event *read)
             refuse(state, "revealed", "true or false");
     } else if (event->kind == GHOST_EVENT_BAN) {
         event->detail = read_name(state, json, "cause", ghost_ban_cause_name);
+    } else if (event->kind == GHOST_EVENT_RESPAWN) {
+        event->in_range = json_is_true(json_object_get(json, "in_range"));
+    } else if (pattern_has_key(read->keys, "answer")) {
+        read_answer(state, read);
     } else if (!event->kind) {
+        read->is_rejection = true;
         read_text(state, json, "do");
     }
 }
@@ -170,10 +197,15 @@ static void read_event(reply_reader *state, const json_t *json)
 {
     state->what = "list of events";
     const char *name = read_text(state, json, "event");
+    if (!state->has_pipeline && pattern_has_key(pipeline_events, name))
+        return;
     for (size_t i = 0; i < sizeof event_table / sizeof *event_table; i++) {
         if (strcmp(event_table[i].kind + strlen("event "), name) != 0)
             continue;
-        adapter_event read = {event_table[i].kind, event_table[i].keys, json, {.kind = event_table[i].event}};
+        adapter_event read = {.kind = event_table[i].kind,
+                              .keys = event_table[i].keys,
+                              .json = json,
+                              .event.kind = event_table[i].event};
         state->what = read.kind;
         read_event_keys(state, &read);
         adapter_event *added = allocated(state, list_add(&state->reply->events));
@@ -193,9 +225,10 @@ static void read_datagram(reply_reader *state, const json_t *json)
     added->bytes = read_data(state, json, LARGEST_UDP_PAYLOAD);
 }
 
-bool adapter_read_reply(adapter_reply *reply, ghost_time now, bool udp, error_line *error)
+bool adapter_read_reply(adapter_reply *reply, ghost_time now, bool udp, unsigned features, error_line *error)
 {
-    reply_reader state = {.reply = reply, .what = "reply", .error = error};
+    reply_reader state = {
+        .reply = reply, .what = "reply", .has_pipeline = features >> FEATURE_PIPELINE & 1, .error = error};
     const json_t *datagrams = udp ? NULL : read_list(&state, reply->json, "datagrams");
     const json_t *events = read_list(&state, reply->json, "events");
     const json_t *deadline = udp ? NULL : json_object_get(reply->json, "deadline");

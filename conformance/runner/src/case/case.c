@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-const char *const case_feature_names[] = {"i3p",   "bootstrap", "keyed", "signed",       "ghost",
-                                          "teams", "cells",     "udp",   "virtual-time", NULL};
+const char *const case_feature_names[] = {"i3p",   "bootstrap", "keyed", "signed",       "ghost", "teams",
+                                          "cells", "pipeline",  "udp",   "virtual-time", NULL};
 const char *const case_trust_names[] = {"open", "keyed", "signed", NULL};
 const char *const case_aspect_names[] = {"ids",    "numbers",    "frames", "time",    "clock",
                                          "scale",  "axes",       "origin", "game-id", "addresses",
@@ -72,6 +72,19 @@ bool case_tests(const test_case *test, requirement_id id)
     return false;
 }
 
+wire_ghost_parameters case_ghost_parameters(const test_case *test)
+{
+    wire_ghost_parameters ghost = test->subject.ghost;
+    if (!ghost.threshold)
+        ghost.threshold = test->subject.game.default_threshold;
+    if (!ghost.max_wait)
+        ghost.max_wait = ghost.threshold;
+    if (!ghost.reveal_wait)
+        ghost.reveal_wait = 2 * ghost.max_wait;
+    ghost.reveal_wait = case_is_pipelined(test) ? (uint32_t)max_of(ghost.reveal_wait, ghost.max_wait) : 0;
+    return ghost;
+}
+
 void case_derive_needs(test_case *test)
 {
     const judge_subject *subject = &test->subject;
@@ -80,6 +93,7 @@ void case_derive_needs(test_case *test)
     needs |= (unsigned)(subject->trust == GHOST_TRUST_SIGNED) << FEATURE_SIGNED;
     needs |= (unsigned)subject->plays_ghost << FEATURE_GHOST;
     needs |= (unsigned)(subject->game.cell_size != 0) << FEATURE_CELLS;
+    needs |= (unsigned)case_is_pipelined(test) << FEATURE_PIPELINE;
     for (size_t i = 0; i < test->commands.count; i++)
         needs |= (unsigned)(test->commands.items[i].command.kind == JUDGE_DO_TEAM) << FEATURE_TEAMS;
     for (size_t i = 0; i < test->tests.count; i++) {

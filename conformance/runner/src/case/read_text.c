@@ -5,15 +5,17 @@
 
 #include <ctype.h>
 
-const char *const case_command_names[] = {"broadcast", "move", "team", "cell", "leave", NULL};
+const char *const case_command_names[] = {"broadcast", "move",   "team",     "cell",
+                                          "leave",     "digest", "together", NULL};
 const char *const case_ack_names[] = {"received", "hold", "keep", "newest", NULL};
 
 void case_read_game_fields(words *line, ghost_game *game)
 {
     for (size_t i = 0; i < WIRE_GAME_FIELDS; i++) {
         const wire_game_field *field = &ghost_wire_game_fields[i];
-        uint32_t value;
-        if (!words_u32_option(line, field->name, &value))
+        uint32_t value = GHOST_EVERYWHERE;
+        if (!(field->offset == offsetof(ghost_game, range) && words_flag(line, "range=everywhere")) &&
+            !words_u32_option(line, field->name, &value))
             continue;
         ghost_wire_game_set(game, field, value);
         /* The radius comes first, so a boot radius on the same line still counts. */
@@ -22,14 +24,22 @@ void case_read_game_fields(words *line, ghost_game *game)
     }
 }
 
+/* 0 for one that 'reset' leaves out. */
+static uint32_t read_delay(words *line, const char *text, int64_t longest)
+{
+    return strcmp(text, "default") == 0 ? 0 : (uint32_t)words_quantity(line, text, 1, longest);
+}
+
 static void read_ghost(words *line, judge_subject *subject)
 {
     wire_ghost_parameters *ghost = &subject->ghost;
     const char *text = words_option(line, "threshold");
     if (text)
-        ghost->threshold = ghost->max_wait = (uint32_t)words_quantity(line, text, 1, WIRE_MAX_DELAY);
+        ghost->threshold = ghost->max_wait = read_delay(line, text, WIRE_MAX_DELAY);
     if ((text = words_option(line, "max_wait")))
-        ghost->max_wait = (uint32_t)words_quantity(line, text, 1, WIRE_MAX_DELAY);
+        ghost->max_wait = read_delay(line, text, WIRE_MAX_DELAY);
+    if ((text = words_option(line, "reveal_wait")))
+        ghost->reveal_wait = read_delay(line, text, 2 * (int64_t)WIRE_MAX_DELAY);
     if ((text = words_option(line, "window")))
         ghost->window = (uint8_t)words_integer(line, text, 1, UINT8_MAX);
     subject->plays_ghost = true;
@@ -128,8 +138,15 @@ void case_read_command(test_case *test, ghost_time time, words *line)
         (judge_command_kind)words_choice(line, words_next(line, "the command"), case_command_names);
     if (command->kind == JUDGE_DO_MOVE || command->kind == JUDGE_DO_CELL)
         command->point = words_point(line, words_next(line, "the place"));
-    if (command->kind == JUDGE_DO_TEAM)
+    if (command->kind == JUDGE_DO_TEAM || command->kind == JUDGE_DO_TOGETHER)
         command->peers = words_set(line, words_next(line, "the set"));
+    if (command->kind == JUDGE_DO_TOGETHER && (!command->peers.count || command->peers.count > 2))
+        words_fail(line, "'together' asks about two peers, or about one and itself");
+    if (command->kind == JUDGE_DO_DIGEST || command->kind == JUDGE_DO_TOGETHER)
+        command->frame = words_u32(line, words_next(line, "the frame"));
+    if (command->kind == JUDGE_DO_DIGEST)
+        command->data = words_digest(line, words_next(line, "the digest"));
+    added.is_untimely = command->kind == JUDGE_DO_MOVE && words_flag(line, "turn=no");
     if ((command->kind == JUDGE_DO_MOVE || command->kind == JUDGE_DO_BROADCAST) && words_peek(line))
         command->data = words_bytes(line, words_optional(line));
     if (test->commands.count && time < test->commands.items[test->commands.count - 1].time)

@@ -77,6 +77,16 @@ static void insert_id(words *line, id_list *list, ghost_peer_id id)
     list->ids[at] = id;
 }
 
+wire_bytes words_digest(words *line, const char *text)
+{
+    static const uint8_t zeros[GHOST_DIGEST_SIZE];
+    wire_bytes bytes = words_bytes(line, text);
+    if (bytes.size == GHOST_DIGEST_SIZE)
+        return bytes;
+    words_fail(line, "a digest has %d bytes", GHOST_DIGEST_SIZE);
+    return (wire_bytes){zeros, sizeof zeros};
+}
+
 id_list words_ids(words *line, const char *text)
 {
     id_list list = {0};

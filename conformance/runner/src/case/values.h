@@ -23,6 +23,7 @@ uint32_t words_u32(words *line, const char *text);
 ghost_point words_point(words *line, const char *text);
 wire_cell words_cell(words *line, const char *text);
 wire_bytes words_bytes(words *line, const char *text);
+wire_bytes words_digest(words *line, const char *text);
 id_list words_ids(words *line, const char *text);
 wire_set words_set(words *line, const char *text);
 requirement_id words_requirement(words *line, const char *text);

@@ -39,8 +39,10 @@ static void write_command(FILE *out, const judge_command *command)
     fputs(case_command_names[command->kind], out);
     if (command->kind == JUDGE_DO_MOVE || command->kind == JUDGE_DO_CELL)
         fprintf(out, " %s", format_point(command->point, text));
-    if (command->kind == JUDGE_DO_TEAM)
+    if (command->kind == JUDGE_DO_TEAM || command->kind == JUDGE_DO_TOGETHER)
         fprintf(out, " %s", format_ids(command->peers.ids, command->peers.count, text));
+    if (command->kind == JUDGE_DO_DIGEST || command->kind == JUDGE_DO_TOGETHER)
+        fprintf(out, " %" PRIu32, command->frame);
     if (command->data.size)
         write_bytes(out, command->data);
 }
@@ -86,11 +88,21 @@ static void write_game(FILE *out, const ghost_game *game)
     fputc('\n', out);
 }
 
+static void write_ghost(FILE *out, const wire_ghost_parameters *ghost)
+{
+    char text[DURATION_TEXT_SIZE];
+    fprintf(out, "ghost threshold=%s",
+            ghost->threshold ? format_duration(ghost->threshold, text) : "default");
+    fprintf(out, " max_wait=%s", ghost->max_wait ? format_duration(ghost->max_wait, text) : "default");
+    if (ghost->reveal_wait)
+        fprintf(out, " reveal_wait=%s", format_duration(ghost->reveal_wait, text));
+    fprintf(out, " window=%u\n", ghost->window);
+}
+
 static void write_subject(FILE *out, const test_case *test)
 {
     const judge_subject *subject = &test->subject;
     char text[ADDRESS_TEXT_SIZE];
-    char other[DURATION_TEXT_SIZE];
     if (subject->is_server)
         fprintf(out, "as server %s\n", address_format(&subject->address, text));
     else
@@ -102,9 +114,7 @@ static void write_subject(FILE *out, const test_case *test)
     fprintf(out, "game_id 0x%08" PRIx32 "\n", subject->game_id);
     write_game(out, &subject->game);
     if (subject->plays_ghost)
-        fprintf(out, "ghost threshold=%s max_wait=%s window=%u\n",
-                format_duration(subject->ghost.threshold, text),
-                format_duration(subject->ghost.max_wait, other), subject->ghost.window);
+        write_ghost(out, &subject->ghost);
     if (subject->has_cell)
         fprintf(out, "cell %s\n", format_point(subject->cell, text));
     fprintf(out, "elapsed %s%s\n", test->elapsed < 0 ? "-" : "", format_duration(llabs(test->elapsed), text));
@@ -190,7 +200,7 @@ void case_write_text(const test_case *test, FILE *out)
         write_window(out, each->time, each->time);
         fputs("do ", out);
         write_command(out, &each->command);
-        fputc('\n', out);
+        fputs(each->is_untimely ? " turn=no\n" : "\n", out);
     }
     for (size_t i = 0; i < test->conditions.count; i++) {
         fputs(i ? "" : "\n", out);

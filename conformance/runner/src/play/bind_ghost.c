@@ -104,8 +104,7 @@ wire_bytes player_bind_echo(player *game, const case_packet *packet, size_t sign
                             const wire_message *message, uint8_t buffer[GHOST_MAX_DATAGRAM])
 {
     wire_ghost_message ghost;
-    if (message->channel != WIRE_CHANNEL_GHOST || signal_is_in(packet->binding.keep_echo, signal) ||
-        ghost_wire_read_ghost_message(message->payload, message->origin, &ghost) != WIRE_OK)
+    if (signal_is_in(packet->binding.keep_echo, signal) || !player_read_ghost(game, message, &ghost))
         return message->payload;
     const wire_echo *recorded = ghost_wire_echo_for(&ghost, game->test->id);
     remote_peer *origin = recorded ? player_remote_peer(game, message->origin) : NULL;
@@ -123,7 +122,7 @@ wire_bytes player_bind_echo(player *game, const case_packet *packet, size_t sign
     return (wire_bytes){buffer, size};
 }
 
-uint32_t packet_reveals(const opened_packet *recorded)
+uint32_t packet_reveals(const player *game, const opened_packet *recorded)
 {
     const case_binding *binding = &recorded->packet->binding;
     if (binding->verbatim || recorded->status != WIRE_OK)
@@ -132,12 +131,14 @@ uint32_t packet_reveals(const opened_packet *recorded)
     wire_each_signal(signal, &recorded->datagram) {
         const wire_message *message = &signal->message;
         wire_ghost_message ghost;
-        if (signal->type == WIRE_MESSAGE &&
-            !signal_is_in(binding->now, signal_index(&recorded->datagram, signal)) &&
-            message->channel == WIRE_CHANNEL_GHOST &&
-            ghost_wire_read_ghost_message(message->payload, message->origin, &ghost) == WIRE_OK &&
-            ghost.play == WIRE_REVEAL && ghost.frame > frame)
+        if (signal->type != WIRE_MESSAGE ||
+            signal_is_in(binding->now, signal_index(&recorded->datagram, signal)) ||
+            !player_read_ghost(game, message, &ghost))
+            continue;
+        if (ghost.play == WIRE_REVEAL && ghost.frame > frame)
             frame = ghost.frame;
+        for (size_t i = 0; i < ghost.reveal_count; i++)
+            frame = (uint32_t)max_of(frame, ghost.reveals[i].frame);
     }
     return frame;
 }

@@ -33,11 +33,18 @@ static void describe_message(text_buffer *out, const wire_message *message)
     append(out, " %u:%" PRIu32, message->origin, message->number);
     if (message->channel != WIRE_CHANNEL_GHOST)
         return;
-    if (ghost_wire_read_ghost_message(message->payload, message->origin, &ghost) != WIRE_OK) {
+    if (ghost_wire_read_game_message(message->payload, message->origin,
+                                     ghost_wire_message_is_pipelined(message->payload), &ghost) != WIRE_OK) {
         append(out, " (unreadable)");
         return;
     }
     append(out, " (%s, frame %" PRIu32, ghost.play ? ghost_wire_field_name(ghost.play) : "ping", ghost.frame);
+    for (size_t i = 0; i < ghost.reveal_count; i++)
+        append(out, ", REVEAL %" PRIu32, ghost.reveals[i].frame);
+    if (ghost.pipelined)
+        append(out, ", ADVANCED %" PRIu32, ghost.advanced);
+    if (ghost.digest_frame)
+        append(out, ", DIGEST %" PRIu32, ghost.digest_frame);
     for (const wire_grounds *grounds = ghost.grounds; grounds < ghost.grounds + ghost.grounds_count;
          grounds++) {
         if (grounds->type != WIRE_VIEW)
@@ -77,7 +84,8 @@ char *play_describe_packet(const play_packet *packet, char *out, size_t capacity
                row->entries[i]);
 
     wire_each_signal(signal, &datagram) {
-        const char *name = ghost_wire_signal_name(signal->type);
+        bool is_pipeline = signal->type == WIRE_PIPELINE && datagram.kind != WIRE_MATRIX;
+        const char *name = is_pipeline ? "PIPELINE" : ghost_wire_signal_name(signal->type);
         append(&line, ", %s", name ? name : "unknown signal");
         if (signal->type == WIRE_MESSAGE)
             describe_message(&line, &signal->message);

@@ -117,6 +117,8 @@ static void add_handshake(const sent_datagram *sent, fact *seen)
         if (which || memcmp(handshake->cookie, none, sizeof none) == 0)
             fact_number(seen, "cookie", (int64_t)which);
     }
+    if (handshake->type == WIRE_JOIN || handshake->type == WIRE_CHALLENGE)
+        fact_flag(seen, "pipeline", ghost_wire_find_signal(sent->datagram, WIRE_PIPELINE));
     if (handshake->type == WIRE_REFRESH) {
         fact_flag(seen, "leaving", handshake->leaving);
         fact_set(seen, "knows", &handshake->known);
@@ -140,6 +142,12 @@ static void add_status(fact *seen, const wire_datagram *datagram, const wire_sig
     fact_flag(seen, "leaving", status.leaving);
     if (status.has_cell)
         add_cell(seen, &status.cell);
+    if (status.plays_ghost) {
+        fact_number(seen, "threshold", status.ghost.threshold);
+        fact_number(seen, "max_wait", status.ghost.max_wait);
+    }
+    if (status.plays_ghost && status.ghost.reveal_wait)
+        fact_number(seen, "reveal_wait", status.ghost.reveal_wait);
     wire_set marked = {0};
     for (const wire_mark *mark = status.marks; mark < status.marks + status.mark_count; mark++) {
         ghost_wire_set_add(&marked, mark->peer);

@@ -50,6 +50,31 @@ static void add_subjects(fact *seen, const char *key, const wire_ghost_message *
     fact_set(seen, key, &set);
 }
 
+static void add_move(fact *seen, const wire_move *move)
+{
+    fact_point(seen, "position", move->position);
+    fact_number(seen, "counter", move->counter);
+    fact_number(seen, "wait", move->wait);
+    if (move->data.size)
+        fact_bytes(seen, "data", move->data);
+}
+
+static void match_pipelined_fields(const issued_ghost *issued)
+{
+    const wire_ghost_message *ghost = &issued->ghost;
+    fact *seen;
+    for (size_t i = 0; i < ghost->reveal_count && (seen = begin_issued(issued, "issued reveal")); i++) {
+        fact_number(seen, "frame", ghost->reveals[i].frame);
+        add_move(seen, &ghost->reveals[i].move);
+        player_match_fact(issued->game);
+    }
+    if (ghost->digest_frame && (seen = begin_issued(issued, "issued digest"))) {
+        fact_number(seen, "frame", ghost->digest_frame);
+        fact_bytes(seen, "data", (wire_bytes){ghost->digest, GHOST_DIGEST_SIZE});
+        player_match_fact(issued->game);
+    }
+}
+
 static void add_ghost(fact *seen, const wire_message *message, const wire_ghost_message *ghost)
 {
     static const char *const plays[] = {"move", "commit", "reveal"};
@@ -57,12 +82,11 @@ static void add_ghost(fact *seen, const wire_message *message, const wire_ghost_
     fact_number(seen, "size", (int64_t)message->payload.size);
     fact_number(seen, "frame", ghost->frame);
     fact_text(seen, "play", ghost->play ? plays[ghost->play - WIRE_MOVE] : "none");
-    if (ghost->play == WIRE_MOVE || ghost->play == WIRE_REVEAL) {
-        fact_point(seen, "position", ghost->move.position);
-        fact_number(seen, "counter", ghost->move.counter);
-        fact_number(seen, "wait", ghost->move.wait);
-        if (ghost->move.data.size)
-            fact_bytes(seen, "data", ghost->move.data);
+    if (ghost->play == WIRE_MOVE || ghost->play == WIRE_REVEAL)
+        add_move(seen, &ghost->move);
+    if (ghost->pipelined) {
+        fact_number(seen, "advanced", ghost->advanced);
+        fact_number(seen, "reveals", ghost->reveal_count);
     }
     fact_set(seen, "active", &ghost->active);
     fact_set(seen, "team", &ghost->team);
@@ -83,8 +107,7 @@ void player_match_message(player *game, size_t index, const wire_header *header,
     game->issued.items[message->number].seen = true;
     issued_ghost issued = {.game = game, .packet = index + 1};
     const wire_ghost_message *ghost = &issued.ghost;
-    if (message->channel != WIRE_CHANNEL_GHOST ||
-        ghost_wire_read_ghost_message(message->payload, message->origin, &issued.ghost) != WIRE_OK)
+    if (!player_read_ghost(game, message, &issued.ghost))
         return;
     issued.time =
         game->result->exchange.items[index].time - wire_signed(header->timestamp - ghost->timestamp);
@@ -94,6 +117,7 @@ void player_match_message(player *game, size_t index, const wire_header *header,
         add_ghost(seen, message, ghost);
         player_match_fact(game);
     }
+    match_pipelined_fields(&issued);
     for (size_t i = 0; i < ghost->grounds_count; i++)
         match_grounds(&issued, &ghost->grounds[i]);
     for (size_t i = 0; i < ghost->echo_count && (seen = begin_issued(&issued, "issued echo")); i++) {
@@ -120,12 +144,13 @@ static void add_moves(fact *seen, const ghost_event *event)
 
 void player_match_event(player *game, const adapter_event *event)
 {
-    static const char *const keys[] = {"peer",   "number", "first",       "last",     "frame", "wait",
-                                       "reason", "cause",  "last_shared", "revealed", "do",    NULL};
+    static const char *const keys[] = {"peer", "number",   "first",  "last",        "frame",
+                                       "wait", "reason",   "cause",  "last_shared", "revealed",
+                                       "do",   "in_range", "answer", NULL};
     fact *seen = &game->seen;
     fact_begin(seen, event->kind, game->now, 0);
     for (const char *const *key = keys; *key; key++) {
-        const json_t *value = strstr(event->keys, *key) ? json_object_get(event->json, *key) : NULL;
+        const json_t *value = pattern_has_key(event->keys, *key) ? json_object_get(event->json, *key) : NULL;
         if (json_is_integer(value))
             fact_number(seen, *key, json_integer_value(value));
         else if (json_is_boolean(value))
@@ -137,7 +162,9 @@ void player_match_event(player *game, const adapter_event *event)
         fact_bytes(seen, "data", (wire_bytes){event->event.data, event->event.data_size});
     if (event->event.kind == GHOST_EVENT_ADVANCED)
         add_moves(seen, &event->event);
-    if (!event->event.kind && json_is_string(json_object_get(event->json, "why")))
+    if (event->is_answer)
+        fact_set(seen, "peers", &event->pair);
+    if (event->is_rejection && json_is_string(json_object_get(event->json, "why")))
         fact_text(seen, "why", json_string_value(json_object_get(event->json, "why")));
     player_match_fact(game);
 

@@ -154,6 +154,15 @@ static inline size_t signal_index(const wire_datagram *datagram, const wire_sign
     return (size_t)(signal - datagram->signals) + 1;
 }
 
+/* False if the message is not on Ghost's channel, or is unreadable in the case's game. */
+static inline bool player_read_ghost(const player *game, const wire_message *message,
+                                     wire_ghost_message *ghost)
+{
+    return message->channel == WIRE_CHANNEL_GHOST &&
+           ghost_wire_read_game_message(message->payload, message->origin, case_is_pipelined(game->test),
+                                        ghost) == WIRE_OK;
+}
+
 /* schedule.c. From the reset to the end of the case. */
 void player_run_schedule(player *game, const judge_subject *subject);
 bool player_is_over(player *game);
@@ -217,7 +226,7 @@ wire_bytes player_bind(player *game, const opened_packet *recorded);
 wire_bytes player_bind_echo(player *game, const case_packet *packet, size_t signal,
                             const wire_message *message, uint8_t buffer[GHOST_MAX_DATAGRAM]);
 /* The highest frame of the reveals in it that have to wait for the tested peer, or 0. */
-uint32_t packet_reveals(const opened_packet *recorded);
+uint32_t packet_reveals(const player *game, const opened_packet *recorded);
 
 /* facts.c and ghost_facts.c. They hold what the implementation did against the expectations. */
 void player_match_datagram(player *game, size_t index, const wire_datagram *datagram);

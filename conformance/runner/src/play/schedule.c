@@ -30,7 +30,8 @@ typedef struct schedule {
     ghost_time deadline, wake;
     size_t next_packet, next_condition;
     size_t next_move, next_other; /* commands: a move that has to wait holds up only later moves */
-    bool move_outstanding;
+    bool move_outstanding;        /* until it advances, or in a pipelined game until it is opened */
+    int64_t in_flight;
     uint64_t steps, idle_steps;
     LIST(held_packet) held;
     LIST(adapter_datagram) arriving;
@@ -173,7 +174,7 @@ static void deliver_what_is_due(schedule *run)
         if (game->settings.udp)
             await_handshake(run, &opened, ANSWER_PATIENCE);
         held_packet due = {packet, player_remote_peer(game, opened.datagram.header.sender),
-                           test->subject.plays_ghost ? packet_reveals(&opened) : 0};
+                           test->subject.plays_ghost ? packet_reveals(game, &opened) : 0};
         held_packet *held =
             due.sender && must_wait(run, &due) ? player_allocated(game, list_add(&run->held)) : NULL;
         if (held)
@@ -186,8 +187,14 @@ static void deliver_what_is_due(schedule *run)
 static void take_command(schedule *run, judge_command command, const adapter_reply *reply)
 {
     player *game = run->game;
-    for (size_t i = 0; i < reply->events.count; i++)
-        command.rejected |= !reply->events.items[i].event.kind;
+    list_each(const adapter_event, each, &reply->events) {
+        command.rejected |= each->is_rejection;
+        if (each->is_answer && each->event.frame == command.frame &&
+            ghost_wire_sets_equal(&each->pair, &command.peers)) {
+            command.answered = true;
+            command.answer = each->answer;
+        }
+    }
     run->move_outstanding |= command.kind == JUDGE_DO_MOVE && !command.rejected;
     if (!game->settings.udp)
         check_engine(game, judge_witness_command(game->engine, &command));
@@ -196,6 +203,14 @@ static void take_command(schedule *run, judge_command command, const adapter_rep
     snprintf(text, sizeof text, "do %s", spelt ? spelt : "");
     player_note(game, text, NULL);
     free(spelt);
+}
+
+static void follow_frames(schedule *run, ghost_event_kind kind)
+{
+    bool is_pipelined = case_is_pipelined(run->game->test);
+    run->move_outstanding &= kind != (is_pipelined ? GHOST_EVENT_OPENED : GHOST_EVENT_ADVANCED);
+    if (is_pipelined)
+        run->in_flight += (kind == GHOST_EVENT_OPENED) - (kind == GHOST_EVENT_ADVANCED);
 }
 
 static void take_reply(schedule *run, const adapter_reply *reply)
@@ -208,7 +223,7 @@ static void take_reply(schedule *run, const adapter_reply *reply)
     for (size_t i = 0; i < reply->events.count && !game->stopped; i++) {
         const ghost_event *event = &reply->events.items[i].event;
         game->joined |= event->kind == GHOST_EVENT_JOINED;
-        run->move_outstanding &= event->kind != GHOST_EVENT_ADVANCED;
+        follow_frames(run, event->kind);
         if (event->kind && !game->settings.udp)
             check_engine(game, judge_witness_event(game->engine, event));
         player_match_event(game, &reply->events.items[i]);
@@ -227,8 +242,10 @@ static size_t *next_command(schedule *run)
         run->next_move++;
     while (run->next_other < count && commands[run->next_other].command.kind == JUDGE_DO_MOVE)
         run->next_other++;
-    size_t *next =
-        !run->move_outstanding && run->next_move < run->next_other ? &run->next_move : &run->next_other;
+    bool has_turn = !run->move_outstanding && run->in_flight < max_of(run->game->test->subject.game.depth, 1);
+    bool moves = run->next_move < min_size(run->next_other, count) &&
+                 (has_turn || commands[run->next_move].is_untimely);
+    size_t *next = moves ? &run->next_move : &run->next_other;
     return *next < count ? next : NULL;
 }
 

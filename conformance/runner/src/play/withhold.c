@@ -29,8 +29,7 @@ static bool write_undone(const player *game, wire_message message, wire_writer *
     const play_withheld *withheld = &game->settings.withheld;
     wire_ghost_message ghost;
     if ((!is_drop_or_ban(withheld) && withheld->kind != GHOST_EVENT_RESPAWN) ||
-        message.origin != game->test->id || message.channel != WIRE_CHANNEL_GHOST ||
-        ghost_wire_read_ghost_message(message.payload, message.origin, &ghost) != WIRE_OK ||
+        message.origin != game->test->id || !player_read_ghost(game, &message, &ghost) ||
         wire_signed(ghost.timestamp - game->clock_offset - (uint32_t)withheld->from) < 0)
         return false;
     uint8_t payload[GHOST_MAX_PAYLOAD];

@@ -1,88 +1,6 @@
 /* The Ghost messages of a scripted peer. */
 #include "script/script.h"
 
-typedef struct ghost_draft {
-    script_state *script;
-    scripted_peer *self;
-    wire_ghost_message message;
-    signal_binding binding;
-    uint8_t commitment[WIRE_COMMITMENT_SIZE], salt[WIRE_SALT_SIZE];
-} ghost_draft;
-
-static void read_move_options(words *line, wire_move *move)
-{
-    words_u32_option(line, "counter", &move->counter);
-    words_u32_option(line, "wait", &move->wait);
-    const char *data = words_option(line, "data");
-    if (data)
-        move->data = words_bytes(line, data);
-}
-
-static void flip_bytes(words *line, uint8_t *bytes, size_t size)
-{
-    for (const char *value; (value = words_option(line, "flip"));)
-        bytes[words_integer(line, value, 0, (int64_t)size - 1)] ^= 1;
-}
-
-static void commit(ghost_draft *made)
-{
-    words *line = made->script->line;
-    scripted_peer *self = made->self;
-    uint32_t game = made->script->test->subject.game_id;
-    uint32_t frame = self->clock;
-    words_u32_option(line, "hashed_game", &game);
-    words_u32_option(line, "hashed_frame", &frame);
-    const char *as = words_option(line, "as");
-    ghost_peer_id origin = as ? words_id(line, as) : self->id;
-    const char *zero = words_option(line, "zero");
-    size_t zero_at = zero ? (size_t)words_integer(line, zero, 0, WIRE_COMMITMENT_SIZE - 1) : 0;
-
-    /* A script's salts need only differ. */
-    memcpy(self->salt, "test salt ", WIRE_SALT_SIZE - 6);
-    wire_store_u16(self->salt + WIRE_SALT_SIZE - 6, self->id);
-    wire_store_u32(self->salt + WIRE_SALT_SIZE - 4, self->newest + 1);
-    self->committed = made->message.move;
-    for (uint32_t attempt = 0;; attempt++) {
-        ghost_wire_commitment(game, origin, frame, self->salt, &self->committed, made->commitment);
-        if (!zero || !made->commitment[zero_at])
-            break;
-        wire_store_u32(self->salt, attempt);
-    }
-    flip_bytes(line, made->commitment, WIRE_COMMITMENT_SIZE);
-    made->message.commitment = made->commitment;
-}
-
-static void open_frame(ghost_draft *made)
-{
-    words *line = made->script->line;
-    scripted_peer *self = made->self;
-    wire_move *move = &made->message.move;
-    move->counter = self->counter + 1;
-    read_move_options(line, move);
-    self->counter = move->counter;
-    made->message.frame = self->clock = words_u32(line, words_next(line, "the frame"));
-    move->position = words_point(line, words_next(line, "the position"));
-    if (made->message.play == WIRE_COMMIT)
-        commit(made);
-}
-
-static void reveal(ghost_draft *made)
-{
-    words *line = made->script->line;
-    wire_move *move = &made->message.move;
-    *move = made->self->committed;
-    if (!move->counter)
-        move->counter = ++made->self->counter;
-    read_move_options(line, move);
-    memcpy(made->salt, made->self->salt, WIRE_SALT_SIZE);
-    made->salt[0] ^= words_flag(line, "salt=bad");
-    flip_bytes(line, made->salt, WIRE_SALT_SIZE);
-    made->message.salt = made->salt;
-    made->binding.now = words_flag(line, "now");
-    if (words_peek(line) && !strchr(words_peek(line), '='))
-        move->position = words_point(line, words_optional(line));
-}
-
 /* The recorded echo gives the wanted sample as it stands. Playing moves it to a message that was really sent.
  */
 static void add_echo(ghost_draft *made)
@@ -124,7 +42,8 @@ static bool echo_newest(const script_state *script, const scripted_peer *origin,
         const wire_message *message = &origin->queue.items[i].message;
         wire_ghost_message ghost;
         if (message->channel != WIRE_CHANNEL_GHOST ||
-            ghost_wire_read_ghost_message(message->payload, origin->id, &ghost) != WIRE_OK)
+            ghost_wire_read_game_message(message->payload, origin->id, case_is_pipelined(script->test),
+                                         &ghost) != WIRE_OK)
             continue;
         *echo = (wire_echo){.peer = origin->id,
                             .number = message->number,
@@ -217,6 +136,7 @@ static bool rearrange_fields(words *line, wire_bytes written, size_t head_size, 
     for (wire_item field; wire_next_item(&reader, &field);)
         fields[count++] = field;
     bool reversed = words_flag(line, "reversed");
+    size_t fixed = ghost_wire_message_is_pipelined(written); /* ADVANCED stays first */
     int twice = read_field_type(line, "twice", fields, count);
     int without = read_field_type(line, "without", fields, count);
     int shorten = read_field_type(line, "shorten", fields, count);
@@ -225,7 +145,7 @@ static bool rearrange_fields(words *line, wire_bytes written, size_t head_size, 
     bool fits = true;
     wire_write_bytes(payload, written.data, head_size);
     for (size_t i = 0; i < count; i++) {
-        const wire_item *field = &fields[reversed ? count - 1 - i : i];
+        const wire_item *field = &fields[reversed && i >= fixed ? count - 1 - (i - fixed) : i];
         for (int copies = 1 + (field->type == twice) - (field->type == without); copies; copies--) {
             size_t start = ghost_wire_begin_item(payload, field->type);
             wire_write_bytes(payload, field->body.data,
@@ -238,34 +158,31 @@ static bool rearrange_fields(words *line, wire_bytes written, size_t head_size, 
     return fits;
 }
 
-bool add_ghost_message(script_state *script, draft *datagram, const char *verb)
+static ghost_draft begin_message(script_state *script, draft *datagram)
 {
-    static const char *const verbs[] = {"ping", "move", "commit", "reveal"};
-    static const uint8_t plays[] = {0, WIRE_MOVE, WIRE_COMMIT, WIRE_REVEAL};
-    size_t which = 0;
-    while (strcmp(verb, verbs[which]) != 0)
-        if (++which == sizeof plays)
-            return false;
+    ghost_draft made = {.script = script, .self = datagram->sender, .binding = draft_read_signing(script)};
+    scripted_peer_configure(script, made.self);
+    made.message.pipelined = case_is_pipelined(script->test);
+    words_yes_option(script->line, "pipelined", &made.message.pipelined);
+    made.message.timestamp = (uint32_t)script_game_time(script);
+    made.message.frame = made.self->clock;
+    return made;
+}
 
-    words *line = script->line;
-    scripted_peer *self = datagram->sender;
-    ghost_draft made = {.script = script, .self = self, .binding = draft_read_signing(script)};
-    wire_ghost_message *message = &made.message;
-    scripted_peer_configure(script, self);
-    message->play = plays[which];
-    message->timestamp = (uint32_t)script_game_time(script);
-    message->frame = self->clock;
-    if (message->play == WIRE_REVEAL)
-        reveal(&made);
-    else if (message->play)
-        open_frame(&made);
+static void end_message(ghost_draft *made, draft *datagram)
+{
+    words *line = made->script->line;
+    scripted_peer *self = made->self;
+    wire_ghost_message *message = &made->message;
     words_u32_option(line, "frame", &message->frame);
     self->clock = message->frame;
-    add_echo(&made);
-    add_other_echoes(&made);
-    add_grounds(&made, "drop", WIRE_DROP);
-    add_grounds(&made, "respawn", WIRE_RESPAWN);
-    add_grounds(&made, "view", WIRE_VIEW);
+    if (message->pipelined)
+        finish_pipelined_message(made);
+    add_echo(made);
+    add_other_echoes(made);
+    add_grounds(made, "drop", WIRE_DROP);
+    add_grounds(made, "respawn", WIRE_RESPAWN);
+    add_grounds(made, "view", WIRE_VIEW);
     message->active = self->active;
     message->team = self->team;
     message->booted = self->booted;
@@ -280,6 +197,29 @@ bool add_ghost_message(script_state *script, draft *datagram, const char *verb)
     if (!ghost_wire_write_ghost_message(&written, message) || !write_extra_fields(line, &written) ||
         !rearrange_fields(line, (wire_bytes){usual, written.size}, head_size, &payload))
         words_fail(line, "the Ghost message is too long");
-    add_new_message(script, datagram, WIRE_CHANNEL_GHOST, (wire_bytes){bytes, payload.size}, made.binding);
+    add_new_message(made->script, datagram, WIRE_CHANNEL_GHOST, (wire_bytes){bytes, payload.size},
+                    made->binding);
+}
+
+bool add_ghost_message(script_state *script, draft *datagram, const char *verb)
+{
+    static const char *const verbs[] = {"ping", "move", "commit", "reveal"};
+    static const uint8_t plays[] = {0, WIRE_MOVE, WIRE_COMMIT, WIRE_REVEAL};
+    size_t which = 0;
+    while (strcmp(verb, verbs[which]) != 0)
+        if (++which == sizeof plays)
+            return false;
+    ghost_draft made = begin_message(script, datagram);
+    made.message.play = plays[which];
+    add_scripted_play(&made);
+    end_message(&made, datagram);
     return true;
+}
+
+void add_automatic_ghost_message(script_state *script, draft *datagram)
+{
+    ghost_draft made = begin_message(script, datagram);
+    if (made.self->plays)
+        add_automatic_play(&made);
+    end_message(&made, datagram);
 }

@@ -16,6 +16,14 @@ static void add_handshake(script_state *script, draft *datagram, const wire_hand
 {
     draft_count_signal(script, datagram, ghost_wire_write_handshake(&datagram->signals, handshake),
                        (signal_binding){0});
+    if (handshake->type != WIRE_JOIN && handshake->type != WIRE_CHALLENGE)
+        return;
+    bool has_pipeline = case_is_pipelined(script->test);
+    words_yes_option(script->line, "pipeline", &has_pipeline);
+    if (has_pipeline)
+        draft_count_signal(script, datagram,
+                           ghost_wire_write_item(&datagram->signals, WIRE_PIPELINE, NULL, 0),
+                           (signal_binding){0});
 }
 
 static void add_join(script_state *script, draft *datagram, wire_handshake *join)

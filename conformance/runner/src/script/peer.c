@@ -72,6 +72,7 @@ void scripted_peer_free(scripted_peer *self)
 {
     free(self->columns.items);
     free(self->queue.items);
+    free(self->hidden.items);
 }
 
 static column column_of(const scripted_peer *self, ghost_peer_id peer)
@@ -193,12 +194,27 @@ static void configure_set(words *line, const char *name, wire_set *set)
         *set = words_set(line, value);
 }
 
+static void configure_playing(script_state *script, scripted_peer *self)
+{
+    words *line = script->line;
+    const char *value = words_option(line, "plays");
+    if (value)
+        self->plays = strcmp(value, "none") != 0;
+    if (value && self->plays)
+        self->place = words_point(line, value);
+    bool is_given = words_u32_option(line, "hides", &self->hides);
+    is_given |= words_u32_option(line, "behind", &self->behind);
+    if ((is_given || value) && !case_is_pipelined(script->test))
+        words_fail(line, "'plays', 'hides' and 'behind' are for a pipelined game");
+}
+
 void scripted_peer_configure(script_state *script, scripted_peer *self)
 {
     static const char *const link_states[] = {"up", "cut", NULL};
     words *line = script->line;
     configure_status(line, self);
     configure_link(script, self);
+    configure_playing(script, self);
     const char *value = words_option(line, "every");
     if (value)
         self->every = strcmp(value, "none") == 0 ? 0 : words_duration(line, value, 1000, CASE_MAX_TIME);

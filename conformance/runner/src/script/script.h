@@ -40,6 +40,12 @@ typedef struct column {
     bool heard_is_set, heard;
 } column;
 
+typedef struct hidden_move {
+    uint32_t frame;
+    uint8_t salt[WIRE_SALT_SIZE];
+    wire_move move;
+} hidden_move;
+
 /* A scripted peer, the scripted server, or a client of a tested server. */
 typedef struct scripted_peer {
     ghost_peer_id id;
@@ -62,8 +68,14 @@ typedef struct scripted_peer {
     ghost_time round_trip;
     uint32_t clock, counter, echoed;
     wire_set active, team, booted, aggrieved, banned;
-    wire_move committed;
-    uint8_t salt[WIRE_SALT_SIZE];
+    hidden_move committed;
+
+    /* In a pipelined game. */
+    LIST(hidden_move) hidden; /* all that it has committed to */
+    size_t revealed;          /* of those */
+    uint32_t advanced, behind, hides;
+    bool plays;
+    ghost_point place;
 } scripted_peer;
 
 typedef struct named_packet {
@@ -104,6 +116,14 @@ typedef struct draft {
     wire_bytes patch, appended;
     const char *name;
 } draft;
+
+typedef struct ghost_draft {
+    script_state *script;
+    scripted_peer *self;
+    wire_ghost_message message;
+    signal_binding binding;
+    uint8_t commitment[WIRE_COMMITMENT_SIZE], salt[WIRE_SALT_SIZE];
+} ghost_draft;
 
 static inline ghost_time script_game_time(const script_state *script)
 {
@@ -148,6 +168,15 @@ void add_signal(script_state *script, draft *datagram);
 
 /* ghost.c. False if `verb` is not that of a Ghost message. */
 bool add_ghost_message(script_state *script, draft *datagram, const char *verb);
+void add_automatic_ghost_message(script_state *script, draft *datagram);
+
+/* moves.c. Each takes the line at hand for its options. */
+/* A ping, or the verb's COMMIT, MOVE or REVEAL, whose type `message.play` holds. */
+void add_scripted_play(ghost_draft *made);
+/* What a peer that `plays` owes by now. */
+void add_automatic_play(ghost_draft *made);
+/* Call when the message's frame is settled. */
+void finish_pipelined_message(ghost_draft *made);
 
 /* send.c. The first takes the line at hand, from after its time. */
 void script_run_line(script_state *script);

@@ -141,6 +141,6 @@ void script_send_automatic(script_state *script, scripted_peer *self)
     if (greets || (self->announces && script->now + self->every - self->last_status > STATUS_PERIOD))
         add_announcement(script, &datagram);
     if (self->pings && subject->plays_ghost && subject->game.mode != GHOST_MODE_I3P)
-        add_ghost_message(script, &datagram, "ping");
+        add_automatic_ghost_message(script, &datagram);
     draft_send(script, &datagram);
 }

@@ -124,10 +124,11 @@ void add_status(script_state *script, draft *datagram)
                                  .plays_ghost = subject->plays_ghost && subject->game.mode != GHOST_MODE_I3P,
                                  .capabilities = WIRE_CAN_TEAMS | WIRE_CAN_CELLS,
                                  .cell = owner->cell,
-                                 .ghost = subject->ghost,
+                                 .ghost = case_ghost_parameters(script->test),
                                  .row = *scripted_peer_row(script, owner),
                                  .extension = read_extension(line),
                                  .signature = blank_if_signed(datagram)};
+    words_u32_option(line, "reveal_wait", &status.ghost.reveal_wait);
     words_u32_option(line, "serial", &status.serial);
     words_u32_option(line, "capabilities", &status.capabilities);
     if (status.serial > owner->serial)

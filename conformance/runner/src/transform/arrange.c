@@ -96,6 +96,10 @@ static void shift_time(mapping *map, const transformation *wanted)
     if (later < map->later)
         later += (map->later - later + TIMESTAMP_PERIOD - 1) / TIMESTAMP_PERIOD * TIMESTAMP_PERIOD;
     map->later = later;
+    if (mapping_frames_follow_time(map)) {
+        map->frames.offset = (uint32_t)(later / map->plain->subject.game.frame_period);
+        map->later = (int64_t)map->frames.offset * map->plain->subject.game.frame_period;
+    }
 }
 
 static int64_t extent_of(const mapping *map)
@@ -189,6 +193,8 @@ static void arrange_one(mapping *map, const transformation *wanted, test_case *m
 
 const char *mapping_arrange(mapping *map, case_form form, test_case *made)
 {
+    if (mapping_frames_follow_time(map) && form_part(form, ASPECT_FRAMES) && form_part(form, ASPECT_TIME))
+        return "its frames follow game time, so only one of the two can be chosen";
     for (size_t i = 0; transformations[i].name; i++) {
         const transformation *wanted = &transformations[i];
         if (!(form >> i & 1))
@@ -196,7 +202,8 @@ const char *mapping_arrange(mapping *map, case_form form, test_case *made)
         if (mapping_objection(map, wanted))
             return mapping_objection(map, wanted);
         arrange_one(map, wanted, made);
-        if (wanted->aspect == ASPECT_FRAMES && map->first_move != GHOST_NEVER)
+        if (wanted->aspect == ASPECT_FRAMES && map->first_move != GHOST_NEVER &&
+            !mapping_frames_follow_time(map))
             map->starter = add_bystander(map);
     }
     const transformation *ids = form_part(form, ASPECT_IDS);

@@ -146,11 +146,10 @@ static bool write_game(rewriter *work, const wire_signal *signal)
     const ghost_game *named = &work->map->plain->subject.game;
     if (work->plain->kind == WIRE_WELCOME &&
         (given->cell_size != named->cell_size || given->member_timeout != named->member_timeout ||
+         ghost_game_is_pipelined(given) != ghost_game_is_pipelined(named) ||
          (given->mode &&
           (given->frame_period != named->frame_period || given->clock_lead != named->clock_lead))))
         mapping_bar_contents(work->map, "a WELCOME has another GAME than the case's");
-    if (game.extension.size >= 4 && memcmp(game.extension.data, "pipe", 4) == 0)
-        mapping_bar_contents(work->map, "its game is pipelined");
     game.parameters = map_game(work->map, game.parameters);
     game.server_key = work->becomes_signed ? blank : game.server_key;
     return ghost_wire_write_game(&work->out, &game);

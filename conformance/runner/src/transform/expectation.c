@@ -16,7 +16,8 @@ enum {
 static const char steady_keys[] =
     "reason cause do revealed wait data data. urgent kind channel leaving cookie play counter held count sum "
     "squares age mark. start. gap. ack_deadline forward_deadline member_timeout queue_limit rate_limit mode "
-    "frame_period stall_limit stale_limit ping_deadline echo_deadline clock_lead min_samples";
+    "frame_period stall_limit stale_limit ping_deadline echo_deadline clock_lead min_samples depth "
+    "rejoin_after default_threshold threshold max_wait reveal_wait pipeline reveals in_range answer";
 
 typedef struct rewriter {
     mapping *map;
@@ -83,7 +84,7 @@ static int64_t map_integer(rewriter *work, uint32_t number)
         mapping_bar(map, ASPECT_FRAMES, "it expects the frame of a cell, which may count from 0");
         return number;
     }
-    if (is_key(work, "frame basis last_shared"))
+    if (is_key(work, "frame basis last_shared advanced"))
         return map_frame(map, number);
     if ((is_key(work, "number") && (is_kind(work, "sent datagram") || is_kind(work, "issued ghost"))) ||
         (is_key(work, "consumed") && !number))
@@ -103,6 +104,8 @@ static int64_t map_integer(rewriter *work, uint32_t number)
         return number ^ map->application_mask;
     if (is_key(work, "radius boot_radius cell_size"))
         return (int64_t)number * map->scale;
+    if (is_key(work, "range"))
+        return map_range(map, number);
     if (is_key(work, "version")) {
         map->no_company = "it expects a row's version";
         return number;

@@ -12,51 +12,78 @@ static wire_move map_move(mapping *map, ghost_peer_id origin, wire_move move)
     return move;
 }
 
-static void survey_reveal(mapping *map, ghost_peer_id origin, const wire_ghost_message *ghost)
+static void hash_reveal(const mapping *map, uint32_t game, ghost_peer_id origin, const wire_reveal *reveal,
+                        uint8_t hash[WIRE_COMMITMENT_SIZE])
+{
+    if (case_is_pipelined(map->plain))
+        ghost_wire_pipelined_commitment(game, origin, reveal, hash);
+    else
+        ghost_wire_commitment(game, origin, reveal->frame, reveal->salt, &reveal->move, hash);
+}
+
+static void survey_reveal(mapping *map, ghost_peer_id origin, wire_reveal reveal)
 {
     surveyed_reveal *added = list_add(&map->reveals);
     if (!added) {
         mapping_bar_contents(map, "memory ran out");
         return;
     }
-    *added = (surveyed_reveal){origin, ghost->frame, ghost->salt, ghost->move, {0}};
-    ghost_wire_commitment(map->plain->subject.game_id, origin, ghost->frame, ghost->salt, &ghost->move,
-                          added->hash);
+    *added = (surveyed_reveal){origin, reveal, {0}};
+    hash_reveal(map, map->plain->subject.game_id, origin, &reveal, added->hash);
 }
 
 /* It differs from the new hash of its reveal in the very bits in which it differed from the old. */
 static void write_commitment(mapping *map, ghost_peer_id origin, const wire_ghost_message *ghost,
                              wire_writer *out)
 {
-    const surveyed_reveal *reveal = NULL;
+    size_t size = wire_commitment_size(ghost->pipelined);
+    const surveyed_reveal *found = NULL;
     for (size_t i = 0; i < map->reveals.count && !map->surveying; i++) {
         const surveyed_reveal *each = &map->reveals.items[i];
-        if (each->origin == origin && each->frame == ghost->frame &&
-            (!reveal || memcmp(each->hash, ghost->commitment, WIRE_COMMITMENT_SIZE) == 0))
-            reveal = each;
+        if (each->origin == origin && each->reveal.frame == ghost->frame &&
+            (!found || memcmp(each->hash, ghost->commitment, size) == 0))
+            found = each;
     }
     uint8_t hash[WIRE_COMMITMENT_SIZE] = {0};
-    if (reveal) {
-        wire_move move = map_move(map, origin, reveal->move);
-        ghost_wire_commitment(map_game_id(map, map->plain->subject.game_id), map_id(map, origin),
-                              map_frame(map, reveal->frame), reveal->salt, &move, hash);
+    if (found) {
+        wire_reveal mapped = {map_frame(map, ghost->frame), found->reveal.salt,
+                              map_move(map, origin, found->reveal.move)};
+        hash_reveal(map, map_game_id(map, map->plain->subject.game_id), map_id(map, origin), &mapped, hash);
     }
-    for (size_t i = 0; i < sizeof hash; i++)
-        hash[i] ^= ghost->commitment[i] ^ (reveal ? reveal->hash[i] : 0);
-    ghost_wire_write_item(out, WIRE_COMMIT, hash, sizeof hash);
+    for (size_t i = 0; i < size; i++)
+        hash[i] ^= ghost->commitment[i] ^ (found ? found->hash[i] : 0);
+    ghost_wire_write_item(out, WIRE_COMMIT, hash, size);
 }
 
-static void write_move(mapping *map, ghost_peer_id origin, const wire_ghost_message *ghost, wire_writer *out)
+/* A MOVE, or a REVEAL. */
+static void write_move(mapping *map, ghost_peer_id origin, const wire_ghost_message *ghost, uint8_t type,
+                       const wire_reveal *played, wire_writer *out)
 {
-    wire_move move = map_move(map, origin, ghost->move);
-    size_t start = ghost_wire_begin_item(out, ghost->play);
-    if (ghost->play == WIRE_REVEAL)
-        wire_write_bytes(out, ghost->salt, WIRE_SALT_SIZE);
+    wire_move move = map_move(map, origin, played->move);
+    size_t start = ghost_wire_begin_item(out, type);
+    if (type == WIRE_REVEAL && ghost->pipelined)
+        wire_write_var(out, ghost->frame - played->frame);
+    if (type == WIRE_REVEAL)
+        wire_write_bytes(out, played->salt, wire_salt_size(ghost->pipelined));
     wire_write_var(out, move.counter);
     wire_write_var(out, move.wait);
     ghost_wire_write_point(out, move.position);
     wire_write_bytes(out, move.data.data, move.data.size);
     ghost_wire_end_item(out, start);
+}
+
+/* False for a field that is as in a plain message. */
+static bool write_pipelined_field(mapping *map, const wire_ghost_message *ghost, uint8_t type,
+                                  wire_writer *out)
+{
+    if (type == WIRE_ADVANCED) {
+        size_t start = ghost_wire_begin_item(out, type);
+        wire_write_var(out, map_frame(map, ghost->frame) - map_frame(map, ghost->advanced));
+        ghost_wire_end_item(out, start);
+    } else if (type == WIRE_DIGEST) {
+        ghost_wire_write_digest(out, map_frame(map, ghost->digest_frame), ghost->digest);
+    }
+    return type == WIRE_ADVANCED || type == WIRE_DIGEST;
 }
 
 static void write_grounds(mapping *map, wire_grounds grounds, wire_writer *out)
@@ -104,11 +131,15 @@ static void write_fields(mapping *map, ghost_peer_id origin, wire_ghost_message 
 {
     wire_reader fields = wire_reader_of(ghost->fields);
     const wire_grounds *grounds = ghost->grounds;
+    const wire_reveal *reveals = ghost->reveals;
+    const wire_reveal own = {ghost->frame, ghost->salt, ghost->move};
     for (wire_item field; wire_next_item(&fields, &field);) {
+        if (ghost->pipelined && write_pipelined_field(map, ghost, field.type, out))
+            continue;
         switch (field.type) {
         case WIRE_MOVE:
         case WIRE_REVEAL:
-            write_move(map, origin, ghost, out);
+            write_move(map, origin, ghost, field.type, field.type == ghost->play ? &own : reveals++, out);
             break;
         case WIRE_COMMIT:
             write_commitment(map, origin, ghost, out);
@@ -139,14 +170,17 @@ static void write_fields(mapping *map, ghost_peer_id origin, wire_ghost_message 
 bool map_ghost_message(mapping *map, const wire_message *message, wire_writer *out)
 {
     wire_ghost_message ghost;
-    wire_status status = ghost_wire_read_ghost_message(message->payload, message->origin, &ghost);
+    bool pipelined = case_is_pipelined(map->plain);
+    wire_status status = ghost_wire_read_game_message(message->payload, message->origin, pipelined, &ghost);
     if (status == WIRE_OK) {
         if (map->surveying && ghost.frame > map->reach)
             map->reach = ghost.frame;
         if (map->surveying && map->now <= map->first_move && ghost_wire_echo_for(&ghost, map->plain->id))
             map->last_echo = map->now;
         if (map->surveying && ghost.play == WIRE_REVEAL)
-            survey_reveal(map, message->origin, &ghost);
+            survey_reveal(map, message->origin, (wire_reveal){ghost.frame, ghost.salt, ghost.move});
+        for (size_t i = 0; map->surveying && i < ghost.reveal_count; i++)
+            survey_reveal(map, message->origin, ghost.reveals[i]);
         wire_write_u32(out, ghost.timestamp + (uint32_t)map->later);
         wire_write_var(out, map_frame(map, ghost.frame));
         write_fields(map, message->origin, &ghost, out);
@@ -156,5 +190,5 @@ bool map_ghost_message(mapping *map, const wire_message *message, wire_writer *o
     if (out->size > message->payload.size && out->size + ECHO_GROWTH > GHOST_MAX_PAYLOAD)
         return false;
     wire_bytes written = {out->data, out->size};
-    return ghost_wire_read_ghost_message(written, map_id(map, message->origin), &ghost) == status;
+    return ghost_wire_read_game_message(written, map_id(map, message->origin), pipelined, &ghost) == status;
 }

@@ -84,12 +84,18 @@ uint32_t map_game_id(const mapping *map, uint32_t game)
     return game && game != map->game_mask ? game ^ map->game_mask : game;
 }
 
+uint32_t map_range(const mapping *map, uint32_t range)
+{
+    return (uint32_t)min_of((int64_t)range * map->scale, GHOST_EVERYWHERE);
+}
+
 ghost_game map_game(const mapping *map, ghost_game game)
 {
     game.application ^= map->application_mask;
     game.radius *= map->scale;
     game.boot_radius *= map->scale;
     game.cell_size *= map->scale;
+    game.range = map_range(map, game.range);
     return game;
 }
 

@@ -40,9 +40,7 @@ typedef struct mapped_peer {
 
 typedef struct surveyed_reveal {
     ghost_peer_id origin;
-    uint32_t frame;
-    const uint8_t *salt;
-    wire_move move;
+    wire_reveal reveal;
     uint8_t hash[WIRE_COMMITMENT_SIZE];
 } surveyed_reveal;
 
@@ -82,6 +80,12 @@ typedef struct mapping {
     ghost_peer_id starter; /* a bystander whose clock gives the first frame, or 0 */
 } mapping;
 
+/* In a pipelined game the due frame is game time, so neither can move without the other. */
+static inline bool mapping_frames_follow_time(const mapping *map)
+{
+    return map->plain->subject.plays_ghost && case_is_pipelined(map->plain);
+}
+
 /* mapping.c */
 void mapping_bar(mapping *map, case_aspect aspect, const char *why);
 /* All that changes a datagram. */
@@ -93,6 +97,7 @@ wire_set map_set(mapping *map, const wire_set *set);
 uint32_t map_number(mapping *map, number_kind kind, ghost_peer_id owner, uint32_t number);
 uint32_t map_frame(mapping *map, uint32_t frame);
 uint32_t map_game_id(const mapping *map, uint32_t game);
+uint32_t map_range(const mapping *map, uint32_t range);
 ghost_game map_game(const mapping *map, ghost_game game);
 ghost_point map_position(mapping *map, ghost_point position);
 ghost_point map_cell(mapping *map, ghost_point cell);

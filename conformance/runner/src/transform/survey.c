@@ -51,13 +51,14 @@ static void survey_command(mapping *map, const case_command *timed)
     const judge_command *command = &timed->command;
     map->now = timed->time;
     map_set(map, &command->peers);
+    map_frame(map, command->frame);
     if (command->kind == JUDGE_DO_CELL)
         map_cell(map, command->point);
     if (command->kind != JUDGE_DO_MOVE)
         return;
     map_position(map, command->point);
     map->first_move = min_of(map->first_move, timed->time);
-    map->reach++;
+    map->reach += !mapping_frames_follow_time(map);
 }
 
 static void survey_timeline(mapping *map)
@@ -101,8 +102,9 @@ static void survey_company(mapping *map)
         mapping_bar(map, ASPECT_BYSTANDERS, "it hears from no peer");
     if (map->first_move == GHOST_NEVER)
         return;
-    mapping_bar(map, ASPECT_FRAMES, map->no_company);
-    if (map->first_move <= map->last_welcome)
+    bool needs_starter = !mapping_frames_follow_time(map);
+    mapping_bar(map, ASPECT_FRAMES, needs_starter ? map->no_company : NULL);
+    if (needs_starter && map->first_move <= map->last_welcome)
         mapping_bar(map, ASPECT_FRAMES, "its first move does not follow its last WELCOME");
     if (map->first_move - FIRST_FRAME_WAIT < map->last_welcome)
         mapping_bar(map, ASPECT_BYSTANDERS, "a silent member would put off its first frame");
@@ -124,6 +126,17 @@ static void survey_trust(mapping *map)
     if (map->signatures + plain->commands.count > MOST_SIGNATURES || map->peer_count > MOST_CERTIFICATES ||
         (plain->subject.is_server && map->address_count > MOST_CERTIFICATES))
         map->not_signed = "it has too many messages or peers to sign for";
+}
+
+static void tie_frames_to_time(mapping *map)
+{
+    const test_case *plain = map->plain;
+    ghost_time period = plain->subject.game.frame_period;
+    if (map->elapsed < period)
+        mapping_bar(map, ASPECT_FRAMES, "its game is younger than one frame");
+    map->reach = (uint64_t)max_of((int64_t)map->reach, (map->elapsed + plain->end) / period);
+    mapping_bar(map, ASPECT_TIME, map->barred[ASPECT_FRAMES]);
+    mapping_bar(map, ASPECT_FRAMES, map->barred[ASPECT_TIME]);
 }
 
 static void survey_subject(mapping *map)
@@ -175,6 +188,8 @@ void mapping_survey(mapping *map, const test_case *plain)
             mapping_bar_contents(map, "memory ran out");
     }
     arena_free(&scratch);
+    if (mapping_frames_follow_time(map))
+        tie_frames_to_time(map);
     survey_subject(map);
     survey_company(map);
     survey_trust(map);

@@ -62,7 +62,7 @@ static bool add_starter(mapping *map, test_case *made)
                                  .serial = 1,
                                  .time = now,
                                  .plays_ghost = true,
-                                 .ghost = plain->subject.ghost,
+                                 .ghost = case_ghost_parameters(plain),
                                  .row = {.version = 1, .count = 2},
                                  .mark_count = 1,
                                  .marks = {{.peer = plain->id}}};
@@ -124,6 +124,7 @@ static bool add_lines(mapping *map, test_case *made)
         case_command mapped = *each;
         judge_command *command = &mapped.command;
         command->peers = map_set(map, &command->peers);
+        command->frame = map_frame(map, command->frame);
         if (command->kind == JUDGE_DO_MOVE || command->kind == JUDGE_DO_CELL)
             command->point = (command->kind == JUDGE_DO_CELL ? map_cell : map_position)(map, command->point);
         if (!case_add_command(made, &mapped))
@@ -226,6 +227,17 @@ static case_form without_crowd(const transformer *forms, case_form form)
     return mixed(forms->rotation) % odds ? form & ~((case_form)1 << (company - transformations)) : form;
 }
 
+/* Where frames follow time, the two aspects take turns. */
+static case_form with_frames_or_time(const transformer *forms, case_form form)
+{
+    const transformation *frames = form_part(form, ASPECT_FRAMES);
+    const transformation *time = form_part(form, ASPECT_TIME);
+    if (!frames || !time || !mapping_frames_follow_time(&forms->survey))
+        return form;
+    return form & ~((case_form)1 << (((forms->turn + mixed(forms->rotation)) % 2 ? frames : time) -
+                                     transformations));
+}
+
 case_form transformer_next(transformer *forms, const form_choice *choice, test_case *made)
 {
     size_t turns = count_turns(forms->survey.plain, choice);
@@ -237,7 +249,7 @@ case_form transformer_next(transformer *forms, const form_choice *choice, test_c
         if (is_usual && mixed(mixed(forms->rotation + choice->seed) + forms->turn) % 100 >= choice->percent)
             continue;
         wanted = without_objections(forms, wanted, choice->features);
-        wanted = choice->thorough ? wanted : without_crowd(forms, wanted);
+        wanted = choice->thorough ? wanted : with_frames_or_time(forms, without_crowd(forms, wanted));
         case_form form = apply_most(forms, wanted, made);
         forms->left_out |= is_usual && choice->thorough ? wanted & ~form : 0;
         if (form)
