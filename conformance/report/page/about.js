@@ -14,17 +14,18 @@ function limitsOfGame(game) {
     const early = peers.filter(peer => !peer.wasWelcomed).map(peer => peer.id);
     const [ofPeers, ofPairs] = [game.ofPeers.longestInterval(), game.ofPairs.longestInterval()];
     return [
-        isOneHost && peers.length > 2 &&
+        !game.hasRows && "It has no whole datagram from one peer to another, so it shows nothing of their play.",
+        game.hasRows && isOneHost && peers.length > 2 &&
             "It holds only one host’s traffic. " +
             "Links between the others are known only from what they report, and their relaying not at all.",
         early.length === peers.length && "It starts after the game did. Earlier joins, drops and their causes are not in it.",
         early.length > 0 && early.length < peers.length &&
             `It lacks the joining of ${early.length > 8 ? "" : early.length > 1 ? "peers " : "peer "}${peerList(early)}.`,
         !parameters && "It lacks the game’s parameters, so no spheres are drawn and the radius is assumed.",
-        !game.playsGhost && "It has no Ghost messages, so there are no frames, waits, thresholds or arena.",
+        game.hasRows && !game.playsGhost && "It has no Ghost messages, so there are no frames, waits, thresholds or arena.",
         ofPairs > SHORTEST_INTERVAL &&
             `The game is summarised: a point stands for up to ${duration(ofPeers)} in the timeline and the arena, ` +
-            `and ${duration(ofPairs)} for a pair of peers${game.incidents.length ? ", with more detail around the worst incidents" : ""}. ` +
+            `and ${duration(ofPairs)} for a pair of peers${game.incidents.length ? ", and less around the worst incidents" : ""}. ` +
             "Waits and delays are the longest in that time.",
         peersLeftOut > 0 && `${counted(peersLeftOut, "more peer")} had no room in the pictures.`,
         "A packet in a capture may have been lost afterwards, so loss is the recipient’s own figure where it gives one. " +

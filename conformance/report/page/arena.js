@@ -191,7 +191,7 @@ function draw(view, plot) {
                 pen.halfLine(a.point, b.point, game.standing(a.peer, b.peer, now), standsOut);
         }
     for (const { peer, point } of players.sort((a, b) => Number(isPair(a.peer)) - Number(isPair(b.peer)))) {
-        const isNamed = !isCrowd || isPair(peer) || game.standing(chosen, peer, now) !== "active";
+        const isNamed = !isCrowd || isPair(peer) || ["booted", "banned", "team"].includes(game.standing(chosen, peer, now));
         pen.player(point, isNamed ? String(game.peers[peer].id) : "", peer === chosen);
     }
     plot.ctx.restore();
@@ -206,7 +206,7 @@ function describe(view) {
         return `The capture has no recent Ghost message of peer ${game.peers[peer].id}.`;
     const others = playersOf(view).map(player => player.peer).filter(other => other !== peer);
     const clauses = [["plays with", "active", "team"], ["has booted", "booted"], ["has banned", "banned"],
-        ["has as ghosts", "ghost"]].flatMap(([verb, ...standings]) => {
+        ["does not play with", "ghost"]].flatMap(([verb, ...standings]) => {
         const found = others.filter(other => standings.includes(game.standing(peer, other, now)));
         return found.length ? [`${verb} ${peerList(found.map(other => game.peers[other].id))}`] : [];
     });

@@ -41,6 +41,7 @@ export class Game {
         this.events = all.events.filter(event => event.game === game.id).sort((a, b) => a.time - b.time);
         this.incidents = all.incidents.filter(incident => incident.game === game.id);
         this.playsGhost = this.peers.some((_, peer) => this.peer(peer, "frame").some(frame => frame >= 0));
+        this.hasRows = this.peers.some((_, peer) => this.pair(peer, peer, "entry").some(entry => entry >= 0));
         this.hasMoves = this.peers.some((_, peer) => this.peer(peer, "moveFrame").some(frame => frame >= 0));
     }
 
@@ -124,6 +125,26 @@ export class Game {
             }
         }
         return result;
+    }
+
+    /**
+     * In milliseconds. A wait is reported when it ends, and covers the intervals that it lasted.
+     * @param {number} peer
+     */
+    waits(peer) {
+        const { edges } = this.ofPeers;
+        const ended = this.peer(peer, "wait");
+        const waits = this.ofPeers.held(ended, SECOND / 25, TIME_UNIT);
+        for (let i = waits.length - 1, wait = 0, began = Infinity; i >= 0; i--) {
+            if (edges[i] < began)
+                wait = 0;
+            if (ended[i] * TIME_UNIT >= wait) {
+                wait = ended[i] * TIME_UNIT;
+                began = edges[i] - wait * 1000;
+            }
+            waits[i] = wait || waits[i];
+        }
+        return waits;
     }
 
     /**

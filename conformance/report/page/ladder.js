@@ -6,12 +6,14 @@ import { capitalised, party, seconds } from "page/words.js";
 /** @typedef {import("page/data.js").Incident} Incident @typedef {import("page/data.js").Rung} Rung */
 
 /**
- * The left end is the incident's peer, or where the capture lacks its link, either of the two.
+ * The left end is the incident's peer, unless the capture lacks its link and another is in more of the datagrams.
  * @param {Incident} incident
  */
-function endsOf({ peer, other, ladder, keyPacket }) {
-    const ids = new Set(ladder.filter(rung => rung.packet !== keyPacket).flatMap(rung => [rung.sender, rung.recipient]));
-    const left = ids.has(peer) ? peer : other;
+function endsOf({ peer, ladder, keyPacket }) {
+    const ends = ladder.filter(rung => rung.packet !== keyPacket).flatMap(rung => [rung.sender, rung.recipient]);
+    const ids = new Set(ends);
+    const count = (/** @type {number} */ id) => ends.filter(end => end === id).length;
+    const left = [...ids].reduce((most, id) => count(id) > count(most) ? id : most, peer);
     ids.delete(left);
     return { left, right: ids.size === 1 ? [...ids][0] : null };
 }

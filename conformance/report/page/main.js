@@ -41,7 +41,7 @@ function showPictures(all, games) {
 async function main() {
     const { description, values } = await load();
     const games = description.games.map(game => new Game(game, description, values)).filter(game => game.peers.length);
-    showSummary(description);
+    showSummary(description, games.some(game => game.hasRows));
     if (games.length)
         showPictures(description, games);
     else

@@ -24,28 +24,26 @@ function rowOf(incident, rank, all) {
             ...incident.replay ? [copyable("Replay", incident.replay)] : []));
 }
 
-/** @param {Description} all */
-const isHealthy = ({ capture, incidents, games }) => !incidents.length && !capture.undecided.length && games.length > 0;
-
 /**
  * The heading, and a sentence for when there is no incident.
  * @param {Description} all
+ * @param {boolean} showsEnough
  */
-function verdictOf(all) {
-    const { capture, incidents, leftOut } = all;
+function verdictOf({ capture, incidents, leftOut }, showsEnough) {
     if (!capture.hasTraffic)
         return ["No Ghost/I3P traffic", "Nothing in this capture is a Ghost/I3P datagram, so there is no game to draw."];
     if (incidents.length)
         return [`${incidents.length === 1 ? "One thing" : counted(incidents.length + leftOut.incidents, "thing")} went wrong`, ""];
-    if (!isHealthy(all))
+    if (!showsEnough)
         return ["Too little to tell", "No incident was found, but the capture shows too little to call the game healthy."];
     return ["Nothing went wrong", "The capture shows a healthy game: no stutter, boot, gap, timeout, ban or violation."];
 }
 
-/** @param {Description} all */
-export function showSummary(all) {
+/** @param {Description} all @param {boolean} hasRows of any peer, which the server's traffic lacks */
+export function showSummary(all, hasRows) {
     const { capture, games } = all;
-    const [verdict, sentence] = verdictOf(all);
+    const showsEnough = hasRows && !capture.undecided.length;
+    const [verdict, sentence] = verdictOf(all, showsEnough);
     const files = capture.files.length > 2 ? counted(capture.files.length, "file") : capture.files.join(" and ");
     const peers = games.reduce((count, game) => count + game.peers.length + game.peersLeftOut, 0);
     const span = Math.max(...games.map(game => game.to)) - Math.min(...games.map(game => game.from));
@@ -58,7 +56,7 @@ export function showSummary(all) {
     const rows = all.incidents.map((incident, place) => rowOf(incident, place + 1, all));
     const folded = rows.splice(MOST_UNFOLDED);
     byId("summary").className = "card";
-    byId("summary").append(rows.length ? element("ol", {}, ...rows) : element("p", { class: isHealthy(all) ? "healthy" : "" }, sentence));
+    byId("summary").append(rows.length ? element("ol", {}, ...rows) : element("p", { class: showsEnough ? "healthy" : "" }, sentence));
     if (folded.length)
         byId("summary").append(element("details", {},
             element("summary", {}, counted(folded.length, "lesser incident")), element("ol", {}, ...folded)));

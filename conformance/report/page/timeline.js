@@ -1,7 +1,6 @@
 // A lane for each peer: its waits, its pace, and what happened to it.
 import { axis, ceiling, stepped, TimeChart } from "page/chart.js";
 import { button, byId, colour, element, setText } from "page/dom.js";
-import { TIME_UNIT } from "page/game.js";
 import { BLOCK, drawMark, fillLegend, LINE, MARKS } from "page/marks.js";
 import { SECOND } from "page/table.js";
 import { milliseconds } from "page/words.js";
@@ -26,7 +25,7 @@ class Lane {
         this.view = view;
         this.peer = peer;
         this.tops = tops;
-        this.waits = game.ofPeers.held(game.peer(peer, "wait"), SECOND / 25, TIME_UNIT);
+        this.waits = game.waits(peer);
         this.rates = game.rate(peer, game.playsGhost ? "openings" : "messages");
         this.shutOut = game.shutOut(peer);
         this.events = game.events.filter(event => MARKS[event.kind] && laneOf(event) === id)

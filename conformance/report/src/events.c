@@ -43,6 +43,9 @@ static const char *kind_of(const judge_event *event)
         [JUDGE_UNREFUSE] = "refusal"};
     if (event->kind == JUDGE_DROP && wire_reason_is_boot(event->reason))
         return "boot";
+    if (event->kind == JUDGE_DROP &&
+        (event->reason == GHOST_REASON_LEAVE || event->reason == GHOST_REASON_CELL))
+        return names[JUDGE_REMOVED];
     if (event->kind == JUDGE_REMOVED && event->reason == GHOST_REASON_TIMEOUT)
         return "timeout";
     return event->kind < sizeof names / sizeof *names ? names[event->kind] : "other";

@@ -16,7 +16,7 @@ LINKS = "link all delay 5ms"
 
 def simulate(name, *lines, options=()):
     """With no lines, a built-in scenario."""
-    capture = FOLDER / f"{name}{len(options)}.pcapng"
+    capture = FOLDER / ("_".join(map(str, (name, *options))) + ".pcapng")
     if not capture.exists():
         scenario = "\n".join(("ghost-scenario 1", *lines, ""))
         result = run("ghost", "sim", "-" if lines else name, "--write", capture, *options, input=scenario)

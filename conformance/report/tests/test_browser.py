@@ -172,6 +172,14 @@ class OtherCaptures(PageTest):
         self.assertTrue(each(".rung.key"))
         self.assertLess(zoom(), 1)
 
+    def test_a_wait_covers_the_time_that_it_lasted(self):
+        self.open(pages.simulate("stutter", "peers 2", "duration 2s", "world 1", "game mode fixed", pages.LINKS,
+                                 "at 1s link all delay 100ms"))
+        self.assertIn("stuttered", text(".incident h3"))
+        for seconds in 1.4, 1.45, 1.5:
+            go_to(seconds)
+            self.assertRegex(text(".lane button span"), r"^[4-6] fps · (19|20)\d ms")
+
     def test_i3p_alone_with_loss_one_way(self):
         self.open(pages.simulate("i3p", "peers 3", "duration 4s", "game mode i3p", "broadcast 50 bytes every 20ms",
                                  pages.LINKS, "link 1 to 2 loss 30%"))
@@ -200,6 +208,10 @@ class OtherCaptures(PageTest):
         self.assertEqual(len(each("#lanes .lane")), 2)
         find(".incident a").click()
         self.assertEqual(len(each("#lanes .lane")), 3)
+
+    def test_the_server_alone_does_not_show_a_healthy_game(self):
+        self.open(pages.tour("--host", 0))
+        self.assertEqual(text("h1"), "Too little to tell")
 
     def test_no_traffic(self):
         self.open(pages.part_of(pages.healthy(), "empty.pcapng", slice(0)), status=3)
