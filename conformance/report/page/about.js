@@ -39,6 +39,8 @@ function limitsOfGame(game) {
 function limitsOfCapture({ capture, leftOut, incidents }) {
     return [
         ...[...capture.undecided, ...capture.missing].map(line => capitalised(line).replace(/\.?$/, ".")),
+        capture.files.length > 1 && "Packet numbers count through all the files in the order of time. For Wireshark, " +
+            "ghost-conform check FILE... --annotate OUT makes one file with those numbers.",
         leftOut.games > 0 && `${counted(leftOut.games, "more game")} had no room in the pictures.`,
         leftOut.incidents > 0 && `${counted(leftOut.incidents, "lesser incident")} had no room. ghost-conform why lists them.`,
         leftOut.events > 0 &&

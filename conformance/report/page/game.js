@@ -9,7 +9,7 @@
 // Of a pair (a, b):
 //   datagrams, missing              on the link from a to b; numbers that the capture lacks
 //   transit                         the longest on that link, plus the offset of the two clocks
-//   unheard                         b's heard bit for a was clear
+//   heard                           b's heard bit for a was set in any row
 //   reportedLoss, reportedRoundTrip from b's LINKS
 //   direct, relayed, relay          copies of a's messages sent to b by a and by others, and the last of those
 //   roundTrip                       the longest from a to b and back, by Ghost's echoes

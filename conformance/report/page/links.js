@@ -7,6 +7,8 @@ import { counted, duration, milliseconds } from "page/words.js";
 
 /** Two clocks hardly drift apart in this time. */
 const CLOCK_REACH = 20 * SECOND;
+/** A heard bit is also clear for a moment when a delay rises. */
+const DOWN_AFTER = SECOND / 2;
 const DEFAULT_THRESHOLD = 25000;
 
 class Link {
@@ -63,7 +65,9 @@ class Link {
     }
 
     isDown() {
-        return this.newest("unheard") === 1;
+        const table = this.game.ofPairs;
+        const heard = this.game.pair(this.from, this.to, "heard");
+        return this.newest("heard") === 0 && !table.sum(heard, table.back(this.now, DOWN_AFTER), this.now);
     }
 
     describe() {

@@ -24,7 +24,7 @@ enum {
     PAIR_DATAGRAMS,
     PAIR_MISSING,
     PAIR_TRANSIT,
-    PAIR_UNHEARD,
+    PAIR_HEARD,
     PAIR_REPORTED_LOSS,
     PAIR_REPORTED_ROUND_TRIP,
     PAIR_DIRECT,
@@ -40,7 +40,7 @@ static const char *const peer_names[PEER_SETS] = {
     "datagrams", "messages", "clock", "openings", "frame", "wait", "moveFrame", "moveNumber", "x", "y", "z"};
 static const char *const set_names[] = {"active", "team", "booted", "banned"};
 static const char *const pair_names[PAIR_MEASURES] = {
-    "datagrams", "missing", "transit", "unheard",   "reportedLoss", "reportedRoundTrip",
+    "datagrams", "missing", "transit", "heard",     "reportedLoss", "reportedRoundTrip",
     "direct",    "relayed", "relay",   "roundTrip", "profile",      "entry"};
 
 enum {
@@ -154,7 +154,7 @@ static void add_row(game_measures *self, int32_t *interval, const trace_datagram
         bool is_asking = row->entries[column] == WIRE_NO_ENTRY;
         value_raise(&pair[PAIR_ENTRY], is_asking ? ASKING : (int64_t)row->entries[column]);
         if (column != row->own && !is_asking)
-            value_raise(&pair[PAIR_UNHEARD], !(datagram->opened->matrix.heard >> column & 1));
+            value_raise(&pair[PAIR_HEARD], (int64_t)(datagram->opened->matrix.heard >> column & 1));
     }
 }
 

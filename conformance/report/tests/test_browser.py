@@ -112,8 +112,10 @@ class Tour(PageTest):
         self.assertIn("takes 120 ms", text("#round-trips-detail"))
         self.assertEqual(cell("matrix", 1, 5), "·")
         self.assertRegex(cell("matrix", 1, 4), r"^\d+\n−[3-9]$")
-        go_to(2.4)
         show_links("Loss")
+        go_to(3.06)
+        self.assertNotIn("down", text("#links"))
+        go_to(2.4)
         self.assertEqual([cell("links", 1, 3), cell("links", 3, 1), cell("links", 1, 2)], ["down", "down", "0%"])
         self.assertRegex(text(".lane button span"), "^6[23] fps")
 
@@ -173,8 +175,8 @@ class OtherCaptures(PageTest):
         self.assertLess(zoom(), 1)
 
     def test_a_wait_covers_the_time_that_it_lasted(self):
-        self.open(pages.simulate("stutter", "peers 2", "duration 2s", "world 1", "game mode fixed", pages.LINKS,
-                                 "at 1s link all delay 100ms"))
+        self.open(pages.simulate("stutter", "peers 2", "duration 2s", "world 3", "speed 5%", pages.LINKS,
+                                 "game mode fixed", "at 1s link all delay 100ms"))
         self.assertIn("stuttered", text(".incident h3"))
         for seconds in 1.4, 1.45, 1.5:
             go_to(seconds)
@@ -198,6 +200,13 @@ class OtherCaptures(PageTest):
         self.assertAlmostEqual(frames, 62, delta=3)
         self.assertGreaterEqual(wait, 50)
         self.assertIn("plays with", text("#arena-detail"))
+
+    def test_a_crowd(self):
+        self.open(pages.simulate("crowd", "peers 32", "duration 700ms", "game frame_period 50ms", "world 200",
+                                 "set all threshold 1s", pages.LINKS))
+        go_to(0.65)
+        self.assertEqual((len(each("#lanes .lane")), len(each("#links .dense td"))), (32, 32 * 32))
+        self.assertIn("plays with 31 peers", text("#arena-detail"))
 
     def test_several_games(self):
         self.open(pages.joined("two.pcapng", pages.healthy(), pages.cheat()), status=1)

@@ -42,6 +42,15 @@ class Contents(unittest.TestCase):
         self.assertEqual((len(description["games"]), description["leftOut"]["games"]), (16, 2))
         self.assertIn(description["incidents"][0]["game"], [game["id"] for game in description["games"]])
 
+    def test_the_files_of_a_ring_buffer_give_the_pictures_of_the_whole(self):
+        parts = [pages.part_of(pages.tour(), "later.pcapng", slice(3300, None)),
+                 pages.part_of(pages.tour(), "earlier.pcapng", slice(3300))]
+        page = pages.FOLDER / "parts.html"
+        self.assertEqual(run("ghost-conform", "report", *parts, "--html", page).returncode, 0)
+        self.assertEqual(pages.unpack(page, "values"), pages.unpack(pages.page_of(pages.tour()), "values"))
+        for part in parts:
+            self.assertIn(part.name, pages.description_of(page)["incidents"][0]["replay"])
+
     def test_a_pipe_gives_the_same_pictures(self):
         page = pages.FOLDER / "piped.html"
         page.write_bytes(subprocess.run([program("ghost-conform"), "report", "-", "--html", "-"], check=True,
