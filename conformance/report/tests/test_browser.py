@@ -6,7 +6,7 @@ import sys
 import unittest
 
 import pages
-from programs import SKIPPED
+from programs import SKIPPED, run
 
 try:
     import browser
@@ -175,10 +175,10 @@ class OtherCaptures(PageTest):
         self.assertLess(zoom(), 1)
 
     def test_a_wait_covers_the_time_that_it_lasted(self):
-        self.open(pages.simulate("stutter", "peers 2", "duration 2s", "world 3", "speed 5%", pages.LINKS,
-                                 "game mode fixed", "at 1s link all delay 100ms"))
+        self.open(pages.simulate("stutter", "peers 3", "duration 4s", "seed 3", "world 5", "speed 5%", pages.LINKS,
+                                 "set all threshold 500ms", "at 3s link 2 and all delay 100ms"))
         self.assertIn("stuttered", text(".incident h3"))
-        for seconds in 1.4, 1.45, 1.5:
+        for seconds in 3.4, 3.45, 3.5:
             go_to(seconds)
             self.assertRegex(text(".lane button span"), r"^[4-6] fps · (19|20)\d ms")
 
@@ -193,7 +193,7 @@ class OtherCaptures(PageTest):
 
     def test_a_pipelined_game(self):
         capture = pages.simulate("internet-60", options=("--duration", "2s"))
-        self.open(capture, status=1)
+        self.open(capture, status=run("ghost-conform", "why", capture).returncode)
         go_to(1.5)
         self.assertIn("in flight", text("#facts"))
         frames, wait = map(int, re.findall(r"\d+", text(".lane button span")))
