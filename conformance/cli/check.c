@@ -61,7 +61,11 @@ static void on_event(void *context, const judge_event *event)
     check_run *run = context;
     if (!check_judges_peer(&run->result, event->peer) && !check_judges_peer(&run->result, event->subject))
         return;
-    if (run->show_events) {
+    check_result *result = &run->result;
+    bool diverges = event->kind == JUDGE_DIVERGED;
+    if (diverges && result->divergence_count++ < CHECK_MAX_DIVERGENCES)
+        result->divergences[result->divergence_count - 1] = *event;
+    if (run->show_events || (diverges && result->divergence_count <= CHECK_MAX_SHOWN)) {
         progress_clear(&run->result.input.meter);
         check_print_event(run->out, &run->result, event);
         fflush(run->out);
@@ -111,7 +115,7 @@ static bool begin(check_run *run, error_line *error)
     run->reading.callbacks = (judge_settings){
         .context = run,
         .on_violation = on_violation,
-        .on_event = run->show_events || run->annotate_path ? on_event : NULL,
+        .on_event = on_event,
     };
     reading *input = &run->result.input;
     if (!reading_open(input, &run->reading, error))

@@ -130,7 +130,7 @@ static json_t *event_json(const story_entry *entry)
         [JUDGE_GAP] = "gap",           [JUDGE_RELAYING] = "relaying", [JUDGE_DROP] = "drop",
         [JUDGE_RESPAWN] = "respawn",   [JUDGE_BAN] = "ban",           [JUDGE_SKIP] = "skip",
         [JUDGE_BOND] = "bond",         [JUDGE_UNBOND] = "unbond",     [JUDGE_REFUSE] = "refuse",
-        [JUDGE_UNREFUSE] = "unrefuse",
+        [JUDGE_UNREFUSE] = "unrefuse", [JUDGE_DIVERGED] = "diverged",
     };
     return json_pack("{so sI sI ss si si ss sI}", "game", why_game_json(event->game), "packet",
                      (json_int_t)event->packet, "game_time_us", (json_int_t)event->game_time, "event",

@@ -79,6 +79,12 @@ static json_t *violation_json(const judge_violation *violation)
                      evidence);
 }
 
+static json_t *divergence_json(const judge_event *event)
+{
+    return json_pack("{sI so s[ii] sI}", "packet", (json_int_t)event->packet, "game", game_json(event->game),
+                     "peers", event->peer, event->subject, "frame", (json_int_t)event->frame);
+}
+
 static json_t *requirement_json(size_t id, const judge_tally *tally)
 {
     return json_pack("{ss ss ss sI sI sI ss}", "id", requirements[id].id, "level", requirements[id].level,
@@ -139,6 +145,12 @@ static void put_findings(json_stream *stream, const check_result *result)
     begin_list(stream, "violations");
     for (size_t i = 0; i < result->kept_count; i++)
         put_item(stream, violation_json(&result->kept[i]));
+    end_list(stream);
+
+    put_count(stream, "divergence_count", result->divergence_count);
+    begin_list(stream, "divergences");
+    for (size_t i = 0; i < result->divergence_count && i < CHECK_MAX_DIVERGENCES; i++)
+        put_item(stream, divergence_json(&result->divergences[i]));
     end_list(stream);
 
     begin_list(stream, "unmet");

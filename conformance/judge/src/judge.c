@@ -161,12 +161,13 @@ bool judge_capture_can_confirm(requirement_id rule)
 {
     /* They turn on what a peer did not receive, or on what it told its application. */
     static const requirement_id hidden[] = {
-        REQ_WIRE_2,      REQ_WIRE_3,      REQ_WIRE_4,    REQ_WIRE_5,    REQ_LINK_4,     REQ_MATRIX_1,
-        REQ_MATRIX_4,    REQ_DELIVER_1,   REQ_DELIVER_4, REQ_DELIVER_5, REQ_FORWARD_4,  REQ_BOOTSTRAP_1,
-        REQ_BOOTSTRAP_4, REQ_BOOTSTRAP_5, REQ_MEMBER_1,  REQ_MEMBER_3,  REQ_MEMBER_6,   REQ_MEMBER_8,
-        REQ_MEMBER_9,    REQ_MEMBER_11,   REQ_KEYED_2,   REQ_SIGNED_2,  REQ_SIGNED_3,   REQ_SIGNED_5,
-        REQ_CELL_2,      REQ_CELL_3,      REQ_CELL_4,    REQ_CELL_5,    REQ_LOCKSTEP_5, REQ_BOOT_7,
-        REQ_RESPAWN_4,   REQ_DELIVER_6,   REQ_FORWARD_9, REQ_MEMBER_15, REQ_STATE_7};
+        REQ_WIRE_2,      REQ_WIRE_3,      REQ_WIRE_4,     REQ_WIRE_5,    REQ_LINK_4,     REQ_MATRIX_1,
+        REQ_MATRIX_4,    REQ_DELIVER_1,   REQ_DELIVER_4,  REQ_DELIVER_5, REQ_FORWARD_4,  REQ_BOOTSTRAP_1,
+        REQ_BOOTSTRAP_4, REQ_BOOTSTRAP_5, REQ_MEMBER_1,   REQ_MEMBER_3,  REQ_MEMBER_6,   REQ_MEMBER_8,
+        REQ_MEMBER_9,    REQ_MEMBER_11,   REQ_KEYED_2,    REQ_SIGNED_2,  REQ_SIGNED_3,   REQ_SIGNED_5,
+        REQ_CELL_2,      REQ_CELL_3,      REQ_CELL_4,     REQ_CELL_5,    REQ_LOCKSTEP_5, REQ_BOOT_7,
+        REQ_RESPAWN_4,   REQ_DELIVER_6,   REQ_FORWARD_9,  REQ_MEMBER_15, REQ_STATE_7,    REQ_PIPELINE_1,
+        REQ_PIPELINE_2,  REQ_PIPELINE_15, REQ_PIPELINE_17};
     for (size_t i = 0; i < sizeof hidden / sizeof *hidden; i++)
         if (hidden[i] == rule)
             return false;

@@ -56,6 +56,7 @@ def parser() -> argparse.ArgumentParser:
     lawful = commands.add_parser("lawful", parents=[common], help="look for false alarms in random games")
     lawful.add_argument("--games", type=positive, default=1000, metavar="N", help="default: 1000")
     lawful.add_argument("--seed", type=positive, default=1, metavar="N", help="of the first game; default: 1")
+    lawful.add_argument("--preset", choices=("lan", "internet"), help="play pipelined games; default: plain ones")
     lawful.add_argument("--keep", type=Path, default=Path("ghost-failures"), metavar="FOLDER",
                         help="for the captures with a false alarm; default: ghost-failures")
 
@@ -109,7 +110,7 @@ def perform(arguments: argparse.Namespace) -> bool:
         return try_generated(build, arguments)
     if arguments.command == "lawful":
         seeds = range(arguments.seed, arguments.seed + arguments.games)
-        return print_false_alarms(build, seeds, arguments.keep, arguments.jobs)
+        return print_false_alarms(build, seeds, arguments.keep, arguments.jobs, arguments.preset)
     mutants = select([arguments.mutant])
     if len(mutants) > 1:
         raise MutantError(f"'{arguments.mutant}' matches {len(mutants)} mutants")

@@ -19,17 +19,23 @@ NO_TRAFFIC, UNDECIDED = 3, 4
 HUNTED_SECTIONS = ("boot", "respawn", "forward")
 
 
-def simulate(ghost: Path, scenario: str, seed: int, host: int | None, scratch: Path) -> Capture:
+def preset_option(preset: str | None) -> list[str]:
+    return ["--preset", preset] if preset else []
+
+
+def simulate(ghost: Path, scenario: str, seed: int, host: int | None, scratch: Path,
+             preset: str | None = None) -> Capture:
     file = scratch / "simulated.pcapng"
     where = ["--key-log", str(scratch / "keys")] if host is None else ["--host", str(host)]
-    execute([str(ghost), "sim", scenario, "--seed", str(seed), "--write", str(file), *where], scratch,
-            f"ghost sim {scenario} --seed {seed}")
+    execute([str(ghost), "sim", scenario, "--seed", str(seed), "--write", str(file), *where, *preset_option(preset)],
+            scratch, f"ghost sim {scenario} --seed {seed}")
     return Capture.read(file)
 
 
-def count_hosts(build: Build, scenario: str, seed: int) -> int:
+def count_hosts(build: Build, scenario: str, seed: int, preset: str | None = None) -> int:
     text = (Path(scenario).read_text(encoding="utf-8") if Path(scenario).is_file() else
-            execute([str(build.ghost), "sim", scenario, "--seed", str(seed), "--print"], build.folder, scenario))
+            execute([str(build.ghost), "sim", scenario, "--seed", str(seed), "--print", *preset_option(preset)],
+                    build.folder, scenario))
     peers = re.search(r"^peers (\d+)", text, re.MULTILINE)
     if not peers:
         raise MutantError(f"the scenario {scenario} has no 'peers' line")
@@ -46,14 +52,15 @@ def check(build: Build, capture: Capture, scratch: Path, keys: bool = False) -> 
     return dict(json.loads(report.read_text(encoding="utf-8")))
 
 
-def judge_lawful_game(build: Build, seed: int, keep: Path) -> tuple[int, list[str]]:
+def judge_lawful_game(build: Build, seed: int, keep: Path, preset: str | None) -> tuple[int, list[str]]:
     """How many datagrams were judged, and each false alarm."""
     chance = random.Random(seed)
-    first, second = chance.sample(range(1, count_hosts(build, "random", seed) + 1), 2)
+    first, second = chance.sample(range(1, count_hosts(build, "random", seed, preset) + 1), 2)
     datagrams, alarms = 0, []
     with tempfile.TemporaryDirectory(prefix="ghost-captures-") as folder:
         scratch = Path(folder)
-        whole, one, other = (simulate(build.ghost, "random", seed, host, scratch) for host in (None, first, second))
+        whole, one, other = (simulate(build.ghost, "random", seed, host, scratch, preset)
+                             for host in (None, first, second))
         skew = int(whole.span() * chance.choice([0.001, 0.02, 0.2, 2]))
         for form, capture in {"whole": whole, "one-host": one, "late-and-lossy": other.late_and_lossy(chance),
                               "merged": one.merged(other, skew)}.items():
@@ -61,7 +68,7 @@ def judge_lawful_game(build: Build, seed: int, keep: Path) -> tuple[int, list[st
             datagrams += report["datagrams"]
             if report["violations"] or report["unauthentic"] or (report["undecided"] and report["peers"]):
                 keep.mkdir(parents=True, exist_ok=True)
-                file = capture.write(keep / f"seed-{seed}-{form}.pcapng")
+                file = capture.write(keep / f"{preset or 'seed'}-{seed}-{form}.pcapng")
                 found = [f"{violation['requirement']} by peer {violation['peer']} at packet "
                          f"{violation['packet']}: {violation['message']}" for violation in report["violations"]]
                 found += [*report["undecided"], "a correct MAC is taken for wrong"]
@@ -69,10 +76,10 @@ def judge_lawful_game(build: Build, seed: int, keep: Path) -> tuple[int, list[st
     return datagrams, alarms
 
 
-def print_false_alarms(build: Build, seeds: range, keep: Path, jobs: int) -> bool:
+def print_false_alarms(build: Build, seeds: range, keep: Path, jobs: int, preset: str | None = None) -> bool:
     datagrams = alarms = 0
     with ThreadPoolExecutor(jobs) as pool:
-        for count, found in pool.map(lambda seed: judge_lawful_game(build, seed, keep), seeds):
+        for count, found in pool.map(lambda seed: judge_lawful_game(build, seed, keep, preset), seeds):
             datagrams += count
             alarms += len(found)
             for alarm in found:

@@ -3,41 +3,58 @@
 
 /* ---- BOOT-1 and BOOT-2: a drop for `profile` ---- */
 
-static words circumstances(const statement_check *c)
+static words circumstances_at(const statement_check *c, const peer_sphere *sphere, uint32_t frame)
 {
     return words_of("%s; %s", words_for_profile(c->now->peer, &c->profile).text,
-                    words_for_sphere(c->now->game, &c->sphere, c->said->own.frame).text);
+                    words_for_sphere(c->now->game, sphere, frame).text);
 }
 
-static const char *why_not_bootable(const statement_check *c, fact fails)
+static words circumstances(const statement_check *c)
 {
-    if (c->now->opens ? c->said->grounds.frame != c->now->own.frame
-                      : c->said->grounds.frame <= c->now->own.frame)
+    return circumstances_at(c, &c->sphere, c->said->own.frame);
+}
+
+static const char *why_not_bootable(const statement_check *c, const peer_sphere *sphere, fact fails)
+{
+    if (!c->now->is_pipelined && (c->now->opens ? c->said->grounds.frame != c->now->own.frame
+                                                : c->said->grounds.frame <= c->now->own.frame))
         return "outside an opening";
     if (both(c->bound, c->was_bound) == YES)
         return "though it is bound";
     if (fails == NO)
         return "though that does not fail";
-    if (c->sphere.in_boot_radius == NO)
+    if (sphere->in_boot_radius == NO)
         return "though it is outside the boot radius";
-    if (c->sphere.hold == NO)
-        return c->sphere.done == YES ? "though it is done with the frame" : "though it is no hold delay";
+    if (sphere->hold == NO)
+        return sphere->done == YES ? "though it is done with the frame" : "though it is no hold delay";
     return NULL;
+}
+
+/* A pipelined DROP has the oldest frame, and the test is for the one that is being opened. */
+static void judge_profile_drop(statement_check *c, fact fails)
+{
+    const issued_message *now = c->now;
+    peer_sphere sphere = c->sphere;
+    uint32_t frame = now->is_pipelined ? now->own.frame : c->said->own.frame;
+    if (now->is_pipelined)
+        sphere = now->opens ? sphere_for(now->game, c->knows, &now->own)
+                            : (peer_sphere){.has_sphere = MAYBE, .in_boot_radius = MAYBE, .hold = MAYBE};
+    const char *fault = why_not_bootable(c, &sphere, fails);
+    fact is_due =
+        all_of(both(sphere.in_boot_radius, sphere.hold), fails, opposite(both(c->bound, c->was_bound)));
+    EXPECT(c, REQ_BOOT_2, YES, fault ? NO : is_due, "%s; peer %u dropped for its profile %s",
+           circumstances_at(c, &sphere, frame).text, c->other, fault);
+    if (!fault)
+        check_note(c, REQ_BOOT_1, is_due);
 }
 
 static void judge_profile(statement_check *c)
 {
-    const statement *said = c->said;
     fact fails = either(c->profile.stale, c->profile.slow);
-    fact delays = both(c->sphere.in_boot_radius, c->sphere.hold);
-    if (drops_for(said, GHOST_REASON_PROFILE)) {
-        const char *fault = why_not_bootable(c, fails);
-        fact is_due = all_of(delays, fails, opposite(both(c->bound, c->was_bound)));
-        EXPECT(c, REQ_BOOT_2, YES, fault ? NO : is_due, "%s; peer %u dropped for its profile %s",
-               circumstances(c).text, c->other, fault);
-        if (!fault)
-            check_note(c, REQ_BOOT_1, is_due);
-    } else if (said->active && c->now->opens) {
+    if (drops_for(c->said, GHOST_REASON_PROFILE)) {
+        judge_profile_drop(c, fails);
+    } else if (c->said->active && c->now->opens) {
+        fact delays = both(c->sphere.in_boot_radius, c->sphere.hold);
         fact is_due = all_of(delays, fails, opposite(either(c->bound, c->was_bound)));
         EXPECT(c, REQ_BOOT_1, is_due, NO, "%s; peer %u still active", circumstances(c).text, c->other);
         if (is_due == NO && either(c->sphere.in_boot_radius, fails) == YES)
@@ -58,17 +75,29 @@ void boot_judge_no_opening(const issuer_state *issuer)
 void boot_judge_message(const issuer_state *issuer, const issued_message *now,
                         const wire_ghost_message *ghost)
 {
-    ghost_time opened_at = now->before.opened_at;
     ghost_time limit = now->peer->ghost.max_wait;
-    if (!play_has_move(ghost->play) || ghost->move.wait <= limit || opened_at == TRACE_LONG_AGO)
+    ghost_time wait = count_moves(ghost) ? move_at(ghost, 0).move.wait : 0;
+    if (wait <= limit || now->game->mode != GHOST_MODE_GHOST || now->has_team)
         return;
-    bool nobody_bound =
-        now->game->mode == GHOST_MODE_GHOST && !now->has_team && now->offers_since <= opened_at;
-    timed_duty drop = {opened_at + limit, opened_at + ghost->move.wait - 1, false};
-    if (nobody_bound && span_has(issuer_move_bounds(issuer, now, &ghost->move).wait, ghost->move.wait))
+    move_bounds possible = issuer_move_bounds(issuer, now, ghost, 0);
+    const own_frame *of = possible.of;
+    if (!of || of->opened_at == TRACE_LONG_AGO || now->offers_since > of->opened_at ||
+        !span_has(possible.wait, wait))
+        return;
+    timed_duty drop = {of->opened_at + limit, of->opened_at + wait - 1, false};
+    if (now->is_pipelined)
+        pipeline_judge_stated_wait(now, of, wait);
+    else
         REQUIRE_IN_TIME(now->peer, REQ_BOOT_3, drop, now->packet,
                         "waited %s > max_wait %s at frame %u, though no peer is bound",
-                        words_for_time(ghost->move.wait).text, words_for_time(limit).text, now->before.frame);
+                        words_for_time(wait).text, words_for_time(limit).text, of->frame);
+}
+
+static requirement_id timeout_rule(const issued_message *now, bool is_stall)
+{
+    if (now->is_pipelined)
+        return is_stall ? REQ_PIPELINE_12 : REQ_PIPELINE_11;
+    return is_stall ? REQ_BOOT_5 : REQ_BOOT_4;
 }
 
 static words why_not_awaited(const statement_check *c)
@@ -82,7 +111,7 @@ static void judge_timeout(statement_check *c, bool is_stall)
 {
     const issued_message *now = c->now;
     const own_frame *at = &c->said->own;
-    requirement_id rule = is_stall ? REQ_BOOT_5 : REQ_BOOT_4;
+    requirement_id rule = timeout_rule(now, is_stall);
     const char *reason = is_stall ? "stall" : "wait";
     ghost_time limit = is_stall ? now->game->stall_limit : now->peer->ghost.max_wait;
     fact right_kind = is_stall ? either(c->bound, c->was_bound) : opposite(both(c->bound, c->was_bound));
@@ -91,17 +120,21 @@ static void judge_timeout(statement_check *c, bool is_stall)
     if (is_stall && now->game->mode == GHOST_MODE_PLAIN_AS)
         EXPECT(c, rule, YES, NO, "peer %u dropped for stall at frame %u; plain AS has no stall limit",
                c->other, at->frame);
+    if (c->knows->more_to_come)
+        EXPECT(c, rule, YES, NO,
+               "peer %u dropped for %s at frame %u, before its message that arrived at that same time was "
+               "taken in",
+               c->other, reason, at->frame);
+    if (now->is_pipelined) {
+        pipeline_judge_timeout(c, is_stall);
+        return;
+    }
     EXPECT(c, rule, YES, has_waited(now, at, limit),
            "peer %u dropped for %s at frame %u after a wait of %s < %s %s", c->other, reason, at->frame,
            words_for_time(at->opened_at == TRACE_LONG_AGO ? 0 : now->time - at->opened_at).text,
            is_stall ? "stall_limit" : "max_wait", words_for_time(limit).text);
     EXPECT(c, rule, YES, is_awaited(&c->sphere), "peer %u dropped for %s at frame %u, though %s", c->other,
            reason, at->frame, why_not_awaited(c).text);
-    if (c->knows->more_to_come)
-        EXPECT(c, rule, YES, NO,
-               "peer %u dropped for %s at frame %u, before its message that arrived at that same time was "
-               "taken in",
-               c->other, reason, at->frame);
     if (!is_stall && has_waited(now, at, limit) != NO)
         check_note(
             c, REQ_BOOT_3,
@@ -134,7 +167,7 @@ static bool find_timeout(const statement_check *c, due_drop *due)
 void boot_judge_waiting(const statement_check *c)
 {
     if (c->bound != MAYBE)
-        judge_held(c->now->peer, c->bound == YES ? REQ_BOOT_5 : REQ_BOOT_4);
+        judge_held(c->now->peer, timeout_rule(c->now, c->bound == YES));
 }
 
 /* ---- BOOT-6: a drop for what I3P reports, and no other reason ---- */
@@ -178,7 +211,7 @@ bool boot_find_due_drop(const statement_check *c, due_drop *due)
             return true;
         }
     }
-    return find_timeout(c, due);
+    return (c->now->is_pipelined ? pipeline_find_timeout : find_timeout)(c, due);
 }
 
 due_drop boot_due_after_removal(const issued_message *now, ghost_peer_id other, ghost_time since)

@@ -69,6 +69,11 @@ static void judge_welcomed(trace_run *run, const step_datagram *request)
     }
 }
 
+static requirement_id denial_rule(const trace_run *run, const step_datagram *request)
+{
+    return pipeline_must_deny(run, request) ? REQ_PIPELINE_1 : REQ_BOOTSTRAP_5;
+}
+
 void bootstrap_judge_request(trace_run *run, const step_datagram *request)
 {
     const step_datagram *answer;
@@ -82,9 +87,10 @@ void bootstrap_judge_request(trace_run *run, const step_datagram *request)
             note_tested(run, request->cause);
         break;
     case OWES_DENY:
-        JUDGE_REQUIRE(run->self, REQ_BOOTSTRAP_5, server_find_answer(run, WIRE_DENY, request),
+        JUDGE_REQUIRE(run->self, denial_rule(run, request), server_find_answer(run, WIRE_DENY, request),
                       request->packet.number, "it does not deny %s",
-                      request->handshake.application == run->subject.game.application
+                      pipeline_must_deny(run, request) ? "a JOIN that has no PIPELINE signal"
+                      : request->handshake.application == run->subject.game.application
                           ? "a new nonce while 64 peers are listed"
                           : "a JOIN for another application");
         break;
@@ -138,8 +144,11 @@ static void report_unasked(trace_run *run, const step_datagram *sent, requiremen
             run->self, REQ_BOOTSTRAP_1, culprit->packet.number,
             "it answers a request whose cookie is not valid with a %s that is not its one CHALLENGE", name);
     else if (culprit->owed == OWES_DENY || sent->kind == WIRE_DENY)
-        judge_violated(run->self, REQ_BOOTSTRAP_5, culprit->packet.number,
-                       "it answers with %s a request that it must %s", name,
+        judge_violated(run->self,
+                       sent->kind == WIRE_DENY && sent->handshake.reason == WIRE_DENY_PIPELINED
+                           ? REQ_PIPELINE_1
+                           : denial_rule(run, culprit),
+                       culprit->packet.number, "it answers with %s a request that it must %s", name,
                        culprit->owed == OWES_DENY ? "deny" : "welcome");
     else
         judge_violated(run->self, REQ_BOOTSTRAP_2, culprit->packet.number,
@@ -162,6 +171,8 @@ static void judge_challenge(trace_run *run, const step_datagram *sent)
         JUDGE_REQUIRE(run->self, REQ_BOOTSTRAP_1, requests > 1 || sent->bytes.size <= request->bytes.size,
                       request->packet.number, "its CHALLENGE of %zu bytes is longer than the request, %zu",
                       sent->bytes.size, request->bytes.size);
+    if (requests == 1)
+        pipeline_judge_challenge(run, request, sent);
 }
 
 /* BOOTSTRAP-5. */
@@ -175,6 +186,8 @@ static void judge_denial(trace_run *run, const step_datagram *sent)
     }
     bool right_application = request->handshake.application == run->subject.game.application;
     uint8_t reason = sent->handshake.reason;
+    if (requests == 1)
+        pipeline_judge_denial(run, request, sent);
     if (requests == 1 && right_application && reason == WIRE_DENY_APPLICATION)
         judge_violated(run->self, REQ_BOOTSTRAP_5, request->packet.number,
                        "it denies a JOIN for its own application with reason 2");
@@ -223,9 +236,10 @@ static void judge_parameters(trace_run *run, const trace_datagram *d)
          field < ghost_wire_game_fields + WIRE_GAME_FIELDS; field++) {
         uint32_t given = ghost_wire_game_get(&game.parameters, field);
         uint32_t due = ghost_wire_game_get(&run->subject.game, field);
+        bool is_in_extension = field->offset >= offsetof(ghost_game, depth);
         if (given != due)
-            judge_violated(run->self, REQ_BOOTSTRAP_2, 0, "its GAME has %s %" PRIu32 ", not %" PRIu32,
-                           field->name, given, due);
+            judge_violated(run->self, is_in_extension ? REQ_PIPELINE_1 : REQ_BOOTSTRAP_2, 0,
+                           "its GAME has %s %" PRIu32 ", not %" PRIu32, field->name, given, due);
         if (field->offset == offsetof(ghost_game, mode) && due == GHOST_MODE_I3P)
             break;
     }

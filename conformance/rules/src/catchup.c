@@ -46,6 +46,12 @@ static fact was_active_at_choice(const statement_check *c)
     return said->just_dropped || !c->now->in_sequence ? MAYBE : NO;
 }
 
+/* Whether the other has a say in which frames are clear. */
+static fact counts_for_clear(const statement_check *c)
+{
+    return both(was_active_at_choice(c), c->now->is_pipelined ? plays_with(c->knows, c->now->peer->id) : YES);
+}
+
 static words clock_against_time(const statement_check *c)
 {
     const ghost_game *game = c->now->game;
@@ -66,11 +72,23 @@ void catchup_judge_statement(statement_check *c)
              either(c->racing, c->sphere.out_of_reach) == NO)
         check_note(c, REQ_CATCHUP_4, YES);
     if (skips_frames(now))
-        EXPECT(c, REQ_CATCHUP_2, was_active_at_choice(c),
+        EXPECT(c, REQ_CATCHUP_2, counts_for_clear(c),
                leaves_clear(now->game, c->knows, &now->own, now->before.frame + 1),
                "skipped from frame %u to %u, though active peer %u does not leave all those frames clear; %s",
                now->before.frame, now->own.frame, c->other,
                words_for_sphere(now->game, &c->sphere, now->own.frame).text);
+}
+
+static void gather_clock(const statement_check *c, combined_facts *part)
+{
+    const issued_message *now = c->now;
+    fact counts = all_of(c->knows->member, opposite(c->knows->banned), opposite(c->racing));
+    if (now->first != YES)
+        counts = either(was_active_at_choice(c), respawn_is_candidate(c));
+    part->reaches = both(counts, clock_reaches(c->knows, now->own.frame));
+    part->reaches_next = both(counts, clock_reaches(c->knows, (uint64_t)now->own.frame + 1));
+    if (counts == YES && c->knows->is_known)
+        part->highest_clock = c->knows->evidence.clock;
 }
 
 void catchup_gather(const statement_check *c, combined_facts *part)
@@ -78,24 +96,29 @@ void catchup_gather(const statement_check *c, combined_facts *part)
     const issued_message *now = c->now;
     if (!now->opens)
         return;
-    fact active = was_active_at_choice(c);
-    fact counts = all_of(c->knows->member, opposite(c->knows->banned), opposite(c->racing));
-    if (now->first != YES)
-        counts = either(active, respawn_is_candidate(c));
-    part->reaches = both(counts, clock_reaches(c->knows, now->own.frame));
-    part->reaches_next = both(counts, clock_reaches(c->knows, (uint64_t)now->own.frame + 1));
-    if (counts == YES && c->knows->is_known)
-        part->highest_clock = c->knows->evidence.clock;
-    if (active != NO && now->own.frame < UINT32_MAX) {
+    /* A run knows the due frame. In a capture any member may have made a frame due. */
+    if (!now->is_pipelined)
+        gather_clock(c, part);
+    else if (!now->peer->is_subject)
+        part->reaches = c->said->banned ? MAYBE : clock_reaches(c->knows, now->own.frame);
+    fact counts = counts_for_clear(c);
+    if (counts != NO && now->own.frame < UINT32_MAX) {
         own_frame next = now->own;
         next.frame++;
         part->next_is_clear =
-            either(opposite(active), leaves_clear(now->game, c->knows, &next, now->before.frame + 1));
+            either(opposite(counts), leaves_clear(now->game, c->knows, &next, now->before.frame + 1));
     }
 }
 
-words catchup_highest_clock(const combined_facts *all)
+words catchup_target(const issued_message *now)
 {
+    const combined_facts *all = &now->combined;
+    if (now->is_pipelined && now->peer->is_subject)
+        return words_of("the due frame is %u", all->highest_clock);
+    if (now->is_pipelined)
+        return words_of("game time %s makes frame %" PRId64 " due%s", words_for_time(now->game_time).text,
+                        now->game_time / now->game->frame_period,
+                        all->reaches == NO ? ", and no member's clock is that high" : "");
     if (!all->leader)
         return words_of("no peer's clock that counts is that high");
     return words_of("the highest clock that counts is %u, of peer %u", all->highest_clock, all->leader);
@@ -118,13 +141,13 @@ void catchup_judge_combined(const issued_message *now)
     if (skips_frames(now))
         REQUIRE(now->peer, REQ_CATCHUP_2, all->reaches, now->packet,
                 "skipped from frame %u to %u, past the target: %s", now->before.frame, frame,
-                catchup_highest_clock(all).text);
+                catchup_target(now).text);
     else if (all->reaches_next == YES)
         judge_held(now->peer, REQ_CATCHUP_2);
     if (skips_frames(now) || all->reaches_next != NO)
         REQUIRE(now->peer, REQ_CATCHUP_1, opposite(both(catchup_could_go_on(now), all->next_is_clear)),
                 now->packet, "opened frame %u after frame %u, though every frame up to %u is clear and %s",
-                frame, now->before.frame, frame + 1, catchup_highest_clock(all).text);
+                frame, now->before.frame, frame + 1, catchup_target(now).text);
 }
 
 /* CATCHUP-4, for a drop that is not made. */

@@ -123,4 +123,11 @@ void bootstrap_judge_request(trace_run *run, const step_datagram *request);
 void bootstrap_judge_arrival(trace_run *run, const step_datagram *request);
 void bootstrap_judge_sent(const trace_datagram *d);
 
+/* Whether the request is a JOIN that lacks nothing but the PIPELINE signal. */
+bool pipeline_must_deny(const trace_run *run, const step_datagram *request);
+void pipeline_judge_denial(trace_run *run, const step_datagram *request, const step_datagram *sent);
+void pipeline_judge_challenge(trace_run *run, const step_datagram *request, const step_datagram *sent);
+void pipeline_judge_join(trace_run *run, const step_datagram *sent);
+bool pipeline_judge_status(trace_peer *peer, const wire_status_record *status);
+
 #endif

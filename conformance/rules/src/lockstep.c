@@ -5,12 +5,14 @@
 void lockstep_judge_message(const issuer_state *issuer, const issued_message *now,
                             const wire_ghost_message *ghost)
 {
-    if (!ghost->play)
+    if (now->salt_is_new != MAYBE)
+        REQUIRE(now->peer, REQ_LOCKSTEP_7, now->salt_is_new, 0,
+                "the REVEAL for frame %u has the salt of an earlier commitment", now->revealed.frame);
+    if (!ghost->play || ghost->pipelined)
         return;
     const past_message *before = history_message(issuer->past, now->number - 1);
     const past_message *own = history_message(issuer->past, now->number);
-    commitment oldest =
-        before && own ? *oldest_pending(&before->after.pending) : (commitment){.is_pending = MAYBE};
+    commitment oldest = before && own ? before->after.pending : (commitment){.is_pending = MAYBE};
     if (ghost->play != WIRE_REVEAL) {
         if (oldest.is_pending == YES)
             judge_violated(now->peer, REQ_LOCKSTEP_6, issuer->packet,
@@ -22,9 +24,6 @@ void lockstep_judge_message(const issuer_state *issuer, const issued_message *no
                            oldest.frame);
         return;
     }
-    if (now->salt_is_new != MAYBE)
-        REQUIRE(now->peer, REQ_LOCKSTEP_7, now->salt_is_new, 0,
-                "the REVEAL for frame %u has the salt of an earlier commitment", ghost->frame);
     if (oldest.is_pending != YES)
         REQUIRE(now->peer, REQ_LOCKSTEP_6, oldest.is_pending, issuer->packet,
                 "the REVEAL for frame %u follows no COMMIT", ghost->frame);
@@ -35,36 +34,48 @@ void lockstep_judge_message(const issuer_state *issuer, const issued_message *no
                 oldest.frame);
 }
 
-/* LOCKSTEP-4, from the next opening. A sphere only shrinks as moves arrive, so a peer that is awaited now was
- * awaited when the frame advanced. */
-static void judge_frame_before(statement_check *c)
+/* LOCKSTEP-4, from the message that shows an advance. A sphere only shrinks as moves arrive, so a peer that
+ * is awaited now was awaited when the frame advanced. */
+static void judge_frame_passed(statement_check *c)
 {
     const issued_message *now = c->now;
     const statement *said = c->said;
-    bool was_kept = said->active ? !said->just_respawned : drops_for(said, GHOST_REASON_PROFILE);
-    if (!was_kept || !now->before.frame || c->sphere.in_team_radius == NO)
+    fact was_kept = known(said->active ? !said->just_respawned : drops_for(said, GHOST_REASON_PROFILE));
+    if (now->is_pipelined)
+        was_kept = both(known(said->active), is_active_in(said->active_from, now->passed.frame));
+    if (was_kept == NO || (!now->is_pipelined && c->sphere.in_team_radius == NO))
         return;
-    peer_sphere sphere = sphere_for(now->game, c->knows, &now->before);
-    EXPECT(c, REQ_LOCKSTEP_4, both(said->was_active, sphere.meets), sphere.done,
-           "opened frame %u while it still awaited the move of peer %u for frame %u; that peer is active, %s",
-           now->own.frame, c->other, now->before.frame, words_for_distance(now->game, &sphere).text);
+    peer_sphere sphere = sphere_for(now->game, c->knows, &now->passed);
+    EXPECT(c, REQ_LOCKSTEP_4, all_of(was_kept, said->was_active, sphere.meets), sphere.done,
+           "%s frame %u while it still awaited the move of peer %u for frame %u; that peer is active, %s",
+           now->is_pipelined ? "advanced" : "opened", now->is_pipelined ? now->passed.frame : now->own.frame,
+           c->other, now->passed.frame, words_for_distance(now->game, &sphere).text);
 }
 
-/* LOCKSTEP-1 and LOCKSTEP-2 */
+/* LOCKSTEP-2. A sphere grows as fast as a peer moves, so one that is awaited and has not answered a frame is
+ * the same in each later one: it is enough to test the newest that is revealed. */
+static void judge_reveal(statement_check *c)
+{
+    const issued_message *now = c->now;
+    peer_sphere sphere = now->is_pipelined ? sphere_for(now->game, c->knows, &now->revealed) : c->sphere;
+    EXPECT(c, REQ_LOCKSTEP_2, both(is_active_in(c->said->active_from, now->revealed.frame), sphere.meets),
+           sphere.answered,
+           "revealed its move for frame %u before peer %u had answered; that peer is active, %s",
+           now->revealed.frame, c->other, words_for_distance(now->game, &sphere).text);
+}
+
+/* And LOCKSTEP-1, or PIPELINE-8. */
 void lockstep_judge_statement(statement_check *c)
 {
     const issued_message *now = c->now;
-    if (now->opens)
-        judge_frame_before(c);
-    if (!c->said->active || !now->play || c->sphere.meets == NO)
-        return;
-    if (now->play == WIRE_REVEAL)
-        EXPECT(c, REQ_LOCKSTEP_2, c->sphere.meets, c->sphere.answered,
-               "revealed its move for frame %u before peer %u had answered; that peer is active, %s",
-               now->own.frame, c->other, words_for_distance(now->game, &c->sphere).text);
-    else if (now->opens)
+    if (now->passed.frame)
+        judge_frame_passed(c);
+    if (c->said->active && now->revealed.frame)
+        judge_reveal(c);
+    if (c->said->active && now->opens)
         EXPECT(
-            c, REQ_LOCKSTEP_1, c->sphere.meets, either(c->sphere.answered, known(now->play == WIRE_COMMIT)),
+            c, now->is_pipelined ? REQ_PIPELINE_8 : REQ_LOCKSTEP_1, c->sphere.meets,
+            either(c->sphere.answered, known(now->play == WIRE_COMMIT)),
             "opened frame %u with a MOVE, not a COMMIT, before peer %u had answered; that peer is active, %s",
             now->own.frame, c->other, words_for_distance(now->game, &c->sphere).text);
 }
@@ -119,23 +130,27 @@ void lockstep_judge_combined(const issued_message *now)
 /* LOCKSTEP-2 to LOCKSTEP-5, while a frame of a run stays open. */
 void lockstep_judge_open_frame(ghost_run *run, ghost_time time, const open_frame *frame)
 {
-    uint32_t number = newest_frame(run->frames)->frame;
-    if (lacks_own_move(run->frames) && frame->unanswered == NO)
+    uint32_t number = oldest_frame(run->frames)->frame;
+    bool is_plain = !run->frames->flight;
+    bool has_moved = is_plain ? !lacks_own_move(run->frames) : run->frames->moved >= number;
+    if (is_plain && !has_moved && frame->unanswered == NO)
         judge_reveal_time(run->subject, number, (timed_duty){time, time, false}, run->issuer.packet);
-    else if (lacks_own_move(run->frames))
+    else if (is_plain && !has_moved)
         tally_fact(run->subject, REQ_LOCKSTEP_2, frame->unanswered);
-    else if (either(frame->awaited, both(frame->opponent_near, frame->teammate_behind)) == NO)
+    else if (has_moved && either(frame->awaited, both(frame->opponent_near, frame->teammate_behind)) == NO)
         OVERDUE(run, REQ_LOCKSTEP_5,
                 "has not advanced frame %u, though it has issued its move and nobody is awaited", number);
     if (frame->awaited == YES)
         judge_held(run->subject, REQ_LOCKSTEP_4);
 }
 
-bool lockstep_advanced_with(const ghost_run *run, ghost_peer_id id, const wire_ghost_message *next)
+fact lockstep_advanced_with(const ghost_run *run, const run_member *other, const wire_ghost_message *next)
 {
-    const wire_grounds *change = next ? ghost_wire_grounds_for(next, id) : NULL;
-    return ghost_wire_set_has(&run->issuer.sets.active, id) &&
-           (!change || change->type != WIRE_DROP || change->frame > newest_frame(run->frames)->frame);
+    uint32_t frame = oldest_frame(run->frames)->frame;
+    const wire_grounds *change = next ? ghost_wire_grounds_for(next, other->base.id) : NULL;
+    return both(known(ghost_wire_set_has(&run->issuer.sets.active, other->base.id) &&
+                      (!change || change->type != WIRE_DROP || change->frame > frame)),
+                is_active_in(other->base.active_from, frame));
 }
 
 static fact is_what_it_holds(const trace *traffic, const ghost_move *given, fact has_move,
@@ -150,7 +165,7 @@ static fact is_what_it_holds(const trace *traffic, const ghost_move *given, fact
 /* LOCKSTEP-4 and LOCKSTEP-5, for one member as a frame advances. `given` is its move, or NULL. */
 static void judge_move_given(ghost_run *run, const run_member *other, bool is_active, const ghost_move *given)
 {
-    const own_frame *own = newest_frame(run->frames);
+    const own_frame *own = oldest_frame(run->frames);
     unsigned id = other->base.id;
     peer_sphere sphere = {0};
     fact always_awaited = YES;
@@ -192,10 +207,13 @@ static void judge_move_given(ghost_run *run, const run_member *other, bool is_ac
 void lockstep_judge_advance(ghost_run *run, ghost_time time, ghost_time wait, const ghost_event *told,
                             const wire_ghost_message *next)
 {
-    const own_frame *own = newest_frame(run->frames);
+    const own_frame *own = oldest_frame(run->frames);
     if (lacks_own_move(run->frames) && own->opened_at != TRACE_LONG_AGO)
         judge_violated(run->subject, REQ_LOCKSTEP_4, run->issuer.packet,
                        "advanced frame %u before it had issued its own move", own->frame);
+    if (told->frame > own->frame && flown_at(run->frames->flight, told->frame))
+        judge_violated(run->subject, REQ_PIPELINE_6, run->issuer.packet, "advanced frame %u before frame %u",
+                       told->frame, own->frame);
     REQUIRE(run->subject, REQ_LOCKSTEP_5,
             known(told->frame == own->frame && (wait < 0 || told->wait == wait)), run->issuer.packet,
             "frame %u advanced after a wait of %s; the application was told frame %u and %s", own->frame,
@@ -207,8 +225,9 @@ void lockstep_judge_advance(ghost_run *run, ghost_time time, ghost_time wait, co
         for (size_t m = 0; m < told->move_count; m++)
             given = told->moves[m].peer == other->base.id ? &told->moves[m] : given;
         accounted += given != NULL;
-        if (!is_uncertain(other, time))
-            judge_move_given(run, other, lockstep_advanced_with(run, other->base.id, next), given);
+        fact is_active = lockstep_advanced_with(run, other, next);
+        if (!is_uncertain(other, time) && is_active != MAYBE)
+            judge_move_given(run, other, is_active == YES, given);
     }
     if (accounted != told->move_count)
         judge_violated(run->subject, REQ_LOCKSTEP_5, run->issuer.packet,

@@ -56,6 +56,7 @@ static void judge_join(trace_run *run, const step_datagram *sent)
                        blame_effect(run, WIRE_MATRIX, WIRE_SERVER, 0, TRACE_LONG_AGO, REQ_MEMBER_1),
                        model->answer_packet, "its JOIN does not have the newest cookie that it was given");
     duty_met(run, &model->request, NULL, REQ_MEMBER_1);
+    pipeline_judge_join(run, sent);
 }
 
 /* MEMBER-16. */

@@ -40,6 +40,11 @@ static void judge_parameters(trace_peer *peer, const wire_status_record *status)
                        status->ghost.threshold, status->ghost.max_wait, status->ghost.window,
                        status->ghost.metric, peer->ghost.threshold, peer->ghost.max_wait, peer->ghost.window,
                        peer->ghost.metric);
+    else if (peer->parameters_packet && peer->game->is_pipelined &&
+             peer->ghost.reveal_wait != status->ghost.reveal_wait)
+        judge_violated(peer, REQ_MEMBER_4, peer->parameters_packet,
+                       "its STATUS has reveal_wait %" PRIu32 " in place of %" PRIu32,
+                       status->ghost.reveal_wait, peer->ghost.reveal_wait);
 }
 
 static void judge_time(const trace_datagram *d, const trace_signal *signal, bool is_newest_in_run)
@@ -139,7 +144,7 @@ static void judge_own_status(const trace_datagram *d, const trace_signal *signal
     if (signal->copy == COPY_DIFFERENT && signal->first.vouched)
         judge_violated(d->sender, REQ_MEMBER_4, signal->first.packet,
                        "it has sent two different STATUS signals with serial %" PRIu32, status->serial);
-    if (signal->is_new)
+    if (signal->is_new && pipeline_judge_status(d->sender, status))
         judge_parameters(d->sender, status);
     judge_time(d, signal, is_newest_in_run);
     leave_judge_status(d, signal);

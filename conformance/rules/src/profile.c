@@ -36,7 +36,7 @@ static void judge_missing_echo(statement_check *c)
     const statement *said = c->said;
     const knowledge *knows = c->knows;
     bool is_subject = said->grounds.type == WIRE_RESPAWN || said->grounds.type == WIRE_VIEW;
-    fact is_near = both(known(said->active), c->sphere.in_boot_radius);
+    fact is_near = both(known(said->active && !c->now->is_pipelined), c->sphere.in_boot_radius);
     fact is_due = either(known(is_subject), either(c->teammate, is_near));
     if (is_due == NO || c->now->is_full || said->banned)
         return;
@@ -144,7 +144,8 @@ static void judge_view(statement_check *c)
            has_grounds, "the opening of frame %u has no VIEW of peer %u, an active hold delay; %s",
            said->own.frame, c->other, words_for_sphere(c->now->game, &c->sphere, said->own.frame).text);
     ghost_time unviewed = c->now->time - max_of(said->unviewed_since, c->knows->followed_since);
-    if (unviewed > SECOND && !said->banned)
+    ghost_time interval = c->now->is_pipelined && said->active ? 4 * SECOND : SECOND;
+    if (unviewed > interval && !said->banned)
         EXPECT(c, REQ_PROFILE_5, c->knows->member, has_grounds,
                "the opening of frame %u has no VIEW of peer %u, and none has had one for %s", said->own.frame,
                c->other, words_for_time(unviewed).text);

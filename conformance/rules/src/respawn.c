@@ -12,6 +12,8 @@ fact respawn_is_candidate(const statement_check *c)
 
 fact respawn_is_fit(const statement_check *c)
 {
+    if (c->now->is_pipelined)
+        return pipeline_is_fit(c);
     return all_of(opposite(c->sphere.out_of_reach), opposite(c->sphere.in_boot_radius),
                   respawn_is_candidate(c));
 }
@@ -28,6 +30,8 @@ static const char *why_unfit(const statement_check *c)
         return "it has no sphere";
     if (c->sphere.out_of_reach == YES)
         return "it is out of reach";
+    if (c->now->is_pipelined && c->now->game->rejoin_after)
+        return "its profile is not fast";
     return c->sphere.in_boot_radius == YES ? "it is inside the boot radius" : "its profile is not fast";
 }
 
@@ -42,11 +46,15 @@ static void judge_respawn(statement_check *c)
                c->other, frame, now->number);
         return;
     }
-    EXPECT(c, REQ_RESPAWN_2, YES, fit, "%s; %s; peer %u respawned though %s",
+    bool by_pipeline = pipeline_decides_fitness(c);
+    EXPECT(c, by_pipeline ? REQ_PIPELINE_13 : REQ_RESPAWN_2, YES, fit, "%s; %s; peer %u respawned though %s",
            words_for_profile(now->peer, &c->profile).text,
-           words_for_sphere(now->game, &c->sphere, frame).text, c->other, why_unfit(c));
+           words_for_sphere(now->game, &c->sphere, frame).text, c->other,
+           by_pipeline ? pipeline_why_unfit(c).text : why_unfit(c));
     if (fit != NO)
         check_note(c, now->first == YES ? REQ_RESPAWN_3 : REQ_RESPAWN_1, YES);
+    if (fit != NO && now->is_pipelined)
+        check_note(c, REQ_PIPELINE_13, YES);
 }
 
 void respawn_judge_no_opening(const issuer_state *issuer)
@@ -67,11 +75,12 @@ void respawn_judge_statement(statement_check *c)
     if (said->active || !c->now->opens || said->grounds.type == WIRE_DROP)
         return;
     fact fit = respawn_is_fit(c);
-    EXPECT(c, c->now->first == YES ? REQ_RESPAWN_3 : REQ_RESPAWN_1, both(fit, opposite(team_bars(c))), NO,
+    requirement_id rule = c->now->first == YES ? REQ_RESPAWN_3 : REQ_RESPAWN_1;
+    EXPECT(c, pipeline_decides_fitness(c) ? REQ_PIPELINE_13 : rule, both(fit, opposite(team_bars(c))), NO,
            "%s; %s; peer %u is fit and still inactive", words_for_profile(c->now->peer, &c->profile).text,
            words_for_sphere(c->now->game, &c->sphere, said->own.frame).text, c->other);
     if (fit == NO && c->knows->is_known && c->knows->member == YES)
-        check_note(c, REQ_RESPAWN_2, YES);
+        check_note(c, pipeline_decides_fitness(c) ? REQ_PIPELINE_13 : REQ_RESPAWN_2, YES);
 }
 
 /* RESPAWN-3: the first frame. */
@@ -81,8 +90,7 @@ void respawn_judge_combined(const issued_message *now)
         REQUIRE(now->peer, REQ_RESPAWN_3,
                 both(opposite(catchup_could_go_on(now)),
                      either(known(now->own.frame == 1), now->combined.reaches)),
-                now->packet, "its first frame is %u; %s", now->own.frame,
-                catchup_highest_clock(&now->combined).text);
+                now->packet, "its first frame is %u; %s", now->own.frame, catchup_target(now).text);
 }
 
 /* ---- RESPAWN-4: when a submitted move is opened. A capture shows only a first frame that is early ---- */
@@ -123,6 +131,8 @@ void respawn_judge_held_move(ghost_run *run, ghost_time time)
     uint32_t last = newest_frame(run->frames)->frame;
     if (!last && !run->is_ready && time - run->subject->joined_at < SECOND) {
         judge_held(run->subject, REQ_RESPAWN_4);
+    } else if (run->frames->flight) {
+        pipeline_judge_held_move(run, time);
     } else if (!catchup_judge_held_move(run, time)) {
         OVERDUE(run, REQ_RESPAWN_4, "has not opened a frame for the submitted move, though %s",
                 last            ? words_of("frame %u has advanced", last).text

@@ -78,7 +78,7 @@ static void on_signal(void *context, const trace_datagram *d, const trace_signal
         forward_judge_supply(d, &signal->wire->supply);
         break;
     default:
-        if (!ghost_wire_signal_name(signal->wire->type))
+        if (!ghost_wire_signal_name(signal->wire->type) && (signal->wire->type != WIRE_PIPELINE || d->row))
             wire_judge_unknown_signal(d);
     }
 }

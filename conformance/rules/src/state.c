@@ -17,6 +17,8 @@ void state_judge_unreadable(const trace_message *message, const wire_ghost_messa
         judge_undecidable(message->origin, REQ_STATE_1);
         return;
     }
+    if (pipeline_judge_unreadable(message))
+        return;
     judge_violated(message->origin, REQ_STATE_1, 0, "Ghost message %u is unreadable: %s %s", message->number,
                    ghost->fault.field ? ghost->fault.field : "it",
                    ghost->fault.problem ? ghost->fault.problem : "is broken");
@@ -72,9 +74,25 @@ static void judge_frame(const issuer_state *issuer, const issued_message *now,
 
 /* ---- STATE-2: ACTIVE changes only by DROP and RESPAWN, and the application is told ---- */
 
+/* A change is issued at once, so no frame that was in flight at a drop has advanced in its message. */
+static fact has_oldest_frame(const issued_message *now, const wire_grounds *drop)
+{
+    uint64_t oldest = (uint64_t)now->advanced + 1;
+    if (drop->frame == oldest)
+        return YES;
+    if (drop->frame > oldest)
+        return known_if(now->opens || now->advanced != now->own.frame, false);
+    /* With none in flight before this opening, it may be for the frame after the last, or the one opened. */
+    if (!now->opens || (now->before.frame && drop->frame <= now->before.frame))
+        return NO;
+    return known_if(now->before.frame, drop->frame == now->before.frame + 1 || drop->frame == now->own.frame);
+}
+
 static fact has_right_frame(const issued_message *now, const wire_grounds *grounds)
 {
     uint64_t frame = now->own.frame;
+    if (now->is_pipelined && grounds->type == WIRE_DROP)
+        return has_oldest_frame(now, grounds);
     if (belongs_to_opening(grounds))
         return known(now->opens ? grounds->frame == frame : grounds->frame >= frame);
     if (grounds->frame == frame || (!now->opens && grounds->frame == frame + 1))
@@ -107,8 +125,9 @@ static void judge_active_set(statement_check *c)
            "message %u has a %s of peer %u, which was %s active", c->now->number, name, c->other,
            respawns ? "already" : "not");
     EXPECT(c, REQ_STATE_2, YES, has_right_frame(c->now, &said->grounds),
-           "the %s of peer %u is for frame %u, in a message of frame %u", name, c->other, said->grounds.frame,
-           c->now->own.frame);
+           "the %s of peer %u is for frame %u, in a message of frame %u%s", name, c->other,
+           said->grounds.frame, c->now->own.frame,
+           c->now->is_pipelined ? words_of(" with ADVANCED %u", c->now->advanced).text : "");
 }
 
 void state_judge_no_opening(issuer_state *issuer)
@@ -129,7 +148,8 @@ static void judge_announcement(issuer_state *issuer, const issued_message *now,
                 issuer->peer, REQ_STATE_2, issuer->packet,
                 "the changes for frame %u are split over messages, with a RESPAWN before the DROP of peer %u",
                 issuer->announced, ghost->grounds[i].peer);
-    if ((now->opens && ghost->frame != issuer->announced) ||
+    bool names_frame = !ghost->pipelined || issuer->announced_respawn;
+    if ((now->opens && names_frame && ghost->frame != issuer->announced) ||
         trace_plainly_late(issuer->peer, issuer->announced_at, now->time - 1))
         state_judge_no_opening(issuer);
 }
@@ -151,7 +171,7 @@ static void judge_late_drops(const ghost_run *run, const issued_message *now, co
                            ghost->grounds[i].peer, ghost->grounds[i].frame);
 }
 
-void state_judge_change_told(ghost_run *run, const instant *at, const wire_grounds *change)
+const ghost_event *state_judge_change_told(ghost_run *run, const instant *at, const wire_grounds *change)
 {
     bool drops = change->type == WIRE_DROP;
     const char *name = ghost_wire_field_name(change->type);
@@ -168,6 +188,7 @@ void state_judge_change_told(ghost_run *run, const instant *at, const wire_groun
                 change->peer, change->frame, drops ? " with reason " : "",
                 drops ? ghost_reason_name(change->reason) : "", told->frame, drops ? " with reason " : "",
                 drops ? ghost_reason_name(told->reason) : "");
+    return told;
 }
 
 void state_judge_stray_event(ghost_run *run, const ghost_event *told)
@@ -220,29 +241,34 @@ static void judge_grounds(statement_check *c)
 static void judge_second_play(const issuer_state *issuer, const issued_message *now)
 {
     if (now->own.frame == newest_frame(&issuer->frames)->frame &&
-        issuer->frames.moved_at[0] != TRACE_LONG_AGO)
+        (issuer->frames.moved_at[0] != TRACE_LONG_AGO || flown_at(issuer->frames.flight, now->own.frame)))
         judge_violated(now->peer, REQ_STATE_4, issuer->packet,
                        "message %u plays frame %u, in which the peer has already moved", now->number,
                        now->own.frame);
 }
 
-static void judge_move(const issuer_state *issuer, const issued_message *now, const wire_move *move)
+static void judge_move(const issuer_state *issuer, const issued_message *now, const wire_ghost_message *ghost,
+                       size_t index)
 {
     trace_peer *peer = issuer->peer;
+    wire_reveal played = move_at(ghost, index);
+    const wire_move *move = &played.move;
     const played_move *last = history_move(issuer->past, move->counter - 1);
-    move_bounds due = issuer_move_bounds(issuer, now, move);
+    move_bounds due = issuer_move_bounds(issuer, now, ghost, index);
     if (due.counter && move->counter != due.counter)
         judge_violated(peer, REQ_STATE_4, issuer->packet, "the move for frame %u has counter %u, expected %u",
-                       now->own.frame, move->counter, due.counter);
+                       played.frame, move->counter, due.counter);
     else if (last && !is_within(distance_squared(last->position, move->position), now->game->radius))
         judge_violated(peer, REQ_STATE_4, issuer->packet,
                        "the move for frame %u is %s from the move for frame %u; at most 1 l is allowed",
-                       now->own.frame, words_for_step(now->game, last->position, move->position).text,
+                       played.frame, words_for_step(now->game, last->position, move->position).text,
                        last->frame);
     else if (!span_has(due.wait, move->wait))
         judge_violated(peer, REQ_STATE_4, issuer->packet,
-                       "the move for frame %u gives a wait of %u us for the frame before, which was %s us",
-                       now->own.frame, move->wait, words_for_span(due.wait).text);
+                       "the move for frame %u gives a wait of %u us for %s, which was %s us", played.frame,
+                       move->wait,
+                       ghost->pipelined ? "the newest frame that had advanced" : "the frame before",
+                       words_for_span(due.wait).text);
     else
         tally_fact(peer, REQ_STATE_4, known_if(last || move->counter == 1, true));
 }
@@ -259,7 +285,7 @@ bool state_judge_long_step(ghost_run *run, const trace_command *move)
 
 void state_judge_opening(ghost_run *run, const issued_message *now)
 {
-    if (!run->submitted_count)
+    if (now->is_pipelined ? !run_find_submitted(run, 0) : !run->submitted_count)
         judge_violated(now->peer, REQ_STATE_4, now->packet,
                        "opened frame %u, though the application had submitted no move", now->own.frame);
 }
@@ -310,15 +336,18 @@ static void judge_unknown_field(statement_check *c)
 
 /* ---- STATE-7: the move is the application's, which only a run shows ---- */
 
-static void judge_submitted_move(ghost_run *run, const issued_message *now, const wire_move *move)
+static void judge_submitted_move(ghost_run *run, const issued_message *now, wire_reveal played)
 {
-    const submitted_move *given = run->submitted;
+    const wire_move *move = &played.move;
+    bool is_opened_now = now->opens && played.frame == now->own.frame;
+    const submitted_move *given =
+        now->is_pipelined ? run_find_submitted(run, is_opened_now ? 0 : played.frame) : run->submitted;
     if (given)
         REQUIRE(now->peer, REQ_STATE_7,
                 known(is_same_place(given->position, move->position) &&
                       given->data == trace_digest(now->peer->game->trace, move->data)),
                 now->packet, "the move for frame %u is not the one that the application submitted",
-                now->own.frame);
+                played.frame);
 }
 
 /* ---- The order in which they are applied ---- */
@@ -328,8 +357,8 @@ void state_judge_message(issuer_state *issuer, const issued_message *now, const 
     judge_frame(issuer, now, ghost);
     if (ghost->play)
         judge_second_play(issuer, now);
-    if (play_has_move(ghost->play))
-        judge_move(issuer, now, &ghost->move);
+    for (size_t i = 0; i < count_moves(ghost); i++)
+        judge_move(issuer, now, ghost, i);
     if (issuer->announced && now->in_sequence)
         judge_announcement(issuer, now, ghost);
     if (now->time_before != TRACE_LONG_AGO)
@@ -338,8 +367,8 @@ void state_judge_message(issuer_state *issuer, const issued_message *now, const 
 
 void state_judge_in_run(ghost_run *run, const issued_message *now, const wire_ghost_message *ghost)
 {
-    if (play_has_move(ghost->play))
-        judge_submitted_move(run, now, &ghost->move);
+    for (size_t i = 0; i < count_moves(ghost); i++)
+        judge_submitted_move(run, now, move_at(ghost, i));
     judge_late_drops(run, now, ghost);
 }
 

@@ -20,8 +20,9 @@ static fact holds_back(const ghost_game *game, const knowledge *knows, const own
 
 static fact holds_subject_back(const ghost_run *run, const knowledge *knows, const frames_in_flight *frames)
 {
-    return run->frames->played ? holds_back(run->game, knows, newest_frame(frames), previous_frame(frames))
-                               : NO;
+    return run->frames->played
+               ? holds_back(run->game, knows, oldest_frame(frames), frame_before_oldest(frames))
+               : NO;
 }
 
 /* TEAM-5, for a frame that advanced with an opponent inside the team radius. */
@@ -57,9 +58,9 @@ static fact must_refuse(const ghost_run *run, const wire_set *wanted, ghost_time
     /* A frame that opens in this instant, or a bond that stalls in it, may precede the request or follow.
      */
     bool may_stall =
-        is_open(run->frames) && time - newest_frame(run->frames)->opened_at >= run->game->stall_limit;
+        is_open(run->frames) && time - oldest_frame(run->frames)->opened_at >= run->game->stall_limit;
     bool frame_is_known =
-        run->issuer.in_sequence && run->submitted_count <= is_open(run->frames) && !may_stall;
+        run->issuer.in_sequence && run->submitted_count <= count_in_flight(run->frames) && !may_stall;
     for (size_t i = 0; i < run->members.count; i++) {
         const run_member *other = member_at(run, i);
         if (!ghost_wire_set_has(&run->offers, other->base.id))
@@ -211,7 +212,7 @@ void team_gather(const statement_check *c, combined_facts *part)
     peer_sphere before = now->opens ? sphere_for(now->game, c->knows, &now->before) : here;
     part->withdraws = both(c->was_teammate, known(!said->offered && said->withdraws));
     part->teammate_near = both(c->was_teammate, agreed(is_near(&here), is_near(&before)));
-    if (!now->opens || !now->before.frame || now->peer->is_subject)
+    if (!now->opens || !now->before.frame || now->peer->is_subject || now->is_pipelined)
         return;
     /* From the opening before until now, and so when that frame advanced. */
     fact lasted =
@@ -231,7 +232,8 @@ void team_judge_combined(const issued_message *now)
     if (!now->is_combined)
         return;
     if (all->withdraws != NO) {
-        fact stalled = has_waited(now, now->opens ? &now->before : &now->own, now->game->stall_limit);
+        const own_frame *waiting = now->opens ? &now->before : &now->own;
+        fact stalled = has_waited(now, now->is_pipelined ? &now->oldest : waiting, now->game->stall_limit);
         REQUIRE(now->peer, REQ_TEAM_4, either(opposite(both(all->withdraws, all->teammate_near)), stalled),
                 now->packet,
                 "message %u withdraws an offer from a teammate while teammate %u is inside the team radius "
@@ -245,7 +247,7 @@ void team_judge_combined(const issued_message *now)
 
 void team_judge_advance(ghost_run *run, ghost_time time, const wire_ghost_message *next)
 {
-    const own_frame *own = newest_frame(run->frames);
+    const own_frame *own = oldest_frame(run->frames);
     if (!run->issuer.sets.team.count || has_stalled(run, own, time))
         return;
     bool opponent_near = false;
@@ -257,7 +259,7 @@ void team_judge_advance(ghost_run *run, ghost_time time, const wire_ghost_messag
             continue;
         bool is_offered = ghost_wire_set_has(&run->issuer.sets.team, id);
         bool is_wanted = ghost_wire_set_has(&run->offers, id);
-        bool is_active = lockstep_advanced_with(run, id, next);
+        bool is_active = lockstep_advanced_with(run, other, next) == YES;
         /* The frame may have advanced in any state since the move, so each must hold in all of them. */
         bool is_near_opponent = is_offered || !is_wanted;
         bool is_behind = is_wanted;
@@ -279,8 +281,9 @@ void team_judge_advance(ghost_run *run, ghost_time time, const wire_ghost_messag
 void team_gather_open_frame(const ghost_run *run, const statement_check *c, open_frame *frame)
 {
     fact behind = c->teammate == NO ? NO : both(c->teammate, holds_subject_back(run, c->knows, run->frames));
-    frame->opponent_near = either(frame->opponent_near, all_of(known(c->said->active), opposite(c->teammate),
-                                                               c->sphere.in_team_radius));
+    frame->opponent_near =
+        either(frame->opponent_near,
+               all_of(is_active_in_frame(c->said), opposite(c->teammate), c->sphere.in_team_radius));
     frame->teammate_behind = either(frame->teammate_behind, behind);
     if (behind == YES)
         frame->behind = c->said->about->id;
@@ -290,7 +293,7 @@ void team_gather_open_frame(const ghost_run *run, const statement_check *c, open
 
 void team_judge_open_frame(ghost_run *run, ghost_time time, const open_frame *frame)
 {
-    const own_frame *own = newest_frame(run->frames);
+    const own_frame *own = oldest_frame(run->frames);
     if (both(frame->opponent_near, frame->teammate_behind) != YES)
         return;
     judge_held(run->subject, REQ_TEAM_5);
@@ -306,7 +309,7 @@ void team_judge_open_frame(ghost_run *run, ghost_time time, const open_frame *fr
 
 static bool may_withdraw_for_stall(const ghost_run *run, const run_member *other, ghost_time time)
 {
-    const own_frame *waiting = newest_frame(&run->at_start);
+    const own_frame *waiting = oldest_frame(&run->at_start);
     if (!is_open(&run->at_start) || !has_stalled(run, waiting, time))
         return false;
     return other->stalled_at == time ||
@@ -316,7 +319,7 @@ static bool may_withdraw_for_stall(const ghost_run *run, const run_member *other
 /* An offer leaves the published set only as TEAM-6 allows, or as the application asks (TEAM-1). */
 static void judge_offers(ghost_run *run, ghost_time time)
 {
-    const own_frame *waiting = newest_frame(&run->at_start);
+    const own_frame *waiting = oldest_frame(&run->at_start);
     const wire_set *published = &run->issuer.sets.team;
     for (size_t i = run->offers.count; i--;) {
         ghost_peer_id id = run->offers.ids[i];

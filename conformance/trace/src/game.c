@@ -38,6 +38,7 @@ bool game_adopt_parameters(trace_game *game, wire_bytes body, const wire_game *s
     game->body_packet = traffic->packet;
     game->parameters = signal->parameters;
     game->has_parameters = true;
+    game->is_pipelined = ghost_game_is_pipelined(&game->parameters);
     if (signal->server_key)
         memcpy(game->server_key, signal->server_key, GHOST_KEY_SIZE);
     return true;

@@ -8,6 +8,7 @@
 
 enum {
     CHECK_MAX_KEPT = 10000, /* violations in a report; the rest are counted */
+    CHECK_MAX_DIVERGENCES = 100,
     CHECK_MAX_CAUSES = 8,
     CHECK_MAX_SHOWN = 10 /* of one requirement, on the terminal */
 };
@@ -43,6 +44,8 @@ typedef struct check_result {
     size_t kept_count;
     judge_violation kept[CHECK_MAX_KEPT];
     uint64_t violations_of[REQUIREMENT_COUNT];
+    uint64_t divergence_count;
+    judge_event divergences[CHECK_MAX_DIVERGENCES]; /* the first of them */
 
     /* Set by check_conclude. */
     judge_tally tallies[REQUIREMENT_COUNT]; /* of all the judged peers together */

@@ -30,12 +30,18 @@ static void keep_due_drop(inferred_peer *inferred, const issued_message *now, co
         judge_due_drop(inferred, now, said);
 }
 
+static bool may_have_timed_out(const issued_message *now)
+{
+    const own_frame *oldest = now->is_pipelined ? &now->oldest : &now->own;
+    return oldest->frame <= now->own.frame &&
+           now->time - oldest->opened_at >= min_of(now->peer->ghost.max_wait, now->game->stall_limit);
+}
+
 /* Most messages leave no doubt that nothing is due. */
 static bool may_be_due(const issued_message *now, const statement *said, const knowledge *knows)
 {
     return knows->reasons || knows->banned != NO || said->barred == YES ||
-           knows->evidence.clock > (uint64_t)now->own.frame + 1 ||
-           now->time - now->own.opened_at >= min_of(now->peer->ghost.max_wait, now->game->stall_limit);
+           knows->evidence.clock > (uint64_t)now->own.frame + 1 || may_have_timed_out(now);
 }
 
 /* Most statements say only that a far peer is still active, which no history of that peer can make wrong. */
@@ -54,7 +60,8 @@ static bool is_idle(const issued_message *now, const statement *said, const infe
                     said->was_booted == YES || said->ban_shown;
     bool may_lack_view =
         now->opens && now->time - max_of(said->unviewed_since, inferred->followed_since) > SECOND;
-    return !is_named && said->was_active != YES && !now->is_combined && !may_lack_view;
+    return !is_named && said->was_active != YES && !now->is_combined && !may_lack_view &&
+           !tests_pace(now, said);
 }
 
 static void judge_between_bounds(inferred_peer *inferred, const ghost_history *past, issued_message *now,
@@ -117,6 +124,21 @@ void judge_named_statement(inferred_peer *inferred, issued_message *now, const s
     note_removal(inferred, now, said, row);
 }
 
+/* A peer that has fallen silent is not echoed in a pipelined game. One that is awaited even with all that the
+ * row covers was awaited. */
+static void note_timeout(inferred_peer *inferred, const ghost_history *past, const issued_message *now,
+                         const statement *said, const row_column *row, knowledge *knows)
+{
+    if (inferred->notes || !row->follows || said->offered || !may_have_timed_out(now))
+        return;
+    statement_check c;
+    due_drop due;
+    infer_evidence(inferred, past, message_at(past, row->entry), true, knows);
+    check_begin(&c, now, said, knows);
+    if (pipeline_find_timeout(&c, &due))
+        keep_due_drop(inferred, now, said, &due);
+}
+
 void judge_bounded_statement(inferred_peer *inferred, const ghost_history *past, issued_message *now,
                              const statement *said, const row_column *row)
 {
@@ -127,6 +149,8 @@ void judge_bounded_statement(inferred_peer *inferred, const ghost_history *past,
     } else if (said->active) {
         infer_membership(inferred, now, said, row, &knows);
         judge_between_bounds(inferred, past, now, said, row, &knows);
+        if (now->is_pipelined)
+            note_timeout(inferred, past, now, said, row, &knows);
     } else if (!is_idle(now, said, inferred)) {
         infer_membership(inferred, now, said, row, &knows);
         infer_inactive(inferred, past, now, said, row, &knows);

@@ -55,7 +55,7 @@ static void take_stated_basis(statement_check *c)
     const wire_grounds *grounds = &c->said->grounds;
     if (c->sphere.basis || c->sphere.has_sphere == NO || c->sphere.out_of_reach == YES)
         return;
-    if (!grounds->basis || (uint64_t)grounds->basis + 1 >= c->said->own.frame)
+    if (!grounds->basis || (uint64_t)grounds->basis + c->now->game->depth >= c->said->own.frame)
         c->sphere.hold = NO;
     if (grounds->basis >= c->said->own.frame && grounds->basis)
         c->sphere.done = c->sphere.answered = YES;
@@ -217,10 +217,16 @@ size_t check_possibilities(issued_message *now, const statement *said, const kno
     size_t chosen = 0;
     size_t least_fault = SIZE_MAX;
     combined_facts part = {0};
+    bool follows_pace = tests_pace(now, said);
+    span began = {TRACE_FAR_OFF, TRACE_LONG_AGO};
     *is_lawful = false;
-    for (size_t i = 0; i < count && (!*is_lawful || now->is_combined); i++) {
+    for (size_t i = 0; i < count && (!*is_lawful || now->is_combined || follows_pace); i++) {
         statement_check c;
         try_quietly(&c, now, said, &possible[i]);
+        if (follows_pace && !c.violations) {
+            span own = pipeline_run_began(&c);
+            began = (span){min_of(began.low, own.low), max_of(began.high, own.high)};
+        }
         size_t fault = c.violations + (c.misfits ? MOST_FINDINGS : 0);
         if (!c.violations && *is_lawful) {
             combined_facts other = facts_of(&c);
@@ -240,6 +246,9 @@ size_t check_possibilities(issued_message *now, const statement *said, const kno
         part = report(now, said, &possible[chosen], previewed);
     if (now->is_combined)
         add_part(&now->combined, &part, said->about->id);
+    if (now->is_pipelined)
+        pipeline_follow_pace(now, said,
+                             *is_lawful && follows_pace ? began : (span){TRACE_LONG_AGO, TRACE_FAR_OFF});
     return chosen;
 }
 

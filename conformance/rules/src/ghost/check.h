@@ -63,6 +63,12 @@ bool tally_fact(trace_peer *peer, requirement_id rule, fact holds);
 #define REQUIRE(peer, rule, holds, evidence, ...)                                                            \
     (tally_fact(peer, rule, holds) ? (void)0 : judge_violated(peer, rule, evidence, __VA_ARGS__))
 
+/* Whether the other is active in the statement's frame. */
+static inline fact is_active_in_frame(const statement *said)
+{
+    return said->active ? is_active_in(said->active_from, said->own.frame) : NO;
+}
+
 /* Works out the terms, and applies no rule. */
 void check_begin(statement_check *c, const issued_message *now, const statement *said,
                  const knowledge *knows);

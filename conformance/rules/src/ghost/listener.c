@@ -9,20 +9,22 @@ static void judge_issued(issuer_state *issuer, const issued_message *now, const 
     respawn_judge_message(now);
     catchup_judge_message(now);
     team_judge_message(now, ghost);
+    if (ghost->pipelined)
+        pipeline_judge_message(issuer, now, ghost);
 }
 
 static void judge_combined(const issued_message *now)
 {
     respawn_judge_combined(now);
     catchup_judge_combined(now);
-    lockstep_judge_combined(now);
+    (now->is_pipelined ? pipeline_judge_combined : lockstep_judge_combined)(now);
     team_judge_combined(now);
 }
 
 static void judge_submitted(ghost_run *run, const trace_command *move)
 {
     if (!state_judge_long_step(run, move))
-        respawn_judge_lawful_step(run, move);
+        (run->frames->flight ? pipeline_judge_lawful_step : respawn_judge_lawful_step)(run, move);
 }
 
 static void judge_advanced(ghost_run *run, ghost_time time, ghost_time wait, const ghost_event *told,
@@ -48,6 +50,8 @@ static void judge_issued_in_run(ghost_run *run, const issued_message *now, const
         respawn_judge_opening(run, now);
     }
     state_judge_in_run(run, now, ghost);
+    if (ghost->digest_frame)
+        pipeline_judge_digest_issued(run, now, ghost);
 }
 
 static size_t judge_run_statement(ghost_run *run, const instant *at, issued_message *now,
@@ -59,8 +63,11 @@ static size_t judge_run_statement(ghost_run *run, const instant *at, issued_mess
     size_t chosen = check_possibilities(now, said, possible, count, false, &is_lawful);
     if (said->grounds.type == WIRE_DROP && !is_lawful)
         boot_judge_unlawful_drop(now, said);
-    if (said->grounds.type == WIRE_DROP || said->grounds.type == WIRE_RESPAWN)
-        state_judge_change_told(run, at, &said->grounds);
+    if (said->grounds.type != WIRE_DROP && said->grounds.type != WIRE_RESPAWN)
+        return chosen;
+    const ghost_event *told = state_judge_change_told(run, at, &said->grounds);
+    if (told && now->is_pipelined && said->grounds.type == WIRE_RESPAWN)
+        pipeline_judge_respawn_told(now, said, &possible[chosen], told);
     return chosen;
 }
 
@@ -80,6 +87,10 @@ static void judge_stray_event(ghost_run *run, const instant *at, const ghost_eve
         ban_judge_stray_event(run, told);
     else if (told->kind == GHOST_EVENT_BOND || told->kind == GHOST_EVENT_UNBOND)
         team_judge_stray_event(run, told);
+    else if (told->kind == GHOST_EVENT_OPENED)
+        pipeline_judge_stray_opening(run, told);
+    else if (told->kind == GHOST_EVENT_DIVERGED)
+        pipeline_judge_stray_divergence(run, told);
 }
 
 static void judge_instant(ghost_run *run, const instant *at, bool is_complete)
@@ -116,7 +127,7 @@ static size_t find_offered(ghost_run *run, ghost_time time)
 
 static void gather_open_frame(ghost_run *run, const statement_check *c, open_frame *frame)
 {
-    fact awaited = both(known(c->said->active), is_awaited(&c->sphere));
+    fact awaited = both(is_active_in_frame(c->said), is_awaited(&c->sphere));
     frame->awaited = either(frame->awaited, awaited);
     frame->unanswered = either(frame->unanswered, both(awaited, opposite(c->sphere.answered)));
     team_gather_open_frame(run, c, frame);
@@ -131,17 +142,21 @@ static open_frame judge_members(ghost_run *run, ghost_time time)
     open_frame frame = {0};
     issued_message now = {.peer = run->subject,
                           .game = run->game,
+                          .issuer = issuer,
+                          .number = issuer->number,
+                          .is_pipelined = run->subject->game->is_pipelined,
+                          .advanced = run->frames->advanced,
                           .packet = issuer->packet,
                           .time = time,
                           .game_time = time,
                           .own = *newest_frame(&issuer->frames)};
-    own_frame at = *newest_frame(&issuer->frames);
+    own_frame at = *oldest_frame(&issuer->frames);
     if (!is_open(run->frames))
         at = issuer_frame(issuer, issuer->number, newest_frame(&issuer->frames)->frame + 1);
     size_t offered_count = find_offered(run, time);
     for (size_t i = 0; i < run->members.count; i++) {
         run_member *other = member_at(run, i);
-        statement said = {.about = &other->base, .own = at};
+        statement said = {.about = &other->base, .own = at, .active_from = other->base.active_from};
         said.active = ghost_wire_set_has(&issuer->sets.active, other->base.id);
         said.offered = ghost_wire_set_has(&issuer->sets.team, other->base.id);
         said.banned = ghost_wire_set_has(&issuer->sets.banned, other->base.id);
@@ -166,22 +181,27 @@ static void judge_deadlines(ghost_run *run, ghost_time time)
 {
     state_judge_deadline(run, time);
     open_frame frame = judge_members(run, time);
-    if (!is_open(run->frames)) {
-        if (run->submitted_count)
-            respawn_judge_held_move(run, time);
-    } else if (newest_frame(run->frames)->opened_at != TRACE_LONG_AGO) {
+    if (run->frames->flight ? run_find_submitted(run, 0) != NULL
+                            : !is_open(run->frames) && run->submitted_count)
+        respawn_judge_held_move(run, time);
+    if (is_open(run->frames) && oldest_frame(run->frames)->opened_at != TRACE_LONG_AGO) {
         lockstep_judge_open_frame(run, time, &frame);
         team_judge_open_frame(run, time, &frame);
+    }
+    if (run->frames->flight) {
+        pipeline_judge_hidden_moves(run, time);
+        pipeline_judge_digest_deadline(run, time);
     }
 }
 
 static void report_decision(trace_peer *peer, const ghost_decision *made, const char *story)
 {
     static const judge_event_kind kinds[] = {
-        [DECISION_DROP] = JUDGE_DROP,     [DECISION_RESPAWN] = JUDGE_RESPAWN,
-        [DECISION_BAN] = JUDGE_BAN,       [DECISION_SKIP] = JUDGE_SKIP,
-        [DECISION_BOND] = JUDGE_BOND,     [DECISION_UNBOND] = JUDGE_UNBOND,
-        [DECISION_REFUSE] = JUDGE_REFUSE, [DECISION_UNREFUSE] = JUDGE_UNREFUSE};
+        [DECISION_DROP] = JUDGE_DROP,        [DECISION_RESPAWN] = JUDGE_RESPAWN,
+        [DECISION_BAN] = JUDGE_BAN,          [DECISION_SKIP] = JUDGE_SKIP,
+        [DECISION_BOND] = JUDGE_BOND,        [DECISION_UNBOND] = JUDGE_UNBOND,
+        [DECISION_REFUSE] = JUDGE_REFUSE,    [DECISION_UNREFUSE] = JUDGE_UNREFUSE,
+        [DECISION_DIVERGED] = JUDGE_DIVERGED};
     judge_tell(peer,
                &(judge_decision){kinds[made->kind], made->subject, made->time, made->frame, made->reason},
                "%s", story);
@@ -202,10 +222,14 @@ static const ghost_listener listener = {
     .issued_between_steps = state_judge_between_steps,
     .submitted = judge_submitted,
     .offered = team_judge_offer,
+    .digest_given = pipeline_judge_digest_given,
+    .diverged = pipeline_judge_divergence,
+    .asked = pipeline_judge_answer,
     .dropped_by = boot_judge_dropped_by,
     .advanced = judge_advanced,
     .advance_untold = judge_advance_untold,
     .issued_in_run = judge_issued_in_run,
+    .flight_shown = pipeline_judge_flight,
     .run_statement = judge_run_statement,
     .instant_ends = judge_instant,
     .echoed = profile_judge_echoed,

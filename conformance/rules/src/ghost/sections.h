@@ -1,5 +1,5 @@
-/* The rules of spec/ghost.md and spec/teams.md, a file for each section. listener.c says when each is
- * applied.
+/* The rules of spec/ghost.md, spec/teams.md and spec/pipeline.md, a file for each section. listener.c says
+ * when each is applied.
  *
  * A `message` rule needs only the peer's own messages. A `statement` rule is checked in each history of one
  * other peer. `gather` adds what one other peer shows to the facts that a `combined` rule needs of them all.
@@ -8,6 +8,10 @@
 #define RULES_GHOST_SECTIONS_H
 
 #include "check.h"
+
+enum {
+    REVEAL_DELAY = 20000 /* PIPELINE-7 */
+};
 
 /* What all the members together do to the open frame of a run. */
 typedef struct open_frame {
@@ -32,7 +36,8 @@ bool state_judge_long_step(ghost_run *run, const trace_command *move);
 void state_judge_opening(ghost_run *run, const issued_message *now);
 void state_judge_in_run(ghost_run *run, const issued_message *now, const wire_ghost_message *ghost);
 void state_judge_early_change(ghost_run *run, const wire_ghost_message *ghost);
-void state_judge_change_told(ghost_run *run, const instant *at, const wire_grounds *change);
+/* Gives what the application was told, or NULL. */
+const ghost_event *state_judge_change_told(ghost_run *run, const instant *at, const wire_grounds *change);
 void state_judge_stray_event(ghost_run *run, const ghost_event *told);
 
 void profile_judge_echo(statement_check *c);
@@ -52,8 +57,8 @@ void lockstep_judge_advance(ghost_run *run, ghost_time time, ghost_time wait, co
                             const wire_ghost_message *next);
 void lockstep_judge_advance_untold(ghost_run *run, const wire_ghost_message *ghost);
 void lockstep_judge_stray_event(ghost_run *run, const ghost_event *told);
-/* Whether the other was active as the open frame advanced, just before the message `next`, if any. */
-bool lockstep_advanced_with(const ghost_run *run, ghost_peer_id id, const wire_ghost_message *next);
+/* Whether the other was active as the oldest frame advanced, just before the message `next`, if any. */
+fact lockstep_advanced_with(const ghost_run *run, const run_member *other, const wire_ghost_message *next);
 
 void boot_judge_message(const issuer_state *issuer, const issued_message *now,
                         const wire_ghost_message *ghost);
@@ -85,7 +90,7 @@ void catchup_judge_statement(statement_check *c);
 void catchup_gather(const statement_check *c, combined_facts *part);
 /* Whether the target is above the frame that is opened. */
 fact catchup_could_go_on(const issued_message *now);
-words catchup_highest_clock(const combined_facts *all);
+words catchup_target(const issued_message *now);
 void catchup_judge_combined(const issued_message *now);
 bool catchup_find_due_drop(const statement_check *c, due_drop *due);
 /* False if the frame limit has nothing to do with it. */
@@ -111,5 +116,48 @@ void team_judge_stray_event(ghost_run *run, const ghost_event *told);
 void team_gather_open_frame(const ghost_run *run, const statement_check *c, open_frame *frame);
 void team_judge_open_frame(ghost_run *run, ghost_time time, const open_frame *frame);
 void team_judge_advance(ghost_run *run, ghost_time time, const wire_ghost_message *next);
+
+/* False unless the message is unreadable only for being of a plain game. */
+bool pipeline_judge_unreadable(const trace_message *message);
+void pipeline_judge_message(const issuer_state *issuer, const issued_message *now,
+                            const wire_ghost_message *ghost);
+void pipeline_judge_combined(const issued_message *now);
+void pipeline_judge_flight(ghost_run *run, const instant *at, const issued_message *now);
+void pipeline_judge_lawful_step(ghost_run *run, const trace_command *move);
+void pipeline_judge_held_move(ghost_run *run, ghost_time time);
+void pipeline_judge_hidden_moves(ghost_run *run, ghost_time time);
+void pipeline_judge_stray_opening(ghost_run *run, const ghost_event *told);
+
+void pipeline_judge_timeout(statement_check *c, bool is_stall);
+/* It is enough that `c` knows no less than the peer did. */
+bool pipeline_find_timeout(const statement_check *c, due_drop *due);
+/* With no peer bound. */
+void pipeline_judge_stated_wait(const issued_message *now, const own_frame *of, ghost_time wait);
+
+fact pipeline_is_fit(const statement_check *c);
+/* Whether fitness turns on what a plain game does not have. */
+bool pipeline_decides_fitness(const statement_check *c);
+words pipeline_why_unfit(const statement_check *c);
+/* When the other's run began, as pace_record has it, once this opening is taken in. */
+span pipeline_run_began(const statement_check *c);
+/* After each statement. `began` covers pipeline_run_began in every history that is left. */
+void pipeline_follow_pace(const issued_message *now, const statement *said, span began);
+void pipeline_judge_respawn_told(const issued_message *now, const statement *said, const knowledge *knows,
+                                 const ghost_event *told);
+
+/* Whether the statement is one at which the other may keep pace. */
+static inline bool tests_pace(const issued_message *now, const statement *said)
+{
+    return now->is_pipelined && now->game->rejoin_after && now->opens && !said->active;
+}
+
+void pipeline_judge_answer(ghost_run *run, const trace_command *question, unsigned lawful);
+void pipeline_judge_digest_given(ghost_run *run, const trace_command *digest, uint32_t before, span opened);
+void pipeline_judge_digest_order(const issuer_state *issuer, const issued_message *now,
+                                 const wire_ghost_message *ghost);
+void pipeline_judge_digest_issued(ghost_run *run, const issued_message *now, const wire_ghost_message *ghost);
+void pipeline_judge_digest_deadline(ghost_run *run, ghost_time time);
+void pipeline_judge_divergence(ghost_run *run, const instant *at, const run_member *other, uint32_t frame);
+void pipeline_judge_stray_divergence(ghost_run *run, const ghost_event *told);
 
 #endif

@@ -25,6 +25,7 @@ typedef struct trace_game {
     ghost_trust trust;
     bool has_parameters; /* a capture that starts mid-game has them within a second */
     ghost_game parameters;
+    bool is_pipelined; /* by those */
     void *ghost_state; /* see ghost/listener.h; NULL at first */
 
     id_map peers;

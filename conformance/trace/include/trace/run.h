@@ -97,6 +97,14 @@ static inline bool same_point(ghost_point a, ghost_point b)
     return a.x == b.x && a.y == b.y && a.z == b.z;
 }
 
+static inline bool step_has_signal(const step_datagram *datagram, uint8_t type)
+{
+    wire_each_signal(signal, datagram)
+        if (signal->type == type)
+            return true;
+    return false;
+}
+
 /* The first event of that kind about that peer which the trace has not yet matched, or NULL. */
 reported_event *run_find_event(const trace_run *run, ghost_event_kind kind, ghost_peer_id peer);
 reported_event *run_find_event_of_kind(const trace_run *run, ghost_event_kind kind);

@@ -167,6 +167,7 @@ typedef struct subject_peer {
 
     bool has_nonce, challenged_now, joined_now, stopped_now;
     uint8_t nonce[WIRE_NONCE_SIZE], cookie[WIRE_COOKIE_SIZE], cookie_before[WIRE_COOKIE_SIZE];
+    bool told_pipelined, told_pipelined_before; /* by a CHALLENGE; the latter before this step */
     uint32_t wanted_game;
     uint64_t answer_packet;
     duty request, refresh;
@@ -184,6 +185,9 @@ typedef struct subject_peer {
     uint32_t first_cell_refresh; /* a datagram number, or 0 */
     ghost_point cell, next_cell; /* the latter is that of a move that may not have been issued yet */
     ghost_time cell_since, cell_answered_at;
+    /* In a pipelined game, the moves that may not have been issued yet. `frame` is 0 until one is opened. */
+    wire_cell coming_cells[GHOST_MAX_DEPTH + 1];
+    size_t coming_count;
 } subject_peer;
 
 /* An event that the subject's application is due. */

@@ -2,6 +2,7 @@
 
 #include "decisions.h"
 #include "postponed.h"
+#include "trace/ghost/digests.h"
 #include "trace/ghost/listener.h"
 
 #include <string.h>
@@ -26,6 +27,8 @@ typedef struct captured_peer {
     issuer_state issuer;
     other_peers others;
     decisions_told told;
+    digest_log *digests;
+    wire_set diverged; /* the peers with higher ids whose digest, when last compared, was another */
     held_message *first_held, *last_held;
     size_t held_count;
     uint32_t version, newest_timestamp;
@@ -38,6 +41,7 @@ typedef struct captured_game {
     captured_peer *peers;
     size_t peer_count;
     const held_message *decoded; /* whose fields `ghost` has */
+    bool as_pipelined;
     wire_status status;
     wire_ghost_message ghost;
     statement statements[MOST_OTHERS];
@@ -96,6 +100,8 @@ void captured_release_peer(trace_peer *peer)
     while (own->first_held)
         release_held(all, take_held(own));
     history_release(&own->messages.past);
+    issuer_release(&own->issuer);
+    trace_release(peer->game->trace, own->digests);
     captured_peer **at = &all->peers;
     while (*at != own)
         at = &(*at)->next;
@@ -147,10 +153,14 @@ static const wire_ghost_message *decode(captured_game *all, const held_message *
 {
     if (kept->message.channel != WIRE_CHANNEL_GHOST)
         return NULL;
-    if (all->decoded != kept)
-        all->status =
-            ghost_wire_read_ghost_message(kept->message.payload, kept->message.origin->id, &all->ghost);
+    const trace_peer *origin = kept->message.origin;
+    wire_bytes payload = kept->message.payload;
+    bool pipelined =
+        origin->game->has_parameters ? origin->game->is_pipelined : ghost_wire_message_is_pipelined(payload);
+    if (all->decoded != kept || all->as_pipelined != pipelined)
+        all->status = ghost_wire_read_game_message(payload, origin->id, pipelined, &all->ghost);
     all->decoded = kept;
+    all->as_pipelined = pipelined;
     return all->status == WIRE_OK ? &all->ghost : NULL;
 }
 
@@ -188,8 +198,26 @@ static bool is_ahead(const inferred_peer *inferred, const ghost_history *past, c
     return newest && newest->after.clock > now->own.frame;
 }
 
+/* The due frame is at least that of the game time. A higher one came from a member, or from a peer that has
+ * been removed since it could first have opened that frame without racing. */
+static void bound_due_frame(issued_message *now, const later_row *later)
+{
+    const ghost_game *game = now->game;
+    combined_facts *all = &now->combined;
+    ghost_time begins = (ghost_time)now->own.frame * game->frame_period;
+    ghost_time window = racing_limit(game, now->game_time) - now->game_time + TRACE_SLACK;
+    if (now->game_time < 0 || !later->row || later->unchanged_since > now->time - window)
+        all->reaches = MAYBE;
+    if (now->game_time >= begins || now->own.frame == 1)
+        all->reaches = YES;
+    /* A real peer may read its clock again for the timestamp. */
+    all->reaches_next = known_if(now->game_time - TRACE_SLACK >= begins + game->frame_period, true);
+    now->is_combined |= all->reaches == NO || all->reaches_next == YES;
+}
+
 /* Looking at every other peer is dear, so it is done only where a rule may turn on it. */
-static void plan_combining(captured_game *all, const other_peers *others, issued_message *now, bool has_row)
+static void plan_combining(captured_game *all, const other_peers *others, issued_message *now,
+                           const later_row *later)
 {
     size_t offered_count = 0;
     now->is_combined = now->has_team;
@@ -197,17 +225,20 @@ static void plan_combining(captured_game *all, const other_peers *others, issued
         now->is_combined |= now->first == YES || skips_frames(now);
     if (now->play == WIRE_REVEAL)
         now->is_combined |= now->time - now->own.opened_at > TRACE_SLACK;
-    for (size_t i = 0; i < others->count && (now->has_team || (now->opens && !now->is_combined)); i++) {
+    bool may_be_behind = now->opens && !now->is_pipelined;
+    for (size_t i = 0; i < others->count && (now->has_team || (may_be_behind && !now->is_combined)); i++) {
         inferred_peer *inferred = (inferred_peer *)others->items[i];
         const statement *said = &all->statements[i];
         const ghost_history *past = past_of(other_of(now->peer, inferred));
-        now->is_combined |= is_ahead(inferred, past, now, said);
+        now->is_combined |= !now->is_pipelined && is_ahead(inferred, past, now, said);
         if (said->offered || said->was_offered == YES)
             all->offered[offered_count++] = inferred_as_offered(inferred, past, now, said);
     }
     for (size_t i = 0; offered_count && i < others->count; i++)
         find_refusals(&all->statements[i], all->offered, offered_count);
-    if (!has_row)
+    if (now->is_pipelined && now->opens)
+        bound_due_frame(now, later);
+    else if (!later->row)
         now->combined.reaches = now->combined.reaches_next = MAYBE;
 }
 
@@ -225,7 +256,7 @@ static void take_statements(captured_game *all, other_peers *others, issued_mess
     size_t place = 0;
     size_t count = others->count;
     bool is_gone[MOST_OTHERS];
-    plan_combining(all, others, now, later->row);
+    plan_combining(all, others, now, later);
     for (size_t i = 0; i < count; i++) {
         inferred_peer *inferred = (inferred_peer *)others->items[i];
         const statement *said = &all->statements[i];
@@ -294,6 +325,8 @@ static void take_message(captured_game *all, captured_peer *own, const held_mess
         own->issuer.in_sequence &= message->channel != WIRE_CHANNEL_GHOST;
         return;
     }
+    if (ghost->pipelined && !issuer_keep_flight(&own->issuer))
+        return;
     issued_message now =
         issuer_describe(&own->issuer, message, ghost, trace_unwrap(own->peer, ghost->timestamp));
     if (!later.row || later.row->entries[later.row->own] < message->number)
@@ -338,6 +371,24 @@ static held_message *hold(captured_peer *own, const trace_message *message)
     return kept;
 }
 
+static void compare_digests(captured_game *all, captured_peer *own, const wire_ghost_message *ghost)
+{
+    state_digest digest = digest_of(ghost->digest_frame, ghost->digest);
+    if (!digests_add(own->peer->game->trace, &own->digests, &digest))
+        return;
+    for (captured_peer *other = all->peers; other; other = other->next) {
+        fact differ = other == own ? MAYBE : digests_differ(other->digests, &digest);
+        bool is_lower = own->peer->id < other->peer->id;
+        wire_set *diverged = is_lower ? &own->diverged : &other->diverged;
+        ghost_peer_id higher = (is_lower ? other : own)->peer->id;
+        if (differ == NO)
+            ghost_wire_set_remove(diverged, higher);
+        else if (differ == YES && !ghost_wire_set_has(diverged, higher) &&
+                 ghost_wire_set_add(diverged, higher))
+            tell_divergence(own->peer, other->peer->id, ghost);
+    }
+}
+
 void captured_message(const trace_message *message)
 {
     trace_peer *peer = message->origin;
@@ -357,6 +408,8 @@ void captured_message(const trace_message *message)
     if (ghost) {
         own->newest_timestamp = ghost->timestamp;
         tell_decisions(&own->told, &own->messages.past, message, ghost, history_of);
+        if (ghost->digest_frame)
+            compare_digests(all, own, ghost);
     }
     resume_postponed(&own->messages);
     if (message->sender != peer->id || own->held_count > MOST_HELD)

@@ -39,14 +39,18 @@ static words sphere_in(const telling *at, const wire_grounds *grounds)
     if (other && !other->has_cheated && grounds->basis && grounds->basis < UINT32_MAX &&
         history_move_before(other, 1, other->newest_counter, grounds->basis + 1, &basis) != YES)
         basis = NULL;
-    const played_move *last = history_position_before(at->past, at->number, grounds->frame);
+    uint32_t steps = 0;
+    const played_move *last = at->ghost->pipelined
+                                  ? history_position_near(at->past, grounds->frame, &steps)
+                                  : history_position_before(at->past, at->number, grounds->frame);
     if (!basis || basis->frame != grounds->basis || !last || !at->peer->game->has_parameters)
         return words_of("its sphere is from frame %u", grounds->basis);
     knowledge knows = {
         .is_known = true, .moves = other, .first_move = basis->counter, .first_is_exact = true};
     knows.evidence = (evidence){
         .newest = basis->number, .clock = basis->frame, .last_move = basis->counter, .moves_known = true};
-    own_frame own = {.frame = grounds->frame, .has_position = true, .position = last->position};
+    own_frame own = {
+        .frame = grounds->frame, .has_position = true, .position = last->position, .hidden_steps = steps};
     peer_sphere sphere = sphere_for(&at->peer->game->parameters, &knows, &own);
     return words_of("%s, from its move for frame %u",
                     words_for_sphere(&at->peer->game->parameters, &sphere, grounds->frame).text,
@@ -64,6 +68,20 @@ static words limit_in(bool is_known, const char *name, ghost_time limit)
     return is_known ? words_of("%s %s", name, words_for_time(limit).text) : words_of("%s", name);
 }
 
+static words deadline_of(const telling *at, const wire_grounds *drop)
+{
+    const trace_peer *peer = at->peer;
+    if (drop->reason == GHOST_REASON_STALL)
+        return words_of(
+            "its move did not come within %s",
+            limit_in(peer->game->has_parameters, "stall_limit", peer->game->parameters.stall_limit).text);
+    words first = limit_in(peer->has_parameters, "max_wait", peer->ghost.max_wait);
+    if (!at->ghost->pipelined)
+        return words_of("its move did not come within %s", first.text);
+    return words_of("it did not answer within %s, or move within %s", first.text,
+                    limit_in(peer->has_parameters, "reveal_wait", peer->ghost.reveal_wait).text);
+}
+
 static words cause_of(const telling *at, const wire_grounds *drop)
 {
     const trace_peer *peer = at->peer;
@@ -72,13 +90,8 @@ static words cause_of(const telling *at, const wire_grounds *drop)
         return words_of("%s; %s", profile_in(at, drop).text, sphere_in(at, drop).text);
     case GHOST_REASON_WAIT:
     case GHOST_REASON_STALL:
-        return words_of(
-            "its move did not come within %s; its newest was for frame %u; %s",
-            drop->reason == GHOST_REASON_WAIT
-                ? limit_in(peer->has_parameters, "max_wait", peer->ghost.max_wait).text
-                : limit_in(peer->game->has_parameters, "stall_limit", peer->game->parameters.stall_limit)
-                      .text,
-            drop->basis, profile_in(at, drop).text);
+        return words_of("%s; its newest was for frame %u; %s", deadline_of(at, drop).text, drop->basis,
+                        profile_in(at, drop).text);
     case GHOST_REASON_BAN:
         return words_of("a message of it failed the test `%s`", ghost_ban_cause_name(drop->detail));
     case GHOST_REASON_REFUSAL:
@@ -204,16 +217,27 @@ static void tell_bonds(decisions_told *told, const telling *at)
     }
 }
 
-static void tell_skip(const telling *at)
+static void tell_skips(const telling *at)
 {
-    const wire_ghost_message *ghost = at->ghost;
-    if (!play_has_move(ghost->play))
-        return;
-    const played_move *last = history_move(at->past, ghost->move.counter - 1);
-    ghost_decision made = decision(at, DECISION_SKIP, 0);
-    if (last && last->frame < ghost->frame - 1)
+    for (size_t i = 0; i < count_moves(at->ghost); i++) {
+        wire_reveal played = move_at(at->ghost, i);
+        const played_move *last = history_move(at->past, played.move.counter - 1);
+        if (!last || last->frame >= played.frame - 1)
+            continue;
+        ghost_decision made = decision(at, DECISION_SKIP, 0);
+        made.frame = played.frame;
         tell(at->peer, &made, "peer %u catches up from frame %u to frame %u, and skips %u", at->peer->id,
-             last->frame, ghost->frame, ghost->frame - last->frame - 1);
+             last->frame, played.frame, played.frame - last->frame - 1);
+    }
+}
+
+void tell_divergence(trace_peer *peer, ghost_peer_id other, const wire_ghost_message *ghost)
+{
+    ghost_decision made = {DECISION_DIVERGED, other, trace_unwrap(peer, ghost->timestamp),
+                           ghost->digest_frame, 0};
+    tell(peer, &made,
+         "the state of peer %u differs from that of peer %u: their digests first differ for frame %u",
+         peer->id, other, ghost->digest_frame);
 }
 
 void tell_decisions(decisions_told *told, const ghost_history *past, const trace_message *message,
@@ -226,7 +250,7 @@ void tell_decisions(decisions_told *told, const ghost_history *past, const trace
                   message->number,
                   trace_unwrap(message->origin, ghost->timestamp),
                   message->payload.size > FULL_MESSAGE};
-    tell_skip(&at);
+    tell_skips(&at);
     for (size_t i = 0; i < ghost->grounds_count; i++)
         if (ghost->grounds[i].type != WIRE_VIEW)
             tell_change(&at, &ghost->grounds[i]);

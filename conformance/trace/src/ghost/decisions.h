@@ -17,5 +17,7 @@ typedef const ghost_history *history_finder(trace_peer *peer, ghost_peer_id othe
 /* Once for each distinct readable message, after it is in the peer's history `past`. */
 void tell_decisions(decisions_told *told, const ghost_history *past, const trace_message *message,
                     const wire_ghost_message *ghost, history_finder *find);
+/* The DIGEST of this message differs from that of the other peer, and the two before did not. */
+void tell_divergence(trace_peer *peer, ghost_peer_id other, const wire_ghost_message *ghost);
 
 #endif

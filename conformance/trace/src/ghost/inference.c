@@ -26,7 +26,7 @@ static bool is_unbroken(const inferred_peer *inferred, const ghost_history *past
 static void forget(inferred_peer *inferred)
 {
     other_forget(&inferred->base);
-    inferred->first_move = inferred->shared = 0;
+    inferred->first_move = inferred->first_opened = inferred->shared = 0;
     inferred->first_is_exact = false;
 }
 
@@ -46,14 +46,24 @@ static void find_causes(const inferred_peer *inferred, const ghost_history *past
         if (message && message->kind == MESSAGE_UNREADABLE && inferred->stayed_active && !may_cheat)
             knows->reasons |= REASON_BIT(GHOST_REASON_UNREADABLE);
         /* The peer can test only against what it is known to have consumed. */
-        if (message && message->cheat && unbroken && !may_cheat &&
-            (breaks_commitment(message->cheat) ? has_commitment : has_move))
+        if (message && message->cheat && (message->tested || !message->after.is_pipelined) && unbroken &&
+            !may_cheat && (breaks_commitment(message->cheat) ? has_commitment : has_move))
             knows->cause = (ghost_ban_cause)message->cheat;
-        has_commitment |= message && message->play;
+        has_commitment |= message && message->play && !message->after.is_pipelined;
         has_move |= message && play_has_move(message->play);
         may_cheat |= !message || !message->tested || message->cheat || message->kind == MESSAGE_UNREADABLE;
     }
     knows->banned = knows->cause ? YES : known_if(!may_cheat, false);
+}
+
+static void find_first_move(inferred_peer *inferred, const past_message *message)
+{
+    const evidence *after = &message->after;
+    if (!inferred->first_opened && message->play)
+        inferred->first_opened = after->clock;
+    if (message->move_count &&
+        (!after->is_pipelined || (inferred->first_opened && after->queue.ended >= inferred->first_opened)))
+        inferred->first_move = after->last_move;
 }
 
 static void consume_up_to(inferred_peer *inferred, const ghost_history *past, const issued_message *now,
@@ -66,12 +76,12 @@ static void consume_up_to(inferred_peer *inferred, const ghost_history *past, co
         if (!message) {
             other_miss(&inferred->base, earlier);
         } else if (message->kind == MESSAGE_UNREADABLE) {
-            inferred->first_move = 0;
+            inferred->first_move = inferred->first_opened = 0;
         } else if (message->kind == MESSAGE_READABLE) {
             other_consume(&inferred->base, now->peer, now->number - 1, past, message,
                           number == last ? exactly : earlier);
-            if (!inferred->first_move && play_has_move(message->play))
-                inferred->first_move = message->after.last_move;
+            if (!inferred->first_move)
+                find_first_move(inferred, message);
         }
     }
 }
@@ -256,9 +266,10 @@ void infer_distance(inferred_peer *inferred, const issued_message *now, const st
                     const knowledge *knows)
 {
     inferred->far_until = 0;
-    if (!said->active || !now->opens)
+    if (!said->active || (!now->passed.frame && !now->opens))
         return;
-    peer_sphere sphere = sphere_for(now->game, knows, &now->own);
+    /* With frames in flight, a peer that is far now may still matter to an earlier one. */
+    peer_sphere sphere = now->is_pipelined ? (peer_sphere){0} : sphere_for(now->game, knows, &now->own);
     if (sphere.in_team_radius == NO && sphere.basis && sphere.basis->frame < now->own.frame) {
         inferred->far_until =
             (uint32_t)min_of((int64_t)now->own.frame + frames_apart(now->game, &sphere), UINT32_MAX);
@@ -266,10 +277,11 @@ void infer_distance(inferred_peer *inferred, const issued_message *now, const st
     }
     /* A peer that meets the sphere of another has waited for its move, if there is one. */
     const played_move *move;
-    if (inferred->stayed_active && now->before.frame &&
-        holds_move_for(knows, now->before.frame, &move) == YES &&
-        sphere_for(now->game, knows, &now->before).meets == YES)
-        inferred->shared = now->before.frame;
+    const own_frame *passed = &now->passed;
+    if (inferred->stayed_active && passed->frame && is_active_in(said->active_from, passed->frame) == YES &&
+        holds_move_for(knows, passed->frame, &move) == YES &&
+        sphere_for(now->game, knows, passed).meets == YES)
+        inferred->shared = passed->frame;
 }
 
 static void follow_rows(inferred_peer *inferred, const issued_message *now, const statement *said,
@@ -290,11 +302,24 @@ static void follow_rows(inferred_peer *inferred, const issued_message *now, cons
     }
 }
 
+/* A row shows what an active peer had answered by the row's time. */
+static void bound_answers(const ghost_history *past, issued_message *now, const row_column *row)
+{
+    const past_message *newest = row->follows ? message_at(past, row->entry) : NULL;
+    bool has_clock = newest && newest->after.newest && newest->after.clock && !past->has_cheated;
+    combined_facts *all = &now->combined;
+    all->answered_through =
+        has_clock ? (uint32_t)min_of(all->answered_through, newest->after.clock - !newest->play) : 0;
+    all->answered_by = max_of(all->answered_by, row->time);
+}
+
 void infer_statement(inferred_peer *inferred, const ghost_history *past, issued_message *now,
                      const statement *said, const row_column *row, bool previewed)
 {
     const ghost_listener *listener = listener_of(now->peer);
     inferred->stayed_active &= said->was_active == YES;
+    if (now->is_pipelined && said->active)
+        bound_answers(past, now, row);
     if (!inferred->stayed_active && said->active && !names_message(said)) {
         forget(inferred);
         inferred->consumed = 0;

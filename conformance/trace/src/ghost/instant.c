@@ -1,7 +1,9 @@
 #include "instant.h"
 
+#include "advance.h"
 #include "decisions.h"
 #include "member.h"
+#include "scoreboard.h"
 #include "trace/ghost/listener.h"
 
 #include <stdlib.h>
@@ -23,29 +25,10 @@ ghost_run *run_create(trace_peer *subject)
     timeline_init(&run->timeline, subject);
     issuer_init(&run->issuer, subject, &run->past);
     run->issuer.in_sequence = true;
-    return run;
-}
-
-/* `told` is what the application was told of it, or NULL. */
-static void advance(ghost_run *run, uint32_t frame, const ghost_event *told)
-{
-    frames_in_flight *frames = run->frames;
-    frames->advanced = frame;
-    frames->played++;
-    frames->last_wait = -1;
-    if (told)
-        frames->moved = (uint32_t)max_of(frames->moved, frame);
-    for (size_t i = 0; told && i < told->move_count; i++) {
-        run_member *other = member_find(run, told->moves[i].peer);
-        if (other)
-            other->last_shared = frame;
-    }
-    submitted_move *played = run->submitted;
-    if (!played)
-        return;
-    run->submitted = played->next;
-    run->submitted_count--;
-    trace_release(run->subject->game->trace, played);
+    if (!subject->game->is_pipelined || issuer_keep_flight(&run->issuer))
+        return run;
+    run_destroy(run);
+    return NULL;
 }
 
 void run_destroy(ghost_run *run)
@@ -53,7 +36,9 @@ void run_destroy(ghost_run *run)
     while (run->members.count)
         member_remove(run, run->members.count - 1);
     while (run->submitted)
-        advance(run, 0, NULL);
+        release_oldest_submitted(run);
+    scoreboard_release(run);
+    issuer_release(&run->issuer);
     trace_release(run->subject->game->trace, run->notes);
     timeline_release(&run->timeline);
     history_release(&run->past);
@@ -93,7 +78,7 @@ static void submit(ghost_run *run, const trace_command *move)
         return;
     run->has_position = run->has_acted = true;
     run->position = move->point;
-    *added = (submitted_move){NULL, move->point, trace_digest(run->subject->game->trace, move->data)};
+    *added = (submitted_move){NULL, move->point, trace_digest(run->subject->game->trace, move->data), 0};
     *(run->submitted ? &run->last_submitted->next : &run->submitted) = added;
     run->last_submitted = added;
     run->submitted_count++;
@@ -113,7 +98,7 @@ static void offer(ghost_run *run, const trace_command *team, ghost_time time)
 static void take_in(ghost_run *run, const instant *at)
 {
     size_t steps = 0;
-    for (const timeline_item *item = at->items; item; item = item->next) {
+    for (timeline_item *item = at->items; item; item = item->next) {
         steps += item->kind == ITEM_STEP;
         if (item->kind == ITEM_CHANGE)
             member_change(run, item);
@@ -124,59 +109,14 @@ static void take_in(ghost_run *run, const instant *at)
         else if (item->kind == ITEM_COMMAND && item->command.kind == TRACE_DO_TEAM &&
                  run->subject->supports_teams)
             offer(run, &item->command, item->time);
+        else if (item->kind == ITEM_COMMAND && run->frames->flight)
+            scoreboard_take_command(run, at, item);
         bool is_mid_welcome =
             item == at->items || (item->kind == ITEM_CHANGE && item->change.kind != TRACE_CHANGE_REMOVED);
         if (!run->may_be_ready && (!is_mid_welcome || !item->next))
             run->may_be_ready = has_heard_all(run, at->time, true);
     }
     run->is_ready = run->is_ready || has_heard_all(run, at->time, false);
-}
-
-/* Where messages are missing, takes the advances of the frames below `before` on trust. */
-static void advance_on_trust(ghost_run *run, const instant *at, uint32_t before)
-{
-    for (timeline_item *told = at->items; told; told = told->next) {
-        if (told->kind == ITEM_EVENT && !told->is_matched && told->event.kind == GHOST_EVENT_ADVANCED &&
-            told->event.frame < before) {
-            told->is_matched = true;
-            advance(run, told->event.frame, &told->event);
-        }
-    }
-}
-
-/* `next` is the message that follows the advance in this instant, or NULL. False if no advance was told. */
-static bool advance_as_told(ghost_run *run, const instant *at, const wire_ghost_message *next)
-{
-    const own_frame *own = newest_frame(run->frames);
-    const ghost_event *told = instant_match(at, GHOST_EVENT_ADVANCED, 0);
-    if (!told)
-        return false;
-    ghost_time wait = own->opened_at == TRACE_LONG_AGO ? -1 : at->time - own->opened_at;
-    listener_of(run->subject)->advanced(run, at->time, wait, told, next);
-    advance(run, own->frame, told);
-    run->frames->last_wait = wait;
-    return true;
-}
-
-static bool is_for_a_later_frame(const ghost_run *run, const wire_ghost_message *ghost)
-{
-    uint32_t frame = newest_frame(run->frames)->frame;
-    for (size_t i = 0; i < ghost->grounds_count; i++)
-        if (ghost->grounds[i].frame > frame)
-            return true;
-    return ghost->frame > frame;
-}
-
-/* The advance shows in no message, so it is put as late as the messages allow. */
-static void advance_before(ghost_run *run, const instant *at, const wire_ghost_message *ghost)
-{
-    uint32_t frame = newest_frame(run->frames)->frame;
-    if (!run->issuer.in_sequence || !is_open(run->frames) || !is_for_a_later_frame(run, ghost) ||
-        advance_as_told(run, at, ghost))
-        return;
-    listener_of(run->subject)->advance_untold(run, ghost);
-    if (ghost->frame > frame)
-        advance(run, frame, NULL);
 }
 
 static void find_all_refusals(ghost_run *run, const issued_message *now)
@@ -199,10 +139,19 @@ static void take_statement(ghost_run *run, const instant *at, issued_message *no
 {
     run_member *other = (run_member *)said->about;
     member_move_cursor(other, listener_of(run->subject)->run_statement(run, at, now, said), said);
-    if (play_has_move(now->play))
+    if (play_has_move(now->play) || now->revealed.frame)
         other->cursor_at_move = other->cursor;
     if (drops_for(said, GHOST_REASON_STALL))
         other->stalled_at = at->time;
+}
+
+static void weigh_due_frame(const ghost_run *run, issued_message *now)
+{
+    span due = run_due_frame(run, now->time);
+    int64_t frame = now->own.frame;
+    now->combined.reaches = due.low >= frame ? YES : known_if(due.high < frame, false);
+    now->combined.reaches_next = due.low > frame ? YES : known_if(due.high <= frame, false);
+    now->combined.highest_clock = (uint32_t)(due.low > frame ? due.low : due.high);
 }
 
 static void take_ghost_message(ghost_run *run, const instant *at, const own_message *issued)
@@ -214,17 +163,14 @@ static void take_ghost_message(ghost_run *run, const instant *at, const own_mess
     if (issued->latest != at->time)
         listener->issued_between_steps(&issued->message, issued->latest);
     advance_before(run, at, ghost);
-    if (!issuer->in_sequence)
-        advance_on_trust(run, at, ghost->frame);
-    frames->has_first_position = !frames->played && !frames->moved && run->submitted_count;
-    if (frames->has_first_position)
-        frames->first_position = run->submitted->position;
     issued_message now = issuer_describe(issuer, &issued->message, ghost, at->time);
     now.is_combined = true;
+    if (ghost->pipelined && now.opens)
+        weigh_due_frame(run, &now);
     listener->issued_in_run(run, &now, ghost);
-    frames->may_have_moved &= !ghost->play;
-    if (play_has_move(ghost->play))
-        frames->moved = now.own.frame;
+    frames->may_have_moved &= ghost->pipelined ? !count_moves(ghost) : !ghost->play;
+    if (count_moves(ghost))
+        frames->moved = move_at(ghost, count_moves(ghost) - 1).frame;
     run->was_held_back &= !now.opens;
     find_statements(issuer, &now, ghost, &run->members, run->statements);
     for (size_t i = 0; i < run->members.count; i++)
@@ -235,6 +181,11 @@ static void take_ghost_message(ghost_run *run, const instant *at, const own_mess
     listener->combined(&now);
     issuer_take(issuer, &now, ghost);
     tell_decisions(run->told, &run->past, &issued->message, ghost, history_of);
+    if (!ghost->pipelined)
+        return;
+    scoreboard_take_own_message(run, &now, ghost);
+    advance_after(run, at, &now);
+    listener->flight_shown(run, at, &now);
 }
 
 /* Until the application acts, a message that was never seen can only have been a ping. */
@@ -244,6 +195,7 @@ static void pass_unseen(ghost_run *run, ghost_time time)
     run->frames->may_have_moved = run->has_acted;
     run->issuer.in_sequence_since = run->issued_at = time;
     run->issuer.time = TRACE_LONG_AGO;
+    scoreboard_pass_unseen(run);
     for (size_t i = 0; i < run->members.count; i++) {
         run_member *other = member_at(run, i);
         other->echoed = other->live.echoable;
@@ -261,7 +213,8 @@ static void take_own_message(ghost_run *run, const instant *at, const own_messag
     }
     bool is_ghost = message->channel == WIRE_CHANNEL_GHOST;
     bool is_readable =
-        is_ghost && ghost_wire_read_ghost_message(message->payload, run->subject->id, &run->ghost) == WIRE_OK;
+        is_ghost && ghost_wire_read_game_message(message->payload, run->subject->id,
+                                                 run->subject->game->is_pipelined, &run->ghost) == WIRE_OK;
     history_observe(&run->past, message, is_readable ? &run->ghost : NULL);
     if (is_readable) {
         take_ghost_message(run, at, issued);
@@ -292,15 +245,16 @@ void run_take_instant(ghost_run *run, const instant *at)
         return;
     if (run->was_complete && !at->may_hide_message)
         listener->time_reached(run, at->time - 1);
+    uint32_t digest_before = digests_newest_frame(run->digests);
     run->at_start = *run->frames;
     take_in(run, at);
     for (const own_message *issued = at->own_messages; issued; issued = issued->next)
         take_own_message(run, at, issued);
     bool is_complete = run->issuer.in_sequence && !at->may_hide_message;
-    if (!is_complete)
-        advance_on_trust(run, at, UINT32_MAX);
-    else if (is_open(run->frames))
-        advance_as_told(run, at, NULL);
+    advance_at_end(run, at, is_complete);
+    if (run->frames->flight)
+        scoreboard_end_instant(run, at, digest_before, is_complete);
+    run->heard_at_start = run->heard;
     listener->instant_ends(run, at, is_complete);
     for (size_t i = 0; i < run->members.count; i++)
         member_end_instant(run, member_at(run, i), at->time);

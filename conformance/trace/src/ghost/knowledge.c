@@ -5,7 +5,7 @@
 void know_nothing(knowledge *knows)
 {
     static const knowledge unknown = {
-        .evidence = {.clock = UINT32_MAX, .pending.oldest_first[0].is_pending = MAYBE},
+        .evidence = {.clock = UINT32_MAX, .pending.is_pending = MAYBE},
         .echoable_at = {TRACE_LONG_AGO, TRACE_FAR_OFF},
         .member = MAYBE,
         .banned = MAYBE,
@@ -13,6 +13,7 @@ void know_nothing(knowledge *knows)
         .removed = MAYBE,
         .possible_reasons = ~0u,
         .followed_since = TRACE_FAR_OFF,
+        .emptied_at = TRACE_LONG_AGO,
         .last_shared = {0, UINT32_MAX},
     };
     *knows = unknown;
@@ -50,15 +51,15 @@ fact clock_reaches(const knowledge *knows, uint64_t frame)
     return knows->evidence.clock < frame ? NO : known_if(knows->is_known, true);
 }
 
-static fact is_out_of_reach(const knowledge *knows, uint32_t frame)
+fact has_moves_ahead(const knowledge *knows, uint32_t frame, uint32_t most)
 {
-    if (knows->evidence.clock < (uint64_t)frame + MOST_MOVES_AHEAD)
+    if (knows->evidence.clock < (uint64_t)frame + most)
         return NO;
     if (!has_moves(knows))
         return MAYBE;
-    if (knows->evidence.last_move <= MOST_MOVES_AHEAD)
+    if (knows->evidence.last_move <= most)
         return NO;
-    uint32_t counter = knows->evidence.last_move - MOST_MOVES_AHEAD;
+    uint32_t counter = knows->evidence.last_move - most;
     if (knows->first_is_exact && knows->first_move > counter)
         return NO;
     const played_move *oldest = history_move(knows->moves, counter);
@@ -67,26 +68,66 @@ static fact is_out_of_reach(const knowledge *knows, uint32_t frame)
     return known_if(oldest && knows->first_move && knows->first_move <= counter, true);
 }
 
+static fact is_out_of_reach(const knowledge *knows, uint32_t frame)
+{
+    return has_moves_ahead(knows, frame, MOST_MOVES_AHEAD);
+}
+
+fact plays_with(const knowledge *knows, ghost_peer_id own)
+{
+    const peer_sets *sets = knows->evidence.sets;
+    return known_if(knows->is_known, sets && ghost_wire_set_has(&sets->active, own));
+}
+
+static fact has_pending(const knowledge *knows, uint32_t frame)
+{
+    const evidence *held = &knows->evidence;
+    if (held->is_pipelined)
+        return queue_has(knows->moves ? knows->moves->commitments : NULL, &held->queue, held->clock, frame);
+    return held->pending.is_pending == YES ? known(held->pending.frame == frame) : held->pending.is_pending;
+}
+
 static fact is_done(const knowledge *knows, uint32_t frame)
 {
-    if (knows->evidence.clock != frame || !knows->is_known)
+    if (knows->evidence.clock < frame || !knows->is_known)
         return clock_reaches(knows, frame);
-    if (is_pending_for(&knows->evidence.pending, frame) == YES)
+    if (knows->evidence.clock > frame)
+        return knows->evidence.is_pipelined ? opposite(has_pending(knows, frame)) : YES;
+    if (has_pending(knows, frame) == YES)
         return NO;
     const played_move *move;
     return holds_move_for(knows, frame, &move);
 }
 
+static fact has_answered(const knowledge *knows, uint32_t frame, fact done)
+{
+    if (done == YES || knows->evidence.clock < frame || !knows->is_known)
+        return done;
+    return knows->evidence.clock > frame ? YES : either(done, has_pending(knows, frame));
+}
+
+/* The distance may be off by `doubt`. */
+static inline fact lies_within(uint64_t squared, uint64_t radius, uint64_t doubt)
+{
+    if (!doubt)
+        return known(is_within(squared, radius));
+    if (radius >= doubt && is_within(squared, radius - doubt))
+        return YES;
+    return known_if(!is_within(squared, radius + doubt), false);
+}
+
 static void measure(const ghost_game *game, const own_frame *own, peer_sphere *sphere)
 {
     uint64_t frames = sphere->basis->frame < own->frame ? own->frame - sphere->basis->frame : 1;
+    uint64_t reach = (uint64_t)game->radius + game->range;
+    uint64_t doubt = (uint64_t)own->hidden_steps * game->radius;
     sphere->is_measured = true;
     sphere->radius = frames * game->radius;
     sphere->squared = distance_squared(sphere->basis->position, own->position);
-    uint64_t to_boot = sphere->radius + game->boot_radius;
-    sphere->meets = known(is_within(sphere->squared, sphere->radius + game->radius));
-    sphere->in_boot_radius = known(is_within(sphere->squared, to_boot));
-    sphere->in_team_radius = known(is_within(sphere->squared, to_boot + 2 * (uint64_t)game->radius));
+    uint64_t to_boot = sphere->radius + game->boot_radius + game->range;
+    sphere->meets = lies_within(sphere->squared, sphere->radius + reach, doubt);
+    sphere->in_boot_radius = lies_within(sphere->squared, to_boot, doubt);
+    sphere->in_team_radius = lies_within(sphere->squared, to_boot + reach + game->radius, doubt);
 }
 
 peer_sphere sphere_for(const ghost_game *game, const knowledge *knows, const own_frame *own)
@@ -94,10 +135,7 @@ peer_sphere sphere_for(const ghost_game *game, const knowledge *knows, const own
     peer_sphere sphere = {
         .has_sphere = MAYBE, .meets = MAYBE, .in_boot_radius = MAYBE, .in_team_radius = MAYBE};
     sphere.done = is_done(knows, own->frame);
-    sphere.answered = sphere.done;
-    if (sphere.done != YES && knows->evidence.clock >= own->frame)
-        sphere.answered = either(sphere.done, both(known_if(knows->is_known, true),
-                                                   is_pending_for(&knows->evidence.pending, own->frame)));
+    sphere.answered = has_answered(knows, own->frame, sphere.done);
     sphere.out_of_reach = is_out_of_reach(knows, own->frame);
     if (has_moves(knows) && (knows->first_move || !knows->evidence.last_move))
         sphere.has_sphere = known(knows->evidence.last_move);
@@ -107,12 +145,14 @@ peer_sphere sphere_for(const ghost_game *game, const knowledge *knows, const own
     /* A peer need not keep the basis of one that is out of reach. */
     if (earlier == MAYBE || sphere.out_of_reach == YES)
         sphere.basis = NULL;
-    fact is_old = sphere.basis ? known((uint64_t)sphere.basis->frame + 1 < own->frame) : MAYBE;
+    fact is_old = sphere.basis ? known((uint64_t)sphere.basis->frame + game->depth < own->frame) : MAYBE;
     sphere.hold = all_of(sphere.has_sphere, opposite(sphere.done), is_old);
     if (sphere.has_sphere == NO || !own->frame)
         sphere.meets = sphere.in_boot_radius = sphere.in_team_radius = NO;
     else if (sphere.basis && own->has_position)
         measure(game, own, &sphere);
+    if (game->range == GHOST_EVERYWHERE && own->frame)
+        sphere.meets = sphere.in_boot_radius = sphere.in_team_radius = sphere.has_sphere;
     return sphere;
 }
 

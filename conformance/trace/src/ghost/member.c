@@ -1,5 +1,6 @@
 #include "member.h"
 
+#include "scoreboard.h"
 #include "trace/ghost/listener.h"
 
 #include <string.h>
@@ -53,6 +54,7 @@ static void empty_evidence(ghost_run *run, run_member *other)
     sets_release(run_engine(run), other->live.evidence.sets);
     other->live.evidence = (evidence){.moves_known = true};
     other->live.first_move = other->unechoed = 0;
+    scoreboard_empty_evidence(run, other);
 }
 
 run_member *member_get(ghost_run *run, ghost_peer_id id)
@@ -64,6 +66,7 @@ run_member *member_get(ghost_run *run, ghost_peer_id id)
         (knowledge){.is_known = true, .first_is_exact = true, .consumed_known = true, .echoable_known = true};
     other->live.evidence.moves_known = other->live.echoed_known = true;
     other->live.followed_since = TRACE_FAR_OFF;
+    other->live.emptied_at = TRACE_LONG_AGO;
     other->uncertain = (span){TRACE_LONG_AGO, TRACE_LONG_AGO};
     other->dropped_us_at = other->stalled_at = TRACE_LONG_AGO;
     add_state(run, other, 0);
@@ -95,6 +98,7 @@ void member_change(ghost_run *run, const timeline_item *change)
     unsigned arisen = 0;
     knowledge *live = &other->live;
     empty_evidence(run, other);
+    live->emptied_at = change->time;
     switch (change->change.kind) {
     case TRACE_CHANGE_ADMITTED:
         live->member = YES;
@@ -119,6 +123,15 @@ void member_change(ghost_run *run, const timeline_item *change)
     add_state(run, other, arisen);
 }
 
+static void hear_frame(ghost_run *run, uint32_t frame, const timeline_item *delivery)
+{
+    ghost_time begins = (ghost_time)frame * run->game->frame_period;
+    if (begins <= racing_limit(run->game, delivery->earliest))
+        run->heard.low = max_of(run->heard.low, frame);
+    if (begins <= racing_limit(run->game, delivery->time))
+        run->heard.high = max_of(run->heard.high, frame);
+}
+
 static void consume_readable(ghost_run *run, const instant *at, run_member *other,
                              const timeline_item *delivery)
 {
@@ -131,7 +144,12 @@ static void consume_readable(ghost_run *run, const instant *at, run_member *othe
         live->banned = YES;
         live->cause = (ghost_ban_cause)taken->cheat;
         other->unechoed = 0;
+        records_end(&run->records, other->base.id);
         return;
+    }
+    if (ghost->pipelined) {
+        hear_frame(run, ghost->frame, delivery);
+        scoreboard_take_message(run, at, other, ghost);
     }
     sets_release(run_engine(run), live->evidence.sets);
     live->evidence = taken->after;
@@ -164,10 +182,12 @@ void member_consume(ghost_run *run, const instant *at, const timeline_item *deli
     other->live.consumed_may_be_0 = false;
     if (other->live.banned == NO) {
         other->live.packet = message->packet;
-        if (ghost_wire_read_ghost_message(message->payload, other->base.id, &run->ghost) == WIRE_OK) {
+        if (ghost_wire_read_game_message(message->payload, other->base.id, run->subject->game->is_pipelined,
+                                         &run->ghost) == WIRE_OK) {
             consume_readable(run, at, other, delivery);
         } else {
             empty_evidence(run, other);
+            other->live.emptied_at = delivery->time;
             arisen = REASON_BIT(GHOST_REASON_UNREADABLE);
         }
     }

@@ -32,6 +32,7 @@ other_peer *others_get(other_peers *table, const trace_peer *owner, ghost_peer_i
     added->id = id;
     added->dropped_at = added->grounds_at = added->withdrawn_at = TRACE_LONG_AGO;
     added->aggrieved = MAYBE;
+    added->pace = (pace_record){.began_at = {TRACE_LONG_AGO, TRACE_FAR_OFF}, .tested_at = TRACE_LONG_AGO};
     profile_init(&added->profile, owner);
     for (size_t i = table->count++; i > place; i--)
         table->items[i] = table->items[i - 1];
@@ -50,6 +51,8 @@ void others_remove(other_peers *table, const trace_peer *owner, size_t index)
 void other_start(other_peer *other, ghost_time time)
 {
     profile_start(&other->profile, time);
+    other->pace =
+        (pace_record){.began_at = {TRACE_FAR_OFF, TRACE_FAR_OFF}, .tested_at = time, .drops_known = true};
     other->extended = 0;
     other->aggrieved = NO;
 }

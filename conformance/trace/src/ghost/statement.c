@@ -42,6 +42,16 @@ static bool is_just_now(const issued_message *now, ghost_time time)
     return now->time - time <= (now->peer->is_subject ? 0 : TRACE_SLACK);
 }
 
+static void follow_activity(const issued_message *now, statement *said)
+{
+    span *from = &said->about->active_from;
+    if (said->grounds.type == WIRE_RESPAWN)
+        *from = (span){said->grounds.frame, said->grounds.frame};
+    else if (said->was_active != YES)
+        *from = (span){0, (int64_t)now->own.frame + !now->opens};
+    said->active_from = *from;
+}
+
 static void remember(const issued_message *now, statement *said)
 {
     other_peer *other = said->about;
@@ -50,7 +60,9 @@ static void remember(const issued_message *now, statement *said)
     if (said->grounds.type == WIRE_DROP)
         other->dropped_at = now->time;
     if (drops_for(said, GHOST_REASON_PROFILE))
-        other->booted_for = said->grounds.frame;
+        other->booted_for = now->is_pipelined ? now->own.frame + !now->opens : said->grounds.frame;
+    if (now->is_pipelined)
+        follow_activity(now, said);
     said->just_dropped = is_just_now(now, other->dropped_at) || other->booted_for == now->own.frame;
     if (said->grounds.type && (now->opens || said->grounds.type != WIRE_VIEW))
         other->grounds_at = now->time;
@@ -105,6 +117,7 @@ void find_statements(const issuer_state *issuer, const issued_message *now, cons
         said->ban_shown = said->about->ban_shown;
         said->barred = said->refuser_named = NO;
         said->refuser = 0;
+        said->active_from = (span){0, 0};
         said->unviewed_since =
             issuer->in_sequence ? max_of(said->about->grounds_at, issuer->in_sequence_since) : now->time;
         while (echo < echoes_end && echo->peer < said->about->id)

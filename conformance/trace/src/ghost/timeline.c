@@ -161,7 +161,7 @@ const ghost_event *instant_match(const instant *at, ghost_event_kind kind, ghost
 {
     for (timeline_item *told = at->items; told; told = told->next) {
         if (told->kind == ITEM_EVENT && !told->is_matched && told->event.kind == kind &&
-            (told->event.peer == peer || kind == GHOST_EVENT_ADVANCED)) {
+            (told->event.peer == peer || kind == GHOST_EVENT_ADVANCED || kind == GHOST_EVENT_OPENED)) {
             told->is_matched = true;
             return &told->event;
         }

@@ -63,10 +63,13 @@ words words_for_sphere(const ghost_game *game, const peer_sphere *sphere, uint32
         return words_of("no sphere at frame %u", frame);
     if (sphere->out_of_reach == YES)
         return words_of("out of reach at frame %u", frame);
-    if (!sphere->is_measured)
+    if (game->range == GHOST_EVERYWHERE)
+        return words_of("in range everywhere at frame %u", frame);
+    if (!sphere->is_measured || sphere->in_boot_radius == MAYBE)
         return words_of("sphere at frame %u not shown", frame);
     double depth =
-        ((double)(sphere->radius + game->boot_radius) - sqrt((double)sphere->squared)) / game->radius;
+        ((double)(sphere->radius + game->boot_radius + game->range) - sqrt((double)sphere->squared)) /
+        game->radius;
     if (depth == 0)
         return words_of("sphere touching the boot radius at frame %u", frame);
     return words_of("sphere %s l %s the boot radius at frame %u", rounded(fabs(depth), depth).text,
@@ -75,6 +78,8 @@ words words_for_sphere(const ghost_game *game, const peer_sphere *sphere, uint32
 
 words words_for_distance(const ghost_game *game, const peer_sphere *sphere)
 {
+    if (game->range == GHOST_EVERYWHERE && sphere->has_sphere != NO)
+        return words_of("in range everywhere");
     if (!sphere->is_measured)
         return words_of("%s",
                         sphere->has_sphere == NO ? "with no sphere" : "at a distance that is not shown");

@@ -53,6 +53,60 @@ static ghost_point cell_at(const trace_run *run, ghost_point position)
     return (ghost_point){cell_of(position.x, size), cell_of(position.y, size), cell_of(position.z, size)};
 }
 
+static void take_coming_cells(trace_run *run)
+{
+    subject_peer *model = run->peer;
+    for (const given_command *given = run->commands; given; given = given->next)
+        if (given->command.kind == TRACE_DO_MOVE && !given->command.rejected &&
+            model->coming_count <= GHOST_MAX_DEPTH)
+            model->coming_cells[model->coming_count++] =
+                (wire_cell){.at = cell_at(run, given->command.point)};
+    size_t opened = 0;
+    for (const reported_event *reported = run->events; reported; reported = reported->next) {
+        while (opened < model->coming_count && model->coming_cells[opened].frame)
+            opened++;
+        if (reported->event.kind == GHOST_EVENT_OPENED && opened < model->coming_count)
+            model->coming_cells[opened].frame = reported->event.frame;
+    }
+}
+
+/* How many of the coming cells this step shows to be of moves that are issued. */
+static size_t count_issued(const trace_run *run)
+{
+    const subject_peer *model = run->peer;
+    const wire_cell *coming = model->coming_cells;
+    size_t issued = 0;
+    for (const step_datagram *sent = run->sent; sent; sent = sent->next) {
+        const wire_handshake *refresh = &sent->handshake;
+        if (sent->status != WIRE_OK || sent->kind != WIRE_REFRESH || !refresh->has_cell ||
+            (issued ? same_point(refresh->cell.at, coming[issued - 1].at)
+                    : model->has_cell && same_point(refresh->cell.at, model->cell)))
+            continue;
+        size_t next = issued;
+        while (next < model->coming_count && !same_point(coming[next].at, refresh->cell.at))
+            next++;
+        issued = next < model->coming_count ? next + 1 : issued;
+    }
+    for (const reported_event *reported = run->events; reported; reported = reported->next)
+        while (reported->event.kind == GHOST_EVENT_ADVANCED && issued < model->coming_count &&
+               coming[issued].frame && coming[issued].frame <= reported->event.frame)
+            issued++;
+    return issued;
+}
+
+static void foresee_pipelined_move(trace_run *run)
+{
+    subject_peer *model = run->peer;
+    take_coming_cells(run);
+    size_t issued = count_issued(run);
+    if (!issued)
+        return;
+    model->next_cell = model->coming_cells[issued - 1].at;
+    model->cell_moving = !model->has_cell || !same_point(model->next_cell, model->cell);
+    model->coming_count -= issued;
+    memmove(model->coming_cells, model->coming_cells + issued, model->coming_count * sizeof(wire_cell));
+}
+
 /* A submitted move changes the cell when it is issued. A lawful peer shows that with a REFRESH at once, and
  * any peer has done it by the time that the frame advances. */
 void cells_foresee_move(trace_run *run)
@@ -61,6 +115,10 @@ void cells_foresee_move(trace_run *run)
     model->cell_moving = false;
     if (!model->game->cell_size || !model->plays_ghost)
         return;
+    if (run->self->game->is_pipelined) {
+        foresee_pipelined_move(run);
+        return;
+    }
     for (const given_command *given = run->commands; given; given = given->next) {
         if (given->command.kind == TRACE_DO_MOVE && !given->command.rejected) {
             model->next_cell = cell_at(run, given->command.point);

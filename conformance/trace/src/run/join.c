@@ -27,6 +27,18 @@ static trace_cause cause_to_drop(const trace_run *run, const step_datagram *arri
     return CAUSE_NONE;
 }
 
+/* What the application left out has the game's default. */
+static wire_ghost_parameters settings_in(const trace_game *game, wire_ghost_parameters chosen)
+{
+    if (!chosen.threshold)
+        chosen.threshold = game->parameters.default_threshold;
+    if (!chosen.max_wait)
+        chosen.max_wait = chosen.threshold;
+    uint32_t reveal_wait = chosen.reveal_wait ? chosen.reveal_wait : 2 * chosen.max_wait;
+    chosen.reveal_wait = game->is_pipelined ? (uint32_t)max_of(reveal_wait, chosen.max_wait) : 0;
+    return chosen;
+}
+
 static bool take_identity(trace_run *run, const step_datagram *welcome)
 {
     trace_game *game = run->self->game;
@@ -45,7 +57,7 @@ static bool take_identity(trace_run *run, const step_datagram *welcome)
     self->has_parameters = true;
     self->plays_ghost = run->subject.plays_ghost && signal.parameters.mode != GHOST_MODE_I3P;
     self->supports_teams = run->subject.supports_teams;
-    self->ghost = self->plays_ghost ? run->subject.ghost : (wire_ghost_parameters){0};
+    self->ghost = self->plays_ghost ? settings_in(game, run->subject.ghost) : (wire_ghost_parameters){0};
     return true;
 }
 
@@ -119,5 +131,6 @@ void join_take_answer(trace_run *run, step_datagram *arrival)
     } else {
         memcpy(model->cookie, arrival->handshake.cookie, WIRE_COOKIE_SIZE);
         model->challenged_now = true;
+        model->told_pipelined |= step_has_signal(arrival, WIRE_PIPELINE);
     }
 }

@@ -114,6 +114,7 @@ static void remember_state(trace_run *run)
     model->own.before = model->own.now;
     model->leapt_from = UNKNOWN_ENTRY;
     model->challenged_now = model->joined_now = model->stopped_now = false;
+    model->told_pipelined_before = model->told_pipelined;
     memcpy(model->cookie_before, model->cookie, WIRE_COOKIE_SIZE);
     known_peer *peer;
     for (uint32_t at = 0; (peer = id_map_next(&model->peers, &at));) {

@@ -7,6 +7,7 @@ bool server_begin(trace_run *run)
 {
     run->self->game->parameters = run->subject.game;
     run->self->game->has_parameters = true;
+    run->self->game->is_pipelined = ghost_game_is_pipelined(&run->subject.game);
     run->server = trace_allocate(run->trace, sizeof *run->server);
     return run->server;
 }
@@ -147,7 +148,8 @@ static void take_join(trace_run *run, step_datagram *request, server_client *pee
     bool bad_key =
         has_unusable_key(join) || (peer && join->key && memcmp(peer->key, join->key, GHOST_KEY_SIZE) != 0);
     bool late = peer && peer->has_refreshed;
-    if (join->application != run->subject.game.application) {
+    bool lacks_level = run->self->game->is_pipelined && !step_has_signal(request, WIRE_PIPELINE);
+    if (join->application != run->subject.game.application || lacks_level) {
         /* The standard does not say whether a drop or a denial comes first. */
         owe(request, bad_key || late ? MAY_ANSWER : OWES_DENY, CAUSE_DENIAL);
     } else if (bad_key || late) {

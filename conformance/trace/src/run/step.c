@@ -245,6 +245,8 @@ static bool is_extended(const step_datagram *datagram, const wire_signal *signal
         get_game(datagram, signal, &game);
         return game.extension.size;
     }
+    if (signal->type == WIRE_PIPELINE && (datagram->kind == WIRE_JOIN || datagram->kind == WIRE_CHALLENGE))
+        return false;
     return !ghost_wire_signal_name(signal->type);
 }
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    MOST_PENDING = 1,
+    COMMITMENTS_KEPT = 256,
     SALTS_KEPT = 32
 };
 
@@ -22,9 +22,25 @@ typedef struct commitment {
     fact is_pending;
 } commitment;
 
-typedef struct pending_commitments {
-    commitment oldest_first[MOST_PENDING];
-} pending_commitments;
+/* A pipelined game has a queue of them. It is a stretch of the origin's commitment_log. */
+typedef struct commitment_queue {
+    uint32_t ended;        /* none is pending for this frame or an earlier one */
+    uint32_t first_opened; /* the frame of the evidence's first COMMIT or MOVE, or 0 */
+    bool is_exact;         /* every COMMIT for a later frame than `ended` is pending */
+} commitment_queue;
+
+typedef struct logged_commitment {
+    uint32_t frame, number;
+    uint32_t clock_before; /* of the message before; UINT32_MAX if that is not known */
+    uint8_t hash[WIRE_PIPELINED_COMMITMENT_SIZE];
+} logged_commitment;
+
+/* An origin's newest pipelined COMMITs, in the order of their frames. */
+typedef struct commitment_log {
+    uint32_t first, count;
+    bool is_whole; /* it lacks none that can be pending */
+    logged_commitment ring[COMMITMENTS_KEPT];
+} commitment_log;
 
 /* The salts of a peer's newest reveals. */
 typedef struct recent_salts {
@@ -33,8 +49,6 @@ typedef struct recent_salts {
     uint8_t older[WIRE_SALT_SIZE];
     size_t seen;
 } recent_salts;
-
-#define PENDING_UNKNOWN ((pending_commitments){{{.is_pending = MAYBE}}})
 
 static inline bool same_hash(const commitment_hash *a, const commitment_hash *b)
 {
@@ -51,16 +65,23 @@ static inline bool play_can_open(uint8_t play)
     return play == WIRE_MOVE || play == WIRE_COMMIT;
 }
 
-/* The one that the next REVEAL must open. */
-static inline const commitment *oldest_pending(const pending_commitments *pending)
+/* Its REVEALs and its MOVE. */
+static inline size_t count_moves(const wire_ghost_message *ghost)
 {
-    return &pending->oldest_first[0];
+    return (size_t)ghost->reveal_count + play_has_move(ghost->play);
 }
 
-static inline fact is_pending_for(const pending_commitments *pending, uint32_t frame)
+/* They come in the order in which they take effect. A MOVE has no salt. */
+static inline wire_reveal move_at(const wire_ghost_message *ghost, size_t index)
 {
-    const commitment *oldest = oldest_pending(pending);
-    return oldest->is_pending == YES ? known(oldest->frame == frame) : oldest->is_pending;
+    if (index < ghost->reveal_count)
+        return ghost->reveals[index];
+    return (wire_reveal){ghost->frame, ghost->play == WIRE_REVEAL ? ghost->salt : NULL, ghost->move};
+}
+
+static inline bool is_early(const commitment_queue *queue, uint32_t frame)
+{
+    return !queue->first_opened || frame < queue->first_opened;
 }
 
 static inline bool breaks_commitment(ghost_ban_cause cause)
@@ -68,16 +89,23 @@ static inline bool breaks_commitment(ghost_ban_cause cause)
     return cause == GHOST_BAN_ABANDONED || cause == GHOST_BAN_MISMATCH;
 }
 
-/* The message's COMMIT, or what its REVEAL hashes to; otherwise zeros. */
+/* A plain message's COMMIT, or what its REVEAL hashes to; otherwise zeros. */
 commitment_hash commitment_hash_of(uint32_t game, ghost_peer_id origin, const wire_ghost_message *ghost);
-/* What a message shows by itself to be pending after it. */
-pending_commitments pending_shown_by(uint8_t play, uint32_t frame, const commitment_hash *hash);
-/* Completes that, for a message of that frame, from what was pending before it. */
-void pending_inherit(pending_commitments *after, const pending_commitments *before, uint32_t frame);
-/* The tests `abandoned` and `mismatch`. */
-ghost_ban_cause pending_test(const pending_commitments *before, uint8_t play, uint32_t frame,
-                             const commitment_hash *hash);
-/* Keeps the salt of the message's REVEAL, and says whether it is new. MAYBE for the first, or with none. */
+/* Keeps the salts of the message's REVEALs, and says whether they are new. MAYBE for the first, or with none.
+ */
 fact salts_add(recent_salts *salts, const wire_ghost_message *ghost);
+
+void log_add(commitment_log *log, const logged_commitment *added);
+/* The first for that frame or a later one, or NULL. `log` may be NULL in all of these. */
+logged_commitment *log_from(commitment_log *log, uint32_t frame);
+/* Whether the REVEAL hashes to the COMMIT for its frame. */
+fact log_confirms(commitment_log *log, uint32_t game, ghost_peer_id origin, const wire_reveal *reveal);
+
+/* These are of the queue in evidence whose clock is `clock`. */
+fact queue_has(commitment_log *log, const commitment_queue *queue, uint32_t clock, uint32_t frame);
+/* Whether any is pending. With YES, `frame` is that of the oldest that the log has. */
+fact queue_oldest(commitment_log *log, const commitment_queue *queue, uint32_t clock, uint32_t *frame);
+/* At least this many are pending. */
+uint32_t queue_length(commitment_log *log, const commitment_queue *queue, uint32_t clock);
 
 #endif

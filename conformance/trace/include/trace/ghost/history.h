@@ -10,6 +10,7 @@ typedef struct peer_sets {
     unsigned references;
     uint32_t since; /* the first message of the run */
     wire_set team, booted, aggrieved;
+    wire_set active;    /* in a pipelined game */
     wire_set timed_out; /* dropped for `wait` in this very message */
 } peer_sets;
 
@@ -18,8 +19,9 @@ typedef struct evidence {
     uint32_t newest; /* the newest readable message; 0 if the evidence is empty */
     uint32_t timestamp, clock;
     uint32_t last_move; /* a counter; 0 if there is none, or it is not known */
-    bool moves_known;
-    pending_commitments pending;
+    bool moves_known, is_pipelined;
+    commitment pending;     /* in a plain game */
+    commitment_queue queue; /* in a pipelined one */
     peer_sets *sets;
 } evidence;
 
@@ -37,12 +39,12 @@ typedef enum message_kind {
 
 typedef struct past_message {
     uint32_t number;
-    uint8_t kind, play, echo_count;
+    uint8_t kind, play, move_count, echo_count;
     uint8_t cheat; /* the ghost_ban_cause that it earns from a peer that has all before it */
     bool tested;   /* all that the tests for a ban need was known */
     bool extended; /* it has a field that this version does not define */
     uint32_t first_echo;
-    commitment_hash hash; /* its COMMIT, or what its REVEAL hashes to */
+    commitment_hash hash; /* in a plain game: its COMMIT, or what its REVEAL hashes to */
     uint64_t packet;
     evidence after;
 } past_message;
@@ -62,6 +64,7 @@ typedef struct ghost_history {
     past_message *messages;
     played_move *moves;
     past_echo *echoes;
+    commitment_log *commitments; /* from the first pipelined message on, unless memory is tight */
 } ghost_history;
 
 /* `depth` is a power of two; less is taken if memory is tight. */
@@ -99,6 +102,8 @@ fact history_move_before(const ghost_history *past, uint32_t first, uint32_t las
 /* The move that gives the origin's own position before `frame`, as of its message `number`: the newest for
  * an earlier frame, or else its first. NULL if that is not known. */
 const played_move *history_position_before(const ghost_history *past, uint32_t number, uint32_t frame);
+/* The same, where the origin may have moves that are hidden or not captured: at most `steps` lie between. */
+const played_move *history_position_near(const ghost_history *past, uint32_t frame, uint32_t *steps);
 
 peer_sets *sets_share(peer_sets *sets);
 void sets_release(trace *traffic, peer_sets *sets);

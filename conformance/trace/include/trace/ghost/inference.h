@@ -29,6 +29,8 @@ typedef struct inferred_peer {
     bool stayed_active;           /* ever since `pinned_at` */
     dated_entry floor, old_floor; /* entries that rows have shown while it was active */
     uint32_t first_move;
+    uint32_t
+        first_opened; /* it has consumed the COMMIT or MOVE for this frame, so no later REVEAL is early */
     bool first_is_exact;
     uint32_t gap_mark, shared;
     uint32_t far_until; /* while it stays active, it is outside the team radius up to this frame */

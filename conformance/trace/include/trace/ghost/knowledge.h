@@ -35,6 +35,7 @@ typedef struct knowledge {
     bool more_to_come; /* a message that had arrived by now is not yet consumed */
 
     ghost_time followed_since;
+    ghost_time emptied_at; /* when its evidence last was, which only a run shows */
     span last_shared;
     profile_bounds profile;
     /* REASON_BITs of BOOT-6 that have arisen since it became active. */
@@ -60,6 +61,10 @@ peer_sphere sphere_for(const ghost_game *game, const knowledge *knows, const own
 uint32_t frames_apart(const ghost_game *game, const peer_sphere *sphere);
 /* Whether the other leaves all of the frames from `first` to that of `own` clear. */
 fact leaves_clear(const ghost_game *game, const knowledge *knows, const own_frame *own, uint32_t first);
+/* Whether its evidence has more than `most` moves for that frame and later ones. */
+fact has_moves_ahead(const knowledge *knows, uint32_t frame, uint32_t most);
+/* Whether its newest ACTIVE has the peer `own`. Only in a pipelined game. */
+fact plays_with(const knowledge *knows, ghost_peer_id own);
 /* With YES, `move` is the other's move for that frame. */
 fact holds_move_for(const knowledge *knows, uint32_t frame, const played_move **move);
 fact clock_reaches(const knowledge *knows, uint64_t frame);

@@ -14,7 +14,8 @@ typedef enum decision_kind {
     DECISION_BOND,
     DECISION_UNBOND,
     DECISION_REFUSE,
-    DECISION_UNREFUSE
+    DECISION_UNREFUSE,
+    DECISION_DIVERGED
 } decision_kind;
 
 typedef struct ghost_decision {
@@ -60,6 +61,13 @@ typedef struct ghost_listener {
     /* The application has submitted a move within the world, or made an offer. */
     void (*submitted)(ghost_run *run, const trace_command *move);
     void (*offered)(ghost_run *run, const trace_command *team, ghost_time time);
+    /* The application has given a digest. `before` is the frame of the last that was taken, or 0. */
+    void (*digest_given)(ghost_run *run, const trace_command *digest, uint32_t before, span opened);
+    /* A member's digest differs from the subject's, and the two that were compared before did not. */
+    void (*diverged)(ghost_run *run, const instant *at, const run_member *other, uint32_t frame);
+    /* The application has asked about two peers. `lawful` has a WORD_BIT for each answer that may be right.
+     */
+    void (*asked)(ghost_run *run, const trace_command *question, unsigned lawful);
     /* The subject has consumed a DROP of itself. */
     void (*dropped_by)(ghost_run *run, const instant *at, const run_member *other, const wire_grounds *drop);
     /* `wait` is negative if it is not known. `next` is the message that follows in this instant, or NULL. */
@@ -68,6 +76,8 @@ typedef struct ghost_listener {
     /* A message is about a later frame, and the application was not told that the open one advanced. */
     void (*advance_untold)(ghost_run *run, const wire_ghost_message *ghost);
     void (*issued_in_run)(ghost_run *run, const issued_message *now, const wire_ghost_message *ghost);
+    /* A pipelined message has been taken in, with each advance that it shows and the application was told. */
+    void (*flight_shown)(ghost_run *run, const instant *at, const issued_message *now);
     /* Gives the one of member_states in which the subject made the statement. */
     size_t (*run_statement)(ghost_run *run, const instant *at, issued_message *now, const statement *said);
     /* `is_complete`: every message that the subject issued in it is known. */

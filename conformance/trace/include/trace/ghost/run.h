@@ -5,6 +5,8 @@
 #ifndef TRACE_GHOST_RUN_H
 #define TRACE_GHOST_RUN_H
 
+#include "trace/ghost/digests.h"
+#include "trace/ghost/records.h"
 #include "trace/ghost/statement.h"
 #include "trace/ghost/timeline.h"
 
@@ -28,13 +30,23 @@ typedef struct run_member {
     bool bond_told, ban_told;
     bool may_have_stalled; /* its bond ended in an instant whose messages were not seen */
     ghost_time dropped_us_at, stalled_at;
+    digest_log *digests;
+    bool digests_differed; /* the last two that were compared */
 } run_member;
 
 typedef struct submitted_move {
     struct submitted_move *next;
     ghost_point position;
-    uint64_t data; /* a digest */
+    uint64_t data;  /* a digest */
+    uint32_t frame; /* in a pipelined game, once it is opened */
 } submitted_move;
+
+typedef struct given_digest {
+    struct given_digest *next;
+    state_digest digest;
+    ghost_time time;
+    bool may_be_issued; /* in a message that was never seen */
+} given_digest;
 
 typedef struct ghost_run {
     trace_peer *subject;
@@ -57,7 +69,14 @@ typedef struct ghost_run {
     ghost_time issued_at;
     wire_set offers;
     ghost_time offered_at; /* the newest request that changed them */
-    void *notes;           /* the listener's, from the trace's memory; released with this */
+
+    /* In a pipelined game. */
+    span heard, heard_at_start; /* the highest frame that a member's message has made due */
+    play_records records;
+    digest_log *digests;
+    given_digest *unissued; /* oldest first */
+
+    void *notes; /* the listener's, from the trace's memory; released with this */
     wire_ghost_message ghost;
     statement statements[MOST_OTHERS];
     offered_peer offered[MOST_OTHERS];
@@ -77,6 +96,12 @@ static inline run_member *member_find(const ghost_run *run, ghost_peer_id id)
 {
     return (run_member *)others_find(&run->members, id);
 }
+
+/* The submitted move that was opened as this frame, or with 0 the oldest that is not yet opened. NULL if
+ * there is none. Only in a pipelined game. */
+submitted_move *run_find_submitted(const ghost_run *run, uint32_t frame);
+/* Bounds on the due frame, at a time of the instant at hand or just before it. */
+span run_due_frame(const ghost_run *run, ghost_time time);
 
 /* The states from the cursor on. */
 const knowledge *member_states(run_member *other, ghost_time time, size_t *count);

@@ -8,12 +8,23 @@ enum {
     MOST_OTHERS = 256
 };
 
+/* What decides whether an inactive peer may come back in range (spec/pipeline.md, "Rejoining in range"). */
+typedef struct pace_record {
+    span began_at;        /* its run; `low` is TRACE_FAR_OFF if it has none, and `high` if it may have none */
+    ghost_time tested_at; /* the newest opening or change that has been taken in */
+    uint32_t drops;       /* the count, of those that were seen */
+    bool drops_known;     /* none was missed */
+    ghost_time counted_from, counted_at;
+} pace_record;
+
 /* What a peer has said of one other, and has gathered from it besides its evidence. A capture extends it
  * to an inferred_peer, and a run to a run_member. */
 typedef struct other_peer {
     ghost_peer_id id;
     uint32_t respawned_for; /* the frame of its newest RESPAWN */
     uint32_t booted_for;    /* and of its newest DROP for `profile` */
+    span active_from;       /* the first frame that it is active in */
+    pace_record pace;       /* the listener's, once it has been started */
     ghost_time dropped_at;
     ghost_time grounds_at;   /* of the newest that count for PROFILE-5 */
     ghost_time withdrawn_at; /* when the offer of a bond last ended */
@@ -32,6 +43,7 @@ typedef struct statement {
     other_peer *about;
     bool active, offered, booted, aggrieved, banned;
     fact was_active, was_offered, was_booted, was_banned;
+    span active_from;    /* as other_peer has it; for one that is dropped, until then */
     bool just_respawned; /* at the opening that this message belongs to */
     bool just_dropped;   /* at this same time, or for this message's frame */
     bool withdraws;      /* this very message ends the offer */
@@ -76,6 +88,13 @@ void find_statements(const issuer_state *issuer, const issued_message *now, cons
 void find_refusals(statement *said, const offered_peer *offered, size_t count);
 /* STATE-3: with this reason the basis and profile may be given as 0. */
 bool reason_omits_numbers(uint8_t reason);
+
+/* For a peer that is active, or is dropped in this statement. In a plain game it holds of the frame at hand.
+ */
+static inline fact is_active_in(span active_from, uint32_t frame)
+{
+    return frame >= active_from.high ? YES : known_if(frame < active_from.low, false);
+}
 
 static inline bool drops_for(const statement *said, ghost_reason reason)
 {

@@ -21,6 +21,7 @@ typedef struct timeline_item {
     ghost_time time;
     ghost_time earliest; /* a delivery may have been as early as this */
     uint32_t own_newest; /* at a delivery, the newest own message that the subject had shown */
+    unsigned words[2];   /* at a question: the words that each of the two peers may then have had */
     bool is_matched;     /* an event that is accounted for */
     union {
         trace_change change;
