@@ -78,6 +78,13 @@ static bool advances_past_commitment(const pending_commitments *pending, const m
     return message->play == WIRE_COMMIT && message->frame <= message->advanced;
 }
 
+/* Whether more than `depth` frames that it has played are above its ADVANCED. */
+static bool holds_back_advanced(const ghost_peer *peer, const ghost_evidence *evidence,
+                                const wire_ghost_message *message)
+{
+    return evidence->played && evidence->played[peer->game.depth - (message->play != 0)] > message->advanced;
+}
+
 /* PIPELINE-10 */
 static ghost_ban_cause test_pipelined(const ghost_peer *peer, const other_peer *other,
                                       const wire_ghost_message *message)
@@ -92,6 +99,8 @@ static ghost_ban_cause test_pipelined(const ghost_peer *peer, const other_peer *
     if (!cause && message->play)
         cause = test_opening(peer, &evidence->commitments, &chain, message);
     if (!cause && advances_past_commitment(&evidence->commitments, &chain, message))
+        cause = GHOST_BAN_ABANDONED;
+    if (!cause && holds_back_advanced(peer, evidence, message))
         cause = GHOST_BAN_ABANDONED;
     return cause;
 }

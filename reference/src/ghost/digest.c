@@ -44,8 +44,7 @@ ghost_result ghost_digest_publish(ghost_peer *peer, uint32_t frame, const uint8_
     own->unissued = true;
     for (size_t i = 0; i < peer->players.count; i++) {
         other_peer *other = peer->players.at[i];
-        if (!other->banned)
-            compare(peer, other, added, ghost_digest_log_find(other->evidence.digests, frame));
+        compare(peer, other, added, ghost_digest_log_find(other->evidence.digests, frame));
     }
     return GHOST_OK;
 }

@@ -11,9 +11,12 @@ bool ghost_evidence_reserve(ghost_evidence *evidence, const ghost_allocator *all
 {
     if (!evidence->commitments.many)
         evidence->commitments.many = ghost_allocate(allocator, depth * sizeof(pending_commitment));
+    evidence->played_size = (depth + 1) * sizeof *evidence->played;
+    if (!evidence->played)
+        evidence->played = ghost_allocate(allocator, evidence->played_size);
     if (message->digest_frame && !evidence->digests)
         evidence->digests = ghost_allocate(allocator, sizeof *evidence->digests);
-    return evidence->commitments.many && (!message->digest_frame || evidence->digests);
+    return evidence->commitments.many && evidence->played && (!message->digest_frame || evidence->digests);
 }
 
 size_t ghost_evidence_moves_in(const ghost_evidence *evidence, const wire_ghost_message *message)
@@ -29,7 +32,11 @@ void ghost_evidence_empty(ghost_evidence *evidence)
     *evidence = (ghost_evidence){.moves = evidence->moves,
                                  .capacity = evidence->capacity,
                                  .commitments.many = evidence->commitments.many,
+                                 .played = evidence->played,
+                                 .played_size = evidence->played_size,
                                  .digests = evidence->digests};
+    if (evidence->played)
+        memset(evidence->played, 0, evidence->played_size);
     if (evidence->digests)
         evidence->digests->count = evidence->digests->next = 0;
 }
@@ -38,6 +45,7 @@ void ghost_evidence_release(ghost_evidence *evidence, const ghost_allocator *all
 {
     ghost_release(allocator, evidence->moves);
     ghost_release(allocator, evidence->commitments.many);
+    ghost_release(allocator, evidence->played);
     ghost_release(allocator, evidence->digests);
     *evidence = (ghost_evidence){0};
 }
@@ -108,6 +116,10 @@ bool ghost_evidence_add(ghost_evidence *evidence, const ghost_allocator *allocat
     }
     if (message->play && !evidence->first_play)
         evidence->first_play = message->frame;
+    if (message->play && evidence->played) {
+        memmove(evidence->played + 1, evidence->played, evidence->played_size - sizeof *evidence->played);
+        evidence->played[0] = message->frame;
+    }
     if (message_has_move(message)) {
         if (!make_room(evidence, allocator))
             return false;

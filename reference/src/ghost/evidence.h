@@ -31,8 +31,10 @@ typedef struct ghost_evidence {
 
     /* In a pipelined game. */
     uint32_t first_play; /* the frame of its first COMMIT or MOVE, or 0 */
+    uint32_t *played;    /* the frames of its newest depth + 1, newest first; 0 where there is none */
+    size_t played_size;  /* in bytes */
     digest_log *digests;
-    bool diverged; /* the last two digests that were compared differ */
+    bool diverged; /* the last comparison of digests found a difference */
 } ghost_evidence;
 
 static inline const held_move *evidence_move(const ghost_evidence *evidence, size_t index)

@@ -237,6 +237,17 @@ START_TEST(one_commitment_more_than_depth_is_abandoned)
     ck_assert_uint_eq(must_be_told(GHOST_EVENT_BAN)->detail, GHOST_BAN_ABANDONED);
 }
 
+START_TEST(a_peer_that_plays_on_with_its_advanced_stuck_is_banned)
+{
+    uint32_t last = start_fight();
+    for (uint32_t i = 1; i <= DEPTH; i++)
+        say(A, WIRE_MOVE, last + 2 * i, last, 0);
+    say(A, 0, last + 2 * DEPTH, last, 0);
+    ck_assert_ptr_null(told(GHOST_EVENT_BAN));
+    say(A, WIRE_MOVE, last + 2 * DEPTH + 1, last + 1 + (uint32_t)_i, 0);
+    ck_assert_int_eq(player_of(A).banned, !_i);
+}
+
 START_TEST(an_early_reveal_is_skipped)
 {
     start_game();
@@ -337,6 +348,15 @@ START_TEST(together_takes_the_word_of_both)
     ck_assert_int_eq(together(last + 4), GHOST_TOGETHER_UNKNOWN);
 }
 
+START_TEST(a_racing_ping_undoes_no_answer)
+{
+    uint32_t last = start_fight();
+    say(A, 0, last, last, 0);
+    ck_assert_int_eq(together(last), GHOST_TOGETHER_YES);
+    say(A, 0, last + 1000000, last + 1000000, 0);
+    ck_assert_int_eq(together(last), GHOST_TOGETHER_YES);
+}
+
 /* PIPELINE-16, PIPELINE-17 */
 START_TEST(the_first_differing_digest_is_told)
 {
@@ -375,6 +395,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, reveals_that_do_not_fit_go_in_several_messages);
     tcase_add_loop_test(tests, the_queue_of_commitments_is_held_to, 0, sizeof bans / sizeof *bans);
     tcase_add_test(tests, one_commitment_more_than_depth_is_abandoned);
+    tcase_add_loop_test(tests, a_peer_that_plays_on_with_its_advanced_stuck_is_banned, 0, 2);
+    tcase_add_test(tests, a_racing_ping_undoes_no_answer);
     tcase_add_test(tests, an_early_reveal_is_skipped);
     tcase_add_loop_test(tests, an_answer_and_a_move_have_deadlines_of_their_own, 0, 4);
     tcase_add_test(tests, the_hold_off_doubles);
