@@ -1,6 +1,10 @@
 /* spec/i3p.md, Delivery. What an application is told shows only in a run. */
 #include "i3p.h"
 
+enum {
+    LONGEST_HOLD = 1000000 /* DELIVER-6 */
+};
+
 /* DELIVER-1. */
 void deliver_judge_delivery(trace_run *run, const due_event *due)
 {
@@ -134,12 +138,14 @@ static void judge_broadcast_order(trace_run *run, const wire_message *message, u
     broadcast_queue *broadcasts = &run->peer->broadcasts;
     uint32_t unseen = (uint32_t)min_of(broadcasts->unseen + (message->number - broadcasts->newest_sent - 1),
                                        broadcasts->count - broadcasts->matched);
+    if (message->channel == WIRE_CHANNEL_APPLICATION || unseen > broadcasts->unseen)
+        broadcasts->held_until = run->now + LONGEST_HOLD;
     broadcasts->newest_sent = message->number;
     broadcasts->unseen = unseen;
     if (message->channel != WIRE_CHANNEL_APPLICATION) {
         const accepted_broadcast *next = waiting_at(broadcasts, unseen);
         const kept_message *made = id_map_get(&run->peer->own.queue.messages, message->number);
-        if (!next || !made || made->earliest <= next->time)
+        if (!next || !made || made->earliest <= max_of(next->time, broadcasts->held_until))
             return;
         judge_violated(run->self, REQ_DELIVER_6, 0,
                        "a broadcast that it accepted %.3f ms ago is none of its messages up to %" PRIu32
@@ -212,6 +218,8 @@ void deliver_judge_broadcast(trace_run *run, const trace_command *command)
         return;
     }
     int64_t young = run_count_young(run);
+    if (run->now <= model->broadcasts.held_until)
+        young += model->broadcasts.count - model->broadcasts.matched;
     if (command->rejected) {
         if (model->plays_ghost && run_entry_shown(run) == UNKNOWN_ENTRY)
             judge_undecidable(run->self, REQ_DELIVER_5);

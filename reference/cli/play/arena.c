@@ -162,6 +162,9 @@ void arena_read_events(arena *game, ghost_time now)
         case GHOST_EVENT_MESSAGE:
             arena_take_card(game, event->peer, event->data, event->data_size);
             break;
+        case GHOST_EVENT_WARNING:
+            arena_note(game, "warning: %s", ghost_warning_text(event->detail));
+            break;
         case GHOST_EVENT_ADVANCED:
             settle_frame(game, event, now);
             break;

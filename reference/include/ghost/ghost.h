@@ -78,8 +78,13 @@ GHOST_API uint32_t ghost_frames_behind(const ghost_peer *peer, ghost_time now);
  * before and has been opened. GHOST_EVENT_DIVERGED tells of a member that has another. */
 GHOST_API ghost_result ghost_publish_digest(ghost_peer *peer, ghost_time now, uint32_t frame,
                                             const uint8_t digest[GHOST_DIGEST_SIZE]);
-/* The game's own messages, such as chat: reliable and in order, outside the frames. */
+/* The game's own messages, such as chat or state: reliable and in order, outside the frames. Moves go ahead
+ * of them: what the links have no room for is copied and held back, up to the game's queue_limit messages.
+ * After GHOST_ERROR_QUEUE_FULL, go on at GHOST_EVENT_DRAINED. Leaving sends all that is held. */
 GHOST_API ghost_result ghost_broadcast(ghost_peer *peer, ghost_time now, const void *data, size_t size);
+/* How many messages are held back. To keep a long transfer from delaying later messages, broadcast its parts
+ * while this is 0, and go on at GHOST_EVENT_DRAINED. */
+GHOST_API size_t ghost_broadcasts_held(const ghost_peer *peer);
 /* Offers a bond to exactly these peers. */
 GHOST_API ghost_result ghost_set_team(ghost_peer *peer, ghost_time now, const ghost_peer_id *ids,
                                       size_t count);
@@ -120,6 +125,22 @@ typedef enum ghost_together {
 GHOST_API ghost_together ghost_played_together(const ghost_peer *peer, ghost_peer_id first,
                                                ghost_peer_id second, uint32_t frame);
 
+/* Why the game cannot work as it is set up. The first three hold only while every member has one of
+ * those obstacles. Each is a bit, and more may be added. */
+typedef enum ghost_warning {
+    GHOST_WARNING_NO_ROOM = 1,     /* peers stay ghosts, as they are inside the boot radius */
+    GHOST_WARNING_THRESHOLD = 2,   /* their round trips are above the threshold */
+    GHOST_WARNING_WAIT = 4,        /* their round trips are longer than this peer waits for a move */
+    GHOST_WARNING_STALE_LIMIT = 8, /* stale_limit is below echo_deadline */
+    GHOST_WARNING_DEPTH = 16       /* depth frames take less time than reveal_wait */
+} ghost_warning;
+
+/* Those that have held for the last 3 s, which a passing fault seldom does. */
+GHOST_API uint32_t ghost_warnings(const ghost_peer *peer);
+/* A word, such as "threshold"; and a sentence with the cause and the remedy. */
+GHOST_API const char *ghost_warning_name(uint32_t warning);
+GHOST_API const char *ghost_warning_text(uint32_t warning);
+
 typedef enum ghost_profile_state {
     GHOST_PROFILE_YOUNG,
     GHOST_PROFILE_FAST,
@@ -139,6 +160,7 @@ typedef struct ghost_player {
     ghost_profile_state profile;
     uint32_t samples;
     ghost_time mean, deviation; /* of the round trips, end to end */
+    bool diverged;              /* its digest differed from this peer's when they were last compared */
 } ghost_player;
 
 GHOST_API ghost_result ghost_get_player_sized(const ghost_peer *peer, ghost_time now, ghost_peer_id member,

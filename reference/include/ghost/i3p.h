@@ -15,7 +15,9 @@ typedef struct ghost_i3p ghost_i3p;
 
 typedef enum ghost_policy {
     GHOST_POLICY_SCORED,
-    GHOST_POLICY_NAIVE /* the paper's first form: everyone gets all that they seem to lack */
+    /* The paper's first form, for comparison: everyone gets all that they seem to lack, oldest first. It
+     * moves one datagram of messages in each round trip, so a backlog that grows faster never drains. */
+    GHOST_POLICY_NAIVE
 } ghost_policy;
 
 typedef struct ghost_i3p_settings {
@@ -92,8 +94,12 @@ typedef enum ghost_event_kind {
     GHOST_EVENT_READY,         /* ghost_ready has become true */
 
     /* In pipelined games alone. */
-    GHOST_EVENT_OPENED,  /* frame: the submitted move is played in it, and the next may be submitted */
-    GHOST_EVENT_DIVERGED /* peer, frame: the first frame for which its digest differs from this peer's */
+    GHOST_EVENT_OPENED,   /* frame: the submitted move is played in it, and the next may be submitted */
+    GHOST_EVENT_DIVERGED, /* peer, frame: the first frame for which its digest differs from this peer's */
+
+    /* From <ghost/ghost.h> alone, in any game. */
+    GHOST_EVENT_DRAINED, /* ghost_broadcast has held back or refused a message, and now holds none: go on */
+    GHOST_EVENT_WARNING  /* detail: a ghost_warning that has begun to hold */
 } ghost_event_kind;
 
 /* Its layout is fixed. What later versions add to a move comes through ghost_get_move of <ghost/ghost.h>. */

@@ -189,6 +189,7 @@ void ghost_lockstep_run(ghost_peer *peer)
     if (peer->lockstep.wait_account)
         *peer->lockstep.wait_account += peer->now - peer->lockstep.accounted_at;
     peer->lockstep.wait_account = NULL;
+    ghost_warnings_review(peer);
     peer->wake_at = do_what_is_due(peer) ? next_wake(peer) : peer->now + RETRY_DELAY;
     if (peer->lockstep.urgent != ghost_frames_are_full(&peer->frames)) { /* FORWARD-7 */
         peer->lockstep.urgent = !peer->lockstep.urgent;

@@ -8,7 +8,7 @@
 typedef struct outgoing_messages {
     bool due_now; /* there is something to publish at once */
     ghost_time ping_at;
-    uint32_t newest_number; /* of our own messages, on any channel */
+    uint32_t newest_number; /* of our own Ghost messages */
 } outgoing_messages;
 
 /* Issues the decided changes, or with none a ping. If I3P cannot queue the message, the changes are taken

@@ -205,13 +205,8 @@ ghost_result ghost_publish_digest(ghost_peer *peer, ghost_time now, uint32_t fra
 
 ghost_result ghost_broadcast(ghost_peer *peer, ghost_time now, const void *data, size_t size)
 {
-    uint32_t number;
     set_clock(peer, now);
-    ghost_result result =
-        ghost_i3p_broadcast_on(peer->network, peer->now, WIRE_CHANNEL_APPLICATION, data, size, &number);
-    if (result == GHOST_OK)
-        peer->messages.newest_number = number;
-    return result;
+    return ghost_i3p_broadcast_paced(peer->network, peer->now, data, size);
 }
 
 ghost_result ghost_set_team(ghost_peer *peer, ghost_time now, const ghost_peer_id *ids, size_t count)

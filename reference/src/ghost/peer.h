@@ -18,6 +18,7 @@
 #include "ghost/reveals.h"
 #include "ghost/scoreboard.h"
 #include "ghost/team.h"
+#include "ghost/warnings.h"
 
 struct ghost_peer {
     ghost_i3p *network;
@@ -51,6 +52,7 @@ struct ghost_peer {
     reveal_schedule reveals;
     own_digests digests;
     record_table records;
+    warning_state warnings;
     ghost_stats stats;
     ghost_event_queue events;
     ban_list bans;

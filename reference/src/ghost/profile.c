@@ -5,6 +5,7 @@
 #include "ghost/evidence.h"
 #include "ghost/peer.h"
 #include "ghost/sphere.h"
+#include "i3p/upper.h"
 
 enum {
     SPARE_ECHOES = 3, /* in each message, by turns, beyond those that are due */
@@ -16,7 +17,7 @@ enum {
 /* PROFILE-4 */
 void ghost_profile_take_echo(ghost_peer *peer, other_peer *other, const wire_echo *echo)
 {
-    if (echo->number <= other->profile.echoed || echo->number > peer->messages.newest_number)
+    if (echo->number <= other->profile.echoed || echo->number > ghost_i3p_newest_number(peer->network))
         return;
     int64_t sample =
         (int64_t)wire_signed((uint32_t)peer_game_time(peer, peer->now) - echo->timestamp) - echo->held;

@@ -10,6 +10,7 @@
 #include "ghost/respawn.h"
 #include "ghost/sphere.h"
 #include "ghost/team.h"
+#include "i3p/upper.h"
 
 const ghost_i3p *ghost_network(const ghost_peer *peer)
 {
@@ -45,6 +46,16 @@ uint32_t ghost_frames_behind(const ghost_peer *peer, ghost_time now)
         return 0;
     ghost_time due = ghost_clock_due_frame(peer, max_of(now, peer->now));
     return (uint32_t)max_of(due - frames->last_opened - frames->has_submitted, 0);
+}
+
+size_t ghost_broadcasts_held(const ghost_peer *peer)
+{
+    return ghost_i3p_broadcasts_held(peer->network);
+}
+
+uint32_t ghost_warnings(const ghost_peer *peer)
+{
+    return peer->playing ? peer->warnings.standing : 0;
 }
 
 /* PIPELINE-15 */
@@ -100,6 +111,7 @@ static void describe(const ghost_peer *peer, ghost_time now, const other_peer *o
         .samples = profile->count,
         .mean = ghost_delay_profile_mean(profile),
         .deviation = ghost_delay_profile_deviation(profile),
+        .diverged = other->evidence.diverged,
     };
 }
 

@@ -150,7 +150,7 @@ void ghost_delivery_drop_early(i3p_delivery *delivery, const i3p_member *origin)
 }
 
 /* DELIVER-5: a new message may push out one that a member lacks only if that one is a second old. */
-static bool queue_is_full(ghost_i3p *peer)
+bool ghost_delivery_is_full(ghost_i3p *peer)
 {
     const i3p_queue *queue = &peer->delivery.queue;
     if (queue->entry - queue->base < peer->game.queue_limit)
@@ -183,8 +183,13 @@ ghost_result ghost_delivery_broadcast(ghost_i3p *peer, uint8_t channel, wire_byt
         return GHOST_ERROR_NOT_JOINED;
     if (payload.size > GHOST_MAX_PAYLOAD) /* DELIVER-5 */
         return GHOST_ERROR_TOO_LONG;
-    if (channel == WIRE_CHANNEL_APPLICATION && queue_is_full(peer))
+    if (channel == WIRE_CHANNEL_APPLICATION && ghost_delivery_is_full(peer))
         return GHOST_ERROR_QUEUE_FULL;
+    return ghost_delivery_add(peer, channel, payload);
+}
+
+ghost_result ghost_delivery_add(ghost_i3p *peer, uint8_t channel, wire_bytes payload)
+{
     i3p_queue *queue = &peer->delivery.queue;
     wire_message message = {.origin = peer->id, .channel = channel, .payload = payload};
     message.number = queue->entry + 1; /* DELIVER-3, DELIVER-6 */

@@ -26,5 +26,9 @@ void ghost_delivery_start(ghost_i3p *peer, i3p_member *origin, uint32_t mark);
 void ghost_delivery_skip(ghost_i3p *peer, i3p_member *origin, uint32_t number);
 /* Call it when the origin is removed. */
 void ghost_delivery_drop_early(i3p_delivery *delivery, const i3p_member *origin);
+/* Whether a broadcast on the application's channel would be refused. */
+bool ghost_delivery_is_full(ghost_i3p *peer);
+/* Makes the next message of a broadcast that was accepted. */
+ghost_result ghost_delivery_add(ghost_i3p *peer, uint8_t channel, wire_bytes payload);
 
 #endif

@@ -113,6 +113,7 @@ void ghost_i3p_destroy(ghost_i3p *peer)
     ghost_contacts_free(&peer->contacts, &peer->settings.allocator);
     ghost_queue_free(&peer->delivery.queue, &peer->pool);
     ghost_pool_free(&peer->pool);
+    ghost_pacing_free(&peer->pacing, &peer->settings.allocator);
     ghost_allocator allocator = peer->settings.allocator;
     sodium_memzero(peer, sizeof *peer);
     ghost_release(&allocator, peer);
@@ -134,7 +135,7 @@ void ghost_i3p_run_timers(ghost_i3p *peer, ghost_time now)
     static void (*const handlers[I3P_TIMERS])(ghost_i3p *) = {
         [I3P_TIMER_MEMBERSHIP] = ghost_membership_run, [I3P_TIMER_LEAVE] = ghost_leaving_run,
         [I3P_TIMER_ROUND] = ghost_round_run,           [I3P_TIMER_FORWARDING] = ghost_forwarding_run,
-        [I3P_TIMER_RELAY] = ghost_relay_run,
+        [I3P_TIMER_RELAY] = ghost_relay_run,           [I3P_TIMER_PACING] = ghost_pacing_run,
     };
     set_clock(peer, now);
     while (peer->timers.earliest <= peer->now && peer->leaving.stage != I3P_SILENT) {
@@ -209,6 +210,24 @@ ghost_result ghost_i3p_broadcast(ghost_i3p *peer, ghost_time now, const void *da
     return ghost_i3p_broadcast_on(peer, now, WIRE_CHANNEL_APPLICATION, data, size, NULL);
 }
 
+ghost_result ghost_i3p_broadcast_paced(ghost_i3p *peer, ghost_time now, const void *data, size_t size)
+{
+    if (!data && size)
+        return GHOST_ERROR_ARGUMENT;
+    set_clock(peer, now);
+    return ghost_pacing_broadcast(peer, (wire_bytes){data, size});
+}
+
+size_t ghost_i3p_broadcasts_held(const ghost_i3p *peer)
+{
+    return peer->pacing.count;
+}
+
+uint32_t ghost_i3p_newest_number(const ghost_i3p *peer)
+{
+    return peer->delivery.queue.entry;
+}
+
 void ghost_i3p_set_urgent(ghost_i3p *peer, ghost_time now, bool urgent)
 {
     set_clock(peer, now);
@@ -248,6 +267,7 @@ bool ghost_i3p_cell_answered(const ghost_i3p *peer)
 ghost_result ghost_i3p_leave(ghost_i3p *peer, ghost_time now)
 {
     set_clock(peer, now);
+    ghost_pacing_flush(peer);
     if (i3p_is_joining(peer))
         ghost_leaving_fall_silent(peer, GHOST_EVENT_LEFT, 0);
     else if (i3p_is_playing(peer))

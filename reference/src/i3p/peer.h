@@ -13,6 +13,7 @@
 #include "i3p/joining.h"
 #include "i3p/matrix.h"
 #include "i3p/member.h"
+#include "i3p/pacing.h"
 #include "i3p/round.h"
 #include "i3p/trust.h"
 
@@ -39,6 +40,7 @@ struct ghost_i3p {
     i3p_contacts contacts;
     i3p_pool pool;
     i3p_delivery delivery;
+    i3p_pacing pacing;
     i3p_forwarding forwarding;
     i3p_events events;
     i3p_joining joining;

@@ -20,6 +20,7 @@ typedef enum i3p_timer {
     I3P_TIMER_ROUND,
     I3P_TIMER_FORWARDING,
     I3P_TIMER_RELAY,
+    I3P_TIMER_PACING,
     I3P_TIMERS
 } i3p_timer;
 

@@ -24,6 +24,11 @@ void ghost_i3p_run_timers(ghost_i3p *peer, ghost_time now);
 /* `number` gets the message's number. */
 ghost_result ghost_i3p_broadcast_on(ghost_i3p *peer, ghost_time now, uint8_t channel, const void *data,
                                     size_t size, uint32_t *number);
+/* For the application's messages, which give way to the upper layer's. */
+ghost_result ghost_i3p_broadcast_paced(ghost_i3p *peer, ghost_time now, const void *data, size_t size);
+size_t ghost_i3p_broadcasts_held(const ghost_i3p *peer);
+/* Of the peer's own messages, on any channel. */
+uint32_t ghost_i3p_newest_number(const ghost_i3p *peer);
 ghost_result ghost_i3p_enter_cell(ghost_i3p *peer, ghost_time now, const wire_cell *cell);
 /* WIRE-6, for a datagram that the upper layer drops before I3P sees it. */
 void ghost_i3p_count_drop(ghost_i3p *peer, ghost_reception reception);

@@ -241,10 +241,10 @@ START_TEST(a_peer_that_plays_on_with_its_advanced_stuck_is_banned)
 {
     uint32_t last = start_fight();
     for (uint32_t i = 1; i <= DEPTH; i++)
-        say(A, WIRE_MOVE, last + 2 * i, last, 0);
+        say(A, WIRE_MOVE, last + i, last, 0);
     say(A, 0, last + 2 * DEPTH, last, 0);
     ck_assert_ptr_null(told(GHOST_EVENT_BAN));
-    say(A, WIRE_MOVE, last + 2 * DEPTH + 1, last + 1 + (uint32_t)_i, 0);
+    say(A, WIRE_COMMIT, last + 2 * DEPTH + 1, last + (uint32_t)_i, 0);
     ck_assert_int_eq(player_of(A).banned, !_i);
 }
 
@@ -352,6 +352,7 @@ START_TEST(a_racing_ping_undoes_no_answer)
 {
     uint32_t last = start_fight();
     say(A, 0, last, last, 0);
+    fixture_run(MAX_WAIT);
     ck_assert_int_eq(together(last), GHOST_TOGETHER_YES);
     say(A, 0, last + 1000000, last + 1000000, 0);
     ck_assert_int_eq(together(last), GHOST_TOGETHER_YES);

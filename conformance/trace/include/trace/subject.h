@@ -144,6 +144,7 @@ typedef struct broadcast_queue {
     uint32_t matched, count; /* the former are known to have become messages */
     uint32_t newest_sent;    /* of its messages on any channel */
     uint32_t unseen;         /* so many of the waiting may have become messages that were not sent in turn */
+    ghost_time held_until;   /* the next may be held back until then */
 } broadcast_queue;
 
 typedef enum subject_phase {
