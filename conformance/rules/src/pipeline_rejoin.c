@@ -25,7 +25,7 @@ span pipeline_run_began(const statement_check *c)
     fact keeps = keeps_pace(c);
     if (keeps == NO)
         return no_run;
-    span began = c->knows->emptied_at > pace->tested_at ? no_run : pace->began_at;
+    span began = now->first == YES || c->knows->emptied_at > pace->tested_at ? no_run : pace->began_at;
     if (now->first != YES && (!now->in_sequence || now->in_sequence_since > pace->tested_at))
         began = (span){min_of(began.low, pace->tested_at), TRACE_FAR_OFF};
     if (c->knows->emptied_at == pace->tested_at)

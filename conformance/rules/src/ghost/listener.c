@@ -3,14 +3,14 @@
 
 static void judge_issued(issuer_state *issuer, const issued_message *now, const wire_ghost_message *ghost)
 {
+    if (ghost->pipelined)
+        pipeline_judge_message(issuer, now, ghost);
     state_judge_message(issuer, now, ghost);
     lockstep_judge_message(issuer, now, ghost);
     boot_judge_message(issuer, now, ghost);
     respawn_judge_message(now);
     catchup_judge_message(now);
     team_judge_message(now, ghost);
-    if (ghost->pipelined)
-        pipeline_judge_message(issuer, now, ghost);
 }
 
 static void judge_combined(const issued_message *now)

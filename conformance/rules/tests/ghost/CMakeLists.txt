@@ -1,5 +1,5 @@
-add_library(ghost_test_game STATIC game.c)
+add_library(ghost_test_game STATIC game.c flight.c)
 target_link_libraries(ghost_test_game PUBLIC ghost_rules ghost_test_main)
-foreach(section state profile lockstep boot respawn catchup ban team)
+foreach(section state profile lockstep boot respawn catchup ban team pipeline)
   ghost_add_test(rules_${section} SOURCES test_${section}.c LIBRARIES ghost_test_game)
 endforeach()

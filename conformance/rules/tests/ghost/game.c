@@ -3,7 +3,6 @@
 #include <string.h>
 
 enum {
-    GAME = 7,
     MOST_PEERS = 3,
     MOST_MOVES = 16,
     BREAKS = 1,
@@ -79,6 +78,13 @@ static void change(trace_change_kind kind, ghost_peer_id other, ghost_reason rea
 
 void begin(int variant, ghost_peer_id peers)
 {
+    ghost_game plain;
+    ghost_game_init(&plain);
+    begin_with(variant, peers, &plain);
+}
+
+void begin_with(int variant, ghost_peer_id peers, const ghost_game *chosen)
+{
     memset(&the, 0, sizeof the);
     breaks = variant & BREAKS;
     the.is_run = variant & IN_RUN;
@@ -91,13 +97,16 @@ void begin(int variant, ghost_peer_id peers)
     trace_game *game = game_obtain(the.trace, GAME, GHOST_TRUST_OPEN);
     game->has_parameters = true;
     parameters = &game->parameters;
-    ghost_game_init(parameters);
+    *parameters = *chosen;
+    game->is_pipelined = ghost_game_is_pipelined(chosen);
     for (ghost_peer_id id = 1; id <= peers; id++) {
         trace_peer *peer = peer_obtain(game, id);
         peer->has_parameters = peer->plays_ghost = peer->supports_teams = true;
         peer->ghost = (wire_ghost_parameters){.threshold = THRESHOLD, .max_wait = MAX_WAIT, .window = 1};
+        peer->ghost.reveal_wait = game->is_pipelined ? REVEAL_WAIT : 0;
         peer_learn_game_time(peer, the.now);
         the.peers[id] = (test_peer){.peer = peer, .round_trip = 10 * MS, .sampled_at = the.now};
+        the.peers[id].newest.pipelined = game->is_pipelined;
     }
     if (!the.is_run)
         return;
@@ -190,7 +199,8 @@ wire_ghost_message *ping(ghost_peer_id peer)
     the.author = peer;
     the.draft = the.peers[peer].newest;
     the.draft.timestamp = (uint32_t)the.now;
-    the.draft.play = the.draft.echo_count = the.draft.grounds_count = 0;
+    the.draft.play = the.draft.echo_count = the.draft.grounds_count = the.draft.reveal_count = 0;
+    the.draft.digest_frame = 0;
     if (peer != 1)
         add_echo(1, the.peers[peer].round_trip);
     for (ghost_peer_id id = 2; peer == 1 && id <= the.count; id++)

@@ -13,6 +13,8 @@
 #define MS ((ghost_time)1000)
 #define THRESHOLD (25 * MS)
 #define MAX_WAIT (25 * MS)
+#define REVEAL_WAIT (50 * MS)
+#define GAME 7
 
 /* Each test runs as a lawful trace and as one that breaks its rule; seen in a capture, and in a run. */
 extern bool breaks;
@@ -25,6 +27,8 @@ void add_run_test(Suite *suite, const TTest *test);
 
 /* `variant` is the test's _i. Game time is then 1 s, and peers 1 to `peers` follow each other. */
 void begin(int variant, ghost_peer_id peers);
+/* The same for a pipelined game, whose drafts flight.h makes. */
+void begin_with(int variant, ghost_peer_id peers, const ghost_game *chosen);
 void pass(ghost_time duration);
 /* The trace ends. If it `breaks`, its first violation is of this rule; if not it has none, and the rule held.
  */

@@ -132,6 +132,15 @@ static void hear_frame(ghost_run *run, uint32_t frame, const timeline_item *deli
         run->heard.high = max_of(run->heard.high, frame);
 }
 
+/* The counter of the earliest move that a message gave, or 0. */
+static uint32_t first_move_given(const ghost_history *past, const past_message *taken)
+{
+    uint32_t first = taken->after.last_move;
+    while (history_move(past, first - 1) && history_move(past, first - 1)->number == taken->number)
+        first--;
+    return first;
+}
+
 static void consume_readable(ghost_run *run, const instant *at, run_member *other,
                              const timeline_item *delivery)
 {
@@ -156,7 +165,7 @@ static void consume_readable(ghost_run *run, const instant *at, run_member *othe
     sets_share(live->evidence.sets);
     live->moves = &other->past;
     if (!live->first_move)
-        live->first_move = taken->after.last_move;
+        live->first_move = first_move_given(&other->past, taken);
     live->echoable = taken->number;
     live->echoable_timestamp = ghost->timestamp;
     live->echoable_at = (span){delivery->earliest, delivery->time};
