@@ -18,7 +18,7 @@ if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)
   set_tests_properties(conform_scripted PROPERTIES LABELS nosanitize)
   set(run_suite $<TARGET_FILE:ghost-conform> run --quiet --jobs 2 --timeout 2min)
   foreach(policy scored naive)
-    add_test(NAME suite_${policy} COMMAND ${run_suite} --quick --require teams --require bootstrap --require signed --require cells
+    add_test(NAME suite_${policy} COMMAND ${run_suite} --quick --require teams --require bootstrap --require signed --require cells --require pipeline
       --failures failures-${policy} -- $<TARGET_FILE:ghost_program> adapter --policy ${policy})
   endforeach()
   add_test(NAME suite_transformed COMMAND ${run_suite} --failures failures-transformed -- $<TARGET_FILE:ghost_program> adapter)

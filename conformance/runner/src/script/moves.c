@@ -134,6 +134,7 @@ static void reveal_pipelined(ghost_draft *made)
     words_u32_option(line, "reveals", &count);
     while (count-- && !line->failed)
         reveal_oldest(made);
+    made->binding.now = words_flag(line, "now");
     if (!message->reveal_count)
         return;
     value = words_option(line, "which");
@@ -143,7 +144,6 @@ static void reveal_pipelined(ghost_draft *made)
     wire_reveal *chosen = &message->reveals[place - 1];
     words_u32_option(line, "for", &chosen->frame);
     chosen->salt = read_salt(made, chosen->salt);
-    made->binding.now = words_flag(line, "now");
     if (is_verb)
         read_revealed_move(made, &chosen->move);
 }
