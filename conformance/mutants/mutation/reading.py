@@ -33,6 +33,10 @@ def read_labels(file: Path) -> dict[str, str]:
     return labels
 
 
+def label_of(mutant: Generated, labels: dict[str, str]) -> str:
+    return labels.get(mutant.name, labels.get(mutant.function, "unread"))
+
+
 def print_survivors(survivors: list[tuple[Generated, Result]]) -> None:
     survivors = sorted(survivors, key=lambda pair: (pair[0].file, pair[0].line))
     for function, in_function in groupby(survivors, lambda pair: pair[0].function):
@@ -52,17 +56,14 @@ def score(caught: int, total: int) -> str:
 
 def print_scores(tried: list[tuple[Generated, Result]], labels: dict[str, str], list_open: bool) -> bool:
     """True if each mutant is caught or read, and none that is excused by its own name is caught."""
-    def label(mutant: Generated) -> str:
-        return labels.get(mutant.name, labels.get(mutant.function, "unread"))
-
     survivors = [(mutant, result) for mutant, result in tried if not result.is_caught]
     listed = ("unread", "open") if list_open else ("unread",)
-    print_survivors([(mutant, result) for mutant, result in survivors if label(mutant) in listed])
+    print_survivors([(mutant, result) for mutant, result in survivors if label_of(mutant, labels) in listed])
     misread = [result for _, result in tried if result.is_caught and labels.get(result.name) in EXCUSES]
     for result in misread:
         print(f"MISREAD {result.name} is read as {labels[result.name]}, but {result.case} catches it")
     outcomes = Counter(result.outcome for _, result in tried)
-    read = Counter(label(mutant) for mutant, _ in survivors)
+    read = Counter(label_of(mutant, labels) for mutant, _ in survivors)
     caught = len(tried) - len(survivors)
     print("Outcomes: " + ", ".join(f"{outcomes[outcome]} {outcome}" for outcome in OUTCOMES))
     print("Not caught: " + ", ".join(f"{read[name]} {name}" for name in (*LABELS, "unread")) +

@@ -11,7 +11,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from .building import Build, execute
 from .patches import MutantError
@@ -20,7 +20,7 @@ from .results import CRASHED, ERROR, FAILED, NO_DIFFERENCE, NOT_REACHED, SURVIVE
 
 DIFFERS = 2  # MUTANT_DIFFERS of switch.h
 BREAKDOWN_NOTICE = "the mutant crashed or hung"  # from switch.c
-LARGEST_BATCH = 32
+FIRST_BATCH, LATER_BATCH = 8, 64  # the runner reads all of a batch before it plays any
 
 
 @dataclass
@@ -60,17 +60,18 @@ class Trials:
             self.catches.update([(mutant.function, result.case), (str(mutant.file), result.case)])
 
     def play(self, cases: list[Case], variables: dict[str, str]) -> list[dict[str, Any]]:
-        """The report's entry for each case. switch.c ends a hang long before this timeout."""
+        """The report's entry for each case, up to one that fails. switch.c ends a hang long before this timeout."""
         names = [case.name for case in cases]
         with tempfile.TemporaryDirectory(prefix="ghost-mutant-") as scratch:
-            run = subprocess.run([str(self.build.conform), "run", "--quick", "--quiet", "--json", "-",
+            run = subprocess.run([str(self.build.conform), "run", "--quick", "--fail-fast", "--quiet", "--json", "-",
                                   "--failures", scratch, "--timeout", "60s", *names,
                                   "--", str(self.program.adapter)],
                                  capture_output=True, text=True, errors="replace", env={**os.environ, **variables})
         if not run.stdout:
             raise MutantError(run.stderr.strip() or f"ghost-conform ended with status {run.returncode}")
         entries = list(json.loads(run.stdout)["cases"])
-        if sorted(entry["name"] for entry in entries) != sorted(names):
+        due = names[:len(entries)] if entries and entries[-1]["verdict"] == "fail" else names
+        if [entry["name"] for entry in entries] != due:
             raise MutantError(f"ghost-conform ran {len(entries)} cases for the {len(names)} names from {names[0]} on")
         if any("interrupted" in entry.get("reason", "") for entry in entries):
             raise KeyboardInterrupt
@@ -129,19 +130,19 @@ class Trials:
             return Result(mutant.name, NO_DIFFERENCE if is_reached else NOT_REACHED, self.programs_digest)
         played = set(result.played)
         waiting = self.likeliest_first(mutant, [case for case in telling if case.digest not in played])[:most_cases]
-        size = 1
+        size = FIRST_BATCH
         while waiting and not result.is_caught:
             self.play_batch(mutant, waiting[:size], result)
-            waiting, size = waiting[size:], min(2 * size, LARGEST_BATCH)
+            waiting, size = waiting[size:], LATER_BATCH
         result.unplayed = 0 if result.is_caught else len({case.digest for case in telling} - set(result.played))
         self.count_catch(mutant, result)
         self.results.keep(result)
         return result
 
-    def run(self, mutants: list[Generated], most_cases: int, jobs: int) -> list[Result]:
+    def run(self, mutants: list[Generated], most_cases: Callable[[Generated], int], jobs: int) -> list[Result]:
         pool = ThreadPoolExecutor(jobs)
         try:
             list(pool.map(self.cover, self.cases))
-            return list(pool.map(lambda mutant: self.try_mutant(mutant, most_cases), mutants))
+            return list(pool.map(lambda mutant: self.try_mutant(mutant, most_cases(mutant)), mutants))
         finally:
             pool.shutdown(cancel_futures=True)
