@@ -164,6 +164,7 @@ typedef struct test_case {
     ghost_time elapsed;    /* the tested peer's game time at time 0 */
     ghost_time end;
     uint64_t seed;
+    case_flip server_key_flip;      /* in the key that the implementation is given beforehand */
     const char *kept[ASPECT_COUNT]; /* why no transformation may change that aspect, or NULL */
     /* These two are set by transformations alone, and are not stored. */
     ghost_time local_time; /* the implementation's clock at 'reset' */

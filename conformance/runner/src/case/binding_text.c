@@ -16,7 +16,7 @@ static const named_member flags[] = {{MEMBER(verbatim)},    {MEMBER(keep_nonce)}
 static const named_member masks[] = {{MEMBER(forged)}, {MEMBER(other_key)}, {MEMBER(now)},
                                      {MEMBER(sample)}, {MEMBER(keep_echo)}, {0}};
 
-static void read_flip(words *line, const char *name, case_flip *flip)
+void case_read_flip(words *line, const char *name, case_flip *flip)
 {
     const char *text = words_option(line, name);
     if (!text)
@@ -28,9 +28,9 @@ static void read_flip(words *line, const char *name, case_flip *flip)
 
 void case_read_flips(words *line, case_binding *binding)
 {
-    read_flip(line, "alter_key", &binding->alter_key);
-    read_flip(line, "alter", &binding->alter);
-    read_flip(line, "corrupt", &binding->corrupt);
+    case_read_flip(line, "alter_key", &binding->alter_key);
+    case_read_flip(line, "alter", &binding->alter);
+    case_read_flip(line, "corrupt", &binding->corrupt);
 }
 
 void case_read_binding(words *line, case_binding *binding)

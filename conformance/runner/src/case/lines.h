@@ -33,9 +33,11 @@ char *case_format_command(const judge_command *command);
 
 /* From after the word "bind". */
 void case_read_binding(words *line, case_binding *binding);
-/* NULL if there is nothing to say. */
+/* Takes the option NAME=OFFSET[:BITS], if the line has it. */
+void case_read_flip(words *line, const char *name, case_flip *flip);
 /* Takes `alter_key`, `alter` and `corrupt` from the line. */
 void case_read_flips(words *line, case_binding *binding);
+/* NULL if there is nothing to say. */
 char *case_format_binding(const case_binding *binding, char out[BINDING_TEXT_SIZE]);
 
 #endif

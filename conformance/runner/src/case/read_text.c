@@ -77,6 +77,9 @@ static bool read_subject(test_case *test, const char *keyword, words *line)
         subject->has_cell = true;
     } else if (strcmp(keyword, "server_key") == 0) {
         subject->has_server_key = words_choice(line, words_next(line, "'given'"), given) == 0;
+        case_read_flip(line, "alter", &test->server_key_flip);
+        if (test->server_key_flip.offset < 0 || test->server_key_flip.offset >= GHOST_KEY_SIZE)
+            words_fail(line, "a key has the bytes 0 to %d", GHOST_KEY_SIZE - 1);
     } else {
         return false;
     }

@@ -109,7 +109,10 @@ static void write_subject(FILE *out, const test_case *test)
         fprintf(out, "as %u %s\n", test->id, address_format(&subject->address, text));
     fprintf(out, "bootstrap %s\n", address_format(&subject->bootstrap, text));
     fprintf(out, "trust %s\n", case_trust_names[subject->trust]);
-    if (subject->has_server_key)
+    if (test->server_key_flip.bits)
+        fprintf(out, "server_key given alter=%d:0x%02x\n", test->server_key_flip.offset,
+                test->server_key_flip.bits);
+    else if (subject->has_server_key)
         fputs("server_key given\n", out);
     fprintf(out, "game_id 0x%08" PRIx32 "\n", subject->game_id);
     write_game(out, &subject->game);

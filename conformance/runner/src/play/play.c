@@ -31,6 +31,7 @@ static judge_subject subject_of(player *game)
     if (subject.has_server_key) {
         seal_key_pair(WIRE_SERVER, false, &server);
         memcpy(subject.server_key, server.public_key, GHOST_KEY_SIZE);
+        subject.server_key[game->test->server_key_flip.offset] ^= game->test->server_key_flip.bits;
     }
     return subject;
 }

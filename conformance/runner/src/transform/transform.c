@@ -156,6 +156,7 @@ static void set_header(mapping *map, test_case *made)
     made->elapsed = plain->elapsed + map->later;
     made->end = plain->end;
     made->seed = plain->seed;
+    made->server_key_flip = plain->server_key_flip;
     for (size_t i = 0; i < map->peer_count; i++)
         if (map->peers[i].is_bystander)
             ghost_wire_set_add(&made->bystanders, map->peers[i].new_id);
