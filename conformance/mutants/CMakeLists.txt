@@ -3,11 +3,13 @@ if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)
   add_test(NAME mutants COMMAND ${run} table --build ${PROJECT_BINARY_DIR})
   add_test(NAME mutant_captures COMMAND ${run} captures --build ${PROJECT_BINARY_DIR})
   add_test(NAME lawful_captures COMMAND ${run} lawful --games 12 --build ${PROJECT_BINARY_DIR})
+  add_test(NAME lawful_pipelined_captures COMMAND ${run} lawful --games 3 --preset lan --build ${PROJECT_BINARY_DIR})
   ghost_add_python_test(mutant_harness tests/test_harness.py)
   ghost_add_python_test(mutant_blame tests/test_blame.py)
   ghost_add_python_test(mutant_operators tests/test_generated.py)
   # Only for its compile command, with which `run generated` builds it.
   add_library(mutant_switch OBJECT EXCLUDE_FROM_ALL switch.c)
-  set_tests_properties(mutants mutant_captures lawful_captures mutant_harness mutant_blame mutant_operators
+  set_tests_properties(mutants mutant_captures lawful_captures lawful_pipelined_captures
+    mutant_harness mutant_blame mutant_operators
     PROPERTIES TIMEOUT 1800 LABELS nosanitize)
 endif()

@@ -165,6 +165,12 @@ static void print_gaps(FILE *out, const check_result *result)
 
 static void print_verdict(FILE *out, const check_result *result)
 {
+    if (result->divergence_count)
+        fprintf(out,
+                "State digests came to differ %" PRIu64 " time%s, first for frame %" PRIu32
+                " at packet %" PRIu64 "\n",
+                result->divergence_count, plural(result->divergence_count), result->divergences[0].frame,
+                result->divergences[0].packet);
     for (size_t i = 0; i < result->undecided_count; i++)
         fprintf(out, "%s: %s\n", result->verdict == CHECK_UNDECIDED ? "UNDECIDED" : "Too little evidence",
                 result->undecided[i].text);

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from programs import SOURCE, program, run
 
-SECTIONS = ("state", "profile", "lockstep", "boot", "respawn", "catchup", "ban", "team")
+SECTIONS = ("state", "profile", "lockstep", "boot", "respawn", "catchup", "ban", "team", "pipeline")
 
 
 class Exchanges(unittest.TestCase):
@@ -16,8 +16,8 @@ class Exchanges(unittest.TestCase):
         self.capture = Path(folder.name) / "exchange.pcapng"
 
     def record(self, case):
-        result = run("ghost-conform", "run", case, "--write", self.capture, "--", program("ghost"), "adapter",
-                     cwd=self.capture.parent)
+        result = run("ghost-conform", "run", "--quick", case, "--write", self.capture, "--", program("ghost"),
+                     "adapter", cwd=self.capture.parent)
         self.assertEqual(result.returncode, 0, result.stdout)
 
     def violations(self, peer):
