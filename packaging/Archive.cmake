@@ -6,7 +6,7 @@ target_compile_definitions(ghost_support PUBLIC utf8_encode=support_utf8_encode)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/spec ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples/ci
   DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_PERMISSIONS COMPONENT archive)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION . COMPONENT archive)
-foreach(package libpcap0.8-dev libjansson-dev libsodium-dev zlib1g-dev)
+foreach(package libpcap0.8-dev libjansson-dev libsodium-dev zlib1g-dev libzstd-dev liblz4-dev)
   if(NOT EXISTS /usr/share/doc/${package}/copyright)
     message(WARNING "The archive will lack the licence of ${package}, which has to go with it")
     continue()

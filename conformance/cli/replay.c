@@ -67,11 +67,14 @@ static bool after_frame(void *context, const capture_frame *frame, error_line *e
     return !run->gathered.failed || error_set(error, "%s", run->gathered.failure.text);
 }
 
-static int report_absence(const replay_run *run, const char *name)
+static int report_absence(const replay_run *run, const reading *input)
 {
+    const char *name = reading_name(input);
     const recorder *gathered = &run->gathered;
     if (!gathered->datagrams && !gathered->cut_datagrams) {
-        error_reportf(program, "%s: no Ghost/I3P traffic was found", name);
+        error_line line;
+        reading_describe_no_traffic(input, &line);
+        error_report(program, &line);
         return CONFORM_NO_TRAFFIC;
     }
     if (gathered->cut_datagrams > gathered->datagrams)
@@ -100,7 +103,7 @@ static int read_capture(replay_run *run)
     if (!is_open || !reading_run(&input, &error))
         status = error_report(program, &error);
     else if (!run->gathered.game_count)
-        status = report_absence(run, reading_name(&input));
+        status = report_absence(run, &input);
     run->first_ns = input.first_ns;
     error_set(&run->name, "%s", reading_name(&input));
     reading_close(&input);

@@ -132,7 +132,8 @@ static int explain_capture(why_run *run)
         !read_capture(run, &settings, &error))
         return error_report(command_name, &error);
     if (!reading_found_traffic(&run->input)) {
-        error_reportf(command_name, "%s: no Ghost/I3P traffic was found", reading_name(&run->input));
+        reading_describe_no_traffic(&run->input, &error);
+        error_report(command_name, &error);
         return CONFORM_NO_TRAFFIC;
     }
     const why_output output = {.text = run->json_path && strcmp(run->json_path, "-") == 0 ? stderr : stdout,

@@ -1,28 +1,53 @@
 #include "state.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+enum {
+    FRAMES_TO_LEARN_FROM = 256
+};
 
 static capture *create(const char *name, const capture_settings *settings, error_line *error)
 {
     capture *reader = calloc(1, sizeof *reader);
-    if (!reader)
-        error_set(error, "%s: out of memory", name);
-    else if (settings)
+    if (reader && settings)
         reader->inputs.settings = *settings;
-    return reader;
+    if (reader && (reader->decoder = capture_decoder_create(reader->inputs.settings.heeds_checksums)))
+        return reader;
+    free(reader);
+    error_set(error, "%s: out of memory", name);
+    return NULL;
 }
 
-static capture *give_up(capture *reader)
+static capture *abandon(capture *reader)
 {
     capture_close(reader);
     return NULL;
+}
+
+/* Looks ahead in a file, so that damage to the very first frames is told too. */
+static void learn_checksums(capture *reader)
+{
+    const char *path = merge_first_file(&reader->inputs);
+    capture *ahead = path ? create(path, &reader->inputs.settings, NULL) : NULL;
+    if (ahead && merge_open_files(&ahead->inputs, &path, 1, NULL)) {
+        capture_frame frame;
+        for (int i = 0; i < FRAMES_TO_LEARN_FROM && capture_next(ahead, &frame, NULL) == CAPTURE_FRAME; i++)
+            continue;
+        memcpy(reader->decoder->tallies, ahead->decoder->tallies, sizeof reader->decoder->tallies);
+    }
+    capture_close(ahead);
 }
 
 capture *capture_open_files(const char *const *paths, size_t count, const capture_settings *settings,
                             error_line *error)
 {
     capture *reader = create(paths[0], settings, error);
-    return reader && merge_open_files(&reader->inputs, paths, count, error) ? reader : give_up(reader);
+    if (!reader || !merge_open_files(&reader->inputs, paths, count, error))
+        return abandon(reader);
+    if (reader->inputs.settings.heeds_checksums)
+        learn_checksums(reader);
+    return reader;
 }
 
 capture *capture_open_file(const char *path, const capture_settings *settings, error_line *error)
@@ -33,13 +58,13 @@ capture *capture_open_file(const char *path, const capture_settings *settings, e
 capture *capture_open_memory(const char *name, const void *bytes, size_t size, error_line *error)
 {
     capture *reader = create(name, NULL, error);
-    return reader && merge_open_memory(&reader->inputs, name, bytes, size, error) ? reader : give_up(reader);
+    return reader && merge_open_memory(&reader->inputs, name, bytes, size, error) ? reader : abandon(reader);
 }
 
 capture *capture_open_live(const char *interface, const capture_settings *settings, error_line *error)
 {
     capture *reader = create(interface, settings, error);
-    return reader && merge_open_live(&reader->inputs, interface, error) ? reader : give_up(reader);
+    return reader && merge_open_live(&reader->inputs, interface, error) ? reader : abandon(reader);
 }
 
 void capture_close(capture *reader)
@@ -47,20 +72,45 @@ void capture_close(capture *reader)
     if (!reader)
         return;
     merge_close(&reader->inputs);
-    decoder_release(&reader->decoder);
+    capture_decoder_destroy(reader->decoder);
     free(reader);
 }
 
-static void count_unknown_link(capture_totals *totals, uint16_t link_type)
+static void count_in(capture_counts *all, capture_protocol seen)
 {
-    size_t i = 0;
-    while (i < totals->unknown_link_count && totals->unknown_links[i].link_type != link_type)
-        i++;
-    if (i == CAPTURE_MAX_NAMED_LINK_TYPES)
+    if (!seen.numbering)
         return;
-    totals->unknown_link_count += i == totals->unknown_link_count;
-    totals->unknown_links[i].link_type = link_type;
-    totals->unknown_links[i].packets++;
+    struct capture_count *counts = all->counts;
+    size_t i = 0;
+    while (i < all->size &&
+           (counts[i].protocol.numbering != seen.numbering || counts[i].protocol.number != seen.number))
+        i++;
+    if (i == all->size) {
+        all->size += all->size < CAPTURE_MAX_NAMED;
+        i = all->size - 1;
+        counts[i] = (struct capture_count){.protocol = seen};
+    }
+    struct capture_count counted = {seen, counts[i].packets + 1};
+    for (; i > 0 && counts[i - 1].packets < counted.packets; i--)
+        counts[i] = counts[i - 1];
+    counts[i] = counted;
+}
+
+static capture_status count_decoded(capture *reader, const capture_frame *frame, bool is_decoded)
+{
+    if (!is_decoded) {
+        error_set(&reader->error, "%s: packet %" PRIu64 ": out of memory", reader->from->name,
+                  reader->from->last_number);
+        return CAPTURE_FAILED;
+    }
+    capture_totals *totals = &reader->totals;
+    totals->by_content[frame->content]++;
+    totals->by_damage[frame->damage]++;
+    totals->cut_datagrams += frame->content == CAPTURE_UDP && frame->udp.captured_size < frame->udp.size;
+    count_in(frame->content == CAPTURE_UNKNOWN_LINK ? &totals->unknown_links : &totals->unopened,
+             frame->unopened);
+    count_in(&totals->searched, frame->searched);
+    return CAPTURE_FRAME;
 }
 
 static capture_status read_packet(capture *reader, capture_frame *frame)
@@ -84,24 +134,25 @@ static capture_status read_and_decode(capture *reader, capture_frame *frame)
     capture_status status = read_packet(reader, frame);
     if (status != CAPTURE_FRAME)
         return status;
-    if (!decode_frame(&reader->decoder, frame)) {
-        error_set(&reader->error, "%s: packet %" PRIu64 ": out of memory", reader->from->name,
-                  reader->from->last_number);
-        return CAPTURE_FAILED;
-    }
-    capture_totals *totals = &reader->totals;
-    totals->packets++;
-    totals->by_content[frame->content]++;
-    totals->cut_datagrams += frame->content == CAPTURE_UDP && frame->udp.captured_size < frame->udp.size;
-    if (frame->content == CAPTURE_UNKNOWN_LINK)
-        count_unknown_link(totals, frame->link_type);
-    return CAPTURE_FRAME;
+    reader->totals.packets++;
+    count_in(&reader->totals.links, (capture_protocol){CAPTURE_LINK_TYPE, frame->link_type});
+    return count_decoded(reader, frame, capture_decode(reader->decoder, frame));
 }
 
 capture_status capture_next(capture *reader, capture_frame *frame, error_line *error)
 {
     if (reader->status == CAPTURE_FRAME)
         reader->status = read_and_decode(reader, frame);
+    if (reader->status == CAPTURE_FAILED)
+        error_set(error, "%s", reader->error.text);
+    return reader->status;
+}
+
+capture_status capture_next_in_frame(capture *reader, capture_frame *frame, error_line *error)
+{
+    if (!capture_decoder_has_more(reader->decoder))
+        return CAPTURE_END;
+    reader->status = count_decoded(reader, frame, capture_decode_more(reader->decoder, frame));
     if (reader->status == CAPTURE_FAILED)
         error_set(error, "%s", reader->error.text);
     return reader->status;
@@ -116,8 +167,8 @@ capture_totals capture_get_totals(capture *reader)
 {
     capture_totals totals = reader->totals;
     merge_add_totals(&reader->inputs, &totals);
-    totals.incomplete_datagrams = reader->decoder.fragments.incomplete;
-    totals.evicted_datagrams = reader->decoder.fragments.evicted;
+    totals.incomplete_datagrams = reader->decoder->fragments.incomplete;
+    totals.evicted_datagrams = reader->decoder->fragments.evicted;
     return totals;
 }
 

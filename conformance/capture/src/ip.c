@@ -1,26 +1,14 @@
-/* IPv4, IPv6 and their extension headers. Checksums are not read: offload leaves them wrong in captures. */
-#include "bytes.h"
+/* IPv4, IPv6, their extension headers, and UDP. */
 #include "decode.h"
+#include "wire/datagram.h"
 
 #include <string.h>
 
 enum {
-    PROTOCOL_HOP_BY_HOP = 0,
-    PROTOCOL_IPV4 = 4,
-    PROTOCOL_UDP = 17,
-    PROTOCOL_IPV6 = 41,
-    PROTOCOL_ROUTING = 43,
-    PROTOCOL_FRAGMENT = 44,
-    PROTOCOL_GRE = 47,
-    PROTOCOL_ESP = 50,
-    PROTOCOL_AUTHENTICATION = 51,
-    PROTOCOL_DESTINATION_OPTIONS = 60,
-};
-enum {
-    IPV4_SIZE = 20,
-    IPV6_SIZE = 40,
     IPV4_MORE_FRAGMENTS = 0x2000,
-    IPV4_OFFSET_MASK = 0x1fff
+    IPV4_OFFSET_MASK = 0x1fff,
+    UDP_SIZE = 8,
+    ESP_SIZE = 8
 };
 enum {
     ROUTING_SOURCE = 0,
@@ -28,39 +16,38 @@ enum {
     ROUTING_SEGMENTS = 4
 };
 
-static void continue_with_protocol(packet *in, uint8_t protocol);
-
-/* Leaves out the link's padding and trailer. If the frame is shorter than IP says, the capture cut it. */
-static void limit_to(packet *in, size_t size)
-{
-    in->rest.size = size;
-    in->rest.captured = min_size(in->rest.captured, size);
-}
-
-static void reassemble(packet *in, uint8_t protocol, size_t offset, bool last)
+bool reassemble(packet *in, fragment *piece)
 {
     capture_udp *udp = &in->frame->udp;
-    continue_with_protocol(in, protocol);
-    /* In IPv6 only the first fragment has to name the protocol, but senders repeat it in all. */
-    if (!in->next || (offset == 0 && last))
-        return;
-    fragment piece = {.key = {.id = udp->ip_id, .protocol = in->ipv6 ? 0 : protocol},
-                      .time_ns = in->frame->time_ns,
-                      .offset = offset,
-                      .last = last,
-                      .protocol = protocol,
-                      .data = in->rest};
-    memcpy(piece.key.source, udp->source.ip, sizeof piece.key.source);
-    memcpy(piece.key.destination, udp->destination.ip, sizeof piece.key.destination);
-    reassembly_result result = reassembly_add(in->fragments, &piece);
+    piece->time_ns = in->frame->time_ns;
+    piece->data = in->rest;
+    memcpy(piece->key.source, udp->source.ip, sizeof piece->key.source);
+    memcpy(piece->key.destination, udp->destination.ip, sizeof piece->key.destination);
+    reassembly_result result = reassembly_add(&in->decoder->fragments, piece);
     in->out_of_memory = result == REASSEMBLY_NO_MEMORY;
     if (result != REASSEMBLY_COMPLETE) {
         conclude(in, result == REASSEMBLY_INVALID ? CAPTURE_DAMAGED : CAPTURE_FRAGMENT);
-        return;
+        return false;
     }
-    in->rest = piece.data;
+    in->rest = piece->data;
     udp->reassembled = true;
-    continue_with_protocol(in, piece.protocol);
+    return true;
+}
+
+static bool is_of_interest(uint8_t number)
+{
+    return can_hold_udp(find_protocol(CAPTURE_IP_PROTOCOL, number));
+}
+
+/* In IPv6 only the first fragment has to name the protocol, but senders repeat it in all. */
+static void open_payload(packet *in, uint8_t number, size_t offset, bool last)
+{
+    fragment piece = {.key = {.id = in->frame->udp.ip_id, .protocol = in->ipv6 ? 0 : number},
+                      .offset = offset,
+                      .last = last,
+                      .protocol = number};
+    if ((offset == 0 && last) || !is_of_interest(number) || reassemble(in, &piece))
+        open_protocol(in, CAPTURE_IP_PROTOCOL, piece.protocol);
 }
 
 static void set_ipv4(ghost_address *address, const uint8_t *ip)
@@ -80,6 +67,9 @@ static void decode_ipv4(packet *in)
         conclude(in, CAPTURE_DAMAGED);
         return;
     }
+    bool verifies = is_of_interest(header[9]);
+    if (verifies && !verify_fcs(in, size))
+        return;
     limit_to(in, size);
     if (!take(in, header_size))
         return;
@@ -90,14 +80,18 @@ static void decode_ipv4(packet *in)
     udp->hop_limit = header[8];
     in->ipv6 = false;
     uint16_t fragmentation = big16(header + 6);
-    reassemble(in, header[9], (size_t)(fragmentation & IPV4_OFFSET_MASK) * FRAGMENT_UNIT,
-               !(fragmentation & IPV4_MORE_FRAGMENTS));
+    if (!verifies || verify_ipv4_checksum(in, header, header_size))
+        open_payload(in, header[9], (size_t)(fragmentation & IPV4_OFFSET_MASK) * FRAGMENT_UNIT,
+                     !(fragmentation & IPV4_MORE_FRAGMENTS));
 }
 
 static void decode_ipv6(packet *in)
 {
-    const uint8_t *header = take(in, IPV6_SIZE);
+    const uint8_t *header = peek(in, IPV6_SIZE);
     if (!header)
+        return;
+    size_t size = big16(header + 4) ? IPV6_SIZE + (size_t)big16(header + 4) : in->rest.size;
+    if ((is_of_interest(header[6]) && !verify_fcs(in, size)) || !take(in, IPV6_SIZE))
         return;
     /* The length is 0 in a jumbogram and under offload. */
     if (big16(header + 4))
@@ -108,7 +102,7 @@ static void decode_ipv6(packet *in)
     udp->ip_id = 0;
     udp->hop_limit = header[7];
     in->ipv6 = true;
-    continue_with_protocol(in, header[6]);
+    open_protocol(in, CAPTURE_IP_PROTOCOL, header[6]);
 }
 
 void decode_ip(packet *in)
@@ -127,22 +121,22 @@ static const uint8_t *take_extension(packet *in, size_t unit)
     const uint8_t *header = peek(in, 8);
     if (!header || !take(in, 8 + header[1] * unit))
         return NULL;
-    continue_with_protocol(in, header[0]);
+    open_protocol(in, CAPTURE_IP_PROTOCOL, header[0]);
     return header;
 }
 
-static void decode_options(packet *in)
+void decode_options(packet *in)
 {
     take_extension(in, 8);
 }
 
-static void decode_authentication(packet *in)
+void decode_authentication(packet *in)
 {
     take_extension(in, 4);
 }
 
 /* While segments are left, the IPv6 header names the next hop and this one names the receiver. */
-static void decode_routing(packet *in)
+void decode_routing(packet *in)
 {
     const uint8_t *header = take_extension(in, 8);
     if (!header || header[3] == 0 || header[1] < 2)
@@ -154,30 +148,84 @@ static void decode_routing(packet *in)
         memcpy(destination, header + 8 + (size_t)(header[1] / 2 - 1) * 16, 16);
 }
 
-static void decode_fragment(packet *in)
+void decode_fragment(packet *in)
 {
     const uint8_t *header = take(in, 8);
     if (!header)
         return;
     in->frame->udp.ip_id = big32(header + 4);
-    reassemble(in, header[0], big16(header + 2) & ~7U, !(header[3] & 1));
+    open_payload(in, header[0], big16(header + 2) & ~7U, !(header[3] & 1));
 }
 
-static void continue_with_protocol(packet *in, uint8_t protocol)
+/* Without encryption the payload follows at once, or after GMAC's vector. */
+void decode_esp(packet *in)
 {
-    static layer *const layers[UINT8_MAX + 1] = {
-        [PROTOCOL_HOP_BY_HOP] = decode_options,
-        [PROTOCOL_IPV4] = decode_ip,
-        [PROTOCOL_UDP] = decode_udp,
-        [PROTOCOL_IPV6] = decode_ip,
-        [PROTOCOL_ROUTING] = decode_routing,
-        [PROTOCOL_FRAGMENT] = decode_fragment,
-        [PROTOCOL_GRE] = decode_gre,
-        [PROTOCOL_AUTHENTICATION] = decode_authentication,
-        [PROTOCOL_DESTINATION_OPTIONS] = decode_options,
-    };
-    if (protocol == PROTOCOL_ESP)
-        conclude(in, CAPTURE_OPAQUE);
-    else
-        continue_with(in, layers[protocol]);
+    for (size_t at = ESP_SIZE; at <= ESP_SIZE + 8; at += 8) {
+        const uint8_t *header = glance(in, at + IPV4_SIZE) ? in->rest.bytes + at : NULL;
+        if (!header)
+            break;
+        /* Ciphertext is too likely to pass for IP by its first byte alone. */
+        bool is_ip =
+            (*header == 0x45 && big16(header + 2) < in->rest.size && is_ip_at(in, at)) ||
+            (*header >> 4 == 6 && header[6] == PROTOCOL_UDP && is_game_at(in, at + IPV6_SIZE + UDP_SIZE));
+        bool is_udp = is_game_at(in, at + UDP_SIZE) && big16(header + 4) < in->rest.size &&
+                      header[UDP_SIZE + 2] == WIRE_VERSION;
+        if (is_ip || is_udp) {
+            skip_to(in, at, is_udp ? decode_udp : decode_ip);
+            return;
+        }
+    }
+    give_up(in, CAPTURE_OPAQUE);
+}
+
+static bool opens_tunnel(packet *in, uint16_t port)
+{
+    const protocol *known = find_protocol(CAPTURE_UDP_PORT, port);
+    if (!known || !known->open)
+        return false;
+    span payload = in->rest;
+    in->protocol = known->id;
+    known->open(in);
+    if (in->next || in->is_concluded)
+        return true;
+    in->rest = payload;
+    return false;
+}
+
+/* The port that a service is likelier to be known by. */
+static uint16_t service_port(uint16_t source, uint16_t destination)
+{
+    if (find_protocol(CAPTURE_UDP_PORT, destination))
+        return destination;
+    return source < destination || find_protocol(CAPTURE_UDP_PORT, source) ? source : destination;
+}
+
+void decode_udp(packet *in)
+{
+    const uint8_t *header = peek(in, UDP_SIZE);
+    if (!header)
+        return;
+    /* The length is 0 in a jumbogram and under offload. It passes IP's if a slicer corrected only that one.
+     */
+    if (big16(header + 4))
+        limit_to(in, big16(header + 4));
+    if (!verify_udp_checksum(in) || !take(in, UDP_SIZE))
+        return;
+    capture_udp *udp = &in->frame->udp;
+    udp->source.port = big16(header);
+    udp->destination.port = big16(header + 2);
+    /* A game may use a tunnel's port. */
+    if (!is_game_at(in, 0)) {
+        if (opens_tunnel(in, udp->destination.port) || opens_tunnel(in, udp->source.port))
+            return;
+        in->protocol =
+            (capture_protocol){CAPTURE_UDP_PORT, service_port(udp->source.port, udp->destination.port)};
+        if (search_for_game(in))
+            return;
+        in->frame->unopened = in->protocol;
+    }
+    udp->payload = in->rest.bytes;
+    udp->captured_size = in->rest.captured;
+    udp->size = in->rest.size;
+    conclude(in, CAPTURE_UDP);
 }

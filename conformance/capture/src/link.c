@@ -1,107 +1,48 @@
-/* Link layers, and the tags between them and IP. */
-#include "bytes.h"
+/* Link layers, and the headers that capturing systems put in their place. */
 #include "decode.h"
 
-#include <string.h>
-
 enum {
-    LINK_NULL = 0,
-    LINK_PPP = 9,
-    LINK_RAW_IP_OLD = 12,
-    LINK_RAW_IP_OPENBSD = 14,
-    LINK_PPP_HDLC = 50,
-    LINK_PPPOE = 51,
-    LINK_CISCO_HDLC = 104,
-    LINK_WIFI = 105,
-    LINK_LOOP = 108,
-    LINK_SLL = 113,
-    LINK_RADIOTAP = 127,
-    LINK_PPI = 192,
-    LINK_IPV4 = 228,
-    LINK_IPV6 = 229,
-    LINK_NFLOG = 239,
-    LINK_PKTAP = 258,
-    LINK_SLL2 = 276,
-};
-enum {
-    ETHER_MAX_LENGTH = 1500,
-    ETHER_TYPE_VLAN = 0x8100,
-    ETHER_TYPE_PPP = 0x880b,
-    ETHER_TYPE_MPLS = 0x8847,
-    ETHER_TYPE_MPLS_MULTICAST = 0x8848,
-    ETHER_TYPE_PPPOE = 0x8864,
-    ETHER_TYPE_SERVICE_VLAN = 0x88a8,
-    ETHER_TYPE_MACSEC = 0x88e5,
-    ETHER_TYPE_OLD_QINQ = 0x9100,
-    ETHER_TYPE_OLD_QINQ_2 = 0x9200,
-};
-enum {
-    PPP_IPV4 = 0x21,
-    PPP_IPV6 = 0x57,
-    PPP_MPLS = 0x281,
-    PPP_ADDRESS_AND_CONTROL = 0xff03
+    PPP_ADDRESS_AND_CONTROL = 0xff03,
+    ISL_SIZE = 26,
+    NFLOG_PAYLOAD = 9
 };
 enum {
     SLL_OTHER_HOST = 3,
     SLL_OUTGOING = 4,
-    NFLOG_PAYLOAD = 9
+    SLL_QMAP = 0xf9,
+    HARDWARE_GRE = 778,
+    HARDWARE_RADIOTAP = 803,
+    HARDWARE_GRE_IPV6 = 823
 };
-
-/* For a header of fixed size that names its payload by an EtherType. */
-static const uint8_t *take_typed_header(packet *in, size_t size, size_t type_offset)
-{
-    const uint8_t *header = take(in, size);
-    if (header)
-        continue_with(in, layer_for_ether_type(big16(header + type_offset)));
-    return header;
-}
 
 void decode_ethernet(packet *in)
 {
-    take_typed_header(in, 14, 12);
-}
-
-static void decode_vlan(packet *in)
-{
-    take_typed_header(in, 4, 2);
-}
-
-static void decode_cisco_hdlc(packet *in)
-{
-    take_typed_header(in, 4, 2);
-}
-
-void decode_snap(packet *in)
-{
-    static const uint8_t snap[] = {0xaa, 0xaa, 3, 0, 0};
-    if (in->rest.captured >= sizeof snap && memcmp(in->rest.bytes, snap, sizeof snap) == 0)
-        take_typed_header(in, 8, 6);
-}
-
-static void decode_encrypted(packet *in)
-{
-    conclude(in, CAPTURE_OPAQUE);
-}
-
-static void decode_mpls(packet *in)
-{
-    const uint8_t *label = take(in, 4);
-    if (!label)
+    const uint8_t *header = peek(in, 14);
+    if (!header)
         return;
-    if (!(label[2] & 1)) {
-        continue_with(in, decode_mpls);
-        return;
-    }
-    /* No field names the payload. Its first four bits are IP's version, or 0 in a pseudowire's control word.
-     */
-    const uint8_t *first = peek(in, 1);
-    if (first && (*first >> 4 == 4 || *first >> 4 == 6))
-        continue_with(in, decode_ip);
-    else if (first && *first >> 4 == 0 && take(in, 4))
-        continue_with(in, decode_ethernet);
+    note_link_frame(in, (link_frame){.whole = in->rest});
+    /* Cisco's ISL is told by its destination, and by a length in place of the type. */
+    if ((header[0] | 2) == 3 && big32(header + 1) == 0x000c0000 && big16(header + 12) < 0x800)
+        skip_to(in, ISL_SIZE, decode_ethernet);
+    else
+        skip_to(in, 12, decode_ether_type);
 }
 
-static void decode_ppp(packet *in)
+void decode_captured_ethernet(packet *in)
+{
+    note_link_frame(in, (link_frame){.whole = in->rest, .has_fcs = frame_has_fcs(in->frame)});
+    decode_ethernet(in);
+}
+
+void decode_preamble(packet *in)
+{
+    size_t at = 0;
+    while (at < 7 && glance(in, at + 1) && in->rest.bytes[at] == 0x55)
+        at++;
+    skip_to(in, at + 1, decode_ethernet);
+}
+
+void decode_ppp(packet *in)
 {
     const uint8_t *start = peek(in, 2);
     if (start && big16(start) == PPP_ADDRESS_AND_CONTROL)
@@ -109,54 +50,69 @@ static void decode_ppp(packet *in)
     if (!start)
         return;
     bool compressed = start[0] & 1;
-    uint16_t protocol = compressed ? start[0] : big16(start);
     take(in, compressed ? 1 : 2);
-    if (protocol == PPP_IPV4 || protocol == PPP_IPV6)
-        continue_with(in, decode_ip);
-    else if (protocol == PPP_MPLS)
-        continue_with(in, decode_mpls);
+    open_protocol(in, CAPTURE_PPP_PROTOCOL, compressed ? start[0] : big16(start));
 }
 
-static void decode_ppp_or_cisco(packet *in)
+void decode_ppp_or_cisco(packet *in)
 {
     const uint8_t *address = peek(in, 1);
-    if (address)
-        continue_with(in, (*address & 0x7f) == 0x0f ? decode_cisco_hdlc : decode_ppp);
-}
-
-static void decode_pppoe(packet *in)
-{
-    const uint8_t *header = take(in, 6);
-    if (header && header[1] == 0)
+    if (address && (*address & 0x7f) == 0x0f)
+        skip_to(in, 2, decode_ether_type);
+    else if (address)
         continue_with(in, decode_ppp);
 }
 
-static void set_cooked_direction(packet *in, unsigned packet_type)
+/* A phone's modem hands over several packets at once. */
+static void decode_qmap(packet *in)
+{
+    enum {
+        COMMAND = 0x80,
+        HAS_NEXT_HEADER = 0x40
+    };
+    const uint8_t *header = peek(in, 4);
+    if (!header || !big16(header + 2))
+        return;
+    size_t size = header[0] & HAS_NEXT_HEADER ? 8 : 4;
+    leave_for_later(in, size + big16(header + 2), IPV4_SIZE, decode_qmap);
+    if (!(header[0] & COMMAND))
+        skip_to(in, size, decode_ip);
+}
+
+static void open_cooked(packet *in, unsigned packet_type, uint16_t hardware, uint16_t type)
 {
     if (packet_type == SLL_OUTGOING)
         in->frame->udp.direction = CAPTURE_OUTBOUND;
     else if (packet_type < SLL_OTHER_HOST)
         in->frame->udp.direction = CAPTURE_INBOUND;
+    if (hardware == HARDWARE_RADIOTAP)
+        continue_with(in, decode_radiotap);
+    else if (type == SLL_QMAP)
+        continue_with(in, decode_qmap);
+    else if (hardware == HARDWARE_GRE || hardware == HARDWARE_GRE_IPV6)
+        open_protocol(in, CAPTURE_GRE_TYPE, type);
+    else if (type > UINT8_MAX || !open_ip_or_ethernet(in, 0))
+        open_protocol(in, CAPTURE_ETHER_TYPE, type);
 }
 
-static void decode_sll(packet *in)
+void decode_sll(packet *in)
 {
-    const uint8_t *header = take_typed_header(in, 16, 14);
+    const uint8_t *header = take(in, 16);
     if (header)
-        set_cooked_direction(in, big16(header));
+        open_cooked(in, big16(header), big16(header + 2), big16(header + 14));
 }
 
-static void decode_sll2(packet *in)
+void decode_sll2(packet *in)
 {
-    const uint8_t *header = take_typed_header(in, 20, 0);
+    const uint8_t *header = take(in, 20);
     if (!header)
         return;
     in->frame->udp.host_interface = big32(header + 4);
-    set_cooked_direction(in, header[10]);
+    open_cooked(in, header[10], big16(header + 8), big16(header));
 }
 
 /* The address family is in the capturing host's byte order, and each system has its own number for IPv6. */
-static void decode_loopback(packet *in)
+void decode_loopback(packet *in)
 {
     const uint8_t *header = take(in, 4);
     if (!header)
@@ -167,34 +123,17 @@ static void decode_loopback(packet *in)
         continue_with(in, decode_ip);
 }
 
-/* For a header of stated size that names its payload by a link type. */
-static void take_wrapper(packet *in, size_t size, size_t smallest, uint32_t link_type)
-{
-    layer *inner = link_type <= UINT16_MAX ? layer_for_link_type((uint16_t)link_type) : NULL;
-    if (size < smallest)
-        conclude(in, CAPTURE_DAMAGED);
-    else if (!inner)
-        conclude(in, CAPTURE_UNKNOWN_LINK);
-    else if (take(in, size))
-        continue_with(in, inner);
-}
-
-static void decode_pktap(packet *in)
+void decode_pktap(packet *in)
 {
     const uint8_t *header = peek(in, 12);
-    if (header)
-        take_wrapper(in, little32(header), 12, little32(header + 8));
-}
-
-static void decode_ppi(packet *in)
-{
-    const uint8_t *header = peek(in, 8);
-    if (header)
-        take_wrapper(in, little16(header + 2), 8, little32(header + 4));
+    if (header && little32(header) < 12)
+        conclude(in, CAPTURE_DAMAGED);
+    else if (header && take(in, little32(header)))
+        open_protocol(in, CAPTURE_LINK_TYPE, little32(header + 8));
 }
 
 /* Attributes are in the capturing host's byte order, which shows in their small type numbers. */
-static void decode_nflog_attribute(packet *in)
+void decode_nflog(packet *in)
 {
     const uint8_t *header = in->rest.size ? take(in, 4) : NULL;
     if (!header)
@@ -206,64 +145,44 @@ static void decode_nflog_attribute(packet *in)
     else if (ordered16(big, header + 2) == NFLOG_PAYLOAD)
         continue_with(in, decode_ip);
     else if (take(in, min_size(padded4(size) - 4, in->rest.size)))
-        continue_with(in, decode_nflog_attribute);
+        continue_with(in, decode_nflog);
 }
 
-static void decode_nflog(packet *in)
+void decode_pflog(packet *in)
 {
-    if (take(in, 4))
-        continue_with(in, decode_nflog_attribute);
+    const uint8_t *size = peek(in, 1);
+    if (size)
+        skip_to(in, padded4(*size), decode_ip);
 }
 
-layer *layer_for_ether_type(uint16_t type)
+/* Endace's records. */
+void decode_erf(packet *in)
 {
-    switch (type) {
-    case ETHER_TYPE_IPV4:
-    case ETHER_TYPE_IPV6:
-        return decode_ip;
-    case ETHER_TYPE_VLAN:
-    case ETHER_TYPE_SERVICE_VLAN:
-    case ETHER_TYPE_OLD_QINQ:
-    case ETHER_TYPE_OLD_QINQ_2:
-        return decode_vlan;
-    case ETHER_TYPE_MPLS:
-    case ETHER_TYPE_MPLS_MULTICAST:
-        return decode_mpls;
-    case ETHER_TYPE_PPPOE:
-        return decode_pppoe;
-    case ETHER_TYPE_PPP:
-        return decode_ppp;
-    case ETHER_TYPE_BRIDGED:
-        return decode_ethernet;
-    case ETHER_TYPE_MACSEC:
-        return decode_encrypted;
-    default:
-        return type <= ETHER_MAX_LENGTH ? decode_snap : NULL;
+    enum {
+        HAS_EXTENSION = 0x80,
+        RECEIVE_ERROR = 0x10
+    };
+    const uint8_t *header = take(in, 16);
+    if (!header)
+        return;
+    for (const uint8_t *type = header + 8; *type & HAS_EXTENSION;)
+        if (!(type = take(in, 8)))
+            return;
+    unsigned type = header[8] & ~(unsigned)HAS_EXTENSION;
+    if (header[9] & RECEIVE_ERROR) {
+        conclude_damaged(in, CAPTURE_MARKED_BAD);
+    } else if (type != 2 && type != 11 && type != 16 && type != 20) { /* the kinds of Ethernet */
+        continue_with(in, decode_unnamed);
+    } else if (take(in, 2)) {
+        limit_to(in, big16(header + 14));
+        continue_with(in, decode_ethernet);
     }
 }
 
-layer *layer_for_link_type(uint16_t link_type)
+/* What Wireshark exports, as after decrypting a VPN: tags, of which the last is 0. */
+void decode_exported_pdu(packet *in)
 {
-    static layer *const layers[] = {
-        [LINK_NULL] = decode_loopback,
-        [LINK_TYPE_ETHERNET] = decode_ethernet,
-        [LINK_PPP] = decode_ppp_or_cisco,
-        [LINK_RAW_IP_OLD] = decode_ip,
-        [LINK_RAW_IP_OPENBSD] = decode_ip,
-        [LINK_PPP_HDLC] = decode_ppp_or_cisco,
-        [LINK_PPPOE] = decode_pppoe,
-        [LINK_TYPE_RAW_IP] = decode_ip,
-        [LINK_CISCO_HDLC] = decode_cisco_hdlc,
-        [LINK_WIFI] = decode_wifi,
-        [LINK_LOOP] = decode_loopback,
-        [LINK_SLL] = decode_sll,
-        [LINK_RADIOTAP] = decode_radiotap,
-        [LINK_PPI] = decode_ppi,
-        [LINK_IPV4] = decode_ip,
-        [LINK_IPV6] = decode_ip,
-        [LINK_NFLOG] = decode_nflog,
-        [LINK_PKTAP] = decode_pktap,
-        [LINK_SLL2] = decode_sll2,
-    };
-    return link_type < sizeof layers / sizeof *layers ? layers[link_type] : NULL;
+    const uint8_t *tag = take(in, 4);
+    if (tag)
+        skip_to(in, big16(tag + 2), big16(tag) ? decode_exported_pdu : decode_unnamed);
 }

@@ -57,6 +57,11 @@ static bool open_file(const merge *all, merged_input *input, error_line *error)
     return (all->count > 1 && input->reader->totals.cut_short) || refuse(input, error);
 }
 
+static bool can_read_twice(const source *bytes)
+{
+    return bytes->is_regular && bytes->owns_fd;
+}
+
 /* Damage before the first packet is met again, and reported, when the file is read in earnest. */
 static void find_first_time(merged_input *input)
 {
@@ -93,7 +98,7 @@ bool merge_open_files(merge *all, const char *const *paths, size_t count, error_
         const source *bytes = &input->reader->input;
         all->size += bytes->size;
         has_pipe |= !bytes->is_regular;
-        if (count > 1 && bytes->is_regular && bytes->owns_fd)
+        if (count > 1 && can_read_twice(bytes))
             find_first_time(input);
     }
     all->size = has_pipe ? 0 : all->size;
@@ -112,6 +117,14 @@ bool merge_open_live(merge *all, const char *interface, error_line *error)
 {
     return name_inputs(all, &interface, 1, error) && make_reader(all->inputs, error) &&
            (libpcap_open_live(all->inputs->reader, &all->settings) || refuse(all->inputs, error));
+}
+
+const char *merge_first_file(const merge *all)
+{
+    for (const merged_input *input = all->inputs; input < all->inputs + all->count; input++)
+        if (input->reader ? can_read_twice(&input->reader->input) : input->first_ns >= 0)
+            return input->path;
+    return NULL;
 }
 
 void merge_close(merge *all)

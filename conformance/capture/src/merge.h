@@ -44,6 +44,8 @@ void merge_close(merge *all);
 
 /* The record is in (*from)->reader->latest and (*from)->frame, with the capture's numbers. */
 capture_status merge_next(merge *all, const merged_input **from, error_line *error);
+/* Before the first record: the earliest file that can be read twice, or NULL. */
+const char *merge_first_file(const merge *all);
 /* Adds what the inputs say is missing. */
 void merge_add_totals(const merge *all, capture_totals *totals);
 uint64_t merge_bytes_read(const merge *all);

@@ -38,16 +38,16 @@ static bool explain_format(const uint8_t *magic, error_line *error)
         const char *magic;
         const char *cause;
     } formats[] = {
-        {"\x28\xb5\x2f\xfd", "this is compressed with zstd; pipe it in from zstdcat"},
-        {"\x04\x22\x4d\x18", "this is compressed with LZ4; pipe it in from lz4cat"},
         {"\xfd\x37zX", "this is compressed with xz; pipe it in from xzcat"},
         {"BZh", "this is compressed with bzip2; pipe it in from bzcat"},
-        {"\x1f\x8b", "this is compressed twice; pipe it in from zcat"},
         {"PK\x03\x04", "this is a zip archive; unpack it first"},
         {"GMBU", "this is a Network Monitor capture; convert it with editcap -F pcapng"},
         {"snoo", "this is a snoop capture; convert it with editcap -F pcapng"},
         {"\xff\xfe", "this is UTF-16 text, not a capture; PowerShell's > turns binary output into that"},
     };
+    const compression *again = compression_of(magic);
+    if (again)
+        return error_set(error, "this is compressed twice; unpack it once, which leaves %s", again->name);
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         if (memcmp(magic, formats[i].magic, strlen(formats[i].magic)) == 0)
             return error_set(error, "%s", formats[i].cause);

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,12 +12,7 @@
 
 enum {
     READ_SIZE = 128 << 10,
-    STOP_POLL_MS = 200,
-    GZIP_FIRST_BYTE = 0x1f,
-    GZIP_MAGIC = 0x1f8b
-};
-enum {
-    GZIP_WINDOW_BITS = 16 + MAX_WBITS
+    STOP_POLL_MS = 200
 };
 
 static void fail(source *input, window *into, const char *cause)
@@ -85,36 +79,33 @@ static void read_compressed(source *input)
     }
 }
 
-static void inflate_some(source *input)
+static void unpack_some(source *input)
 {
     window *from = &input->compressed;
     window *into = &input->plain;
-    z_stream *stream = &input->inflater;
     if (should_stop(input, into))
         return;
     /* Like gzip, read members one after another and ignore padding behind the last. */
-    if (input->between_members && from->available && from->next[0] != GZIP_FIRST_BYTE) {
+    if (input->between_members && from->available && !input->packing->begins_member(from->next[0])) {
         into->state = SOURCE_ENDED;
         return;
     }
-    uInt offered = (uInt)min_size(from->available, UINT_MAX);
-    stream->next_in = from->next;
-    stream->avail_in = offered;
-    stream->next_out = into->storage + into->available;
-    stream->avail_out = (uInt)(into->capacity - into->available);
-    int result = inflate(stream, Z_NO_FLUSH);
-    from->next = stream->next_in;
-    from->available -= offered - stream->avail_in;
-    into->available = into->capacity - stream->avail_out;
-    if (result == Z_BUF_ERROR) {
-        read_compressed(input);
-    } else if (result == Z_OK || (result == Z_STREAM_END && inflateReset(stream) == Z_OK)) {
-        input->between_members = result == Z_STREAM_END;
-    } else if (result == Z_MEM_ERROR) {
-        fail(input, into, "out of memory");
+    unpacking step = {.in = from->next,
+                      .in_size = from->available,
+                      .out = into->storage + into->available,
+                      .out_size = into->capacity - into->available};
+    const char *fault = input->packing->unpack(input->unpacker, &step);
+    from->next += step.in_size;
+    from->available -= step.in_size;
+    into->available += step.out_size;
+    if (fault) {
+        fail(input, into, fault);
+        if (strcmp(fault, UNPACKING_NO_MEMORY) != 0)
+            error_prefix(&input->error, "the %s compression is damaged", input->packing->name);
+    } else if (step.in_size || step.out_size) {
+        input->between_members = step.ends_member;
     } else {
-        fail(input, into, stream->msg ? stream->msg : "invalid data");
-        error_prefix(&input->error, "the gzip compression is damaged");
+        read_compressed(input);
     }
 }
 
@@ -122,22 +113,27 @@ bool source_fill(source *input, size_t size)
 {
     window *into = &input->plain;
     while (into->available < size && into->state == SOURCE_OPEN && make_room(input, into, size)) {
-        if (input->gzip)
-            inflate_some(input);
+        if (input->unpacker)
+            unpack_some(input);
         else
             read_some(input, into);
     }
     return into->available >= size;
 }
 
-static bool detect_gzip(source *input)
+static bool detect_compression(source *input)
 {
-    const uint8_t *magic = source_peek(input, 2);
-    if (!magic || big16(magic) != GZIP_MAGIC)
+    const uint8_t *magic = source_peek(input, 4);
+    input->packing = magic ? compression_of(magic) : NULL;
+    if (!input->packing)
         return input->plain.state != SOURCE_FAILED;
-    if (inflateInit2(&input->inflater, GZIP_WINDOW_BITS) != Z_OK)
+    if (!input->packing->create)
+        return error_set(&input->error,
+                         "this is compressed with %s, which this build cannot read; pipe it in from %scat",
+                         input->packing->name, input->packing->name);
+    input->unpacker = input->packing->create();
+    if (!input->unpacker)
         return error_set(&input->error, "out of memory");
-    input->gzip = true;
     input->compressed = input->plain;
     input->plain = (window){0};
     return true;
@@ -156,7 +152,7 @@ bool source_open_file(source *input, const char *path, bool (*stop_requested)(vo
         return error_set(&input->error, "this is a terminal; name a capture file, or pipe one in");
     input->is_regular = S_ISREG(status.st_mode);
     input->size = input->is_regular ? (uint64_t)status.st_size : 0;
-    return detect_gzip(input);
+    return detect_compression(input);
 }
 
 bool source_open_memory(source *input, const void *bytes, size_t size)
@@ -164,13 +160,13 @@ bool source_open_memory(source *input, const void *bytes, size_t size)
     input->fd = -1;
     input->plain = (window){.next = bytes, .available = size, .state = SOURCE_ENDED};
     input->size = input->bytes_read = size;
-    return detect_gzip(input);
+    return detect_compression(input);
 }
 
 void source_close(source *input)
 {
-    if (input->gzip)
-        inflateEnd(&input->inflater);
+    if (input->unpacker)
+        input->packing->destroy(input->unpacker);
     if (input->owns_fd)
         close(input->fd);
     free(input->plain.storage);

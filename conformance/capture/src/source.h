@@ -1,17 +1,16 @@
-/* The bytes of a file, a pipe or memory, decompressed if they are gzip. */
+/* The bytes of a file, a pipe or memory, decompressed if need be. */
 #ifndef CAPTURE_SOURCE_H
 #define CAPTURE_SOURCE_H
 
-#include "support/error.h"
+#include "compression.h"
 
 #include <stddef.h>
 #include <stdint.h>
-#include <zlib.h>
 
 typedef enum source_state {
     SOURCE_OPEN,
     SOURCE_ENDED,
-    SOURCE_CUT, /* ended inside a gzip stream */
+    SOURCE_CUT, /* ended inside a compressed stream */
     SOURCE_STOPPED,
     SOURCE_FAILED
 } source_state;
@@ -28,9 +27,9 @@ typedef struct window {
 typedef struct source {
     window plain;
     window compressed;
-    bool gzip;
+    const compression *packing; /* or NULL */
+    void *unpacker;
     bool between_members;
-    z_stream inflater;
     int fd; /* -1 for memory */
     bool owns_fd, is_regular;
     bool (*stop_requested)(void);

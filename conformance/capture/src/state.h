@@ -13,7 +13,7 @@ struct capture {
     error_line error;
     capture_totals totals;
     capture_copy *copy; /* or NULL */
-    decoder decoder;
+    capture_decoder *decoder;
 };
 
 /* For the latest record, which is no packet. A failure shows with the next frame, or on closing. */

@@ -1,4 +1,4 @@
-#include "capture/capture.h"
+#include "decode.h"
 
 #include <inttypes.h>
 #include <pcap/pcap.h>
@@ -8,18 +8,54 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-static void describe_link(const capture_link_count *link, error_line *warning)
+/* Such as "IP protocol 50 (ESP)". */
+static error_line name_of(capture_protocol id)
 {
-    const char *name = pcap_datalink_val_to_name(link->link_type);
-    error_set(warning, "skipped %" PRIu64 " packet%s of link type %u (%s), which is not decoded",
-              link->packets, plural(link->packets), (unsigned)link->link_type, name ? name : "unnamed");
+    static const char *const numberings[] = {
+        [CAPTURE_LINK_TYPE] = "link type",     [CAPTURE_ETHER_TYPE] = "EtherType",
+        [CAPTURE_GRE_TYPE] = "GRE type",       [CAPTURE_PPP_PROTOCOL] = "PPP protocol",
+        [CAPTURE_IP_PROTOCOL] = "IP protocol", [CAPTURE_UDP_PORT] = "UDP port"};
+    const protocol *known = find_protocol(id.numbering, id.number);
+    const char *name = known ? known->name : NULL;
+    if (!name && id.numbering == CAPTURE_LINK_TYPE)
+        name = pcap_datalink_val_to_name((int)id.number);
+    error_line text;
+    if (id.numbering == CAPTURE_CLOSED_WIFI)
+        error_set(&text, "%s 802.11", id.number ? "fragmented" : "encrypted");
+    else if (id.numbering >= CAPTURE_ETHER_TYPE && id.numbering <= CAPTURE_PPP_PROTOCOL)
+        error_set(&text, "%s 0x%04" PRIx32, numberings[id.numbering], id.number);
+    else
+        error_set(&text, "%s %" PRIu32, numberings[id.numbering], id.number);
+    if (name)
+        error_set(&text, "%s (%s)", text.text, name);
+    return text;
+}
+
+static void append_counts(error_line *line, const char *heading, const capture_counts *all, size_t most)
+{
+    for (size_t i = 0; i < all->size && i < most; i++) {
+        uint64_t packets = all->counts[i].packets;
+        error_set(line, "%s%s%" PRIu64 " packet%s of %s", line->text, i ? ", " : heading, packets,
+                  plural(packets), name_of(all->counts[i].protocol).text);
+    }
+    if (all->size > most)
+        error_set(line, "%s, and more", line->text);
+}
+
+bool capture_describe_contents(const capture_totals *totals, error_line *line)
+{
+    *line = (error_line){""};
+    append_counts(line, "the capture has ", &totals->links, 3);
+    append_counts(line, "; not opened: ", totals->unopened.size ? &totals->unopened : &totals->unknown_links,
+                  6);
+    return totals->links.size;
 }
 
 static uint64_t unnamed_link_packets(const capture_totals *totals)
 {
     uint64_t packets = totals->by_content[CAPTURE_UNKNOWN_LINK];
-    for (size_t i = 0; i < totals->unknown_link_count; i++)
-        packets -= totals->unknown_links[i].packets;
+    for (size_t i = 0; i < totals->unknown_links.size; i++)
+        packets -= totals->unknown_links.counts[i].packets;
     return packets;
 }
 
@@ -33,11 +69,21 @@ bool capture_warning(const capture_totals *totals, size_t index, error_line *war
                       plural(totals->packets));
         return true;
     }
-    if (index < totals->unknown_link_count) {
-        describe_link(&totals->unknown_links[index], warning);
+    if (index < totals->unknown_links.size) {
+        const struct capture_count *link = &totals->unknown_links.counts[index];
+        error_set(warning, "skipped %" PRIu64 " packet%s of %s, which is not decoded", link->packets,
+                  plural(link->packets), name_of(link->protocol).text);
         return true;
     }
-    index -= totals->unknown_link_count;
+    index -= totals->unknown_links.size;
+    if (totals->searched.size && index-- == 0) {
+        error_line found = {""};
+        append_counts(&found, "", &totals->searched, 3);
+        error_set(warning, "a search found datagrams in %s; it finds no fragments, and no marks of damage",
+                  found.text);
+        return true;
+    }
+    uint64_t wrong_sums = totals->by_damage[CAPTURE_WRONG_FCS] + totals->by_damage[CAPTURE_WRONG_CHECKSUM];
     const struct {
         const char *before;
         uint64_t count;
@@ -53,9 +99,12 @@ bool capture_warning(const capture_totals *totals, size_t index, error_line *war
          "IP datagram", ""},
         {"gave up on", totals->evicted_datagrams, "fragmented datagram",
          " at the reassembly limit of 1024 datagrams or 8 MiB"},
-        {"skipped", totals->by_content[CAPTURE_DAMAGED], "damaged packet", ""},
+        {"skipped", totals->by_content[CAPTURE_DAMAGED] - wrong_sums, "damaged packet", ""},
+        {"skipped", totals->by_damage[CAPTURE_WRONG_FCS], "damaged packet", " with a wrong FCS"},
+        {"skipped", totals->by_damage[CAPTURE_WRONG_CHECKSUM], "damaged packet",
+         " with a wrong checksum, where others are right"},
         {"cannot see into", totals->by_content[CAPTURE_OPAQUE], "packet",
-         " (encrypted, aggregated or nested too deeply)"},
+         " (encrypted, an 802.11 fragment or nested too deeply)"},
         {"left out", totals->comments_left_out, "comment", " past the limit of 1024 on a packet"},
     };
     _Static_assert(CAPTURE_MAX_REASSEMBLIES == 1024, "a message above states this limit");

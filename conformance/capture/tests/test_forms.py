@@ -60,7 +60,7 @@ class Limits(CheckTest):
 
     def test_what_is_no_capture_is_named(self):
         for data, cause in [(b"", "empty"), (b"\xd4\xc3\xb2\xa1", "too short"), (b"hello, world", "not a pcap"),
-                            (b"\x28\xb5\x2f\xfd" + bytes(30), "zstd"), (b"\x1f\x8b" + bytes(30), "gzip")]:
+                            (b"\x28\xb5\x2f\xfd" + b"\xff" * 30, "zstd"), (b"\x1f\x8b" + bytes(30), "gzip")]:
             with self.subTest(cause):
                 self.assert_refused(data, cause)
 

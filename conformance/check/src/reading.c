@@ -38,8 +38,10 @@ bool reading_open(reading *input, const reading_settings *settings, error_line *
 
     signals_catch_stop();
     stop_at_us = settings->duration_us ? clock_monotonic_us() + settings->duration_us : 0;
-    capture_settings source = {
-        .stop_requested = should_stop, .filter = settings->filter, .promiscuous = true};
+    capture_settings source = {.stop_requested = should_stop,
+                               .filter = settings->filter,
+                               .promiscuous = true,
+                               .heeds_checksums = true};
     input->source = settings->interface ? capture_open_live(settings->interface, &source, error)
                                         : capture_open_files(files->paths, files->count, &source, error);
     return input->source;
@@ -59,6 +61,15 @@ static bool observe(reading *input, const capture_frame *frame, error_line *erro
                      judge_failure(input->engine));
 }
 
+static bool observe_all(reading *input, capture_frame frame, error_line *error)
+{
+    capture_status status = CAPTURE_FRAME;
+    for (; status == CAPTURE_FRAME; status = capture_next_in_frame(input->source, &frame, error))
+        if (frame.content == CAPTURE_UDP && !observe(input, &frame, error))
+            return false;
+    return status == CAPTURE_END;
+}
+
 static bool read_frames(reading *input, error_line *error)
 {
     const reading_settings *settings = input->settings;
@@ -70,7 +81,7 @@ static bool read_frames(reading *input, error_line *error)
         input->capture_us = moment_capture_us(frame.time_ns, input->first_ns);
         for (size_t i = 0; settings->spares_scripted && frame.number == 1 && i < frame.comment_count; i++)
             judge_take_comment(input->engine, frame.comments[i].text, frame.comments[i].size);
-        if (frame.content == CAPTURE_UDP && !observe(input, &frame, error))
+        if (!observe_all(input, frame, error))
             return false;
         if (settings->after_frame && !settings->after_frame(settings->callbacks.context, &frame, error))
             return false;
@@ -145,9 +156,20 @@ bool reading_found_traffic(const reading *input)
     return totals.datagrams || totals.truncated || totals.malformed || totals.unauthentic;
 }
 
+void reading_describe_no_traffic(const reading *input, error_line *line)
+{
+    capture_totals totals = capture_get_totals(input->source);
+    error_line contents;
+    bool has_packets = capture_describe_contents(&totals, &contents);
+    error_set(line, "%s: no Ghost/I3P traffic was found%s%s", reading_name(input), has_packets ? "; " : "",
+              contents.text);
+}
+
 bool reading_missing_evidence(const reading *input, size_t index, error_line *line)
 {
     capture_totals totals = capture_get_totals(input->source);
+    if (!reading_found_traffic(input) && capture_describe_contents(&totals, line) && index-- == 0)
+        return true;
     size_t from_capture = 0;
     for (; capture_warning(&totals, from_capture, line); from_capture++)
         if (from_capture == index)

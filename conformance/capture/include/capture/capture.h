@@ -17,7 +17,8 @@ enum {
     CAPTURE_MAX_REASSEMBLIES = 1024,
     CAPTURE_MAX_REASSEMBLY_BYTES = 8 << 20,
     CAPTURE_REASSEMBLY_SECONDS = 15,
-    CAPTURE_MAX_NAMED_LINK_TYPES = 32,
+    CAPTURE_MAX_SEARCH = 256, /* bytes of a protocol that is not understood */
+    CAPTURE_MAX_NAMED = 32,
     CAPTURE_MAX_STRETCHES = 65536, /* that capture_locate remembers */
 };
 
@@ -29,6 +30,8 @@ typedef struct capture_settings {
     bool (*stop_requested)(void);
     const char *filter; /* live capture only: a libpcap filter expression */
     bool promiscuous;   /* live capture only */
+    /* A wrong FCS or checksum makes a frame CAPTURE_DAMAGED, where the others are right. */
+    bool heeds_checksums;
 } capture_settings;
 
 /* The values are those of pcapng's epb_flags. */
@@ -43,11 +46,36 @@ typedef enum capture_content {
     CAPTURE_OTHER,        /* another protocol; ICMP errors that quote UDP are among these */
     CAPTURE_FRAGMENT,     /* held for reassembly */
     CAPTURE_HEADERS_CUT,  /* the snapshot length ends it before the UDP payload */
-    CAPTURE_DAMAGED,      /* impossible headers, or marked as corrupt by the interface */
-    CAPTURE_OPAQUE,       /* encrypted (WPA, ESP, MACsec), aggregated (A-MSDU) or nested too deeply */
+    CAPTURE_DAMAGED,      /* impossible headers, or as `damage` says */
+    CAPTURE_OPAQUE,       /* encrypted (WPA, ESP, MACsec), an 802.11 fragment, or nested too deeply */
     CAPTURE_UNKNOWN_LINK, /* a link type that is not decoded */
     CAPTURE_CONTENT_COUNT
 } capture_content;
+
+typedef enum capture_damage {
+    CAPTURE_NO_DAMAGE,
+    CAPTURE_DOUBTED,    /* a sum is wrong, but is the first of its kind, so the frame is taken as sound */
+    CAPTURE_MARKED_BAD, /* by the interface, the radio or the mirror port */
+    CAPTURE_WRONG_FCS,
+    CAPTURE_WRONG_CHECKSUM,
+    CAPTURE_DAMAGE_COUNT
+} capture_damage;
+
+typedef enum capture_numbering {
+    CAPTURE_NO_PROTOCOL,
+    CAPTURE_LINK_TYPE,
+    CAPTURE_ETHER_TYPE,
+    CAPTURE_GRE_TYPE,
+    CAPTURE_PPP_PROTOCOL,
+    CAPTURE_IP_PROTOCOL,
+    CAPTURE_UDP_PORT,
+    CAPTURE_CLOSED_WIFI /* 0 if encrypted, 1 if a fragment */
+} capture_numbering;
+
+typedef struct capture_protocol {
+    capture_numbering numbering;
+    uint32_t number;
+} capture_protocol;
 
 typedef struct capture_udp {
     ghost_address source; /* the innermost addresses, if it was tunnelled */
@@ -80,17 +108,25 @@ typedef struct capture_frame {
     const pcapng_comment *comments; /* untrusted text */
     size_t comment_count;
     capture_content content;
+    capture_damage damage;
+    capture_protocol unopened; /* at which the decoding ended, unless that is a game's datagram */
+    capture_protocol searched; /* not understood, but the datagram was found inside it */
     capture_udp udp;
 } capture_frame;
 
-typedef struct capture_link_count {
-    uint16_t link_type;
-    uint64_t packets;
-} capture_link_count;
+/* Packets by protocol. Once it is full, a new protocol takes the place of the rarest. */
+typedef struct capture_counts {
+    struct capture_count {
+        capture_protocol protocol;
+        uint64_t packets;
+    } counts[CAPTURE_MAX_NAMED]; /* the commonest first */
+    size_t size;
+} capture_counts;
 
 typedef struct capture_totals {
     uint64_t packets; /* frames delivered; fewer than the last number if other records were numbered */
     uint64_t by_content[CAPTURE_CONTENT_COUNT];
+    uint64_t by_damage[CAPTURE_DAMAGE_COUNT];
     uint64_t cut_datagrams;        /* delivered with captured_size < size */
     uint64_t incomplete_datagrams; /* a fragment never came, or has not come yet */
     uint64_t evicted_datagrams;    /* of those, given up because of a reassembly limit */
@@ -99,8 +135,7 @@ typedef struct capture_totals {
     bool cut_short;       /* the input ends part way through a packet */
     const char *cut_file; /* of several files, the first that does */
     bool interrupted;     /* stop_requested ended the reading */
-    capture_link_count unknown_links[CAPTURE_MAX_NAMED_LINK_TYPES];
-    size_t unknown_link_count;
+    capture_counts links, unknown_links, unopened, searched;
 } capture_totals;
 
 typedef enum capture_status {
@@ -124,6 +159,9 @@ void capture_close(capture *reader);
 /* Waits for the next frame. A file cut short, and a requested stop, are CAPTURE_END. */
 capture_status capture_next(capture *reader, capture_frame *frame, error_line *error);
 
+/* Decodes the next packet of a frame that holds several, as an A-MSDU does. CAPTURE_END after the last. */
+capture_status capture_next_in_frame(capture *reader, capture_frame *frame, error_line *error);
+
 typedef struct capture_place {
     const char *file; /* untrusted text */
     uint64_t number;  /* Wireshark's, in that file alone */
@@ -141,5 +179,7 @@ const char *capture_section_comment(const capture *reader);
 /* One line for each kind of evidence that the totals show to be missing. Count `index` up from 0 until
  * this returns false. */
 bool capture_warning(const capture_totals *totals, size_t index, error_line *warning);
+/* The link types, and the protocols that were not opened: for when no traffic was found. False if empty. */
+bool capture_describe_contents(const capture_totals *totals, error_line *line);
 
 #endif

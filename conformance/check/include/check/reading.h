@@ -50,6 +50,8 @@ void reading_print_numbering(FILE *out, const reading_settings *settings);
 /* The files or interface, to name in a message. Untrusted text. */
 const char *reading_name(const reading *input);
 bool reading_found_traffic(const reading *input);
+/* Says so, and what the capture has instead. */
+void reading_describe_no_traffic(const reading *input, error_line *line);
 /* One line for each kind of evidence that is missing. Count `index` up from 0 until this returns false. */
 bool reading_missing_evidence(const reading *input, size_t index, error_line *line);
 
