@@ -11,7 +11,7 @@ find_library(WIRETAP_LIBRARY wiretap HINTS ${WIRESHARK_LIBDIR} REQUIRED)
 file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS src/*.c)
 add_library(ghost_plugin MODULE ${plugin_sources})
 target_include_directories(ghost_plugin PRIVATE src)
-target_link_libraries(ghost_plugin PRIVATE PkgConfig::WIRESHARK ${WIRETAP_LIBRARY} ghost_explain m)
+target_link_libraries(ghost_plugin PRIVATE PkgConfig::WIRESHARK ${WIRETAP_LIBRARY} ghost_decoder ghost_explain m)
 target_link_options(ghost_plugin PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 set_target_properties(ghost_plugin PROPERTIES OUTPUT_NAME ghost PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins/${WIRESHARK_SERIES}/epan)

@@ -164,6 +164,8 @@ static int parse_and_run(check_run *run, int argc, char **argv)
     const option_spec options[] = {
         {"interface", 'i', "IFACE", "judge live traffic until Ctrl-C", .text = &run->reading.interface},
         {"filter", 'f', "EXPR", "with -i: a capture filter", .text = &run->reading.filter},
+        {"no-promiscuous", 0, NULL, "with -i: leave the interface's mode as it is",
+         .flag = &run->reading.is_not_promiscuous},
         {"duration", 0, "TIME", "stop after this long, such as 30s",
          .duration_us = &run->reading.duration_us},
         {"keys", 'k', "FILE", "a key log, to verify MACs; may be repeated", .list = &run->reading.key_logs},

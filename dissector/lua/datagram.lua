@@ -137,8 +137,11 @@ local function add_note(packet, datagram, kind, text, offset)
 end
 
 local function judge_form(packet, datagram, fault)
-    datagram.is_well_formed = datagram.has_header and not fault
-    if datagram.is_foreign then
+    datagram.is_well_formed = datagram.has_header and not fault and not packet.damage
+    if packet.damage then
+        datagram.warning = "[Damaged]"
+        add_note(packet, datagram, "DAMAGED", "Damaged on its way: " .. packet.damage)
+    elseif datagram.is_foreign then
         datagram.warning = "[Not version 1]"
         add_note(packet, datagram, "FOREIGN", "Not I3P version 1", datagram.start)
     elseif fault then

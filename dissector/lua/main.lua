@@ -8,6 +8,7 @@ for _, name in ipairs(Dissector.list()) do
     end
 end
 
+local damage = require("damage")
 local datagrams = require("datagram")
 local i3p = require("fields").i3p
 local info = require("info")
@@ -19,8 +20,8 @@ local function dissect(tvb, pinfo, root)
     if tvb:len() == 0 then
         return 0
     end
-    local packet = { tvb = tvb, pinfo = pinfo, bytes = tvb:raw(), size = tvb:reported_len(),
-        root = root, is_visible = root.visible, wanted = {}, is_quoted = pinfo.in_error_pkt }
+    local packet = { tvb = tvb, pinfo = pinfo, bytes = tvb:raw(), size = damage.size_as_sent(tvb),
+        damage = damage.cause(), root = root, is_visible = root.visible, wanted = {}, is_quoted = pinfo.in_error_pkt }
     -- An ICMP quote and a lone first fragment are shorter than they were sent, and Wireshark cannot tell.
     packet.may_be_longer = packet.is_quoted or pinfo.fragmented
     local lines, first, start = {}, nil, 0

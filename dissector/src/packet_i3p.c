@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The dissector's entry: claims a UDP payload, splits it into datagrams, and has each kept and shown. */
+#include "packet/damage.h"
 #include "packet/records.h"
 #include "protocols.h"
 #include "report/report.h"
@@ -21,10 +22,11 @@ static datagram *split(tvbuff_t *tvb, packet_info *pinfo)
 {
     datagram *first = NULL;
     datagram **end = &first;
+    size_t size = payload_size_as_sent(tvb, pinfo);
     size_t offset = 0;
     do {
         datagram *self = *end = wmem_new(pinfo->pool, datagram);
-        datagram_read(self, pinfo, tvb, (int)offset);
+        datagram_read(self, pinfo, tvb, size, (int)offset);
         offset += self->size;
         end = &self->next;
     } while (offset < tvb_captured_length(tvb));
@@ -80,6 +82,8 @@ void proto_register_i3p(void)
     i3p_tap = register_tap("i3p");
     register_init_routine(begin_capture);
     register_cleanup_routine(records_end_capture);
+    register_init_routine(damage_begin_capture);
+    register_cleanup_routine(damage_end_capture);
 
     module_t *preferences = prefs_register_protocol(proto_i3p, NULL);
     prefs_register_filename_preference(

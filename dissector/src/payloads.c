@@ -5,6 +5,10 @@
 #include <epan/exceptions.h>
 #include <epan/show_exception.h>
 
+enum {
+    MOST_LAYERS = 64
+};
+
 static dissector_handle_t ghost_handle;
 static dissector_table_t message_table, move_table;
 static unsigned default_application;
@@ -21,10 +25,23 @@ static tvbuff_t *subset(const datagram *self, wire_bytes bytes, size_t uncapture
                                         (int)(bytes.size + MIN(uncaptured, GHOST_MAX_DATAGRAM)));
 }
 
+/* Wireshark counts each call of a dissector as a layer, and ends a packet at 500. Messages stand side by
+ * side, so those of a large packet give their layers back. */
+static void give_layers_back(packet_info *pinfo, unsigned count, uint8_t number)
+{
+    if (count < MOST_LAYERS)
+        return;
+    while (wmem_list_count(pinfo->layers) > count)
+        wmem_list_remove_frame(pinfo->layers, wmem_list_tail(pinfo->layers));
+    pinfo->curr_layer_num = number;
+}
+
 /* A fault in the game's bytes, or in its dissector, must not hide the messages after them. */
 static void call_game(dissector_handle_t handle, tvbuff_t *tvb, packet_info *pinfo, proto_tree *root)
 {
     const char *protocol = pinfo->current_proto;
+    unsigned layers = wmem_list_count(pinfo->layers);
+    uint8_t layer = pinfo->curr_layer_num;
     TRY
     {
         call_dissector(handle, tvb, pinfo, root);
@@ -35,6 +52,7 @@ static void call_game(dissector_handle_t handle, tvbuff_t *tvb, packet_info *pin
         pinfo->current_proto = protocol;
     }
     ENDTRY;
+    give_layers_back(pinfo, layers, layer);
 }
 
 static int dissect_ghost(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, void *data)
@@ -58,8 +76,11 @@ static int dissect_ghost(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, vo
 static void call_ghost(const ghost_payload *payload, proto_tree *root)
 {
     const datagram *self = payload->datagram;
+    unsigned layers = wmem_list_count(self->pinfo->layers);
+    uint8_t layer = self->pinfo->curr_layer_num;
     call_dissector_only(ghost_handle, subset(self, payload->bytes, payload->uncaptured), self->pinfo, root,
                         (void *)payload);
+    give_layers_back(self->pinfo, layers, layer);
 }
 
 void payloads_dissect(const datagram *self, const ghost_payload *cut, proto_tree *root)

@@ -223,6 +223,14 @@ class Guide(unittest.TestCase):
                      "300")
         self.assertEqual(len(re.findall(r" (I3P|Ghost) \d+ ", result.stdout)), 300)
 
+    def test_the_demo_source_applies_its_capture_filter(self):
+        source = [program("ghost-shark"), "-i", "ghost-demo", "-o", "extcap.ghost_demo.peers:3", "-c", "40", "-f"]
+        lengths = run(*source, "udp and greater 140", "-T", "fields", "-e", "frame.len").stdout.split()
+        self.assertEqual(sum(int(length) >= 140 for length in lengths), 40)
+        extcap = SOURCE / "dissector/extcap/ghost-demo"
+        self.assertEqual(run(extcap, "--extcap-capture-filter", "udp port 7").stdout, "")
+        self.assertIn("syntax error", run(extcap, "--extcap-capture-filter", "udp porridge 7").stdout)
+
     def test_the_field_reference_is_current(self):
         self.assertEqual(run(SOURCE / "dissector/tools/field_reference.py", program("ghost-shark")).stdout,
                          (SOURCE / "docs/inspect/wireshark-fields.md").read_text())

@@ -4,7 +4,7 @@ import unittest
 from check_games import registered
 from shark import EXAMINED
 
-MODULES = ["check_vectors", "check_transport", "check_play", "check_trust", "check_games"]
+MODULES = ["check_vectors", "check_transport", "check_play", "check_trust", "check_games", "check_field"]
 
 
 class Coverage(unittest.TestCase):

@@ -2,12 +2,18 @@
 import struct
 import zlib
 
-from frames import COOKED, ETHERNET, RAW_IP, ethernet, ipv4, ipv6, udp
+import frames
+from frames import COOKED, ETHERNET, RAW_IP, UDP, ethernet, ipv6, udp
 
 RADIOTAP, PPI, WIFI = 127, 192, 105
 SNAP = bytes.fromhex("aaaa03 000000 0800")
 STATIONS = bytes.fromhex("0200f2f2f201 0200f2f2f202")
 h = bytes.fromhex
+
+
+def ipv4(d, body=None, protocol=UDP):
+    """With no UDP checksum, which leaves damage to the other signs."""
+    return frames.ipv4(d, udp(d)[:6] + bytes(2) + d.payload if body is None else body, protocol)
 
 
 def framed(d):

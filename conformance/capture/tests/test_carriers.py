@@ -113,7 +113,8 @@ class Damage(CheckTest):
 
     def test_checksums_that_are_wrong_for_a_whole_sender_are_no_damage(self):
         game = clean_game()
-        report = self.check(wrapped(game, ETHERNET, lambda d: (framed if d.source == game[-1].source else summed)(d)))
+        report = self.check(wrapped(game, ETHERNET,
+                                    lambda d: ethernet(ipv4(d)) if d.source == game[-1].source else summed(d)))
         self.assertEqual((report["datagrams"], report["missing_evidence"]), (len(game), []))
 
     def test_a_frame_that_was_cut_on_its_way_is_nobodys_fault(self):

@@ -4,7 +4,9 @@ import resource
 import signal
 import socket
 import subprocess
+import sys
 import unittest
+from pathlib import Path
 
 import forms
 import frames
@@ -155,6 +157,13 @@ class Failures(CheckTest):
             for datagram in game[:expected[-1][1]]:
                 wire.sendto(datagram.payload, wire.getsockname())
             self.assertEqual(self.interrupt_after_the_last_finding(process, report, expected), expected)
+
+    def test_a_live_check_sees_frames_that_are_for_other_hosts(self):
+        if subprocess.run(["unshare", "-rn", "ip", "link", "add", "type", "bridge"], capture_output=True).returncode:
+            self.skipTest("needs a network namespace with a bridge")
+        script = Path(__file__).with_name("mirror_port.py")
+        found = subprocess.run(["unshare", "-rn", sys.executable, "-B", script], capture_output=True, text=True)
+        self.assertEqual(found.stdout.split(), ["20", "0"], found.stderr)
 
     def test_a_closed_pipe_ends_the_check(self):
         process = self.start("-", "--events")

@@ -40,7 +40,7 @@ bool reading_open(reading *input, const reading_settings *settings, error_line *
     stop_at_us = settings->duration_us ? clock_monotonic_us() + settings->duration_us : 0;
     capture_settings source = {.stop_requested = should_stop,
                                .filter = settings->filter,
-                               .promiscuous = true,
+                               .promiscuous = !settings->is_not_promiscuous,
                                .heeds_checksums = true};
     input->source = settings->interface ? capture_open_live(settings->interface, &source, error)
                                         : capture_open_files(files->paths, files->count, &source, error);

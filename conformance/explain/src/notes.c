@@ -23,6 +23,7 @@ struct notebook {
     kept_datagram *now;
     size_t size;
     bool is_quoted;
+    const char *damage;
 };
 
 static const char *keep_text(notebook *book, const char *text)
@@ -81,7 +82,9 @@ static void note_form(notebook *book)
     const trace_datagram *in = book->in;
     const wire_fault *fault = &in->opened->fault;
     wire_bytes where = {fault->where, 1};
-    if (in->status == WIRE_FOREIGN) {
+    if (book->damage) {
+        note_bytes(book, NOTE_DAMAGED, (wire_bytes){0}, "Damaged on its way: %s", book->damage);
+    } else if (in->status == WIRE_FOREIGN) {
         note_bytes(book, NOTE_FOREIGN, where, "Not I3P version 1: the %s %s", fault->field, fault->problem);
     } else if (in->status == WIRE_UNKNOWN_CRITICAL) {
         note_bytes(book, NOTE_CRITICAL, where,
@@ -207,6 +210,15 @@ kept_datagram *notebook_add_datagram(notebook *book, const trace_datagram *datag
     book->is_quoted = is_quoted;
     kept_datagram *added = is_quoted ? kept_add_quoted(book->kept, datagram) : kept_add(book->kept, datagram);
     return book->out_of_memory ? NULL : added;
+}
+
+kept_datagram *notebook_add_damaged(notebook *book, const trace_datagram *datagram, size_t size,
+                                    const char *cause)
+{
+    book->damage = cause;
+    kept_datagram *added = notebook_add_datagram(book, datagram, size, true);
+    book->damage = NULL;
+    return added;
 }
 
 void notebook_add_violation(notebook *book, kept_datagram *on, const judge_violation *violation)

@@ -32,14 +32,14 @@ const opened_datagram *datagram_open(const datagram *self)
     return &opened;
 }
 
-void datagram_read(datagram *self, packet_info *pinfo, tvbuff_t *payload, int offset)
+void datagram_read(datagram *self, packet_info *pinfo, tvbuff_t *payload, size_t payload_size, int offset)
 {
     int captured = tvb_captured_length_remaining(payload, offset);
     *self = (datagram){
         .pinfo = pinfo,
         .tvb = payload,
         .bytes = {tvb_get_ptr(payload, offset, captured), (size_t)captured},
-        .size = (size_t)tvb_reported_length_remaining(payload, offset),
+        .size = payload_size - (size_t)offset,
     };
     opened_from = NULL; /* the next packet's datagram may have the same address */
     wire_fault fault;
@@ -53,7 +53,7 @@ void datagram_read(datagram *self, packet_info *pinfo, tvbuff_t *payload, int of
         self->size = self->header.length;
         self->bytes.size = MIN(self->bytes.size, self->size);
     }
-    if (offset || self->size < tvb_reported_length(payload))
+    if (offset || self->size != tvb_reported_length(payload))
         self->tvb = tvb_new_subset_length_caplen(payload, offset, (int)self->bytes.size, (int)self->size);
 
     self->is_truncated = self->bytes.size < self->size;

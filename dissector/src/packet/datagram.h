@@ -30,7 +30,7 @@ typedef struct opened_datagram {
 extern const uint8_t datagram_start[3];
 
 /* Takes the datagram at `offset` of a UDP payload, where offload may have glued several together. */
-void datagram_read(datagram *self, packet_info *pinfo, tvbuff_t *payload, int offset);
+void datagram_read(datagram *self, packet_info *pinfo, tvbuff_t *payload, size_t payload_size, int offset);
 /* Valid until another datagram is read or opened. */
 const opened_datagram *datagram_open(const datagram *self);
 

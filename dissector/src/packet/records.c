@@ -3,6 +3,7 @@
 
 #include "fields/fields.h"
 #include "judge/judge.h"
+#include "packet/damage.h"
 
 #include <epan/exceptions.h>
 #include <epan/proto_data.h>
@@ -116,7 +117,7 @@ static ghost_address endpoint_of(const address *host, uint32_t port)
     return endpoint;
 }
 
-static kept_datagram *keep(const datagram *self, const trace_packet *packet)
+static kept_datagram *keep(const datagram *self, const trace_packet *packet, const char *damage)
 {
     const opened_datagram *opened = datagram_open(self);
     trace_datagram in = {.packet = packet,
@@ -126,10 +127,12 @@ static kept_datagram *keep(const datagram *self, const trace_packet *packet)
                          .opened = &opened->wire,
                          .row = opened->has_row ? &opened->wire.matrix.row : NULL,
                          .is_cut = self->is_truncated};
-    if (!in.is_cut && (in.status == WIRE_OK || in.status == WIRE_UNKNOWN_CRITICAL))
+    if (!damage && !in.is_cut && (in.status == WIRE_OK || in.status == WIRE_UNKNOWN_CRITICAL))
         in.authenticity = trace_keys_test(key_log.keys, in.header, in.bytes);
     kept_datagram *record =
-        book ? notebook_add_datagram(book, &in, self->size, self->pinfo->flags.in_error_pkt) : NULL;
+        !book    ? NULL
+        : damage ? notebook_add_damaged(book, &in, self->size, damage)
+                 : notebook_add_datagram(book, &in, self->size, self->pinfo->flags.in_error_pkt);
     if (!record)
         THROW(OutOfMemoryError);
     return record;
@@ -159,19 +162,21 @@ static kept_datagram *add_payload(datagram *first, tvbuff_t *payload)
         .destination = endpoint_of(&pinfo->dst, pinfo->destport),
         .payload = first->bytes.data,
         .captured_size = tvb_captured_length(payload),
-        .size = tvb_reported_length(payload),
+        .size = payload_size_as_sent(payload, pinfo),
     };
+    const char *damage = damage_to(first);
     follow_key_log();
     judged.datagrams = first;
-    first->record = judged.first = keep(first, &packet);
+    first->record = judged.first = keep(first, &packet, damage);
     unsigned count = 1;
     for (datagram *self = first->next; self; self = self->next, count++)
-        self->record = keep(self, &packet);
+        self->record = keep(self, &packet, damage);
     if (count > 1)
         notebook_add_note(book, judged.first, NOTE_GLUED, "%u datagrams were captured as one", count);
     if (engine && pinfo->num == 1)
         take_comments(pinfo);
-    if (engine && !pinfo->flags.in_error_pkt && !pinfo->fragmented && !judge_observe(engine, &packet)) {
+    if (engine && !damage && !pinfo->flags.in_error_pkt && !pinfo->fragmented &&
+        !judge_observe(engine, &packet)) {
         notebook_add_note(book, judged.first, NOTE_ENGINE_STOPPED, "Later packets are not judged: %s",
                           judge_failure(engine));
         judge_destroy(engine);
@@ -205,6 +210,8 @@ void records_attach(datagram *first, tvbuff_t *payload)
     for (const kept_datagram *known; (known = payload_at(first->pinfo, index)); index++)
         if (attach_known(first, known))
             return;
+    if (index == 0)
+        damage_examine_frame(first->pinfo);
     p_add_proto_data(wmem_file_scope(), first->pinfo, proto_i3p, index, add_payload(first, payload));
 }
 

@@ -56,6 +56,7 @@ static void add_warnings(line *out, const kept_datagram *record)
         [NOTE_MALFORMED] = "[Malformed] ",
         [NOTE_FOREIGN] = "[Not version 1] ",
         [NOTE_TRUNCATED] = "[Truncated] ",
+        [NOTE_DAMAGED] = "[Damaged] ",
         [NOTE_CRITICAL] = "[Unknown critical signal] ",
         [NOTE_DUPLICATE] = "[Duplicate] ",
         [NOTE_ALTERED] = "[Altered message] ",

@@ -15,6 +15,7 @@
 typedef struct reading_settings {
     path_list files; /* read as one capture; "-" is standard input */
     const char *interface, *filter;
+    bool is_not_promiscuous;
     int64_t duration_us; /* stop after this long; 0 for never */
     option_list key_logs;
     bool spares_scripted;     /* heed a comment that says who is scripted */

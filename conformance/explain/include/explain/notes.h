@@ -9,6 +9,7 @@ typedef enum note_kind {
     NOTE_MALFORMED,
     NOTE_FOREIGN,
     NOTE_TRUNCATED,
+    NOTE_DAMAGED,
     NOTE_GLUED,
     NOTE_CRITICAL,
     NOTE_DUPLICATE,
@@ -83,6 +84,9 @@ kept_datagram *notebook_add_datagram(notebook *book, const trace_datagram *datag
 /* Each adds to the end of a datagram's notes. */
 note *notebook_add_note(notebook *book, kept_datagram *on, note_kind kind, const char *format, ...)
     PRINTF_LIKE(4, 5);
+/* Like a quoted one it changes nothing, and its faults are nobody's. */
+kept_datagram *notebook_add_damaged(notebook *book, const trace_datagram *datagram, size_t size,
+                                    const char *cause);
 void notebook_add_violation(notebook *book, kept_datagram *on, const judge_violation *violation);
 /* Drops and respawns are passed over, since they are noted without a judge. */
 void notebook_add_event(notebook *book, kept_datagram *on, const judge_event *event);
