@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "information.h"
 #include "session.h"
+#include "sim/game/plan.h"
 #include "support/progress.h"
 #include "support/signals.h"
 
@@ -21,6 +22,7 @@ enum {
 typedef struct explore_run {
     session_options options;
     int64_t games, first_seed;
+    int preset; /* a ghost_preset */
     const char *folder;
     bool keeps_going;
 
@@ -48,7 +50,14 @@ static void report_game(explore_run *run, const explored_game *drawn, trial *pla
     snprintf(seed, sizeof seed, "%" PRIu64, drawn->seed);
     snprintf(name, sizeof name, "explore/seed-%s", seed);
     snprintf(path, sizeof path, "%s%s.case", saved && *saved == '-' ? "./" : "", saved ? saved : "");
-    const char *const again[] = {"explore", "--seed", seed, "--games", "1", NULL};
+    const char *const again[] = {"explore",
+                                 "--seed",
+                                 seed,
+                                 "--games",
+                                 "1",
+                                 run->preset ? "--preset" : NULL,
+                                 sim_preset_names[run->preset],
+                                 NULL};
     const char *const kept[] = {"run", path, NULL};
     played->test.title = drawn->title;
     trial_list_exercised(played);
@@ -101,7 +110,8 @@ static bool explore_game(explore_run *run, uint64_t seed)
     error_line error;
     json_t *extra = json_object();
     run->lines.text[0] = '\0';
-    bool is_drawn = explore_draw_game(seed, implementation_features(tested), &drawn, &error);
+    bool is_drawn =
+        explore_draw_game(seed, (ghost_preset)run->preset, implementation_features(tested), &drawn, &error);
     replayer replay = {drawn.gathered.games[0], tested, explore_add_odd_datagrams, &drawn};
     if (!is_drawn || !trial_play(&replay, &(excerpt){0}, &(play_settings){0}, &whole, &error)) {
         whole.result.verdict = PLAY_ERROR;
@@ -128,6 +138,8 @@ static int parse_and_run(explore_run *run, int argc, char **argv)
          .min = 1, .max = MOST_GAMES},
         {"seed", 's', "N", "the first game's seed; the rest count up (default 1)",
          .integer = &run->first_seed, .max = 1e15},
+        {"preset", 0, "NAME", "play pipelined games: lan or internet (default none)", .choice = &run->preset,
+         .choices = sim_preset_names},
         {"save", 0, "FOLDER", "for the cases of faults (default ghost-cases)", .text = &run->folder},
         {"keep-going", 0, NULL, "go on after a fault, and keep a case for each requirement",
          .flag = &run->keeps_going},

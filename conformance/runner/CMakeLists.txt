@@ -11,7 +11,7 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/ghost)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/pcaps ${PROJECT_BINARY_DIR}/share/ghost/pcaps SYMBOLIC)
 
 if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)
-  foreach(part script run blame reports implementations suite transform)
+  foreach(part script run blame reports implementations suite transform pipelined)
     ghost_add_python_test(conform_${part} tests/test_${part}.py)
   endforeach()
   ghost_add_python_test(conform_scripted tests/test_scripted.py)

@@ -103,14 +103,15 @@ static bool play(const sim_plan *plan, unsigned host, explored_game *drawn, erro
     return played;
 }
 
-bool explore_draw_game(uint64_t seed, unsigned features, explored_game *drawn, error_line *error)
+bool explore_draw_game(uint64_t seed, ghost_preset preset, unsigned features, explored_game *drawn,
+                       error_line *error)
 {
     *drawn = (explored_game){.seed = seed};
     prng random = prng_stream(seed, STREAM);
     bool has_cheat = prng_below(&random, CHEAT_ONE_IN) == 0 && has(features, FEATURE_GHOST);
     const char *source = has_cheat ? SIM_RANDOM_CHEAT : SIM_RANDOM;
     sim_plan plan;
-    if (!sim_plan_load(&plan, source, seed, error))
+    if (!sim_plan_load_preset(&plan, source, seed, preset, error))
         return false;
     fit_to_features(&plan, features);
     /* Host 1 is the cheat. A host that never gets in gives its turn to the one before. */
@@ -120,8 +121,9 @@ bool explore_draw_game(uint64_t seed, unsigned features, explored_game *drawn, e
     while (played && !drawn->gathered.game_count && host > lowest)
         played = play(&plan, --host, drawn, error);
     snprintf(drawn->title, sizeof drawn->title,
-             "Host %u of 'ghost sim %s --seed %" PRIu64 "': %u peers, %s, %s", host, source, seed,
-             plan.scenario.peers, sim_mode_names[plan.game.mode], sim_trust_names[plan.trust]);
+             "Host %u of 'ghost sim %s --seed %" PRIu64 "%s%s': %u peers, %s, %s", host, source, seed,
+             preset ? " --preset " : "", preset ? sim_preset_names[preset] : "", plan.scenario.peers,
+             sim_mode_names[plan.game.mode], sim_trust_names[plan.trust]);
     sim_plan_free(&plan);
     return played && (drawn->gathered.game_count ? recording_prepare(drawn->gathered.games[0], error)
                                                  : error_set(error, "nobody joined the game"));

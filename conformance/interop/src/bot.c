@@ -86,6 +86,15 @@ static void move(node *bot, ghost_time now)
         now + (scenes_rival_is_near(hosted) && bot->part == RIVAL ? 0 : hosted->settings->game.frame_period);
 }
 
+/* PIPELINE-9 */
+static ghost_time keep_pace(node *bot, ghost_time now)
+{
+    if (ghost_move_due(bot->peer) <= now)
+        move(bot, now);
+    ghost_time due = ghost_move_due(bot->peer);
+    return due <= now ? GHOST_NEVER : due;
+}
+
 ghost_time bot_act(node *bot)
 {
     take_events(bot);
@@ -99,6 +108,8 @@ ghost_time bot_act(node *bot)
     }
     if (bot->i3p)
         return bot->next_chat;
+    if (ghost_game_is_pipelined(&bot->hosted->settings->game))
+        return keep_pace(bot, now);
     if (!bot->is_waiting && now >= bot->next_move)
         move(bot, now);
     return bot->is_waiting || bot->next_move <= now ? GHOST_NEVER : bot->next_move;

@@ -28,13 +28,15 @@ static void watch_message(hosted_game *hosted, const ghost_address *to, const wi
     wire_ghost_message ghost;
     if (message->origin != client->id || message->number <= client->message ||
         message->channel != WIRE_CHANNEL_GHOST ||
-        ghost_wire_read_ghost_message(message->payload, message->origin, &ghost) != WIRE_OK)
+        ghost_wire_read_game_message(message->payload, message->origin,
+                                     ghost_game_is_pipelined(&hosted->settings->game), &ghost) != WIRE_OK)
         return;
     client->message = message->number;
     client->has_moved |= ghost.play != 0;
-    client->moves += ghost.play && ghost.play != WIRE_COMMIT;
+    unsigned reveals = ghost.reveal_count + (ghost.play == WIRE_REVEAL);
+    client->moves += reveals + (ghost.play == WIRE_MOVE);
     client->plays_with_rival = ghost_wire_set_has(&ghost.active, rival);
-    client->reveals += ghost.play == WIRE_REVEAL && client->plays_with_rival;
+    client->reveals += client->plays_with_rival ? reveals : 0;
     const wire_grounds *grounds = ghost_wire_grounds_for(&ghost, rival);
     if (grounds && grounds->type == WIRE_DROP) {
         client->wait_boots += grounds->reason == GHOST_REASON_WAIT || grounds->reason == GHOST_REASON_STALL;

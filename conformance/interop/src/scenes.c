@@ -132,9 +132,9 @@ int64_t scenes_distance(const hosted_game *hosted, role part)
     const ghost_game *game = &hosted->settings->game;
     if (part == RIVAL && scenes_rival_is_near(hosted))
         return game->radius / 2;
-    if (part == RIVAL && hosted->scene == SCENE_GHOST_NEARBY)
-        return game->boot_radius + game->radius / 2;
-    return min_of(game->boot_radius + far_radii(hosted) * game->radius, WIRE_MAX_COORDINATE / 2);
+    int64_t beyond = part == RIVAL && hosted->scene == SCENE_GHOST_NEARBY ? game->radius / 2
+                                                                          : far_radii(hosted) * game->radius;
+    return min_of((int64_t)game->boot_radius + game->range + beyond, WIRE_MAX_COORDINATE / 2);
 }
 
 /* The rival's sphere then grows until it reaches the client, from any distance. For a profile, slow samples

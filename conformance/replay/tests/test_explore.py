@@ -14,6 +14,12 @@ class Explore(FolderTest):
             self.assertEqual([case["seed"] for case in report["cases"]], list(range(seed, seed + 5)))
         self.assertEqual(list(self.folder.iterdir()), [])
 
+    def test_a_preset_gives_pipelined_games(self):
+        for preset in ("lan", "internet"):
+            report = self.conform("explore", "--preset", preset, "--games", 2, "--require", "PIPELINE-7",
+                                  "--require", "PIPELINE-16")
+            self.assertEqual(report["status"], 0, report["text"])
+
     def test_a_seed_gives_one_exchange(self):
         for name in ("first", "second"):
             self.conform("explore", "--seed", 4, "--games", 1, "--write", name)

@@ -15,9 +15,10 @@ typedef struct explored_game {
     char title[EXPLORED_TITLE_SIZE];
 } explored_game;
 
-/* The same seed and features, a set of case_feature, give the same game. Call recorder_free whatever it
- * returns. */
-bool explore_draw_game(uint64_t seed, unsigned features, explored_game *drawn, error_line *error);
+/* The same seed, preset and features, a set of case_feature, give the same game. Call recorder_free whatever
+ * it returns. */
+bool explore_draw_game(uint64_t seed, ghost_preset preset, unsigned features, explored_game *drawn,
+                       error_line *error);
 
 /* For replayer.alter_case, with an explored_game. With an odd seed it adds what no simulated peer would send:
  * late copies, datagrams that must be dropped, and unknown signals. */
