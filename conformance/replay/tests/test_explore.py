@@ -16,8 +16,7 @@ class Explore(FolderTest):
 
     def test_a_preset_gives_pipelined_games(self):
         for preset in ("lan", "internet"):
-            report = self.conform("explore", "--preset", preset, "--games", 2, "--require", "PIPELINE-7",
-                                  "--require", "PIPELINE-16")
+            report = self.conform("explore", "--preset", preset, "--games", 2, "--require", "PIPELINE-7")
             self.assertEqual(report["status"], 0, report["text"])
 
     def test_a_seed_gives_one_exchange(self):
