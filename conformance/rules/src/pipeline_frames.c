@@ -15,6 +15,13 @@ bool pipeline_judge_unreadable(const trace_message *message)
     return true;
 }
 
+void pipeline_judge_echo_of_plain(statement_check *c)
+{
+    EXPECT(c, REQ_PIPELINE_4, YES, NO,
+           "message %u echoes message %u of peer %u, which is not pipelined and so is unreadable",
+           c->now->number, c->said->echo.number, c->other);
+}
+
 /* ---- PIPELINE-5: when a frame is opened ---- */
 
 static void judge_depth(const issuer_state *issuer, const issued_message *now)

@@ -10,6 +10,8 @@ void profile_judge_echo(statement_check *c)
     const knowledge *knows = c->knows;
     if (!knows->echoable_known) {
         check_note(c, REQ_PROFILE_1, MAYBE);
+    } else if (knows->not_pipelined && echo->number == knows->not_pipelined) {
+        pipeline_judge_echo_of_plain(c);
     } else if (echo->number != knows->echoable) {
         c->misfits = true;
         EXPECT(c, knows->banned == YES && echo->number > knows->echoable ? REQ_BAN_4 : REQ_PROFILE_1, YES, NO,

@@ -119,6 +119,7 @@ void team_judge_advance(ghost_run *run, ghost_time time, const wire_ghost_messag
 
 /* False unless the message is unreadable only for being of a plain game. */
 bool pipeline_judge_unreadable(const trace_message *message);
+void pipeline_judge_echo_of_plain(statement_check *c);
 void pipeline_judge_message(const issuer_state *issuer, const issued_message *now,
                             const wire_ghost_message *ghost);
 void pipeline_judge_combined(const issued_message *now);

@@ -197,6 +197,8 @@ void member_consume(ghost_run *run, const instant *at, const timeline_item *deli
         } else {
             empty_evidence(run, other);
             other->live.emptied_at = delivery->time;
+            if (run->subject->game->is_pipelined && !ghost_wire_message_is_pipelined(message->payload))
+                other->live.not_pipelined = message->number;
             arisen = REASON_BIT(GHOST_REASON_UNREADABLE);
         }
     }
