@@ -48,6 +48,11 @@ class Blame(unittest.TestCase):
                 self.play("--require", "FORWARD-5", "forward", "link", "matrix", "regressions")
                 self.assertEqual(self.done.returncode, 0, self.done.stderr)
 
+    def test_a_server_may_split_its_answer_anywhere(self):
+        self.make(LAWFUL / "one-at-a-time.patch")
+        self.play("bootstrap", "*/server-*")
+        self.assertEqual(self.done.returncode, 0, self.done.stderr)
+
     def test_what_a_hoarder_avoids_is_no_proof(self):
         self.make(LAWFUL / "hoarder.patch")
         case, = self.play("regressions/gap-below-start")["cases"]
