@@ -12,3 +12,10 @@ endif()
 
 add_executable(race race.c)
 target_link_libraries(race PRIVATE Ghost::ghost)
+
+add_executable(shootout shootout.c shootout_main.c)
+target_link_libraries(shootout PRIVATE Ghost::ghost)
+
+if(GHOST_BUILD_TESTS AND TARGET ghost_simnet)
+  add_subdirectory(tests)
+endif()

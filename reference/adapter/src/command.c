@@ -27,8 +27,9 @@ int adapter_command(int argc, char **argv)
     ghost_address runner;
     bool over_tcp = false;
     const option_spec options[] = {
-        {"policy", 0, "NAME", "how signals are selected: scored (default) or naive", .choice = &policy,
-         .choices = policy_names},
+        {"policy", 0, "NAME",
+         "how signals are selected: scored (default), or naive, which cannot drain a backlog",
+         .choice = &policy, .choices = policy_names},
         {"connect", 0, "HOST:PORT", "talk over TCP to a runner that was started with --listen",
          .address = &runner, .given = &over_tcp},
         {0},

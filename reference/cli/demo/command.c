@@ -1,6 +1,7 @@
 #include "commands.h"
 #include "common/memory.h"
 #include "demo/demo.h"
+#include "hosting/names.h"
 #include "support/address.h"
 #include "support/options.h"
 
@@ -20,21 +21,22 @@ static uint32_t at_least(uint32_t value, uint32_t floor)
 
 /* One machine plays every peer, and the links grow with the square of their number. So a large game has
  * longer frames, and limits to match. */
-static void set_pace(demo_plan *plan)
+static void set_pace(demo_plan *plan, ghost_preset preset)
 {
     ghost_game *game = &plan->game;
     ghost_game_init(game);
+    ghost_game_set_preset(game, preset);
     uint32_t links = (uint32_t)(plan->peers * (plan->peers - 1));
     uint32_t period = at_least(game->frame_period, links * FRAME_TIME_PER_LINK / 1000 * 1000);
     game->frame_period = period;
     game->ack_deadline = at_least(game->ack_deadline, 2 * period);
     game->forward_deadline = at_least(game->forward_deadline, 2 * period);
     game->ping_deadline = at_least(game->ping_deadline, 2 * period);
-    game->echo_deadline = game->ping_deadline;
+    game->echo_deadline = preset ? at_least(game->echo_deadline, game->ping_deadline) : game->ping_deadline;
     game->stale_limit = at_least(game->stale_limit, 8 * period);
     game->member_timeout = at_least(game->member_timeout, 40 * period);
     ghost_settings_init(&plan->ghost);
-    plan->ghost.threshold = at_least(THRESHOLD, 2 * period);
+    plan->ghost.threshold = at_least(at_least(THRESHOLD, game->default_threshold), 2 * period);
     plan->ghost.window = WINDOW;
     plan->lag = plan->ghost.threshold * 5 / 4;
 }
@@ -57,6 +59,7 @@ int demo_command(int argc, char **argv)
     double seconds = 10;
     int64_t port = 0;
     int policy = GHOST_POLICY_SCORED;
+    int preset = GHOST_PRESET_NONE;
     const char *capture_path = NULL;
     bool ipv6 = false;
     bool quiet = false;
@@ -74,8 +77,11 @@ int demo_command(int argc, char **argv)
         {"trust", 0, "MODE", "open (default), keyed or signed, with new random keys",
          .choice = &plan.trust.trust, .choices = trust_names},
         KEY_LOG_OPTION(plan.trust),
-        {"policy", 0, "NAME", "how signals are selected: scored (default) or naive", .choice = &policy,
-         .choices = policy_names},
+        {"policy", 0, "NAME",
+         "how signals are selected: scored (default), or naive, which cannot drain a backlog",
+         .choice = &policy, .choices = policy_names},
+        {"preset", 0, "NAME", "lan or internet: several frames in flight (default none)", .choice = &preset,
+         .choices = preset_names},
         {"quiet", 'q', NULL, "do not tell what happens", .flag = &quiet},
         {0},
     };
@@ -101,7 +107,7 @@ int demo_command(int argc, char **argv)
     plan.duration = (ghost_time)(seconds * 1e6);
     plan.policy = (ghost_policy)policy;
     randombytes_buf(plan.trust.keys.game_key, GHOST_KEY_SIZE);
-    set_pace(&plan);
+    set_pace(&plan, (ghost_preset)preset);
     error_line error;
     bool ok = set_addresses(&plan, ipv6, port, &error) && trust_options_open_log(&plan.trust, &error) &&
               trust_options_allow_output(&plan.trust, capture_path, &error) &&

@@ -195,6 +195,8 @@ static bool play(demo_bot *bot, error_line *error)
                 bot->next_move = last_move + process->plan->game.frame_period; /* CATCHUP-5 */
             bot->gone |= event->kind == GHOST_EVENT_LEFT;
         }
+        if (ghost_game_is_pipelined(&process->plan->game))
+            bot->next_move = ghost_move_due(bot->peer); /* PIPELINE-9 */
     }
     return true;
 }

@@ -70,7 +70,8 @@ static void on_message(void *context, const trace_message *message)
     ghost_peer_id id = message->origin->id;
     wire_ghost_message ghost;
     if (id > story->plan->peers || message->channel != WIRE_CHANNEL_GHOST ||
-        ghost_wire_read_ghost_message(message->payload, id, &ghost) != WIRE_OK)
+        ghost_wire_read_game_message(message->payload, id, ghost_game_is_pipelined(&story->plan->game),
+                                     &ghost) != WIRE_OK)
         return;
     for (size_t i = 0; i < ghost.grounds_count; i++)
         read_change(story, id, &ghost.grounds[i]);
@@ -79,9 +80,10 @@ static void on_message(void *context, const trace_message *message)
         origin->newest = message->number;
         origin->duels = ghost_wire_set_has(&ghost.active, id == HERO ? RIVAL : HERO);
     }
-    if (ghost.play != WIRE_REVEAL)
+    size_t reveals = ghost.pipelined ? ghost.reveal_count : ghost.play == WIRE_REVEAL;
+    if (!reveals)
         return;
-    story->reveals++;
+    story->reveals += reveals;
     if (story->scene == SCENE_LOCKSTEP && !story->scene_done && origin->duels) {
         story->scene_done = true;
         narrate(&story->voice,

@@ -232,8 +232,9 @@ int play_command(int argc, char **argv)
         {"port", 'p', "PORT", "play from this UDP port (default: any free one)", .integer = &port,
          .max = UINT16_MAX},
         {"listen", 0, "HOST:PORT", "play from this address alone", .address = &self.local},
-        {"policy", 0, "NAME", "how signals are selected: scored (default) or naive", .choice = &self.policy,
-         .choices = policy_names},
+        {"policy", 0, "NAME",
+         "how signals are selected: scored (default), or naive, which cannot drain a backlog",
+         .choice = &self.policy, .choices = policy_names},
         {0},
     };
     const command_spec spec = {

@@ -83,6 +83,12 @@ class Demo(GameTest):
         for event, packets in self.packets_in_wireshark(self.capture).items():
             self.assertIn(told[event], packets, event)
 
+    def test_a_preset_tells_the_same_story(self):
+        demo = self.ghost("demo", "--preset", "lan", "--peers", 3, "--seconds", 1, "--write", self.capture)
+        self.assert_whole_story(demo)
+        self.assertIn(b"pipe", self.capture.read_bytes())
+        self.assert_conforms(self.capture)
+
     def test_a_live_capture_shows_the_same_game(self):
         if not shutil.which("tcpdump"):
             self.skipTest("tcpdump is not installed")

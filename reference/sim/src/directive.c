@@ -115,6 +115,8 @@ bool sim_read_duration(sim_line *line, uint64_t min_us, uint64_t *us)
     int64_t value = 0;
     if (!read_quantity(line, "a time such as 30ms", units, text))
         return false;
+    for (char *letter = text; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
     if (!parse_duration(text, (int64_t)min_us, SIM_MAX_TIME_US, &value, &error))
         return pass_on(line, &error);
     *us = (uint64_t)value;
@@ -130,7 +132,13 @@ bool sim_read_share(sim_line *line, double *share)
            (parse_percentage(text, share, &error) || pass_on(line, &error));
 }
 
-/* Units keep their case, since kB and kb differ by a factor of eight. */
+/* Any case will do, but for the B of byte: kB and kb differ by a factor of eight. */
+static bool is_unit(const char *name, const char *text)
+{
+    size_t last = strlen(name) - 1;
+    return strcasecmp(name, text) == 0 && (name[last] != 'B' || text[last] == 'B');
+}
+
 static bool read_scaled(sim_line *line, const char *what, const unit *units, uint64_t min, uint64_t max,
                         uint64_t *value)
 {
@@ -139,7 +147,7 @@ static bool read_scaled(sim_line *line, const char *what, const unit *units, uin
         return false;
     char *suffix = text + strspn(text, "0123456789.");
     const unit *match = units;
-    while (match->name && strcmp(match->name, suffix) != 0)
+    while (match->name && !is_unit(match->name, suffix))
         match++;
     if (!match->name)
         return sim_line_fail(line, "expected %s, found \"%s\"", what, text);

@@ -173,6 +173,43 @@ static bool read_line(parser *p, sim_line *line)
     return sim_line_ended(line) || sim_line_expected(line, "the end of the line");
 }
 
+/* Adds a word's parts, each of which ends at a comma. A comma that stands alone joins the word before. */
+static void add_parts(words *line, const char *word, size_t size)
+{
+    for (size_t at = 0, length; at < size && !line->failed; at += length) {
+        length = strcspn(word + at, ",#");
+        length += word[at + length] == ',';
+        const char *before = word[at] == ',' && line->count ? line->items[--line->count] : "";
+        size_t room = strlen(before) + length + 1;
+        char *part = words_allocated(line, arena_allocate(line->memory, room));
+        if (part) {
+            snprintf(part, room, "%s%.*s", before, (int)length, word + at);
+            line->items[line->count++] = part;
+        }
+    }
+}
+
+/* A comma or a comment needs no space around it. */
+static words part_words(const text_line *text, arena *memory, error_line *error)
+{
+    words line = {.memory = memory, .error = error};
+    line.items = (const char **)words_allocated(
+        &line, arena_allocate(memory, (strlen(text->text) + 1) * sizeof *line.items));
+    for (char **word = text->words; *word; word++) {
+        add_parts(&line, *word, strcspn(*word, "#"));
+        if (strchr(*word, '#'))
+            break;
+    }
+    return line;
+}
+
+static void add_to_fingerprint(sim_scenario *scenario, const words *line)
+{
+    for (size_t i = 0; i < line->count; i++)
+        for (const char *letter = line->items[i]; *letter; letter++)
+            scenario->fingerprint = scenario->fingerprint * 131 + (uint8_t)*letter;
+}
+
 static bool read_file(sim_scenario *scenario, text_file *file, const sim_extension *extensions)
 {
     *scenario = (sim_scenario){.seed = 1};
@@ -184,16 +221,15 @@ static bool read_file(sim_scenario *scenario, text_file *file, const sim_extensi
     for (; good && extensions && extensions->directives; extensions++)
         good = learn(&p, extensions->directives, extensions->target, file);
     for (text_line text; good && text_file_next(file, &text);) {
-        for (char **word = text.words; *word; word++)
-            for (const char *letter = *word; *letter; letter++)
-                scenario->fingerprint = scenario->fingerprint * 131 + (uint8_t)*letter;
         arena memory = {0};
         error_line error;
         sim_line line = {.scenario = scenario,
                          .end_us = SIM_NEVER,
                          .text = text,
-                         .words = words_of_line(&text, &memory, &error)};
-        good = (read_line(&p, &line) && !line.words.failed) || text_file_fail(file, "%s", error.text);
+                         .words = part_words(&text, &memory, &error)};
+        add_to_fingerprint(scenario, &line.words);
+        good = ((sim_line_ended(&line) || read_line(&p, &line)) && !line.words.failed) ||
+               text_file_fail(file, "%s", error.text);
         arena_free(&memory);
     }
     if (scenario->peers == 0)

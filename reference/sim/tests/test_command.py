@@ -123,5 +123,67 @@ class Command(Case):
         self.assertEqual(data[-last_block + 4:][:4], data[-4:])
 
 
+class Findings(Case):
+    """What the simulator says of a game that is set up badly."""
+
+    def play(self, lines, *arguments):
+        return self.sim("-", *arguments, input=f"ghost-scenario 1\n{lines}\n")
+
+    def figures_of(self, lines):
+        return self.figures("-", input=f"ghost-scenario 1\n{lines}\n")
+
+    def test_a_game_that_cannot_work_says_why(self):
+        for lines, warnings in [
+            ("world 2", {"no_room": 3}),
+            ("game depth 16, range everywhere", {"no_room": 3}),
+            ("link all delay 30ms", {"threshold": 3}),
+            ("world 2000\nset all threshold 200ms, max_wait 20ms\nlink all delay 30ms", {"wait": 3}),
+            ("game stale_limit 20ms", {"stale_limit": 3}),
+            ("preset internet\ngame depth 4", {"depth": 3}),
+            ("preset internet\ngame range everywhere\nlink all delay 75ms\nat 2s for 1s partition 1", {}),
+            ("link all delay 2ms\nlink 3 and all delay 30ms", {"threshold": 1}),
+        ]:
+            with self.subTest(lines):
+                self.assertEqual(self.figures_of(f"peers 3\nduration 5s\n{lines}")["warnings"], warnings)
+        self.assertIn("at 2 of 2 peers: all others stay ghosts", self.play("peers 2\nduration 4s\nworld 2").stdout)
+
+    def test_a_crash_that_gets_healthy_peers_dropped_breaks_a_promise(self):
+        game = "peers 6\nduration 13s\nworld 12\nspeed 5%\ngame mode fixed\nlink all delay 20ms to 22ms\nat 8s crash 6"
+        result = self.play(game, "--check")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("no cascade", result.stderr)
+        self.assertEqual(self.sim("arena-crash", "--check", "--seeds", 3).returncode, 0)
+
+    def test_flapping_at_the_limit_of_reach_breaks_a_promise(self):
+        game = "peers 2\nduration 12s\nworld 20000\nspeed 0%\ngame mode plain-as\nat 1s for 5s pause 1"
+        self.assertIn("no flapping", self.play(game, "--check").stderr)
+        pipelined = self.play(game + "\ngame depth 8", "--check")
+        self.assertEqual(pipelined.returncode, 0, pipelined.stderr)
+        self.assertRegex(pipelined.stdout, r"no flapping +at stake [1-9]")
+
+    def test_the_measured_part_of_a_slow_game_is_its_last_frames(self):
+        game = "peers 2\nduration 30s\nworld 8\nspeed 5%\ngame mode plain-as\nlink all delay 10ms\npace all 50ms"
+        whole, half = (self.figures_of(f"{game}\nmeasure last {share}%\nseeds 5") for share in (100, 50))
+        self.assertTrue(0 < half["close_frames"] < whole["close_frames"])
+
+    def test_measuring_nothing_is_reported(self):
+        self.assertIn("nothing was measured", self.play("peers 2\nduration 1s\nmeasure last 0%").stdout)
+        self.assertIn("was not measured", self.play("peers 2\nduration 1s\nworld 2000\nmeasure last 50%").stdout)
+
+    def test_a_denied_peer_is_reported(self):
+        text = self.play("peers 65\nduration 1ms\ngame mode i3p", "--events").stdout
+        self.assertIn("host 65 is denied", text)
+        self.assertIn("1 of the joins denied", text)
+
+    def test_spacing_and_the_case_of_units_do_not_matter(self):
+        plain = "link 1,2 to all delay 30ms, loss 1%, bandwidth 1Mbit/s queue 32kB"
+        for line in [plain.replace(", ", ","), plain.replace(", ", " , "), plain + "#note", plain.upper(),
+                     plain.replace("30ms", "30 MS").replace("1,2", "1, 2")]:
+            with self.subTest(line):
+                self.assertEqual(self.figures("-", input=HEADING + line), self.figures("-", input=HEADING + plain))
+        for line in ["link all delay 1,5ms", "link all bandwidth 1Mbit/s queue 32kb", "game radius 1,000"]:
+            self.assert_refused(self.sim("-", input=HEADING + line), ":4:")
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -6,8 +6,9 @@
 #include "i3p/peer.h"
 
 enum {
-    MOST_URGENT_COPIES = 8,   /* after which a long backlog gives its later messages their turn */
-    PIPELINED_COPIES = 3,     /* with two, some link of a fight loses both in one frame of forty */
+    MOST_URGENT_COPIES = 8,              /* after which a long backlog gives its later messages their turn */
+    PIPELINED_COPIES = 3,                /* with two, some link of a fight loses both in one frame of forty */
+    REPEATS_TAKE = 50 * I3P_MILLISECOND, /* three frames, after which the loss of all can show */
     UNPROVEN_DATAGRAMS = 128, /* until then a link that reports no loss is taken to have a little */
     PIPELINED_UNPROVEN_DATAGRAMS = 1024, /* a first loss with no repeat would hold up every peer */
     REFERENCE_ROUND_TRIP = 100 * I3P_MILLISECOND,
@@ -32,6 +33,7 @@ typedef struct link_state {
     double loss;
     ghost_time lost_before; /* a copy sent earlier has been passed by an echo */
     ghost_time timeout;     /* after which an answer is overdue */
+    uint32_t copies;        /* of a pipelined Ghost message */
     bool reachable, congested, urgent, may_repeat;
 } link_state;
 
@@ -56,6 +58,9 @@ static link_state assess_link(const ghost_i3p *peer, const i3p_member *member)
                        .reachable = i3p_is_reachable(peer, member->contact),
                        .congested = peer->now <= quality->congested_until,
                        .urgent = ghost_selection_is_urgent(peer, member)};
+    /* If a repair would come after max_wait, the loss of every copy is a boot, and must be rarer still. */
+    ghost_time repair = REPEATS_TAKE + 2 * ghost_quality_shortest_round_trip(quality);
+    link.copies = PIPELINED_COPIES + (repair > peer->upper.parameters.max_wait);
     /* Near the rate limit, a repeat would only take the place of something that is needed. */
     link.may_repeat = link.reachable && !link.congested && (link.loss > 0 || link.urgent) &&
                       !ghost_link_is_busy(&member->contact->link, peer->now, peer->game.rate_limit);
@@ -176,7 +181,7 @@ static bool is_worth_repeating(const ghost_i3p *peer, const link_state *link, co
     if (link->urgent && (number == it->window->floor + 1 || copies->count < MOST_URGENT_COPIES))
         return true;
     /* FORWARD-7: a late message would hold up every frame in flight, at every peer. */
-    if (peer->pipelined && copies->count < PIPELINED_COPIES && copies->count <= peer->settings.max_repeats &&
+    if (peer->pipelined && copies->count < link->copies && copies->count <= peer->settings.max_repeats &&
         i3p_queue_get(it->queue, number)->channel == WIRE_CHANNEL_GHOST)
         return true;
     return repeat_pays(peer, link, it, number, 0);

@@ -4,7 +4,8 @@
 #include <math.h>
 
 enum {
-    PLACES_TRIED = 100
+    PLACES_TRIED = 100,
+    DIGEST_FRAMES = 32
 };
 
 static int32_t world_side(const sim_plan *plan)
@@ -155,10 +156,50 @@ static void chat(sim_player *player)
     player->chats += result == GHOST_OK;
 }
 
+static bool was_playing(const sim_player *player, uint32_t frame)
+{
+    return player->first_frame && player->first_frame <= frame &&
+           (player->running || frame <= player->last_frame);
+}
+
+/* A bot's state is who played the frame together. It has none while some answer is missing. */
+static void publish_digest(sim_player *player, uint32_t frame)
+{
+    const sim_game *game = player->game;
+    uint32_t hashes[2] = {frame, 0};
+    for (const sim_player *a = game->players; a < game->players + game->player_count; a++) {
+        for (const sim_player *b = game->players; was_playing(a, frame) && b < a; b++) {
+            ghost_together answer = was_playing(b, frame)
+                                        ? ghost_played_together(player->peer, a->id, b->id, frame)
+                                        : GHOST_TOGETHER_NO;
+            if (answer == GHOST_TOGETHER_PENDING || answer == GHOST_TOGETHER_UNKNOWN)
+                return;
+            if (answer == GHOST_TOGETHER_YES)
+                hashes[1] = hashes[1] * 31 + ((uint32_t)a->id << 16 | b->id);
+        }
+    }
+    uint8_t digest[GHOST_DIGEST_SIZE];
+    wire_store_u32(digest, hashes[0]);
+    wire_store_u32(digest + 4, hashes[1]);
+    ghost_publish_digest(player->peer, sim_player_clock(player), frame, digest);
+}
+
+static void note_advance(sim_player *player, uint32_t frame)
+{
+    if (!player->first_frame)
+        player->first_frame = frame;
+    player->last_frame = frame;
+    if (player->game->pipelined && frame % DIGEST_FRAMES == 0 &&
+        frame > player->first_frame + DIGEST_FRAMES && !player->cheat.kind)
+        publish_digest(player, frame - DIGEST_FRAMES);
+}
+
 void sim_bot_take_event(sim_player *player, const ghost_event *event)
 {
     const sim_plan *plan = player->game->plan;
     follow_frames(player, event);
+    if (event->kind == GHOST_EVENT_ADVANCED)
+        note_advance(player, event->frame);
     if (event->kind == GHOST_EVENT_JOINED && plan->chat.size)
         player->chat_at_us = sim_game_now(player->game) + prng_below(&player->motion, plan->chat.every_us);
     /* Each bot has a beat of its own, as separate machines would. */

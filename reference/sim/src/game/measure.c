@@ -24,12 +24,14 @@ typedef struct {
     ghost_stats stats; /* at its last advance */
     uint64_t advanced_us, sampled_bytes;
     uint64_t frames, sampled_frames;
+    uint32_t warnings;
 } track;
 
 struct sim_meter {
     sim_game *game;
     sim_figures *figures;
     track *tracks;
+    uint32_t unmeasured_frame; /* the highest that advanced before the measured part began */
     bool failed, past_midway;
 };
 
@@ -123,6 +125,8 @@ static void take_advance(sim_meter *meter, const sim_player *player, const ghost
     uint64_t wait_bin = (wait_us + SIM_WAIT_BIN_US - 1) / SIM_WAIT_BIN_US;
     if (now_us >= measured_from_us(meter->game->plan))
         figures->waits[wait_bin < SIM_WAIT_BINS ? wait_bin : SIM_WAIT_BINS - 1]++;
+    else
+        meter->unmeasured_frame = (uint32_t)max_of(meter->unmeasured_frame, event->frame);
     uint64_t bin = (hold_us + SIM_HOLD_BIN_US - 1) / SIM_HOLD_BIN_US;
     if (player->node <= SIM_PLOTTED_PEERS)
         figures->holds[player->node - 1][bin < SIM_HOLD_BINS ? bin : SIM_HOLD_BINS - 1]++;
@@ -157,6 +161,14 @@ static void take_change(sim_meter *meter, const sim_player *player, const ghost_
         insert_change(own, (change){event->frame, other->index, event->kind == GHOST_EVENT_RESPAWN});
 }
 
+static void take_warning(sim_meter *meter, const sim_player *player, uint32_t warning)
+{
+    track *own = &meter->tracks[player->index];
+    for (size_t bit = 0; bit < SIM_WARNINGS; bit++)
+        meter->figures->warnings[bit] += (warning & ~own->warnings) >> bit & 1;
+    own->warnings |= warning;
+}
+
 static void take_event(void *context, const sim_player *player, const ghost_event *event)
 {
     sim_meter *meter = context;
@@ -166,6 +178,9 @@ static void take_event(void *context, const sim_player *player, const ghost_even
         take_advance(meter, player, event);
     if (event->kind == GHOST_EVENT_DROP || event->kind == GHOST_EVENT_RESPAWN)
         take_change(meter, player, event);
+    if (event->kind == GHOST_EVENT_WARNING)
+        take_warning(meter, player, event->detail);
+    meter->figures->denials += event->kind == GHOST_EVENT_DENIED;
     meter->figures->joins += event->kind == GHOST_EVENT_JOINED;
     meter->figures->bans += event->kind == GHOST_EVENT_BAN;
     meter->figures->bonds += event->kind == GHOST_EVENT_BOND;
@@ -322,9 +337,18 @@ static void compare_frame(sim_meter *meter, const bool *active, uint32_t frame)
     }
 }
 
-static void compare_tracks(sim_meter *meter)
+/* A game that ends by the clock, and runs well below its frame rate, may never reach the frame that is due.
+ */
+static uint32_t first_measured_frame(const sim_meter *meter)
 {
     const sim_plan *plan = meter->game->plan;
+    uint32_t due = (uint32_t)(measured_from_us(plan) / plan->game.frame_period);
+    bool lags = !plan->frames && meter->unmeasured_frame + GHOST_MAX_DEPTH < due;
+    return (lags ? meter->unmeasured_frame : due) + 1;
+}
+
+static void compare_tracks(sim_meter *meter)
+{
     size_t count = meter->game->player_count;
     bool *active = calloc(count * count + 1, sizeof *active);
     meter->failed |= !active;
@@ -332,8 +356,7 @@ static void compare_tracks(sim_meter *meter)
     for (size_t i = 0; i < count; i++)
         if (meter->tracks[i].first_frame + meter->tracks[i].position_count > end)
             end = meter->tracks[i].first_frame + meter->tracks[i].position_count;
-    for (uint32_t frame = (uint32_t)(measured_from_us(plan) / plan->game.frame_period) + 1;
-         active && frame < end; frame++) {
+    for (uint32_t frame = first_measured_frame(meter); active && frame < end; frame++) {
         for (size_t i = 0; i < count; i++) {
             track *own = &meter->tracks[i];
             for (; own->next_change < own->change_count && own->changes[own->next_change].frame <= frame;

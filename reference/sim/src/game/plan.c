@@ -354,7 +354,9 @@ bool sim_plan_load_preset(sim_plan *plan, const char *source, uint64_t seed, gho
     sim_random_scenario(seed, strcmp(source, SIM_RANDOM_CHEAT) == 0, text);
     if (preset)
         sim_random_pipeline(seed, preset, text);
-    return read_plan(plan, source, text, error);
+    bool read = read_plan(plan, source, text, error);
+    plan->is_drawn = read;
+    return read;
 }
 
 void sim_plan_free(sim_plan *plan)

@@ -7,7 +7,8 @@
 
 const char *const sim_promise_names[SIM_PROMISE_COUNT] = {
     "same moves",   "last shared frame", "no false ban",      "bounded wait",
-    "refusals end", "no early reveal",   "refusals honoured", "cheats fail"};
+    "refusals end", "no early reveal",   "refusals honoured", "cheats fail",
+    "no cascade",   "no flapping",       "one scoreboard"};
 
 void sim_watch_expect(sim_watch *watch, sim_promise promise, bool kept, const char *format, ...)
 {
@@ -153,8 +154,12 @@ static void take_event(void *context, const sim_player *player, const ghost_even
         ghost_wire_set_add(&own->active, other->id);
         watch_pair(watch, player, other)->respawned_at = event->frame;
     }
-    if (event->kind == GHOST_EVENT_DROP)
+    if (event->kind == GHOST_EVENT_DROP) {
+        sim_watch_drop(watch, player, other, event);
         take_drop(watch, player, other, event);
+    }
+    if (event->kind == GHOST_EVENT_DIVERGED)
+        sim_watch_divergence(watch, player, other, event->frame);
     if (event->kind == GHOST_EVENT_DROPPED_BY)
         take_dropped_by(watch, player, other, event);
     if (event->kind == GHOST_EVENT_BAN)
@@ -204,6 +209,7 @@ static bool is_playing(const sim_player *player)
 
 void sim_watch_sample(sim_watch *watch)
 {
+    sim_watch_answers(watch);
     for (size_t i = 0; i < watch->game->player_count; i++) {
         const sim_player *player = &watch->game->players[i];
         uint64_t limit_us = sim_watch_wait_limit(watch, player);

@@ -41,6 +41,15 @@ static json_t *boots_json(const sim_figures *figures)
     return boots;
 }
 
+static json_t *warnings_json(const sim_figures *figures)
+{
+    json_t *warnings = json_object();
+    for (uint32_t bit = 0; bit < SIM_WARNINGS; bit++)
+        if (figures->warnings[bit])
+            json_object_set_new(warnings, ghost_warning_name(1U << bit), count(figures->warnings[bit]));
+    return warnings;
+}
+
 json_t *sim_report_json(const sim_batch *batch)
 {
     const sim_figures *f = &batch->figures;
@@ -56,6 +65,8 @@ json_t *sim_report_json(const sim_batch *batch)
         {"games", count(f->games)},
         {"game_seconds", json_real((double)f->game_us / 1e6)},
         {"joins", count(f->joins)},
+        {"denials", count(f->denials)},
+        {"warnings", warnings_json(f)},
         {"datagrams", count(f->datagrams)},
         {"bytes", count(f->bytes)},
         {"messages_delivered", count(f->messages_delivered)},
@@ -132,6 +143,26 @@ static void print_play(FILE *out, const sim_figures *f)
             f->missed_encounters);
 }
 
+static void print_warnings(FILE *out, const sim_batch *batch)
+{
+    const sim_figures *f = &batch->figures;
+    if (f->denials)
+        fprintf(out, "%-16s%" PRIu64 " of the joins denied: without cells a game holds %d peers\n", "warning",
+                f->denials, GHOST_MAX_MEMBERS + 1);
+    for (uint32_t bit = 0; bit < SIM_WARNINGS; bit++)
+        if (f->warnings[bit])
+            fprintf(out, "%-16sat %" PRIu64 " of %" PRIu64 " peers: %s\n", "warning", f->warnings[bit],
+                    f->joins, ghost_warning_text(1U << bit));
+    if (!f->samples)
+        fprintf(out, "%-16snothing was measured: no peer ran for %d ms in the measured part of the game\n",
+                "warning", SIM_SAMPLE_US / 1000);
+    else if (batch->plan->measured < 1 && f->frames_played && !f->all.close)
+        fprintf(out,
+                "%-16splaying together was not measured: no two peers were close in the measured part of the "
+                "game\n",
+                "warning");
+}
+
 static void print_promises(FILE *out, const sim_batch *batch)
 {
     if (batch->breach_count)
@@ -156,6 +187,7 @@ void sim_report_text(FILE *out, const sim_batch *batch)
         print_play(out, f);
     if (batch->check)
         print_promises(out, batch);
+    print_warnings(out, batch);
 }
 
 static void print_event(void *context, const sim_player *player, const ghost_event *event)
@@ -167,11 +199,17 @@ static void print_event(void *context, const sim_player *player, const ghost_eve
         [GHOST_EVENT_BAN] = "bans",         [GHOST_EVENT_BOND] = "bonds with",
         [GHOST_EVENT_UNBOND] = "parts from"};
     FILE *out = context;
+    double seconds = (double)sim_game_now(player->game) / 1e6;
+    if (event->kind == GHOST_EVENT_DENIED)
+        fprintf(out, "%11.6f  host %u is denied: the game is full\n", seconds, player->node);
+    if (event->kind == GHOST_EVENT_WARNING)
+        fprintf(out, "%11.6f  peer %u is warned: %s\n", seconds, player->id,
+                ghost_warning_name(event->detail));
     if ((size_t)event->kind >= sizeof verbs / sizeof *verbs || !verbs[event->kind])
         return;
     bool joins = event->kind == GHOST_EVENT_JOINED;
-    fprintf(out, "%11.6f  %s %u %s peer %u", (double)sim_game_now(player->game) / 1e6,
-            joins ? "host" : "peer", joins ? player->node : player->id, verbs[event->kind], event->peer);
+    fprintf(out, "%11.6f  %s %u %s peer %u", seconds, joins ? "host" : "peer",
+            joins ? player->node : player->id, verbs[event->kind], event->peer);
     if (event->frame)
         fprintf(out, " at frame %" PRIu32, event->frame);
     if (event->in_range)

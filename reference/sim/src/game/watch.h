@@ -35,6 +35,8 @@ typedef struct {
     uint32_t last_shared, respawned_at;
     uint32_t untold_frame, untold_last_shared; /* its timeout of the other, until the other is told */
     uint32_t overdue_frame;
+    uint64_t booted_us; /* when it last did, or 0 */
+    unsigned flaps;     /* drops for `clock` in a row, each just after a respawn */
     bool aggrieved;
     uint32_t aggrieved_at;
     bool refusal_stands;
@@ -51,6 +53,7 @@ struct sim_watch {
     size_t capacity;
     watched_player *players;
     watched_pair *pairs;
+    uint32_t compared_frame; /* the answers have been compared up to here */
     bool settling;
 };
 
@@ -71,6 +74,17 @@ void sim_watch_issue(sim_watch *watch, const sim_player *player, uint32_t number
 void sim_watch_advance(sim_watch *watch, const sim_player *player, const ghost_event *event);
 /* The longest that this player may wait now, or SIM_NEVER. */
 uint64_t sim_watch_wait_limit(const sim_watch *watch, const sim_player *player);
+/* NULL if the player did not play that frame, or it is too long ago. */
+const watched_frame *sim_watch_frame(const sim_watch *watch, const sim_player *player, uint32_t frame);
+
+/* watch_drops.c */
+void sim_watch_drop(sim_watch *watch, const sim_player *player, const sim_player *other,
+                    const ghost_event *drop);
+
+/* watch_scoreboard.c */
+void sim_watch_answers(sim_watch *watch);
+void sim_watch_divergence(sim_watch *watch, const sim_player *player, const sim_player *other,
+                          uint32_t frame);
 
 /* watch_cheats.c */
 bool sim_watch_is_forger(const sim_player *player);

@@ -13,6 +13,11 @@ static watched_frame *find_frame(const sim_watch *watch, const sim_player *playe
     return record->frame == frame ? record : NULL;
 }
 
+const watched_frame *sim_watch_frame(const sim_watch *watch, const sim_player *player, uint32_t frame)
+{
+    return find_frame(watch, player, frame);
+}
+
 static watched_frame *open_frame(sim_watch *watch, const sim_player *player, uint32_t frame)
 {
     watched_player *own = &watch->players[player->index];

@@ -55,6 +55,7 @@ typedef struct {
     prng motion, secrets;
     ghost_point position, velocity; /* of its newest move */
     uint32_t moves, chats;
+    uint32_t first_frame, last_frame; /* that it advanced, or 0 */
     uint64_t move_at_us, chat_at_us;
     sim_move submitted;                  /* the newest */
     sim_move in_flight[GHOST_MAX_DEPTH]; /* in a pipelined game, oldest first */

@@ -11,7 +11,8 @@ enum {
     SIM_HOLD_BINS = 512, /* the first for no hold delay, and the last for all that are longer */
     SIM_WAIT_BIN_US = 500,
     SIM_WAIT_BINS = 2048, /* likewise */
-    SIM_PLOTTED_PEERS = 64
+    SIM_PLOTTED_PEERS = 64,
+    SIM_WARNINGS = 32
 };
 
 /* Of the frames in which two peers are within two radii and the range, those in which each is active for the
@@ -28,6 +29,8 @@ typedef struct {
     uint64_t play_us, hold_us, proximity_us, team_us;
     uint64_t drops[SIM_REASONS], respawns, bans, bonds;
     uint64_t joins, messages_delivered, gaps;
+    uint64_t denials;
+    uint64_t warnings[SIM_WARNINGS]; /* by the bit of a ghost_warning: the players that were given it */
     uint64_t datagrams, bytes;
     uint64_t frames_apart_midway; /* the highest clock less the lowest, summed over the games */
     sim_closeness all, in_group, cross_group, cut_pair;

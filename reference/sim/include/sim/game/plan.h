@@ -66,6 +66,7 @@ typedef struct {
     sim_action *actions;  /* by time, then in the file's order */
     size_t action_count;
     bool has_boot_radius;
+    bool is_drawn;         /* from a seed, and not written by a user */
     uint32_t given_fields; /* a bit for each of the game's that the scenario sets, and so no preset does */
     uint32_t move_size;    /* of a bot's data */
 } sim_plan;
