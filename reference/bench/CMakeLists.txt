@@ -13,6 +13,11 @@ add_executable(ghost-bench
   transport.c)
 target_link_libraries(ghost-bench PRIVATE ghost_bench_trial ghost_plot ghost_static PkgConfig::ENET)
 
+if(UNIX)
+  add_executable(ghost-bench-internet internet.c)
+  target_link_libraries(ghost-bench-internet PRIVATE ghost_support ghost_static)
+endif()
+
 if(GHOST_BUILD_TESTS)
   ghost_add_test(bench_trial SOURCES tests/test_trial.c LIBRARIES ghost_bench_trial)
   ghost_add_python_test(bench_cli tests/test_cli.py)

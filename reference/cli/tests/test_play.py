@@ -133,6 +133,13 @@ class Play(GameTest):
         self.assertEqual(len(re.findall("is in the game", "".join(rival.lines))), 2)
         server.expect(r"is gone \(1 in the game\)")
 
+    def test_the_example_with_shared_state_prints_one_scoreboard(self):
+        _, address = self.serve("--preset", "internet", "--range", "everywhere")
+        first = self.start(program("shootout"), address, 600)
+        first.expect("^frame")
+        second = self.start(program("shootout"), address, 600)
+        first.expect("^" + re.escape(second.expect(r"^frame .*killed [1-9].*\n")[0]))
+
 
 if __name__ == "__main__":
     unittest.main(verbosity=2)

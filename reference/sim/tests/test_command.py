@@ -155,7 +155,8 @@ class Findings(Case):
         self.assertEqual(self.sim("arena-crash", "--check", "--seeds", 3).returncode, 0)
 
     def test_flapping_at_the_limit_of_reach_breaks_a_promise(self):
-        game = "peers 2\nduration 12s\nworld 20000\nspeed 0%\ngame mode plain-as\nat 1s for 5s pause 1"
+        game = ("peers 2\nduration 9s\nseeds 8\nworld 20000\nspeed 0%\ngame mode plain-as\n"
+                "link all delay 1ms to 40ms\nat 1s for 4120ms pause 1")
         self.assertIn("no flapping", self.play(game, "--check").stderr)
         pipelined = self.play(game + "\ngame depth 8", "--check")
         self.assertEqual(pipelined.returncode, 0, pipelined.stderr)

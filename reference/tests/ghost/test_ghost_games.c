@@ -33,7 +33,7 @@ static void tear_down(void)
 START_TEST(random_games_keep_every_promise)
 {
     play_checked(_i ? SIM_RANDOM_CHEAT : SIM_RANDOM, _i ? 10 : 30, 1);
-    for (size_t i = 0; i < (_i ? SIM_PROMISE_COUNT : SIM_CHEATS_FAIL); i++)
+    for (size_t i = 0; i < SIM_CHEATS_FAIL + (size_t)_i; i++)
         ck_assert_msg(batch.tested[i], "\"%s\" was never at stake", sim_promise_names[i]);
 }
 

@@ -10,7 +10,7 @@ static const struct {
     uint32_t least_age;
     bool is_booted;
 } games[] = {
-    {30, 0, 5, false},  {30, 100, 1, false}, {30, 370, 1, false}, {30, 400, 1, true},
+    {30, 0, 4, false},  {30, 100, 1, false}, {30, 370, 1, false}, {30, 400, 1, true},
     {75, 0, 10, false}, {75, 200, 1, false}, {75, 325, 1, false}, {75, 360, 1, true},
 };
 
