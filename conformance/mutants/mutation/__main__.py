@@ -49,7 +49,7 @@ def parser() -> argparse.ArgumentParser:
 
     table = commands.add_parser("table", parents=[common], help="run the suite against each mutant")
     table.add_argument("mutants", nargs="*", metavar="MUTANT", help=selection)
-    table.add_argument("-v", "--verbose", action="store_true", help="also print each fault and finding")
+    table.add_argument("-v", "--verbose", action="store_true", help="play every case, and print each fault and finding")
 
     captures = commands.add_parser("captures", parents=[common],
                                    help="catch mutants with check, from poor captures")

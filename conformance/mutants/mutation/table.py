@@ -26,11 +26,11 @@ def musts() -> list[str]:
     return [name for page in pages for name in re.findall(r"^\*\*([A-Z]+-\d+)\*\* MUST\b", page, re.MULTILINE)]
 
 
-def run_cases(build: Build, mutant: Mutant, scratch: Path) -> Outcome:
-    adapter, report = scratch / "adapter", scratch / "report.json"
-    build.make(mutant, ADAPTER, adapter)
-    result = subprocess.run([build.conform, "run", "--quick", "--quiet", "--json", report, "--failures", scratch,
-                             mutant.breaks, "--", adapter], capture_output=True, text=True, errors="replace")
+def run_cases(build: Build, mutant: Mutant, adapter: Path, options: list[str]) -> Outcome:
+    report = adapter.with_name("report.json")
+    result = subprocess.run([build.conform, "run", "--quick", "--quiet", *options, "--json", report,
+                             "--failures", adapter.parent, mutant.breaks, "--", adapter],
+                            capture_output=True, text=True, errors="replace")
     if not report.is_file():
         raise MutantError(result.stderr.strip() or f"ghost-conform ended with status {result.returncode}")
     outcome = Outcome(mutant)
@@ -49,10 +49,14 @@ def run_cases(build: Build, mutant: Mutant, scratch: Path) -> Outcome:
     return outcome
 
 
-def try_mutant(build: Build, mutant: Mutant) -> Outcome:
+def try_mutant(build: Build, mutant: Mutant, every_case: bool = False) -> Outcome:
+    """The first failure is enough, unless it is under another requirement."""
     try:
         with tempfile.TemporaryDirectory(prefix="ghost-mutant-") as scratch:
-            return run_cases(build, mutant, Path(scratch))
+            adapter = Path(scratch) / "adapter"
+            build.make(mutant, ADAPTER, adapter)
+            first = Outcome(mutant) if every_case else run_cases(build, mutant, adapter, ["--fail-fast"])
+            return first if first.cases else run_cases(build, mutant, adapter, [])
     except MutantError as error:
         return Outcome(mutant, message=str(error))
 
@@ -68,7 +72,7 @@ def print_table(build: Build, mutants: list[Mutant], whole: bool, jobs: int, ver
     print(f"{'Breaks':12} {'Mutant':{width}} {'Result':7} {'By':12} Cases")
     caught = 0
     with ThreadPoolExecutor(jobs) as pool:
-        for outcome in pool.map(lambda mutant: try_mutant(build, mutant), mutants):
+        for outcome in pool.map(lambda mutant: try_mutant(build, mutant, verbose), mutants):
             start = f"{outcome.mutant.breaks:12} {outcome.mutant.name:{width}}"
             if outcome.cases:
                 caught += 1

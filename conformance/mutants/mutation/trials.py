@@ -4,6 +4,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 import subprocess
 import tempfile
 import zlib
@@ -20,6 +21,8 @@ from .results import CRASHED, ERROR, FAILED, NO_DIFFERENCE, NOT_REACHED, SURVIVE
 
 DIFFERS = 2  # MUTANT_DIFFERS of switch.h
 BREAKDOWN_NOTICE = "the mutant crashed or hung"  # from switch.c
+# The runner's reasons for giving up on an implementation, unlike those for a case whose situation did not arise.
+BREAKDOWN_REASON = re.compile("the implementation (answered with an error|broke the adapter protocol|floods)")
 FIRST_BATCH, LATER_BATCH = 8, 64  # the runner reads all of a batch before it plays any
 
 
@@ -111,7 +114,8 @@ class Trials:
         digests = {case.name: case.digest for case in batch}
         for entry in self.play(batch, {"GHOST_MUTANT": str(self.numbers[mutant.name])}):
             name, reason = entry["name"], entry.get("reason", "")
-            if entry["verdict"] == "fail" or BREAKDOWN_NOTICE in entry.get("stderr", ""):
+            broke_down = BREAKDOWN_NOTICE in entry.get("stderr", "") or BREAKDOWN_REASON.search(reason)
+            if entry["verdict"] == "fail" or broke_down:
                 result.outcome, result.case = FAILED if entry["verdict"] == "fail" else CRASHED, name
                 result.basis, result.played = mutant.function_digest, [digests[name]]
                 return
