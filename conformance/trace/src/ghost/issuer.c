@@ -81,7 +81,7 @@ static void describe_flight(issuer_state *issuer, const wire_ghost_message *ghos
     if (ghost->reveal_count)
         now->revealed = issuer_frame(issuer, now->number, ghost->reveals[ghost->reveal_count - 1].frame);
     const flown_frame *passed = flown_up_to(flight, ghost->advanced);
-    if (passed && passed->own.frame > flight->stated)
+    if (flight && passed && passed->own.frame > flight->stated)
         now->passed = issuer_frame(issuer, now->number, passed->own.frame);
     const flown_frame *oldest = flight ? flown_after(flight, flight->stated) : NULL;
     now->oldest = (own_frame){.frame = ghost->frame, .opened_at = TRACE_LONG_AGO};
