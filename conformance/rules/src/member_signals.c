@@ -140,7 +140,7 @@ static void judge_mark(const trace_datagram *d, const trace_signal *signal, cons
 static void judge_own_status(const trace_datagram *d, const trace_signal *signal)
 {
     const wire_status_record *status = signal->status;
-    bool is_newest_in_run = d->to && status->serial > d->run->peer->status_serial;
+    bool is_newest_in_run = d->run && d->to && status->serial > d->run->peer->status_serial;
     if (signal->copy == COPY_DIFFERENT && signal->first.vouched)
         judge_violated(d->sender, REQ_MEMBER_4, signal->first.packet,
                        "it has sent two different STATUS signals with serial %" PRIu32, status->serial);
@@ -207,7 +207,7 @@ void member_judge_status(const trace_datagram *d, const trace_signal *signal)
         compare_with_first(d, signal);
     if (signal->is_direct)
         judge_own_status(d, signal);
-    else if (d->to)
+    else if (d->run && d->to)
         compare_with_taken(d->run, d->to, signal->wire->body, signal->status);
 }
 
