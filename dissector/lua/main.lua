@@ -14,6 +14,8 @@ local i3p = require("fields").i3p
 local info = require("info")
 local payloads = require("payloads")
 
+local TUNNEL_PORTS = { 1701, 2152, 3544, 4341, 4754, 4789, 4790, 5247, 6081, 6635, 37008 }
+
 set_plugin_info({ version = require("tables").version, description = "Ghost/I3P, without the analysis" })
 
 local function dissect(tvb, pinfo, root)
@@ -39,12 +41,29 @@ local function dissect(tvb, pinfo, root)
 end
 i3p.dissector = dissect
 
+local udp_ports, ports = DissectorTable.get("udp.port"), ""
+
+-- Where heuristics are tried before ports, loose ones claim some of a tunnel's packets by chance.
+local function pass_to_tunnel(tvb, pinfo, root)
+    for _, port in ipairs(TUNNEL_PORTS) do
+        local tunnel = (pinfo.dst_port == port or pinfo.src_port == port) and udp_ports:get_dissector(port)
+        if tunnel then
+            -- The tunnel's own faults are shown by Wireshark, and raised here as well.
+            local ended, size = pcall(tunnel.call, tunnel, tvb, pinfo, root)
+            return not ended or size > 0
+        end
+    end
+    return false
+end
+
 i3p:register_heuristic("udp", function(tvb, pinfo, root)
     local start = datagrams.START
-    return tvb:len() >= #start and tvb:raw(0, #start) == start and dissect(tvb, pinfo, root) > 0
+    if tvb:len() >= #start and tvb:raw(0, #start) == start then
+        return dissect(tvb, pinfo, root) > 0
+    end
+    return pass_to_tunnel(tvb, pinfo, root)
 end)
 
-local udp_ports, ports = DissectorTable.get("udp.port"), ""
 udp_ports:add_for_decode_as(i3p)
 i3p.prefs["udp.port"] = Pref.range("UDP ports", "", "Ports that are always I3P.", 65535)
 

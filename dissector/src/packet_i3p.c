@@ -66,11 +66,26 @@ static int dissect_i3p(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, void
     return (int)tvb_captured_length(tvb);
 }
 
+/* We ask users to try heuristics before ports. Loose ones then claim some of a tunnel's packets by chance,
+ * and the game in them is lost, so this one hands them to their port first. */
+static bool pass_to_tunnel(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root)
+{
+    static const uint16_t ports[] = {1701, 2152, 3544, 4341, 4754, 4789, 4790, 5247, 6081, 6635, 37008};
+    for (size_t i = 0; i < G_N_ELEMENTS(ports); i++) {
+        if (pinfo->destport != ports[i] && pinfo->srcport != ports[i])
+            continue;
+        /* Wireshark has already listed I3P as a layer. */
+        wmem_list_remove_frame(pinfo->layers, wmem_list_tail(pinfo->layers));
+        return dissector_try_uint(find_dissector_table("udp.port"), ports[i], tvb, pinfo, root) > 0;
+    }
+    return false;
+}
+
 /* The same test as the rule engine's, so that a malformed datagram is shown as one. */
 static compat_bool dissect_i3p_heuristic(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, void *data)
 {
     if (tvb_memeql(tvb, 0, datagram_start, sizeof datagram_start) != 0)
-        return false;
+        return pass_to_tunnel(tvb, pinfo, root);
     dissect_i3p(tvb, pinfo, root, data);
     return true;
 }

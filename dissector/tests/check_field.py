@@ -7,7 +7,7 @@ from shark import EXAMINED, FOLDER, table
 
 sys.path.append(str(SOURCE / "conformance/capture/tests"))
 
-from carriers import CROPPED, DAMAGE, WIFI, aggregate  # noqa: E402
+from carriers import CARRIERS, CROPPED, DAMAGE, WIFI, aggregate, framed, h, in_udp  # noqa: E402
 from frames import RAW_IP, Pcapng, ipv4  # noqa: E402
 from games import clean_game, faulty_game  # noqa: E402
 
@@ -55,6 +55,14 @@ class Field(unittest.TestCase):
             found = shown(frames, *options)
             self.assertEqual((found["i3p.violation"], found["i3p.expert.malformed"]), ([], []))
             self.assertEqual(len(found["i3p.expert.truncated"]), len(frames))
+
+    def test_every_carrier_is_opened_and_no_loose_heuristic_takes_a_tunnel(self):
+        d = clean_game()[-1]
+        frames = [(link, wrap(d)) for name, (link, wrap) in CARRIERS.items() if name not in ("erf", "pktap-of-macos")]
+        # At 148 bytes, TZSP looks like WireGuard's handshake.
+        frames += [(RAW_IP, in_udp(d, 37008, h("0100 0001 01") + framed(d._replace(payload=d.payload[:101]))))]
+        for options in ([], ["--lua"]):
+            self.assertEqual([len(row["i3p.sender"]) for row in rows_of(frames, *options)], [1] * len(frames))
 
     def test_hundreds_of_datagrams_in_one_packet_are_all_shown(self):
         game = clean_game()[-40:]

@@ -195,7 +195,7 @@ static void on_ghost_message(void *context, kept_message *message, wire_bytes pa
     if (message->play) {
         note_mismatch(book, message, payload);
         note_decisions(book, message, payload, ghost);
-    } else if (book->now->is_well_formed) {
+    } else if (book->now->is_well_formed && !book->damage) {
         note_bytes(book, NOTE_UNREADABLE, (wire_bytes){ghost->fault.where, 1},
                    "Message %u of peer %u is unreadable: %s %s", message->number, message->origin,
                    ghost->fault.field, ghost->fault.problem);
