@@ -2,7 +2,7 @@
  */
 #include "ghost/sections.h"
 
-/* The rule that calls for a ban with this cause, or that forbids one with none. */
+/* The rule that calls for a ban with this cause (BAN-1, BAN-2), or that forbids one with none. */
 static requirement_id ban_requirement(const trace_peer *peer, ghost_ban_cause cause)
 {
     if (peer->game->is_pipelined)

@@ -16,8 +16,10 @@ const char *const case_aspect_names[] = {"ids",    "numbers",    "frames", "time
 
 void case_init(test_case *test)
 {
-    *test = (test_case){
-        .id = 1, .seed = 1, .local_time = USUAL_LOCAL_TIME, .subject.ghost = {25000, 25000, 50, 0}};
+    *test = (test_case){.id = 1,
+                        .seed = 1,
+                        .local_time = USUAL_LOCAL_TIME,
+                        .subject.ghost = {.threshold = 25000, .max_wait = 25000, .window = 50}};
     ghost_game_init(&test->subject.game);
 }
 

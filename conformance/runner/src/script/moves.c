@@ -110,9 +110,10 @@ static void reveal_oldest(ghost_draft *made)
 {
     scripted_peer *self = made->self;
     wire_ghost_message *message = &made->message;
-    hidden_move hidden = count_pending(self)
-                             ? self->hidden.items[self->revealed++]
-                             : (hidden_move){.move = {++self->counter, 0, self->committed.move.position}};
+    hidden_move hidden =
+        count_pending(self)
+            ? self->hidden.items[self->revealed++]
+            : (hidden_move){.move = {.counter = ++self->counter, .position = self->committed.move.position}};
     words *line = made->script->line;
     const uint8_t *salt = words_allocated(line, arena_copy(line->memory, hidden.salt, sizeof hidden.salt));
     if (message->reveal_count == WIRE_MAX_REVEALS)
