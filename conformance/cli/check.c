@@ -1,7 +1,7 @@
 /* ghost-conform check: judges a capture, or live traffic. */
 #include "check/result.h"
 
-#include "check/annotate.h"
+#include "causes.h"
 #include "commands.h"
 #include "support/output.h"
 #include "support/safe_text.h"
@@ -21,6 +21,7 @@ typedef struct check_run {
 
     FILE *out;
     annotator *annotations;
+    drop_causes causes;
     check_result result;
 } check_run;
 
@@ -80,6 +81,8 @@ static bool after_frame(void *context, const capture_frame *frame, error_line *e
     /* With nobody left to read the findings, a live check would go on for ever. */
     if (ferror(run->out))
         return error_set(error, "the report cannot be written");
+    causes_annotate(&run->causes, run->annotations, frame->number,
+                    run->result.has_only_peer ? &run->result.only_peer : NULL);
     return !run->annotations || annotator_add_frame(run->annotations, frame, error);
 }
 
@@ -117,6 +120,8 @@ static bool begin(check_run *run, error_line *error)
         .on_violation = on_violation,
         .on_event = on_event,
     };
+    if (run->annotate_path)
+        causes_find(&run->causes, &run->reading);
     reading *input = &run->result.input;
     if (!reading_open(input, &run->reading, error))
         return false;
@@ -204,6 +209,7 @@ int check_command(int argc, char **argv)
     if (!run)
         return error_reportf(command_name, "out of memory");
     int status = parse_and_run(run, argc, argv);
+    causes_release(&run->causes);
     reading_close(&run->result.input);
     free(run);
     return status;

@@ -24,6 +24,9 @@ static void print_entry(FILE *out, const peer_story *story, const story_entry *e
     if (!story_is_drop(story, entry))
         return;
     fprintf(out, "    CAUSE %s: %s\n", cause_name(entry->diagnosis.cause), entry->diagnosis.text);
+    if (entry->hold_off)
+        fprintf(out, "    To rejoin in range, it had to be fast again and keep pace for at least %g s.\n",
+                (double)entry->hold_off / 1e6);
     if (entry->respawn_packet)
         fprintf(out, "    It was respawned %.3f s later.\n", (double)entry->respawned_after / 1e6);
 }
@@ -112,14 +115,15 @@ static json_t *drop_json(const story_entry *entry)
 {
     const judge_event *drop = &entry->event;
     return json_pack(
-        "{so sI sI si sI ss ss ss ss ss? ss so so so sI}", "game", why_game_json(drop->game), "packet",
+        "{so sI sI si sI ss ss ss ss ss? ss so so so sI so}", "game", why_game_json(drop->game), "packet",
         (json_int_t)drop->packet, "game_time_us", (json_int_t)drop->game_time, "by", drop->peer, "frame",
         (json_int_t)drop->frame, "reason", ghost_reason_name(drop->reason), "message", drop->message, "cause",
         cause_name(cause_family(entry->diagnosis.cause)), "exact_cause", cause_name(entry->diagnosis.cause),
         "where", place_name(entry->diagnosis.place), "explanation", entry->diagnosis.text, "grounds",
         grounds_json(&entry->grounds), "respawn_packet",
         entry->respawn_packet ? json_integer((json_int_t)entry->respawn_packet) : json_null(), "culprit",
-        why_peer_json(entry->diagnosis.culprit), "capture_time_us", (json_int_t)entry->when.capture_us);
+        why_peer_json(entry->diagnosis.culprit), "capture_time_us", (json_int_t)entry->when.capture_us,
+        "hold_off_us", entry->hold_off ? json_integer(entry->hold_off) : json_null());
 }
 
 static json_t *event_json(const story_entry *entry)

@@ -36,7 +36,7 @@ static datagram *split(tvbuff_t *tvb, packet_info *pinfo)
 static bool carries_ghost(const datagram *first)
 {
     for (const datagram *self = first; self; self = self->next)
-        for (const kept_copy *copy = self->record->copies; copy; copy = copy->next)
+        kept_each_copy(copy, self->record)
             if (copy->message->channel == WIRE_CHANNEL_GHOST)
                 return true;
     return false;
@@ -96,6 +96,7 @@ void proto_register_i3p(void)
     i3p_handle = register_dissector("i3p", dissect_i3p, proto_i3p);
     i3p_tap = register_tap("i3p");
     register_init_routine(begin_capture);
+    register_postseq_cleanup_routine(records_end_first_pass);
     register_cleanup_routine(records_end_capture);
     register_init_routine(damage_begin_capture);
     register_cleanup_routine(damage_end_capture);
@@ -110,6 +111,7 @@ void proto_register_i3p(void)
                                    &check_rules);
     payloads_register(preferences);
     conversations_register();
+    follow_register();
 }
 
 void proto_reg_handoff_i3p(void)

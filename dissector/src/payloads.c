@@ -86,7 +86,7 @@ static void call_ghost(const ghost_payload *payload, proto_tree *root)
 void payloads_dissect(const datagram *self, const ghost_payload *cut, proto_tree *root)
 {
     bool wants_ghost = root || (self->record->copies && dissector_in(move_table, self));
-    for (const kept_copy *copy = self->record->copies; copy; copy = copy->next) {
+    kept_each_copy(copy, self->record) {
         const kept_message *message = copy->message;
         wire_bytes bytes = datagram_payload(self, copy);
         if (!bytes.size)

@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import check_play
+from check_trouble import diverging, stuttering
 from programs import SOURCE, program
 from shark import (EXAMINED, FOLDER, FORWARD_LINKS, count_matches, dissect, run, shark, simulate, statistics,
                    table, udp, write_capture)
@@ -108,7 +109,7 @@ class Games(unittest.TestCase):
 
     def test_one_pass_two_passes_and_a_filter_agree(self):
         names = sorted(name for name in registered()
-                       if not re.search(r"\.row\d", name) and name not in FORWARD_LINKS)
+                       if not re.search(r"\.row\d", name) and name not in FORWARD_LINKS | {"i3p.full_text"})
         capture = FOLDER / "part.pcap"
         run("editcap", "-r", eventful(), capture, "700-1900")
         one_pass = table(capture, ["frame.number", *names])
@@ -197,7 +198,8 @@ class Guide(unittest.TestCase):
         filters += [line.split("@")[2] for line in (PROFILE / "colorfilters").read_text().splitlines()[1:]]
         filters += [row[2] for row in profile_table("dfilter_buttons")]
         filters += [row[2] or row[6] for row in profile_table("io_graphs")]
-        capture = joined("guide.pcap", eventful(), cheating(), check_play.Play.write_capture())
+        capture = joined("guide.pcap", eventful(), cheating(), check_play.Play.write_capture(), stuttering(),
+                         diverging())
         counts = count_matches(capture, sorted(set(filters)))
         self.assertEqual([each for each, count in counts.items() if not count], [])
 

@@ -21,7 +21,8 @@ ENVIRONMENT = {"HOME": str(FOLDER), "PATH": os.environ["PATH"], "LANG": "C.UTF-8
 NO_RULES = ("-o", "i3p.check_rules:FALSE")
 PAYLOAD_OFFSET = 28
 FORWARD_LINKS = {"i3p.echoed_in", "i3p.message.forwarded_in", "i3p.message.acked_in", "i3p.message.ack_time",
-                 "ghost.commit.revealed_in", "ghost.drop.respawned_in", "ghost.reveal.committed_in"}
+                 "ghost.commit.revealed_in", "ghost.drop.respawned_in", "ghost.reveal.committed_in",
+                 "ghost.drop.cause", "ghost.expert.cause"}
 # The fields and expert items whose values some test has asked for, and got.
 EXAMINED = set()
 

@@ -4,7 +4,8 @@ import unittest
 from check_games import registered
 from shark import EXAMINED
 
-MODULES = ["check_vectors", "check_transport", "check_play", "check_trust", "check_games", "check_field"]
+MODULES = ["check_vectors", "check_transport", "check_play", "check_trust", "check_games", "check_field",
+           "check_trouble"]
 
 
 class Coverage(unittest.TestCase):

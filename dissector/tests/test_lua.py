@@ -28,10 +28,11 @@ SEED = os.environ.get("GHOST_LUA_SEED")
 ANY_PAYLOAD = ("-d", "udp.port==40000,i3p")
 # What needs other packets, keys or the rules. So does each link to a packet. The lines of a matrix have earlier rows.
 ANALYSIS = re.compile(r"""
-    i3p\.(round_trip|missing|(mac|signature)\.status|matrix\.line|event.*|violation.*|full_text
+    i3p\.(round_trip|missing|lost|stream|(mac|signature)\.status|matrix\.line|event.*|violation.*|full_text
           |message\.(first|age|repeated|needless|ack_time)
           |expert\.(?!malformed|foreign|truncated|glued|unknown_critical).*)
-    |ghost\.(move\.delay|reveal\.(hash|status|time)|grounds\.(delay|sphere|distance|zone)|profile.*|expert\..*)
+    |ghost\.(move\.delay|reveal\.(hash|status|time)|grounds\.(delay|sphere|distance|zone)|profile.*|expert\..*
+            |drop\.cause|long_wait|diverged)
     """, re.VERBOSE)
 ITEM = re.compile(r'<(?:field|proto) name="((?:i3p|ghost|_ws\.lua\.error|_ws\.malformed\.)[\w.]*)".*?'
                   r' size="(\d+)" pos="(\d+)"(?: show="([^"]*)")?')

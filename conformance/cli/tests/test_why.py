@@ -65,6 +65,35 @@ class Why(unittest.TestCase):
         self.assertEqual(drop["cause"], cause, drop["explanation"])
         return drop
 
+    def arena(self, fault):
+        """What `why` makes of a pipelined game with round trips of 150 ms."""
+        scenario = ("ghost-scenario 1\npeers 3\nduration 4500ms\npreset internet\ngame range everywhere\n"
+                    f"link all delay 73ms to 77ms, loss 2%\n{fault}\n")
+        result = run("ghost", "sim", "-", "--events", "--write", self.capture, input=scenario)
+        self.suspect = int(re.search(rf"host {SUSPECT} joins as peer (\d+)", result.stdout)[1])
+        return json.loads(run("ghost-conform", "why", self.capture, "--json", "-").stdout)["incidents"]
+
+    def test_a_pipelined_wait_of_one_round_trip_is_no_stutter(self):
+        self.assertEqual(self.arena(""), [])
+
+    def test_a_standstill_counts_once_for_all_the_frames_in_flight(self):
+        (incident,) = self.arena("at 2500ms for 150ms freeze 1")
+        self.assertEqual((incident["kind"], incident["exact_cause"], incident["culprit"]),
+                         ("stutter", "frozen-peer", self.suspect))
+        # Some 30 frames waited for it, each for up to 300 ms.
+        self.assertLessEqual(incident["waits"], 12)
+        self.assertLessEqual(incident["longest_wait_us"], 200000)
+
+    def test_commitments_that_are_later_than_the_round_trip_explains(self):
+        incident = self.arena("at 2s pace 1 18ms")[0]
+        self.assertEqual((incident["exact_cause"], incident["culprit"], incident["drops"]),
+                         ("late-commitments", self.suspect, 0))
+        self.assertIn("frame after frame", incident["explanation"])
+
+    def test_the_two_deadlines_and_the_hold_off(self):
+        self.assertIn("no answer to frame", self.arena("at 2500ms crash 1")[0]["explanation"])
+        self.assertEqual({drop["hold_off_us"] for drop in self.story(self.suspect)["drops"]}, {1000000})
+
     def test_slow_link_between_two(self):
         fault = "set all relaying off\nat 1s for 2s link 1 and 2 delay 40ms"
         drop = self.expect(fault, "profile", "slow-link", "link")

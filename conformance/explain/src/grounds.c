@@ -45,9 +45,13 @@ static words reason_of(const kept_grounds *facts, const wire_grounds *grounds)
                         IN_MS(facts->limits->threshold));
     if (grounds->reason == GHOST_REASON_PROFILE && facts->profile == KEPT_PROFILE_STALE)
         return words_of("profile stale");
-    if (grounds->reason == GHOST_REASON_WAIT && facts->limits)
+    if (facts->deadline)
+        return words_of("%s, no %s frame %u in " MS " ms", ghost_reason_name(grounds->reason),
+                        facts->deadline == KEPT_DEADLINE_ANSWER ? "answer to" : "reveal for",
+                        facts->late_frame, IN_MS(facts->limit));
+    if (grounds->reason == GHOST_REASON_WAIT && facts->limits && !facts->is_pipelined)
         return words_of("wait, limit " MS " ms", IN_MS(facts->limits->max_wait));
-    if (grounds->reason == GHOST_REASON_STALL && facts->game)
+    if (grounds->reason == GHOST_REASON_STALL && facts->game && !facts->is_pipelined)
         return words_of("stall, limit " MS " ms", IN_MS(facts->game->stall_limit));
     if (grounds->reason == GHOST_REASON_BAN)
         return words_of("ban, %s", ghost_ban_cause_name(grounds->detail));
@@ -81,6 +85,10 @@ static words delay_and_sphere(const kept_grounds *facts, const wire_grounds *gro
         delay = words_of("; proximity delay");
     if (facts->zone == KEPT_ZONE_UNKNOWN)
         return delay;
+    bool is_near = facts->zone != KEPT_ZONE_OUTSIDE_BOOT_RADIUS;
+    if (grounds->type == WIRE_RESPAWN && is_near && facts->game->rejoin_after)
+        return words_of("%s; it comes in range, which takes keeping pace for at least " MS " ms", delay.text,
+                        IN_MS(facts->game->rejoin_after));
     return words_of("%s; sphere %s%s", delay.text, zone_name(facts->zone),
                     facts->zone == KEPT_ZONE_MEETS ? " its own" : "");
 }

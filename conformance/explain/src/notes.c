@@ -8,7 +8,8 @@
 
 enum {
     NUMBER_OFFSET = 14,
-    NOTE_SIZE = 2 * JUDGE_MESSAGE_SIZE,
+    ECHO_OFFSET = 22,
+    NOTE_SIZE = 3 * JUDGE_MESSAGE_SIZE,
     HEADLINE_SIZE = 64 * GHOST_MAX_MEMBERS
 };
 
@@ -39,18 +40,19 @@ static note *append(notebook *book, kept_datagram *on, note_kind kind, const cha
     char text[NOTE_SIZE];
     vsnprintf(text, sizeof text, format, arguments);
     const char *kept_text = strchr(format, '%') ? keep_text(book, text) : format;
-    note *added = kept_text ? arena_allocate(&book->memory, sizeof *added) : NULL;
+    kept_rarities *rare = kept_obtain_rarities(book->kept, on);
+    note *added = kept_text && rare ? arena_allocate(&book->memory, sizeof *added) : NULL;
     book->out_of_memory |= !added;
     if (!added)
         return &book->discarded;
     *added = (note){.kind = kind, .text = kept_text};
-    note *last = on->notes;
+    note *last = rare->notes;
     while (last && last->next)
         last = last->next;
     if (last)
         last->next = added;
     else
-        on->notes = added;
+        rare->notes = added;
     return added;
 }
 
@@ -115,13 +117,35 @@ static void on_datagram(void *context, kept_datagram *now)
     if (!now->game)
         return;
     wire_bytes number = {book->in->bytes.data + NUMBER_OFFSET, sizeof(uint32_t)};
-    if (now->original)
+    if (now->rare->original)
         note_bytes(book, NOTE_DUPLICATE, number, "Duplicate datagram");
     else if (now->is_reordered)
         note_bytes(book, NOTE_REORDERED, number, "Datagram out of order");
-    else if (now->missing)
+    else if (now->rare->missing)
         note_bytes(book, NOTE_MISSING, number,
                    "Earlier datagrams of this link are lost, late or not captured");
+}
+
+static void on_loss(void *context, const kept_datagram *first, uint32_t count)
+{
+    const notebook *book = context;
+    wire_bytes echo = {book->in->bytes.data + ECHO_OFFSET, sizeof(uint32_t)};
+    note *added = note_bytes(context, NOTE_LOST, echo,
+                             "Datagrams the other way were captured, but lost or overtaken later");
+    added->evidence[0] = first->packet;
+    added->value = count;
+}
+
+static void note_retransmission(notebook *book)
+{
+    kept_each_copy(copy, book->now) {
+        if (!copy->is_retransmission)
+            continue;
+        wire_bytes payload = {book->in->bytes.data + copy->payload_offset, copy->payload_size};
+        note_bytes(book, NOTE_RETRANSMISSION, payload,
+                   "A message is sent again, for its recipient still lacks it");
+        return;
+    }
 }
 
 static void on_bad_signature(void *context, const wire_signal *signal, ghost_peer_id signer)
@@ -138,15 +162,26 @@ static void on_altered_copy(void *context, const wire_message *copy, const kept_
     added->evidence[0] = first->first_in->packet;
 }
 
-static void note_mismatch(notebook *book, const kept_message *message, wire_bytes payload)
+static void note_mismatch(notebook *book, wire_bytes payload, const kept_message *other, uint32_t frame)
 {
-    bool is_half = message->play->kind == WIRE_COMMIT || message->play->kind == WIRE_REVEAL;
-    if (!message->is_trusted || !is_half || kept_commitment_proof(book->now, message) != KEPT_PROOF_BAD)
-        return;
-    note *added = note_bytes(book, NOTE_MISMATCH, payload,
-                             "The reveal of peer %u for frame %u does not match its commitment",
-                             message->origin, message->play->frame);
-    added->evidence[0] = kept_counterpart(book->now->game, message)->first_in->packet;
+    note *added =
+        note_bytes(book, NOTE_MISMATCH, payload,
+                   "The reveal of peer %u for frame %u does not match its commitment", other->origin, frame);
+    added->evidence[0] = other->first_in->packet;
+}
+
+/* On whichever half is captured later. */
+static void note_mismatches(notebook *book, const kept_message *message, wire_bytes payload,
+                            const wire_ghost_message *ghost)
+{
+    for (size_t i = 0; i < kept_count_reveals(ghost); i++) {
+        kept_reveal reveal = kept_test_reveal(book->now, message, ghost, i);
+        if (reveal.proof == KEPT_PROOF_BAD)
+            note_mismatch(book, payload, reveal.commit, reveal.frame);
+    }
+    const kept_message *reveal = ghost->play == WIRE_COMMIT ? kept_revealing(book->now->game, message) : NULL;
+    if (reveal && reveal != message && kept_commitment_proof(book->now, message) == KEPT_PROOF_BAD)
+        note_mismatch(book, payload, reveal, ghost->frame);
 }
 
 static void note_decision(notebook *book, ghost_peer_id origin, const kept_grounds *facts,
@@ -193,7 +228,8 @@ static void on_ghost_message(void *context, kept_message *message, wire_bytes pa
 {
     notebook *book = context;
     if (message->play) {
-        note_mismatch(book, message, payload);
+        if (message->is_trusted)
+            note_mismatches(book, message, payload, ghost);
         note_decisions(book, message, payload, ghost);
     } else if (book->now->is_well_formed && !book->damage) {
         note_bytes(book, NOTE_UNREADABLE, (wire_bytes){ghost->fault.where, 1},
@@ -209,6 +245,8 @@ kept_datagram *notebook_add_datagram(notebook *book, const trace_datagram *datag
     book->size = size;
     book->is_quoted = is_quoted;
     kept_datagram *added = is_quoted ? kept_add_quoted(book->kept, datagram) : kept_add(book->kept, datagram);
+    if (added && !added->rare->original)
+        note_retransmission(book);
     return book->out_of_memory ? NULL : added;
 }
 
@@ -252,6 +290,7 @@ void notebook_add_event(notebook *book, kept_datagram *on, const judge_event *ev
         [JUDGE_UNBOND] = {EVENT_UNBOND, NOTE_TEAM},
         [JUDGE_REFUSE] = {EVENT_REFUSE, NOTE_REFUSAL},
         [JUDGE_UNREFUSE] = {EVENT_UNREFUSE, NOTE_REFUSAL},
+        [JUDGE_DIVERGED] = {EVENT_DIVERGE, NOTE_DIVERGED},
     };
     if (event->kind >= sizeof kinds / sizeof *kinds || kinds[event->kind].event == EVENT_NONE)
         return;
@@ -262,6 +301,43 @@ void notebook_add_event(notebook *book, kept_datagram *on, const judge_event *ev
     added->event = kinds[event->kind].event;
     added->peer = event->peer;
     added->subject = event->subject;
+    added->value = event->frame;
+}
+
+void notebook_add_wait(notebook *book, kept_datagram *on, const symptom *wait)
+{
+    uint32_t length = (uint32_t)min_of(wait->first_wait_us, UINT32_MAX);
+    words whom = wait->subject ? words_of(" for peer %u", wait->subject) : words_of("%s", "");
+    words when = wait->frame ? words_of(" in frame %u", wait->frame) : words_of("%s", "");
+    note *added = notebook_add_note(book, on, NOTE_LONG_WAIT, "Peer %u lost %u ms waiting%s%s", wait->peer,
+                                    (unsigned)((length + UINT64_C(500)) / 1000), when.text, whom.text);
+    added->peer = wait->peer;
+    added->subject = wait->subject;
+    added->value = length;
+}
+
+static bool awaits_cause(const kept_datagram *datagram, const symptom *drop)
+{
+    int open = 0;
+    for (const note *found = first_note(datagram); found; found = found->next)
+        if (found->peer == drop->peer && found->subject == drop->subject)
+            open += (found->kind == NOTE_BOOT || found->kind == NOTE_DROP) - (found->kind == NOTE_CAUSE);
+    return open > 0 && kept_game_id(datagram) == drop->game;
+}
+
+void notebook_add_cause(notebook *book, const symptom *drop)
+{
+    const kept_datagram *first = kept_find_packet(book->kept, (uint32_t)drop->first_packet);
+    kept_datagram *on = first ? kept_datagram_at(book->kept, first->index) : NULL;
+    while (on && on->packet == first->packet && !awaits_cause(on, drop))
+        on = kept_datagram_at(book->kept, on->index + 1);
+    if (!on || on->packet != first->packet)
+        return;
+    note *added = notebook_add_note(book, on, NOTE_CAUSE, "Cause of the drop of peer %u, %s: %s",
+                                    drop->subject, cause_name(drop->diagnosis.cause), drop->diagnosis.text);
+    added->peer = drop->peer;
+    added->subject = drop->subject;
+    added->value = drop->diagnosis.cause;
 }
 
 notebook *notebook_create(void)
@@ -269,9 +345,9 @@ notebook *notebook_create(void)
     notebook *book = calloc(1, sizeof *book);
     if (!book)
         return NULL;
-    book->kept = kept_create(
-        &(kept_settings){.listener = {book, on_datagram, on_bad_signature, on_altered_copy, on_ghost_message},
-                         .checks_signatures = true});
+    book->kept = kept_create(&(kept_settings){
+        .listener = {book, on_datagram, on_loss, on_bad_signature, on_altered_copy, on_ghost_message},
+        .checks_signatures = true});
     if (book->kept)
         return book;
     free(book);

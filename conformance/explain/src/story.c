@@ -7,7 +7,9 @@
 
 enum {
     MOST_ENTRIES = 10000,
-    MOST_OF_A_KIND = 200
+    MOST_OF_A_KIND = 200,
+    DROPS_COUNT_FOR = 60 * SECOND,
+    MOST_HOLD_OFFS = 32
 };
 
 typedef struct gathering {
@@ -150,6 +152,23 @@ bool story_end_packet(peer_story *story, uint64_t packet, int64_t time_ns, error
     return survey_end_packet(story->survey, packet, time_ns, error);
 }
 
+/* spec/pipeline.md, "Rejoining in range". Drops before the capture began would make it longer. */
+static ghost_time hold_off_after(const peer_story *story, const story_entry *drop)
+{
+    const recent_game *game = recent_find_game(story->survey->recent, drop->event.game);
+    if (!game || drop->event.reason == GHOST_REASON_REFUSAL || drop->event.reason == GHOST_REASON_BAN ||
+        drop->event.reason == GHOST_REASON_LEAVE)
+        return 0;
+    for (size_t i = (size_t)(drop - story->entries.items); i-- > 0;) {
+        const story_entry *before = &story->entries.items[i];
+        if (story_is_drop(story, before) && before->hold_off && before->event.game == drop->event.game &&
+            before->event.peer == drop->event.peer &&
+            drop->event.game_time - before->event.game_time <= DROPS_COUNT_FOR)
+            return min_of(2 * before->hold_off, MOST_HOLD_OFFS * (ghost_time)game->parameters.rejoin_after);
+    }
+    return game->parameters.rejoin_after;
+}
+
 static void take_diagnosis(const peer_story *story, story_entry *entry)
 {
     const judge_event *drop = &entry->event;
@@ -159,6 +178,7 @@ static void take_diagnosis(const peer_story *story, story_entry *entry)
             seen->subject == drop->subject && seen->frame == drop->frame && seen->reason == drop->reason &&
             (!nearest || seen->at.packet <= drop->packet))
             nearest = seen;
+    entry->hold_off = hold_off_after(story, entry);
     entry->grounds = nearest ? nearest->grounds : (wire_grounds){0};
     entry->diagnosis =
         nearest ? nearest->diagnosis : (diagnosis){.text = "The capture shows too little of this drop."};
@@ -199,8 +219,8 @@ peer_story *story_create(const survey_settings *settings)
     self->story.peer = settings->peer;
     self->from_us = settings->from_us;
     self->to_us = settings->to_us;
-    self->story.survey = survey_create(
-        &(survey_settings){settings->peer, settings->from_us, settings->to_us, {self, on_message}});
+    self->story.survey = survey_create(&(survey_settings){settings->peer, settings->from_us, settings->to_us,
+                                                          .listener = {self, on_message}});
     if (self->story.survey)
         return &self->story;
     free(self);

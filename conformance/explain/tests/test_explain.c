@@ -88,12 +88,12 @@ END_TEST
 START_TEST(a_decision_is_noted_once)
 {
     post_drop(1000000, GHOST_REASON_WAIT);
-    const note *boot = newest->notes;
+    const note *boot = first_note(newest);
     ck_assert(boot->kind == NOTE_BOOT && boot->peer == 1 && boot->subject == SUSPECT && !boot->next);
     ck_assert_str_eq(boot->text, "Peer 1 boots peer 3 at frame 7 (wait): profile empty");
     ck_assert_str_eq(newest->copies->message->play->headline, "1 boots 3 (wait)");
     post_drop(1000000, GHOST_REASON_WAIT);
-    const note *duplicate = newest->notes;
+    const note *duplicate = first_note(newest);
     ck_assert(duplicate->kind == NOTE_DUPLICATE && !duplicate->next);
 }
 END_TEST

@@ -13,6 +13,7 @@ export const MARKS = {
     respawn: { name: "respawn", path: "M0-4 4 3H-4Z", colour: "good", fill: "card" },
     stutter: { name: "stutter", path: "M-4-4V4M0-1V4M4-5V4", colour: "wait", isTrouble: true },
     drop: { name: "other drop", path: "M0 4 4-3H-4Z", colour: "quiet", fill: "card", isTrouble: true },
+    divergence: { name: "divergence", path: "M-5 0H-1L4-4M-1 0 4 4", colour: "trouble", isTrouble: true },
     gap: { name: "gap", path: "M-2-4H-5V4H-2M2-4H5V4H2", colour: "trouble", isTrouble: true },
     timeout: { name: "timeout", path: "M-4-4H4L-4 4H4Z", colour: "trouble", fill: "card", isTrouble: true },
     boot: { name: "boot", path: "M0 4 4-3H-4Z", colour: "trouble", fill: "trouble", isTrouble: true },

@@ -52,12 +52,12 @@ START_TEST(a_link_tells_holes_late_datagrams_and_duplicates)
 {
     const uint32_t first = 4000000000;
     post((test_datagram){.header = on_link(1, 2, first)});
-    ck_assert_uint_eq(post((test_datagram){.header = on_link(1, 2, first + 3)})->missing, 2);
+    ck_assert_uint_eq(post((test_datagram){.header = on_link(1, 2, first + 3)})->rare->missing, 2);
     const kept_datagram *late = post((test_datagram){.header = on_link(1, 2, first + 1)});
-    ck_assert(late->is_reordered && late->fills_hole && !late->original);
+    ck_assert(late->is_reordered && late->fills_hole && !late->rare->original);
     ck_assert(!post((test_datagram){.header = on_link(1, 2, 7)})->fills_hole);
-    ck_assert_ptr_eq(post((test_datagram){.header = on_link(1, 2, first + 1)})->original, late);
-    ck_assert_ptr_null(post((test_datagram){on_link(1, 2, first + 1), .entries = {9}})->original);
+    ck_assert_ptr_eq(post((test_datagram){.header = on_link(1, 2, first + 1)})->rare->original, late);
+    ck_assert_ptr_null(post((test_datagram){on_link(1, 2, first + 1), .entries = {9}})->rare->original);
     ck_assert_ptr_eq(kept_find_packet(kept, 3), late);
     ck_assert_ptr_null(kept_find_packet(kept, 7));
 }
@@ -75,8 +75,8 @@ START_TEST(a_round_trip_leaves_out_both_holds)
     reply.echo_timestamp = 900000;
     reply.echo_held = 30;
     uint32_t round_trip;
-    ck_assert(!kept_round_trip(answered, &round_trip));
-    ck_assert(kept_round_trip(post((test_datagram){.header = reply}), &round_trip));
+    ck_assert(!kept_round_trip(answered, &answer, &round_trip));
+    ck_assert(kept_round_trip(post((test_datagram){.header = reply}), &reply, &round_trip));
     ck_assert_uint_eq(round_trip, 8000);
     ck_assert_uint_eq(answered->echoed_in, 2);
 }
@@ -86,11 +86,12 @@ START_TEST(copies_are_told_apart_by_what_was_known_then)
 {
     const kept_datagram *first = post((test_datagram){on_link(1, 2, 1), {1}, 1, 1, .text = "a"});
     const kept_datagram *cover = post((test_datagram){on_link(2, 1, 1), .entries = {1}});
-    const kept_copy *again = post((test_datagram){on_link(1, 2, 2), {1}, 1, 1, .text = "a"})->copies;
+    const kept_datagram *second = post((test_datagram){on_link(1, 2, 2), {1}, 1, 1, .text = "a"});
+    const kept_copy *again = second->copies;
     const kept_copy *altered = post((test_datagram){on_link(3, 2, 1), {1}, 1, 1, .text = "b"})->copies;
     const kept_message *message = first->copies->message;
     ck_assert(first->copies->is_first && !first->copies->is_needless);
-    ck_assert(again->message == message && again->repeat_of == 1 && again->is_needless);
+    ck_assert(again->message == message && kept_repeat_of(second, again) == first && again->is_needless);
     ck_assert_ptr_eq(message->variant, altered->message);
     ck_assert_ptr_eq(kept_first_cover(first->game, 2, message), cover);
     ck_assert_uint_eq(kept_entry(first, 2, 1), WIRE_NO_ENTRY);
@@ -109,9 +110,9 @@ START_TEST(a_reveal_is_held_to_its_commitment)
     move.position.x = _i;
     const kept_datagram *reveal =
         post_ghost(2, (wire_ghost_message){.frame = 9, .play = WIRE_REVEAL, .move = move, .salt = salt});
-    ck_assert_int_eq(kept_commitment_proof(reveal, reveal->copies->message),
+    ck_assert_int_eq(kept_commitment_proof(reveal, commit->copies->message),
                      _i ? KEPT_PROOF_BAD : KEPT_PROOF_GOOD);
-    ck_assert_ptr_eq(kept_counterpart(commit->game, commit->copies->message), reveal->copies->message);
+    ck_assert_ptr_eq(kept_revealing(commit->game, commit->copies->message), reveal->copies->message);
     ck_assert_ptr_null(kept_move(commit, 1, 9));
     ck_assert_ptr_eq(kept_move(reveal, 1, 9), reveal->copies->message);
 }

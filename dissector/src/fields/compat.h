@@ -12,6 +12,7 @@
 #include <epan/packet.h>
 
 #include <epan/conversation_filter.h>
+#include <epan/follow.h>
 #include <epan/prefs.h>
 #include <epan/unit_strings.h>
 #include <wsutil/report_message.h>
@@ -35,9 +36,11 @@ typedef gboolean compat_bool;
 #if COMPAT_SINCE(4, 2)
 #define COMPAT_FILTER_PARAMETERS(pinfo) packet_info *pinfo, void *user_data G_GNUC_UNUSED
 #define compat_register_conversation_filter(...) register_conversation_filter(__VA_ARGS__, NULL)
+#define compat_register_follow_stream(...) register_follow_stream(__VA_ARGS__, NULL, NULL)
 #else
 #define COMPAT_FILTER_PARAMETERS(pinfo) packet_info *pinfo
 #define compat_register_conversation_filter register_conversation_filter
+#define compat_register_follow_stream register_follow_stream
 #endif
 
 #endif

@@ -15,7 +15,7 @@ static const unit_name_string microseconds = {" µs", NULL};
 #define NAMES(list, ...) const value_string list[] = {__VA_ARGS__, {0, NULL}};
 #include "fields/names.def"
 _Static_assert(KEPT_PROOF_UNVERIFIED == 2 && KEPT_DELAY_HOLD == 2 && KEPT_PROFILE_OWN_METRIC == 4 &&
-                   KEPT_ZONE_OUTSIDE_BOOT_RADIUS == 2 && EVENT_UNREFUSE == 14,
+                   KEPT_ZONE_OUTSIDE_BOOT_RADIUS == 2 && EVENT_DIVERGE == 15,
                "names.def has the values of these lists");
 
 #define HEADING FT_NONE, BASE_NONE, NULL, 0

@@ -4,6 +4,7 @@
 #include "fields/fields.h"
 #include "judge/judge.h"
 #include "packet/damage.h"
+#include "trace/trace.h"
 
 #include <epan/exceptions.h>
 #include <epan/proto_data.h>
@@ -16,6 +17,10 @@ enum {
 
 static notebook *book;
 static judge *engine;
+static capture_survey *survey; /* with the engine */
+/* By packet number, the index plus 1 of a payload's first datagram. Wireshark's own list for each packet
+ * costs ten times as much, and is used only for further payloads under one number. */
+static GArray *first_payloads;
 static struct {
     trace_keys *keys;
     const char *path;
@@ -61,11 +66,23 @@ static void follow_key_log(void)
 static void on_violation(void *context G_GNUC_UNUSED, const judge_violation *violation)
 {
     notebook_add_violation(book, judged.first, violation);
+    survey_add_violation(survey, violation);
 }
 
 static void on_event(void *context G_GNUC_UNUSED, const judge_event *event)
 {
     notebook_add_event(book, judged.first, event);
+    survey_add_event(survey, event);
+}
+
+static void on_wait(void *context G_GNUC_UNUSED, const symptom *wait)
+{
+    notebook_add_wait(book, judged.first, wait);
+}
+
+static void on_diagnosed_drop(void *context G_GNUC_UNUSED, const symptom *drop)
+{
+    notebook_add_cause(book, drop);
 }
 
 /* These two spare the judge what has just been verified for the kept trace. */
@@ -88,19 +105,37 @@ void records_begin_capture(const char *key_log_path, bool checks_rules)
     if (key_log_path && *key_log_path)
         open_key_log(key_log_path);
     book = notebook_create();
+    first_payloads = g_array_new(false, true, sizeof(uint32_t));
     if (checks_rules)
+        survey = survey_create(&(survey_settings){
+            .on_wait = on_wait, .on_diagnosed_drop = on_diagnosed_drop, .is_for_drops = true});
+    if (survey)
         engine = judge_create(&(judge_settings){.on_violation = on_violation,
                                                 .on_event = on_event,
                                                 .keys = key_log.keys,
                                                 .verify_mac = recall_mac,
                                                 .verify_signature = recall_signature});
+    if (engine)
+        trace_listen(judge_trace(engine),
+                     &(trace_listener){.context = survey, .datagram = survey_add_datagram});
     if (!book || (checks_rules && !engine))
         report_failure("I3P: out of memory, or libsodium cannot start");
+}
+
+void records_end_first_pass(void)
+{
+    if (survey && book)
+        survey_diagnose_rest(survey);
 }
 
 void records_end_capture(void)
 {
     judge_destroy(engine);
+    survey_destroy(survey);
+    survey = NULL;
+    if (first_payloads)
+        g_array_free(first_payloads, true);
+    first_payloads = NULL;
     notebook_destroy(book);
     if (key_log.keys)
         trace_keys_destroy(key_log.keys);
@@ -152,12 +187,17 @@ static void take_comments(const packet_info *pinfo)
     }
 }
 
+static uint64_t in_ns(const nstime_t *time)
+{
+    return (uint64_t)time->secs * 1000000000 + (uint64_t)time->nsecs;
+}
+
 static kept_datagram *add_payload(datagram *first, tvbuff_t *payload)
 {
     const packet_info *pinfo = first->pinfo;
     trace_packet packet = {
         .number = pinfo->num,
-        .time_ns = (int64_t)((uint64_t)pinfo->abs_ts.secs * 1000000000 + (uint64_t)pinfo->abs_ts.nsecs),
+        .time_ns = (int64_t)in_ns(&pinfo->abs_ts),
         .source = endpoint_of(&pinfo->src, pinfo->srcport),
         .destination = endpoint_of(&pinfo->dst, pinfo->destport),
         .payload = first->bytes.data,
@@ -165,6 +205,9 @@ static kept_datagram *add_payload(datagram *first, tvbuff_t *payload)
         .size = payload_size_as_sent(payload, pinfo),
     };
     const char *damage = damage_to(first);
+    /* Its times count from the capture's first packet, of whatever protocol. */
+    if (engine && !survey->now.packet)
+        survey_end_packet(survey, 1, (int64_t)((uint64_t)packet.time_ns - in_ns(&pinfo->rel_ts)), NULL);
     follow_key_log();
     judged.datagrams = first;
     first->record = judged.first = keep(first, &packet, damage);
@@ -182,6 +225,8 @@ static kept_datagram *add_payload(datagram *first, tvbuff_t *payload)
         judge_destroy(engine);
         engine = NULL;
     }
+    if (engine && !survey_end_packet(survey, pinfo->num, packet.time_ns, NULL))
+        THROW(OutOfMemoryError);
     return judged.first;
 }
 
@@ -190,7 +235,7 @@ static bool attach_known(datagram *first, const kept_datagram *record)
 {
     const kept_trace *kept = notebook_trace(book);
     for (datagram *self = first; self; self = self->next) {
-        if (!record || record->digest != kept_digest(kept, self->bytes))
+        if (!record || record->digest != (uint32_t)kept_digest(kept, self->bytes))
             return false;
         self->record = record;
         record = kept_datagram_at(kept, record->index + 1);
@@ -198,27 +243,48 @@ static bool attach_known(datagram *first, const kept_datagram *record)
     return true;
 }
 
-/* Not kept_find_packet: under a read filter, Wireshark gives many packets the same number. */
-static const kept_datagram *payload_at(packet_info *pinfo, uint32_t index)
+/* Under a read filter, Wireshark gives many packets the same number. */
+static const kept_datagram *first_payload(const packet_info *pinfo)
+{
+    uint32_t place = first_payloads && pinfo->num < first_payloads->len
+                         ? g_array_index(first_payloads, uint32_t, pinfo->num)
+                         : 0;
+    return place ? kept_datagram_at(notebook_trace(book), place - 1) : NULL;
+}
+
+static const kept_datagram *further_payload(packet_info *pinfo, uint32_t index)
 {
     return p_get_proto_data(wmem_file_scope(), pinfo, proto_i3p, index);
 }
 
 void records_attach(datagram *first, tvbuff_t *payload)
 {
+    packet_info *pinfo = first->pinfo;
     uint32_t index = 0;
-    for (const kept_datagram *known; (known = payload_at(first->pinfo, index)); index++)
+    for (const kept_datagram *known; (known = further_payload(pinfo, index)); index++)
         if (attach_known(first, known))
             return;
-    if (index == 0)
-        damage_examine_frame(first->pinfo);
-    p_add_proto_data(wmem_file_scope(), first->pinfo, proto_i3p, index, add_payload(first, payload));
+    const kept_datagram *known = first_payload(pinfo);
+    bool is_same_frame =
+        known && (PINFO_FD_VISITED(pinfo) || known->time_ns == (int64_t)in_ns(&pinfo->abs_ts));
+    if (is_same_frame && attach_known(first, known))
+        return;
+    if (!is_same_frame)
+        damage_examine_frame(pinfo);
+    kept_datagram *added = add_payload(first, payload);
+    if (known) {
+        p_add_proto_data(wmem_file_scope(), pinfo, proto_i3p, index, added);
+        return;
+    }
+    if (pinfo->num >= first_payloads->len)
+        g_array_set_size(first_payloads, pinfo->num + 1);
+    g_array_index(first_payloads, uint32_t, pinfo->num) = added->index + 1;
 }
 
 const kept_datagram *records_of_packet(packet_info *pinfo)
 {
-    uint32_t last = 0;
-    while (payload_at(pinfo, last + 1))
-        last++;
-    return payload_at(pinfo, last);
+    const kept_datagram *last = first_payload(pinfo);
+    for (uint32_t index = 0; further_payload(pinfo, index); index++)
+        last = further_payload(pinfo, index);
+    return last;
 }

@@ -7,6 +7,8 @@
 #include "packet/datagram.h"
 
 void records_begin_capture(const char *key_log_path, bool checks_rules);
+/* Adds the causes of the last drops, which no more traffic will bear on. */
+void records_end_first_pass(void);
 void records_end_capture(void);
 /* Sets `record` in each datagram of a UDP payload. */
 void records_attach(datagram *first, tvbuff_t *payload);

@@ -82,13 +82,13 @@ static compat_bool has_link(COMPAT_FILTER_PARAMETERS(pinfo))
 static char *link_filter(COMPAT_FILTER_PARAMETERS(pinfo))
 {
     const kept_datagram *record = record_of(pinfo);
-    return g_strdup_printf("i3p.game == 0x%08x && i3p.peer == %u && i3p.peer == %u", record->game_id,
+    return g_strdup_printf("i3p.game == 0x%08x && i3p.peer == %u && i3p.peer == %u", kept_game_id(record),
                            record->sender, record->recipient);
 }
 
 static char *game_filter(COMPAT_FILTER_PARAMETERS(pinfo))
 {
-    return g_strdup_printf("i3p.game == 0x%08x", record_of(pinfo)->game_id);
+    return g_strdup_printf("i3p.game == 0x%08x", kept_game_id(record_of(pinfo)));
 }
 
 void conversations_register(void)

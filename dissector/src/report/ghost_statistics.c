@@ -12,23 +12,33 @@ static void count_opening(tally game, ghost_peer_id origin, const wire_ghost_mes
         tally_add(frames, 1, "Alone");
 }
 
-static void count_move(tally game, const kept_datagram *record, const kept_message *message, uint32_t wait)
+static void count_wait(tally game, const kept_datagram *record, const kept_message *message, uint32_t wait)
+{
+    static const char *const waits[] = {[KEPT_DELAY_PROXIMITY] = "Proximity delays",
+                                        [KEPT_DELAY_HOLD] = "Hold delays",
+                                        [KEPT_DELAY_UNKNOWN] = "Of unknown kind"};
+    const char *kind =
+        message->play->is_pipelined ? "Of frames in flight" : waits[kept_wait_kind(record, message)];
+    if (wait)
+        tally_sample(tally_sample(tally_sample(game, wait / 1000.0, "Waits (ms)"), wait / 1000.0, "%s", kind),
+                     wait / 1000.0, "Peer %u", message->origin);
+}
+
+static void count_moves(tally game, const kept_datagram *record, const kept_message *message,
+                        const wire_ghost_message *read)
 {
     static const char *const verdicts[] = {[KEPT_PROOF_BAD] = "Not as committed",
                                            [KEPT_PROOF_GOOD] = "As committed",
                                            [KEPT_PROOF_UNVERIFIED] = "Commitment not seen first"};
-    static const char *const waits[] = {[KEPT_DELAY_PROXIMITY] = "Proximity delays",
-                                        [KEPT_DELAY_HOLD] = "Hold delays",
-                                        [KEPT_DELAY_UNKNOWN] = "Of unknown kind"};
-    tally moves = tally_add(game, 1, "Moves");
-    if (message->play->kind == WIRE_MOVE)
-        tally_add(moves, 1, "Open");
-    else
-        tally_add(tally_add(moves, 1, "Revealed"), 1, "%s", verdicts[kept_commitment_proof(record, message)]);
-    if (wait)
-        tally_sample(tally_sample(tally_sample(game, wait / 1000.0, "Waits (ms)"), wait / 1000.0, "%s",
-                                  waits[kept_wait_kind(record, message)]),
-                     wait / 1000.0, "Peer %u", message->origin);
+    for (size_t i = 0; i < kept_count_reveals(read); i++) {
+        kept_reveal reveal = kept_test_reveal(record, message, read, i);
+        tally_add(tally_add(tally_add(game, 1, "Moves"), 1, "Revealed"), 1, "%s", verdicts[reveal.proof]);
+        count_wait(game, record, message, reveal.wait);
+    }
+    if (read->play == WIRE_MOVE) {
+        tally_add(tally_add(game, 1, "Moves"), 1, "Open");
+        count_wait(game, record, message, read->move.wait);
+    }
 }
 
 static void count_grounds(tally game, const kept_datagram *record, const kept_message *message,
@@ -57,16 +67,15 @@ static tap_packet_status count_datagram(stats_tree *tree, packet_info *pinfo G_G
                                         tap_flags_t flags G_GNUC_UNUSED)
 {
     const datagram *self = data;
-    for (const kept_copy *copy = self->record->copies; copy && !self->record->original; copy = copy->next) {
+    kept_each_copy(copy, self->record) {
         const kept_message *message = copy->message;
         wire_ghost_message read;
-        if (!copy->is_first || !datagram_read_ghost(self, copy, &read))
+        if (!copy->is_first || self->record->rare->original || !datagram_read_ghost(self, copy, &read))
             continue;
         tally game = tally_game(tree, self);
         if (read.play == WIRE_MOVE || read.play == WIRE_COMMIT)
             count_opening(game, message->origin, &read);
-        if (read.play == WIRE_MOVE || read.play == WIRE_REVEAL)
-            count_move(game, self->record, message, read.move.wait);
+        count_moves(game, self->record, message, &read);
         for (size_t i = 0; i < read.grounds_count; i++)
             count_grounds(game, self->record, message, &read.grounds[i]);
     }

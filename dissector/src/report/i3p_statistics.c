@@ -20,22 +20,21 @@ static void count_bytes(tally game, const datagram *self)
 {
     int sent = (int)self->size + (self->pinfo->src.type == AT_IPv6 ? UDP_AND_IPV6 : UDP_AND_IPV4);
     int broadcast = 0;
-    for (const kept_copy *copy = self->record->copies; copy; copy = copy->next)
+    kept_each_copy(copy, self->record)
         broadcast += copy->is_first ? copy->payload_size : 0;
     tally bytes = tally_add(section(game, "Bytes"), sent, "Sent, with IP and UDP");
     tally_add(bytes, broadcast, "Payloads, each counted once");
     tally_add(bytes, sent - broadcast, "Overhead");
 }
 
-static void count_copy(tally game, const kept_copy *copy)
+static void count_copy(tally game, const kept_datagram *record, const kept_copy *copy)
 {
-    const kept_datagram *record = copy->sent_in;
     ghost_peer_id origin = copy->message->origin;
     tally messages = section(game, "Messages");
     if (copy->is_first)
         tally_add(tally_add(messages, 1, "Broadcast"), 1, "By peer %u", origin);
     tally copies = tally_add(messages, 1, "Copies sent");
-    tally_add(copies, copy->repeat_of != 0, "Repeated");
+    tally_add(copies, copy->is_repeat, "Repeated");
     tally_add(copies, copy->is_needless, "Needless");
     tally forwarded = tally_add(copies, origin != record->sender, "Forwarded");
     if (origin != record->sender)
@@ -47,7 +46,7 @@ static void count_holes(tally game, const datagram *self)
 {
     const kept_datagram *record = self->record;
     /* The counts are 32 bits wide, and one damaged number must not swamp them. */
-    int missing = record->fills_hole ? -1 : (int)MIN(record->missing, UINT16_MAX);
+    int missing = record->fills_hole ? -1 : (int)MIN(record->rare->missing, UINT16_MAX);
     tally all = tally_add(section(game, "Holes in the capture"), 1 + missing, "Datagrams numbered");
     tally holes = tally_add(all, missing, "Missing");
     if (missing)
@@ -72,15 +71,15 @@ static void count_sound_datagram(tally game, const datagram *self)
 {
     const kept_datagram *record = self->record;
     count_bytes(game, self);
-    for (const kept_copy *copy = record->copies; copy; copy = copy->next)
+    kept_each_copy(copy, record)
         if (copy->message->is_trusted)
-            count_copy(game, copy);
+            count_copy(game, record, copy);
     if (party_role(record->sender) || party_role(record->recipient))
         return;
     count_holes(game, self);
     count_reported_loss(game, self);
     uint32_t round_trip;
-    if (record->is_first_echo && kept_round_trip(record, &round_trip))
+    if (record->is_first_echo && kept_round_trip(record, &self->header, &round_trip))
         tally_sample(section(game, "Round trips (ms)"), round_trip / 1000.0, "%u <-> %u",
                      MIN(record->sender, record->recipient), MAX(record->sender, record->recipient));
 }
@@ -97,7 +96,7 @@ static tap_packet_status count_datagram(stats_tree *tree, packet_info *pinfo,
     }
     tally game = tally_game(tree, self);
     tally datagrams = tally_add(game, 1, "Datagrams");
-    if (record->original) {
+    if (record->rare->original) {
         tally_add(datagrams, 1, "Duplicates");
     } else if (!record->game) {
         tally_add(datagrams, 1, "Malformed, unusable or forged");
@@ -105,7 +104,7 @@ static tap_packet_status count_datagram(stats_tree *tree, packet_info *pinfo,
         tally_add(datagrams, 1, "From %s", party_name(pinfo->pool, record->sender));
         count_sound_datagram(game, self);
     }
-    for (const note *found = record->notes; found; found = found->next)
+    for (const note *found = first_note(record); found; found = found->next)
         if (found->broken)
             tally_add(tally_add(tally_add(game, 1, "Violations"), 1, "%s", found->broken->id), 1, "By %s",
                       party_name(pinfo->pool, found->peer));

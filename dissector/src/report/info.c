@@ -59,6 +59,10 @@ static void add_warnings(line *out, const kept_datagram *record)
         [NOTE_DAMAGED] = "[Damaged] ",
         [NOTE_CRITICAL] = "[Unknown critical signal] ",
         [NOTE_DUPLICATE] = "[Duplicate] ",
+        [NOTE_MISSING] = "[Previous datagram missing] ",
+        [NOTE_LOST] = "[Shows a loss] ",
+        [NOTE_RETRANSMISSION] = "[Retransmission] ",
+        [NOTE_REORDERED] = "[Out of order] ",
         [NOTE_ALTERED] = "[Altered message] ",
         [NOTE_BAD_MAC] = "[Wrong MAC] ",
         [NOTE_BAD_SIGNATURE] = "[Wrong signature] ",
@@ -66,9 +70,21 @@ static void add_warnings(line *out, const kept_datagram *record)
         [NOTE_ENGINE_STOPPED] = "[Rule engine stopped] ",
         [NOTE_SCRIPTED] = "[Others scripted, not judged] ",
     };
-    for (const note *found = record->notes; found; found = found->next) {
+    for (const note *found = first_note(record); found; found = found->next) {
         if (tags[found->kind])
             add(out, tags[found->kind]);
+        if (found->kind == NOTE_LONG_WAIT) {
+            add(out, "[Long wait of ");
+            add_party(out, found->peer);
+            add(out, ": ");
+            add_number(out, (uint32_t)((found->value + UINT64_C(500)) / 1000));
+            add(out, " ms] ");
+        }
+        if (found->kind == NOTE_CAUSE) {
+            add(out, "[Cause: ");
+            add(out, cause_name(found->value));
+            add(out, "] ");
+        }
         if (found->broken) {
             add(out, "[");
             add(out, found->broken->id);
@@ -90,12 +106,12 @@ static void add_events(line *out, const kept_datagram *record)
         [EVENT_RELAY] = {" relays for ", true},  [EVENT_BAN] = {" bans ", true},
         [EVENT_SKIP] = {" skips frames", false}, [EVENT_BOND] = {" bonds with ", true},
         [EVENT_UNBOND] = {" parts from ", true}, [EVENT_REFUSE] = {" refuses ", true},
-        [EVENT_UNREFUSE] = {" accepts ", true},
+        [EVENT_UNREFUSE] = {" accepts ", true},  [EVENT_DIVERGE] = {" differs from ", true},
     };
-    for (const kept_copy *copy = record->copies; copy; copy = copy->next)
-        if (!copy->repeat_of && copy->message->play && copy->message->play->headline)
+    kept_each_copy(copy, record)
+        if (!copy->is_repeat && copy->message->play && copy->message->play->headline)
             begin_part(out, copy->message->play->headline);
-    for (const note *found = record->notes; found; found = found->next) {
+    for (const note *found = first_note(record); found; found = found->next) {
         if (!phrases[found->event].verb)
             continue;
         begin_part(out, "");
@@ -103,6 +119,10 @@ static void add_events(line *out, const kept_datagram *record)
         add(out, phrases[found->event].verb);
         if (phrases[found->event].has_subject)
             add_party(out, found->subject);
+        if (found->event == EVENT_DIVERGE) {
+            add(out, " after frame ");
+            add_number(out, found->value);
+        }
     }
 }
 
@@ -155,7 +175,7 @@ static void add_pipelined_message(line *out, const wire_ghost_message *message)
 static void add_message(line *out, const datagram *self, const kept_copy *copy)
 {
     const kept_message *message = copy->message;
-    begin_message(out, message->origin, copy->sent_in->sender);
+    begin_message(out, message->origin, self->header.sender);
     wire_ghost_message read;
     if (ghost_wire_message_is_pipelined(datagram_payload(self, copy)) &&
         datagram_read_ghost(self, copy, &read)) {
@@ -183,8 +203,8 @@ static void add_messages(line *out, const datagram *self)
 {
     uint32_t fresh = 0;
     uint32_t repeats = 0;
-    for (const kept_copy *copy = self->record->copies; copy; copy = copy->next) {
-        if (copy->repeat_of)
+    kept_each_copy(copy, self->record) {
+        if (copy->is_repeat)
             repeats++;
         else if (++fresh <= MOST_MESSAGES_NAMED)
             add_message(out, self, copy);
@@ -256,22 +276,34 @@ static void add_contents(line *out, const datagram *self)
         add(out, out->has_part ? " (waiting)" : "(waiting)");
 }
 
+static void write_line(line *out, const datagram *self)
+{
+    out->size = 0;
+    out->has_part = false;
+    if (self->has_header) {
+        add_party(out, self->header.sender);
+        add(out, " → ");
+        add_party(out, self->header.recipient);
+        add(out, ": ");
+    }
+    add_warnings(out, self->record);
+    if (self->has_header)
+        add_contents(out, self);
+    while (out->size && out->text[out->size - 1] == ' ')
+        out->size--;
+    out->text[out->size] = '\0';
+}
+
 void info_append(const datagram *self)
 {
     line out;
-    out.size = 0;
-    out.has_part = false;
-    if (self->has_header) {
-        add_party(&out, self->header.sender);
-        add(&out, " → ");
-        add_party(&out, self->header.recipient);
-        add(&out, ": ");
-    }
-    add_warnings(&out, self->record);
-    if (self->has_header)
-        add_contents(&out, self);
-    while (out.size && out.text[out.size - 1] == ' ')
-        out.size--;
-    out.text[out.size] = '\0';
+    write_line(&out, self);
     col_append_sep_str(self->pinfo->cinfo, COL_INFO, " | ", out.text);
+}
+
+const char *info_text(const datagram *self)
+{
+    line out;
+    write_line(&out, self);
+    return wmem_strdup(self->pinfo->pool, out.text);
 }

@@ -163,7 +163,7 @@ void show_signature(cursor *at, field_id field)
     const uint8_t *signature = show_fixed(at, field, WIRE_SIGNATURE_SIZE);
     if (!signature)
         return;
-    const kept_signature *checked = at->datagram->record->signatures;
+    const kept_signature *checked = at->datagram->record->rare->signatures;
     while (checked && checked->offset != datagram_offset(at->datagram, signature))
         checked = checked->next;
     derive_number(at, F_SIGNATURE_STATUS, cursor_since(at, signature),

@@ -25,30 +25,37 @@ static void show_move(cursor *at, const kept_message *message)
     show_rest(at, F_G_DATA, 0);
 }
 
-static void show_commit(cursor *at, const kept_message *message)
+static void show_commit(cursor *at, const kept_message *message, size_t size)
 {
-    show_bytes(at, F_G_COMMIT, WIRE_COMMITMENT_SIZE);
+    show_bytes(at, F_G_COMMIT, size);
     if (message)
-        derive_message_link(at, F_G_REVEALED_IN, kept_counterpart(at->datagram->record->game, message));
+        derive_message_link(at, F_G_REVEALED_IN, kept_revealing(at->datagram->record->game, message));
 }
 
-static void show_reveal(cursor *at, const kept_message *message)
+static bool wants_proof(const cursor *at)
 {
-    const kept_datagram *record = at->datagram->record;
-    show_bytes(at, F_G_SALT, WIRE_SALT_SIZE);
-    show_move(at, message);
-    if (!message)
+    return cursor_wants(at, F_G_HASH) || cursor_wants(at, F_G_REVEAL_STATUS) ||
+           cursor_wants(at, F_G_COMMITTED_IN) || cursor_wants(at, F_G_REVEAL_TIME);
+}
+
+/* For the message's REVEAL with this index. */
+static void show_proof(cursor *at, const ghost_payload *payload, size_t index)
+{
+    const kept_message *message = readable(payload);
+    wire_ghost_message read;
+    if (!message || !wants_proof(at) || !datagram_read_ghost(payload->datagram, payload->copy, &read))
         return;
-    proto_item_set_generated(proto_tree_add_bytes_with_length(
-        at->tree, field_handles[F_G_HASH], at->tvb, 0, 0, message->play->commitment, WIRE_COMMITMENT_SIZE));
-    kept_proof verdict = kept_commitment_proof(record, message);
-    derive_number(at, F_G_REVEAL_STATUS, (wire_bytes){0}, verdict);
-    const kept_message *commit = kept_counterpart(record->game, message);
-    derive_message_link(at, F_G_COMMITTED_IN, commit);
-    if (verdict == KEPT_PROOF_UNVERIFIED)
+    kept_reveal reveal = kept_test_reveal(at->datagram->record, message, &read, index);
+    proto_item_set_generated(proto_tree_add_bytes_with_length(at->tree, field_handles[F_G_HASH], at->tvb, 0,
+                                                              0, reveal.hash, (int)reveal.hash_size));
+    derive_number(at, F_G_REVEAL_STATUS, (wire_bytes){0}, reveal.proof);
+    derive_message_link(at, F_G_COMMITTED_IN, reveal.commit);
+    if (reveal.proof == KEPT_PROOF_UNVERIFIED)
         return;
-    derive_number(at, F_G_REVEAL_TIME, (wire_bytes){0}, message->play->timestamp - commit->play->timestamp);
-    proto_item_append_text(at->tree, verdict == KEPT_PROOF_GOOD ? ", as committed" : ", NOT as committed");
+    derive_number(at, F_G_REVEAL_TIME, (wire_bytes){0},
+                  message->play->timestamp - reveal.commit->play->timestamp);
+    proto_item_append_text(at->tree,
+                           reveal.proof == KEPT_PROOF_GOOD ? ", as committed" : ", NOT as committed");
 }
 
 /* A frame that is written as a distance back from the message's. Returns it, or 0 if there is none. */
@@ -150,11 +157,12 @@ static void show_field(framed_item *field, const kept_message *message)
         break;
     case WIRE_COMMIT:
         enter_label(field, F_G_COMMIT, "Commit");
-        show_commit(at, message);
+        show_commit(at, message, WIRE_COMMITMENT_SIZE);
         break;
     case WIRE_REVEAL:
         enter_heading(field, F_G_REVEAL);
-        show_reveal(at, message);
+        show_bytes(at, F_G_SALT, WIRE_SALT_SIZE);
+        show_move(at, message);
         break;
     case WIRE_DROP:
         show_subject(field, F_G_DROP, message);
@@ -188,7 +196,7 @@ static void show_pipelined_field(framed_item *field, const kept_message *message
         break;
     case WIRE_COMMIT:
         enter_label(field, F_G_COMMIT, "Commit");
-        show_bytes(at, F_G_COMMIT, WIRE_PIPELINED_COMMITMENT_SIZE);
+        show_commit(at, message, WIRE_PIPELINED_COMMITMENT_SIZE);
         break;
     case WIRE_REVEAL:
         enter_heading(field, F_G_REVEAL);
@@ -232,11 +240,14 @@ void show_ghost_message(const ghost_payload *payload, tvbuff_t *tvb, proto_tree 
     show_u32(&at, F_G_TIMESTAMP);
     uint32_t frame = show_var(&at, F_G_FRAME);
     bool is_pipelined = ghost_wire_message_is_pipelined(payload->bytes);
+    size_t reveals = 0;
     for (framed_item field; cursor_next_item(&at, &field);) {
         if (is_pipelined)
             show_pipelined_field(&field, message, frame);
         else
             show_field(&field, message);
+        if (field.type == WIRE_REVEAL)
+            show_proof(&field.body, payload, reveals++);
         show_rest(&field.body, F_UNDECODED, 0);
     }
     show_rest(&at, F_UNDECODED, 0);

@@ -58,10 +58,10 @@ static void show_sphere(cursor *at, const kept_grounds *facts)
     if (facts->sphere)
         proto_item_set_generated(
             proto_tree_add_uint64(at->tree, field_handles[F_G_SPHERE], at->tvb, 0, 0, facts->sphere));
-    if (facts->zone != KEPT_ZONE_UNKNOWN) {
+    if (facts->has_distance)
         derive_number(at, F_G_DISTANCE, (wire_bytes){0}, facts->distance);
+    if (facts->zone != KEPT_ZONE_UNKNOWN)
         derive_number(at, F_G_ZONE, (wire_bytes){0}, facts->zone);
-    }
 }
 
 void show_grounds(cursor *at, uint8_t type, const kept_message *message)

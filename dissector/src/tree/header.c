@@ -23,14 +23,17 @@ static void show_link_analysis(cursor *at)
 {
     const kept_datagram *record = at->datagram->record;
     uint32_t round_trip;
-    derive_link(at, F_ECHO_OF, record->echoed);
-    if (kept_round_trip(record, &round_trip))
+    const kept_link *link = kept_find_link(record->game, record->sender, record->recipient);
+    if (link && at->datagram->header.number)
+        derive_number(at, F_STREAM, (wire_bytes){0}, link->stream);
+    derive_link(at, F_ECHO_OF, kept_echoed(record));
+    if (kept_round_trip(record, &at->datagram->header, &round_trip))
         derive_number(at, F_ROUND_TRIP, (wire_bytes){0}, round_trip);
     if (record->echoed_in)
         derive_number(at, F_ECHOED_IN, (wire_bytes){0}, record->echoed_in);
-    derive_link(at, F_DUPLICATE_OF, record->original);
-    if (record->missing)
-        derive_number(at, F_MISSING, (wire_bytes){0}, record->missing);
+    derive_link(at, F_DUPLICATE_OF, record->rare->original);
+    if (record->rare->missing)
+        derive_number(at, F_MISSING, (wire_bytes){0}, record->rare->missing);
 }
 
 static void show_header(cursor *at)

@@ -8,10 +8,10 @@ enum {
 
 static const kept_copy *copy_at(const cursor *at, const uint8_t *payload)
 {
-    const kept_copy *copy = at->datagram->record->copies;
-    while (copy && copy->payload_offset != datagram_offset(at->datagram, payload))
-        copy = copy->next;
-    return copy;
+    kept_each_copy(copy, at->datagram->record)
+        if (copy->payload_offset == datagram_offset(at->datagram, payload))
+            return copy;
+    return NULL;
 }
 
 static void show_forwards(cursor *at, const kept_message *message)
@@ -19,9 +19,10 @@ static void show_forwards(cursor *at, const kept_message *message)
     /* The copies are kept newest first, and the oldest are the ones to show. */
     const kept_datagram *forwards[MOST_FORWARDS_SHOWN];
     size_t count = 0;
-    for (const kept_copy *copy = message->newest_copy; copy->earlier; copy = copy->earlier)
-        if (copy->sent_in->sender != message->origin && !copy->repeat_of)
-            forwards[count++ % MOST_FORWARDS_SHOWN] = copy->sent_in;
+    for (const kept_datagram *carrier = kept_carrier_before(message, NULL); carrier != message->first_in;
+         carrier = kept_carrier_before(message, carrier))
+        if (carrier->sender != message->origin && !kept_copy_in(carrier, message)->is_repeat)
+            forwards[count++ % MOST_FORWARDS_SHOWN] = carrier;
     for (size_t i = 1; i <= MIN(count, MOST_FORWARDS_SHOWN); i++) {
         const kept_datagram *forward = forwards[(count - i) % MOST_FORWARDS_SHOWN];
         derive_link(at, F_MESSAGE_FORWARDED_IN, forward);
@@ -33,7 +34,7 @@ static void show_journey(cursor *at, const kept_copy *copy)
 {
     const kept_datagram *record = at->datagram->record;
     const kept_message *message = copy->message;
-    bool is_first = copy->is_first && !record->original;
+    bool is_first = copy->is_first && !record->rare->original;
     derive_truth(at, F_MESSAGE_FIRST, (wire_bytes){0}, is_first);
     if (!is_first) {
         derive_link(at, F_MESSAGE_FIRST_IN, message->first_in);
@@ -41,16 +42,19 @@ static void show_journey(cursor *at, const kept_copy *copy)
     } else if (cursor_wants(at, F_MESSAGE_FORWARDED_IN)) {
         show_forwards(at, message);
     }
-    derive_truth(at, F_MESSAGE_REPEATED, (wire_bytes){0}, copy->repeat_of);
-    if (copy->repeat_of)
-        derive_number(at, F_MESSAGE_REPEAT_OF, (wire_bytes){0}, copy->repeat_of);
+    derive_truth(at, F_MESSAGE_REPEATED, (wire_bytes){0}, copy->is_repeat);
+    if (copy->is_repeat && cursor_wants(at, F_MESSAGE_REPEAT_OF))
+        derive_link(at, F_MESSAGE_REPEAT_OF, kept_repeat_of(record, copy));
     derive_truth(at, F_MESSAGE_NEEDLESS, (wire_bytes){0}, copy->is_needless);
 
     const kept_datagram *acknowledgement = kept_first_cover(record->game, record->recipient, message);
     derive_link(at, F_MESSAGE_ACKED_IN, acknowledgement);
     if (acknowledgement && !kept_known_by(acknowledgement, record))
         derive_duration(at, F_MESSAGE_ACK_TIME, record, acknowledgement);
-    proto_item_append_text(at->tree, "%s%s", copy->repeat_of ? ", repeated" : "",
+    proto_item_append_text(at->tree, "%s%s",
+                           copy->is_retransmission ? ", retransmitted"
+                           : copy->is_repeat       ? ", repeated"
+                                                   : "",
                            copy->is_needless ? ", needless" : "");
 }
 

@@ -36,6 +36,14 @@ static void show_details(cursor *at, const note *found)
         derive_number(at, F_EVENT_PEER, nowhere, found->peer);
         derive_number(at, F_EVENT_SUBJECT, nowhere, found->subject);
     }
+    if (found->kind == NOTE_LOST)
+        derive_number(at, F_LOST, nowhere, found->value);
+    else if (found->kind == NOTE_LONG_WAIT)
+        derive_number(at, F_G_LONG_WAIT, nowhere, found->value);
+    else if (found->kind == NOTE_DIVERGED)
+        derive_number(at, F_G_DIVERGED, nowhere, found->value);
+    else if (found->kind == NOTE_CAUSE)
+        proto_item_set_generated(put_text(at, F_G_CAUSE, nowhere, cause_name(found->value)));
     for (size_t i = 0; i < JUDGE_MAX_EVIDENCE; i++)
         if (found->evidence[i])
             derive_number(at, F_EVIDENCE, nowhere, found->evidence[i]);
@@ -51,7 +59,7 @@ static void show_details(cursor *at, const note *found)
 void show_notes(const datagram *self, proto_tree *tree)
 {
     const char *protocol = self->pinfo->current_proto;
-    for (const note *found = self->record->notes; found; found = found->next) {
+    for (const note *found = first_note(self->record); found; found = found->next) {
         /* The Expert Information dialog lists an item under the protocol being dissected. */
         self->pinfo->current_proto = found->kind >= FIRST_GHOST_NOTE ? "Ghost" : protocol;
         proto_item *item =

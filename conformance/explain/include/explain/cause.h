@@ -29,6 +29,8 @@ typedef enum explain_cause {
     CAUSE_MOVED_AWAY,
     CAUSE_DROPPER_FAULT,
     CAUSE_VIOLATION,
+    CAUSE_LATE_COMMITMENTS,
+    CAUSE_DIVERGED,
     CAUSE_COUNT
 } explain_cause;
 

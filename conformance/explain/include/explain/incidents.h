@@ -18,6 +18,7 @@
 typedef enum incident_kind {
     INCIDENT_STUTTER, /* long waits, and no drop */
     INCIDENT_VIOLATION,
+    INCIDENT_DIVERGENCE, /* state digests differ */
     INCIDENT_GAP,
     INCIDENT_BOOT, /* or a drop for `clock`, `refusal` or `unreadable` */
     INCIDENT_TIMEOUT,
@@ -52,7 +53,8 @@ typedef enum symptom_kind {
     SYMPTOM_BAN,
     SYMPTOM_GAP,
     SYMPTOM_TIMEOUT,
-    SYMPTOM_VIOLATION
+    SYMPTOM_VIOLATION,
+    SYMPTOM_DIVERGENCE
 } symptom_kind;
 
 /* One thing that went wrong: `peer` waited for, dropped or lost `subject`, or broke a requirement. */
@@ -61,7 +63,7 @@ typedef struct symptom {
     uint32_t game;
     ghost_peer_id peer, subject; /* the subject is 0 if it is unknown */
     moment start, at;            /* when the trouble behind it began, and when it showed */
-    uint32_t frame, reason;      /* as in a judge_event */
+    uint32_t frame, reason;      /* as in a judge_event; the frame is also that of a first wait */
     wire_grounds grounds;        /* of a drop; zeros if they were not seen */
     requirement_id requirement;
     uint64_t first_packet; /* that shows it */
@@ -76,6 +78,11 @@ typedef struct survey_settings {
     ghost_peer_id peer;     /* only what concerns this peer; 0 for all */
     int64_t from_us, to_us; /* only incidents in this span of capture time; to_us is 0 for no end */
     recent_listener listener;
+    /* Each may be NULL, and gets the listener's context. A wait is told of alone, as soon as it shows; a
+     * drop once it has its diagnosis. */
+    void (*on_wait)(void *context, const symptom *wait);
+    void (*on_diagnosed_drop)(void *context, const symptom *drop);
+    bool is_for_drops; /* keep and diagnose only drops and bans, which spares time and memory */
 } survey_settings;
 
 typedef struct capture_survey {
@@ -98,6 +105,8 @@ void survey_add_datagram(void *context, const trace_datagram *datagram);
 /* Call it after each packet, of whatever protocol. Both are false if memory ran out. */
 bool survey_end_packet(capture_survey *survey, uint64_t packet, int64_t time_ns, error_line *error);
 bool survey_end(capture_survey *survey, error_line *error);
+/* Diagnoses the symptoms that still wait for hindsight, as survey_end does. More packets may follow. */
+void survey_diagnose_rest(capture_survey *survey);
 
 const char *incident_kind_name(incident_kind kind);
 /* The `replay --save` command, with `path` quoted for a shell. The caller frees it. NULL if there is none. */

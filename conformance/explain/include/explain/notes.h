@@ -2,7 +2,7 @@
 #ifndef EXPLAIN_NOTES_H
 #define EXPLAIN_NOTES_H
 
-#include "rules/findings.h"
+#include "explain/incidents.h"
 #include "trace/kept_play.h"
 
 typedef enum note_kind {
@@ -14,6 +14,8 @@ typedef enum note_kind {
     NOTE_CRITICAL,
     NOTE_DUPLICATE,
     NOTE_MISSING,
+    NOTE_LOST,
+    NOTE_RETRANSMISSION,
     NOTE_REORDERED,
     NOTE_ALTERED,
     NOTE_BAD_MAC,
@@ -33,6 +35,9 @@ typedef enum note_kind {
     NOTE_SKIP,
     NOTE_TEAM,
     NOTE_REFUSAL,
+    NOTE_LONG_WAIT,
+    NOTE_DIVERGED,
+    NOTE_CAUSE,
     NOTE_KIND_COUNT,
     FIRST_GHOST_NOTE = NOTE_UNREADABLE /* those before it are of I3P */
 } note_kind;
@@ -53,10 +58,10 @@ typedef enum note_event {
     EVENT_BOND,
     EVENT_UNBOND,
     EVENT_REFUSE,
-    EVENT_UNREFUSE
+    EVENT_UNREFUSE,
+    EVENT_DIVERGE
 } note_event;
 
-/* The first is in its datagram's `notes`. */
 typedef struct note {
     struct note *next;
     const char *text;
@@ -66,7 +71,14 @@ typedef struct note {
     uint16_t offset, size;       /* of the bytes that it is about */
     ghost_peer_id peer, subject; /* of an event or violation */
     uint32_t evidence[JUDGE_MAX_EVIDENCE];
+    uint32_t
+        value; /* a divergence's frame, a long wait's microseconds, the datagrams lost, or an explain_cause */
 } note;
+
+static inline const note *first_note(const kept_datagram *datagram)
+{
+    return datagram->rare->notes;
+}
 
 /* Makes a whole kept trace and its notes. It also gives each play that has decisions its headline. */
 typedef struct notebook notebook;
@@ -90,5 +102,8 @@ kept_datagram *notebook_add_damaged(notebook *book, const trace_datagram *datagr
 void notebook_add_violation(notebook *book, kept_datagram *on, const judge_violation *violation);
 /* Drops and respawns are passed over, since they are noted without a judge. */
 void notebook_add_event(notebook *book, kept_datagram *on, const judge_event *event);
+/* What a survey tells its listener. A cause goes on the datagram that first showed the drop. */
+void notebook_add_wait(notebook *book, kept_datagram *on, const symptom *wait);
+void notebook_add_cause(notebook *book, const symptom *drop);
 
 #endif

@@ -18,6 +18,7 @@ typedef struct story_entry {
     diagnosis diagnosis;
     uint64_t respawn_packet; /* 0 if no respawn follows */
     ghost_time respawned_after;
+    ghost_time hold_off; /* the least that it must keep pace to rejoin in range; 0 if it cannot */
 } story_entry;
 
 typedef enum standing_kind {

@@ -1,5 +1,5 @@
 /* A DROP gives the rule that applied. This finds what made it apply. */
-#include "cause/inquiry.h"
+#include "cause/flight.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -32,6 +32,8 @@ const char *cause_name(explain_cause cause)
         [CAUSE_MOVED_AWAY] = "moved-away",
         [CAUSE_DROPPER_FAULT] = "dropper-fault",
         [CAUSE_VIOLATION] = "violation",
+        [CAUSE_LATE_COMMITMENTS] = "late-commitments",
+        [CAUSE_DIVERGED] = "diverged",
     };
     return names[cause];
 }
@@ -175,7 +177,7 @@ static bool explain_ban(inquiry *ask, uint32_t test)
         [GHOST_BAN_COUNTER] = "miscounted its moves",
         [GHOST_BAN_SPEED] = "moved further than l in one move",
     };
-    static const requirement_id tested[] = {REQ_LOCKSTEP_6, REQ_STATE_4, REQ_STATE_1};
+    static const requirement_id tested[] = {REQ_LOCKSTEP_6, REQ_STATE_4, REQ_STATE_1, REQ_PIPELINE_6};
     const char *cheat = cheats[test <= GHOST_BAN_SPEED ? test : GHOST_BAN_NONE];
     inquiry earlier = *ask;
     earlier.from -= LOOK_BACK;
@@ -258,6 +260,48 @@ static bool explain_refusal(inquiry *ask, const symptom *first, const symptom *e
     return true;
 }
 
+/* PIPELINE-11 and PIPELINE-12: an answer is due first, and the move later. */
+static bool explain_deadline(inquiry *ask, const recent_peer *dropper, const symptom *drop)
+{
+    const recent_message *had = newest_message(ask, drop->grounds.consumed, true);
+    const recent_message *unanswered =
+        opening_from(dropper, (uint32_t)max_of(had ? had->frame + 1 : 0, drop->frame));
+    bool lacks_answer = unanswered && ask->to - unanswered->time >= ask->limit - SAME_TIME;
+    const recent_message *opening = lacks_answer ? unanswered : opening_of(dropper, drop->frame);
+    ask->from = opening && opening->time < ask->to ? opening->time : ask->to - ask->limit;
+    ask->frame = opening ? opening->frame : drop->frame;
+    const inquiry asked = *ask;
+    if (!explain_wait(ask))
+        return false;
+    if (opening && had && had->number == drop->grounds.consumed)
+        conclude_also(ask,
+                      lacks_answer
+                          ? "Peer %u had no answer to frame %u after %.0f ms, its first deadline."
+                          : "Peer %u had the commitment for frame %u, but no reveal after %.0f ms, its "
+                            "second deadline.",
+                      asked.waiter, asked.frame, in_ms(asked.to - asked.from));
+    return true;
+}
+
+/* The peer whose move came last may only have passed another's delay on. */
+static bool explain_standstill(inquiry *ask, symptom *wait)
+{
+    frame_step step = slowest_step(ask->game, recent_find_peer(ask->game, ask->waiter), wait->frame, ask->to);
+    ask->frame = wait->frame;
+    if (either_was_frozen(ask))
+        return true;
+    if (step.peer && step.excess >= wait->first_wait_us / 3) {
+        ask->waiter = step.waiter;
+        ask->peer = step.peer;
+        ask->from = step.from;
+        ask->to = step.to;
+        wait->subject = step.peer == wait->peer ? step.waiter : step.peer;
+    }
+    /* The round trip that it always had is no cause. */
+    ask->limit += least_round_trip(ask->game, ask->waiter, ask->peer) * 3 / 2;
+    return ask->peer && explain_wait(ask);
+}
+
 static bool explain_drop(inquiry *ask, const capture_survey *survey, const symptom *drop)
 {
     const recent_peer *dropper = recent_find_peer(ask->game, ask->waiter);
@@ -270,6 +314,8 @@ static bool explain_drop(inquiry *ask, const capture_survey *survey, const sympt
     case GHOST_REASON_STALL:
     case GHOST_REASON_WAIT:
         ask->limit = drop->reason == GHOST_REASON_STALL ? ask->game->parameters.stall_limit : ask->limit;
+        if (ask->game->is_pipelined)
+            return explain_deadline(ask, dropper, drop);
         ask->from = opening && opening->time < ask->to ? opening->time : ask->to - ask->limit;
         return explain_wait(ask);
     case GHOST_REASON_TIMEOUT:
@@ -293,7 +339,7 @@ static bool explain_drop(inquiry *ask, const capture_survey *survey, const sympt
     }
 }
 
-static bool explain(inquiry *ask, const capture_survey *survey, const symptom *effect)
+static bool explain(inquiry *ask, const capture_survey *survey, symptom *effect)
 {
     switch (effect->kind) {
     case SYMPTOM_DROP:
@@ -302,6 +348,8 @@ static bool explain(inquiry *ask, const capture_survey *survey, const symptom *e
         ask->from = effect->start.game_us - ask->game->epoch;
         ask->limit = effect->first_wait_us;
         ask->to = ask->from + ask->limit;
+        if (ask->game->is_pipelined)
+            return explain_standstill(ask, effect);
         return ask->peer ? explain_wait(ask) : either_was_frozen(ask);
     case SYMPTOM_BAN:
         return drop_broke_a_rule(ask, effect->at.packet) || explain_ban(ask, effect->reason);

@@ -1,14 +1,5 @@
 #include "cause/inquiry.h"
 
-enum {
-    SAME_TIME = 2 * MILLISECOND
-};
-
-static bool is_opening(const recent_message *message)
-{
-    return message->kind == WIRE_MOVE || message->kind == WIRE_COMMIT;
-}
-
 static const recent_message *end_of(const recent_peer *peer)
 {
     return peer->messages.items + peer->messages.count;
@@ -17,8 +8,8 @@ static const recent_message *end_of(const recent_peer *peer)
 static const recent_message *move_of(const recent_peer *peer, const recent_message *opening)
 {
     for (const recent_message *at = opening; at < end_of(peer); at++)
-        if (at->frame == opening->frame && (at->kind == WIRE_MOVE || at->kind == WIRE_REVEAL))
-            return at;
+        if (at->moves_to >= opening->frame)
+            return at->moves_to == opening->frame || at->advanced ? at : NULL;
     return NULL;
 }
 
@@ -64,6 +55,18 @@ const recent_message *opening_of(const recent_peer *peer, uint32_t frame)
     return NULL;
 }
 
+const recent_message *opening_from(const recent_peer *peer, uint32_t frame)
+{
+    const recent_message *found = NULL;
+    for (size_t i = peer ? peer->messages.count : 0; i-- > 0;) {
+        const recent_message *message = &peer->messages.items[i];
+        if (message->is_readable && message->frame < frame)
+            break;
+        found = is_opening(message) ? message : found;
+    }
+    return found;
+}
+
 ghost_peer_id awaited_until(const recent_peer *peer, ghost_time advanced, bool *was_dropped)
 {
     for (size_t i = peer->messages.count; i-- > 0;) {
@@ -97,5 +100,5 @@ ghost_peer_id awaited_until(const recent_peer *peer, ghost_time advanced, bool *
 ghost_time max_wait_of(const recent_game *game, ghost_peer_id id)
 {
     const recent_peer *peer = recent_find_peer(game, id);
-    return peer && peer->parameters.max_wait ? peer->parameters.max_wait : STANDARD_MAX_WAIT;
+    return peer && peer->parameters.max_wait ? peer->parameters.max_wait : game->parameters.default_threshold;
 }

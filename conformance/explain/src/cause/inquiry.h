@@ -9,7 +9,7 @@
 enum {
     MILLISECOND = 1000,
     LOOK_BACK = 6 * SECOND,
-    STANDARD_MAX_WAIT = 25000,
+    SAME_TIME = 2 * MILLISECOND,
     LONG_WAIT_FRAMES = 4
 };
 
@@ -29,6 +29,7 @@ typedef struct inquiry {
     ghost_time limit; /* a round trip above this is too slow */
     ghost_time since; /* set with a finding: when that trouble began */
     diagnosis *found;
+    uint32_t frame; /* in a pipelined game, the one that was held up; or 0 */
 } inquiry;
 
 /* cause.c. Call it once the traffic of the seconds after has been seen. */
@@ -72,9 +73,16 @@ typedef struct played_frame {
 played_frame frame_at(const recent_peer *peer, ghost_time time);
 played_frame frame_after(const recent_peer *peer, const played_frame *frame);
 const recent_message *opening_of(const recent_peer *peer, uint32_t frame);
+/* The first for that frame or a later one, or NULL. */
+const recent_message *opening_from(const recent_peer *peer, uint32_t frame);
 /* Whose message or drop ended the wait that ended at that time; 0 if unknown. */
 ghost_peer_id awaited_until(const recent_peer *peer, ghost_time advanced, bool *was_dropped);
 ghost_time max_wait_of(const recent_game *game, ghost_peer_id id);
+
+static inline bool is_opening(const recent_message *message)
+{
+    return message->kind == WIRE_MOVE || message->kind == WIRE_COMMIT;
+}
 
 /* network.c */
 /* Dead, narrow or lossy, or too slow for the limit by itself. */

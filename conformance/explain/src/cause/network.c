@@ -3,7 +3,8 @@
 
 enum {
     MOST_THIRDS = 8,
-    FEWEST_LOST = 5
+    FEWEST_LOST = 5,
+    SOARING = 40 * MILLISECOND
 };
 
 static const double notable_loss = 0.04;
@@ -106,6 +107,26 @@ static bool is_narrow(const inquiry *ask, const direction *way)
            excess(&way->delay) >= max_of(ask->limit / 3, 15 * (ghost_time)MILLISECOND);
 }
 
+/* Datagrams that sit in a queue are not echoed either, and those that are overtaken there never will be. So
+ * loss counts as loss only if the delay had not soared just before it. */
+static path_state judge_onset(inquiry *ask, const direction *way)
+{
+    if (!way->loss.is_heavy && !way->loss.is_outage)
+        return PATH_SOUND;
+    const recent_link *link = recent_find_link(ask->game, way->sender, way->recipient);
+    direction before = *way;
+    before.delay = measure_delay(link, way->loss.from - 1, way->loss.from);
+    if (excess(&before.delay) < max_of(ask->limit / 3, SOARING) || before.delay.since > way->loss.to)
+        return PATH_SOUND;
+    if (before.delay.is_queued)
+        return conclude_narrow(ask, &before);
+    conclude(ask, CAUSE_UNKNOWN, way->sender,
+             "Datagrams from peer %u to peer %u took %.0f ms longer, and then most were not echoed. This "
+             "capture does not show whether they were lost, queued or overtaken.",
+             way->sender, way->recipient, in_ms(excess(&before.delay)));
+    return lies_on(ask, way, before.delay.since);
+}
+
 /* From the datagrams between the two. The finding is set for a path that was bad or poor. */
 static path_state judge_by_datagrams(inquiry *ask)
 {
@@ -118,8 +139,11 @@ static path_state judge_by_datagrams(inquiry *ask)
                                                            : loss_share(&in.loss) >= loss_share(&out.loss);
     const direction *lossier = is_inward ? &in : &out;
     const direction *other = is_inward ? &out : &in;
-    if (in.loss.is_outage || out.loss.is_outage)
-        return in.loss.is_outage ? conclude_dead(ask, &in, &out) : conclude_dead(ask, &out, &in);
+    if (in.loss.is_outage || out.loss.is_outage) {
+        const direction *dead = in.loss.is_outage ? &in : &out;
+        return judge_onset(ask, dead) == PATH_BAD ? PATH_BAD
+                                                  : conclude_dead(ask, dead, dead == &in ? &out : &in);
+    }
 
     bool has_trip = in.delay.is_known && out.delay.is_known;
     ghost_time trip = has_trip ? in.delay.high + out.delay.high : 0;
@@ -129,7 +153,7 @@ static path_state judge_by_datagrams(inquiry *ask)
     bool is_delayed =
         is_slow && risen >= ask->limit / 3 && (slower->delay.is_uneven || loss_share(&lossier->loss) < 0.3);
     if (lossier->loss.is_heavy && !is_delayed)
-        return conclude_lossy(ask, lossier, other);
+        return judge_onset(ask, lossier) == PATH_BAD ? PATH_BAD : conclude_lossy(ask, lossier, other);
     if (is_slow || (has_trip && trip >= ask->limit * 2 / 3)) {
         ghost_time spread = slower->delay.high - slower->delay.low;
         conclude_slow(ask, &in.delay, &out.delay,
@@ -176,7 +200,7 @@ static void survey_other_links(const inquiry *ask, ghost_peer_id end, other_link
         bool is_faulty = state == PATH_BAD || (state == PATH_POOR && !is_seen);
         links->faulty += is_faulty;
         links->sound += !is_faulty && state != PATH_NOT_SHOWN;
-        if (is_faulty && is_seen) {
+        if (is_faulty && is_seen && (found.cause || !links->seen.cause)) {
             links->seen = found;
             links->since = other.since;
         }

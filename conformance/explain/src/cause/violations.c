@@ -24,7 +24,7 @@ static bool is_among(requirement_id rule, const requirement_id *rules, size_t co
 bool is_permission_to_drop(requirement_id rule)
 {
     return IS_AMONG(rule, REQ_BOOT_2, REQ_BOOT_4, REQ_BOOT_5, REQ_BOOT_6, REQ_BAN_3, REQ_TEAM_2,
-                    REQ_CATCHUP_4, REQ_PROFILE_4);
+                    REQ_CATCHUP_4, REQ_PROFILE_4, REQ_PIPELINE_10, REQ_PIPELINE_11, REQ_PIPELINE_12);
 }
 
 bool names_peer(const char *text, ghost_peer_id peer)
@@ -103,7 +103,7 @@ const judge_violation *violation_by_peer(const inquiry *ask, requirement_id rule
 bool peer_broke_a_rule(inquiry *ask)
 {
     static const requirement_id delaying[] = {REQ_FORWARD_1, REQ_LOCKSTEP_3, REQ_LOCKSTEP_5, REQ_STATE_5,
-                                              REQ_PROFILE_1, REQ_PROFILE_3,  REQ_DELIVER_3};
+                                              REQ_PROFILE_1, REQ_PROFILE_3,  REQ_DELIVER_3,  REQ_PIPELINE_7};
     for (size_t i = 0; i < sizeof delaying / sizeof *delaying; i++) {
         const judge_violation *violation = violation_by_peer(ask, delaying[i]);
         if (violation)

@@ -46,7 +46,12 @@ static bool is_misconduct(explain_cause cause)
 {
     return cause == CAUSE_CHEAT || cause == CAUSE_LOOK_AHEAD || cause == CAUSE_WITHHELD_REVEAL ||
            cause == CAUSE_RACING_CLOCK || cause == CAUSE_VIOLATION || cause == CAUSE_DROPPER_FAULT ||
-           cause == CAUSE_NO_ECHOES || cause == CAUSE_UNREADABLE_MESSAGE;
+           cause == CAUSE_NO_ECHOES || cause == CAUSE_UNREADABLE_MESSAGE || cause == CAUSE_LATE_COMMITMENTS;
+}
+
+static bool is_lateness(explain_cause cause)
+{
+    return cause == CAUSE_SLOW_APPLICATION || cause == CAUSE_LATE_COMMITMENTS;
 }
 
 static explain_cause cause_of(const symptom *seen)
@@ -70,6 +75,8 @@ static bool has_same_root(const symptom *known, const symptom *seen)
     const diagnosis *a = &known->diagnosis;
     const diagnosis *b = &seen->diagnosis;
     bool share_a_peer = blames(a, b->culprit) || blames(a, b->other);
+    if (a->cause == CAUSE_DIVERGED || b->cause == CAUSE_DIVERGED)
+        return share_a_peer && a->cause == b->cause;
     if (seen->kind == SYMPTOM_VIOLATION)
         return share_a_peer && is_misconduct(a->cause) &&
                (known->kind != SYMPTOM_VIOLATION || known->requirement == seen->requirement);
@@ -82,7 +89,8 @@ static bool has_same_root(const symptom *known, const symptom *seen)
                    ? blame_the_same(a, b)
                    : share_a_peer || (a->cause == b->cause && !a->place && !b->place);
     return share_a_peer &&
-           (cause_of(known) == cause_of(seen) || (is_misconduct(a->cause) && is_misconduct(b->cause)));
+           (cause_of(known) == cause_of(seen) || (is_lateness(a->cause) && is_lateness(b->cause)) ||
+            (is_misconduct(a->cause) && is_misconduct(b->cause)));
 }
 
 static bool is_victim(const incident *which, ghost_peer_id peer)
@@ -109,10 +117,13 @@ static bool belongs(const group *known, const symptom *seen)
 
 static incident_kind kind_of(const symptom *seen)
 {
-    static const incident_kind kinds[] = {
-        [SYMPTOM_WAIT] = INCIDENT_STUTTER,    [SYMPTOM_DROP] = INCIDENT_BOOT,
-        [SYMPTOM_BAN] = INCIDENT_BAN,         [SYMPTOM_GAP] = INCIDENT_GAP,
-        [SYMPTOM_TIMEOUT] = INCIDENT_TIMEOUT, [SYMPTOM_VIOLATION] = INCIDENT_VIOLATION};
+    static const incident_kind kinds[] = {[SYMPTOM_WAIT] = INCIDENT_STUTTER,
+                                          [SYMPTOM_DROP] = INCIDENT_BOOT,
+                                          [SYMPTOM_BAN] = INCIDENT_BAN,
+                                          [SYMPTOM_GAP] = INCIDENT_GAP,
+                                          [SYMPTOM_TIMEOUT] = INCIDENT_TIMEOUT,
+                                          [SYMPTOM_VIOLATION] = INCIDENT_VIOLATION,
+                                          [SYMPTOM_DIVERGENCE] = INCIDENT_DIVERGENCE};
     uint32_t reason = seen->kind == SYMPTOM_DROP ? seen->reason : 0;
     if (reason == GHOST_REASON_BAN)
         return INCIDENT_BAN;
@@ -124,11 +135,9 @@ static incident_kind kind_of(const symptom *seen)
 /* Roughly the play that it cost, in microseconds. */
 static int64_t harm_of(const symptom *seen)
 {
-    static const int64_t seconds[] = {[INCIDENT_VIOLATION] = 1,
-                                      [INCIDENT_GAP] = 2,
-                                      [INCIDENT_BOOT] = 2,
-                                      [INCIDENT_TIMEOUT] = 10,
-                                      [INCIDENT_BAN] = 60};
+    static const int64_t seconds[] = {
+        [INCIDENT_VIOLATION] = 1, [INCIDENT_DIVERGENCE] = 1, [INCIDENT_GAP] = 2,
+        [INCIDENT_BOOT] = 2,      [INCIDENT_TIMEOUT] = 10,   [INCIDENT_BAN] = 60};
     return seconds[kind_of(seen)] * SECOND + seen->waited_us;
 }
 
@@ -172,7 +181,9 @@ static void vote(group *known, const symptom *seen)
 static void join(group *known, const symptom *seen)
 {
     incident *which = &known->incident;
-    if (!known->worst || kind_of(seen) > which->kind) {
+    bool parts_earlier = seen->kind == SYMPTOM_DIVERGENCE && known->worst &&
+                         known->worst->kind == seen->kind && seen->frame < known->worst->frame;
+    if (!known->worst || kind_of(seen) > which->kind || parts_earlier) {
         known->worst = seen;
         which->kind = kind_of(seen);
     }
@@ -215,6 +226,8 @@ static size_t place(groups *all, const symptom *seen, size_t near)
 static const symptom *best_reading(const group *known)
 {
     const symptom *best = known->worst;
+    if (best->kind == SYMPTOM_DIVERGENCE)
+        return best;
     size_t most = 0;
     for (const reading *one = known->readings; one < known->readings + MOST_READINGS && one->first; one++) {
         size_t votes = 0;

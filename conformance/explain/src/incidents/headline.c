@@ -13,9 +13,13 @@ enum {
 
 const char *incident_kind_name(incident_kind kind)
 {
-    static const char *const names[] = {
-        [INCIDENT_STUTTER] = "stutter", [INCIDENT_VIOLATION] = "violation", [INCIDENT_GAP] = "gap",
-        [INCIDENT_BOOT] = "boot",       [INCIDENT_TIMEOUT] = "timeout",     [INCIDENT_BAN] = "ban"};
+    static const char *const names[] = {[INCIDENT_STUTTER] = "stutter",
+                                        [INCIDENT_VIOLATION] = "violation",
+                                        [INCIDENT_GAP] = "gap",
+                                        [INCIDENT_BOOT] = "boot",
+                                        [INCIDENT_TIMEOUT] = "timeout",
+                                        [INCIDENT_BAN] = "ban",
+                                        [INCIDENT_DIVERGENCE] = "divergence"};
     return names[kind];
 }
 
@@ -57,7 +61,7 @@ static words cause_of(const diagnosis *found, const symptom *worst)
         [CAUSE_FROZEN_PEER] = "froze",
         [CAUSE_FROZEN_DROPPER] = "froze",
         [CAUSE_SLOW_APPLICATION] = "made its moves late",
-
+        [CAUSE_LATE_COMMITMENTS] = "committed later than its round trip explains",
         [CAUSE_LOOK_AHEAD] = "held its commitment back",
         [CAUSE_WITHHELD_REVEAL] = "held its reveal back",
         [CAUSE_NO_ECHOES] = "stopped echoing",
@@ -71,6 +75,8 @@ static words cause_of(const diagnosis *found, const symptom *worst)
     };
     if (cause_is_network(found->cause))
         return network_cause(found);
+    if (found->cause == CAUSE_DIVERGED)
+        return words_of("The states of peers %u and %u parted", found->culprit, found->other);
     if (!deeds[found->cause])
         return words_of("Can't tell why");
     words party =
@@ -96,6 +102,8 @@ static words effect_of(const incident *which, const symptom *worst)
                         (which->longest_wait_us + 500) / 1000);
     case INCIDENT_VIOLATION:
         return words_of("%" PRIu64 " violation%s", which->violations, plural(which->violations));
+    case INCIDENT_DIVERGENCE:
+        return words_of("their digests first differ after frame %u", worst->frame);
     case INCIDENT_GAP:
         return words_of("peer %u missed messages of peer %u%s", worst->peer, worst->subject, drops.text);
     case INCIDENT_TIMEOUT:
@@ -119,7 +127,7 @@ void word_incident(incident *which, const symptom *worst)
              "frame.number >= %" PRIu64 " && frame.number <= %" PRIu64 " && i3p.game == 0x%08" PRIx32
              " && %s",
              which->start.packet, which->end.packet, which->game, peers.text);
-    if (worst->kind != SYMPTOM_WAIT && worst->peer != WIRE_SERVER) {
+    if (worst->kind != SYMPTOM_WAIT && worst->kind != SYMPTOM_DIVERGENCE && worst->peer != WIRE_SERVER) {
         which->replay_as = worst->peer;
         which->replay_at = worst->first_packet;
     }

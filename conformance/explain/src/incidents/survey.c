@@ -1,5 +1,5 @@
 /* Gathers symptoms, and has each diagnosed once the seconds after it have been seen. */
-#include "cause/inquiry.h"
+#include "cause/flight.h"
 #include "incidents/fold.h"
 
 #include <stdio.h>
@@ -41,6 +41,8 @@ static symptom *add_symptom(surveyor *self, const symptom *seen)
     ghost_peer_id only = self->settings.peer;
     if (only && seen->peer != only && seen->subject != only)
         return NULL;
+    if (self->settings.is_for_drops && seen->kind != SYMPTOM_DROP && seen->kind != SYMPTOM_BAN)
+        return NULL;
     /* Waits are the most, and must not crowd out the drops. */
     if (self->survey.symptoms.count >= MOST_SYMPTOMS / (seen->kind == SYMPTOM_WAIT ? 2 : 1)) {
         self->survey.left_out++;
@@ -73,26 +75,21 @@ static moment now_at(const surveyor *self, ghost_time game_time)
     return (moment){self->survey.now.packet, self->survey.now.capture_us, game_time};
 }
 
-/* A move reports the wait of the frame before it. */
-static void add_wait(surveyor *self, const recent_game *game, ghost_peer_id origin,
-                     const recent_message *move)
+static void add_wait(surveyor *self, const recent_game *game, ghost_peer_id waiter, ghost_peer_id awaited,
+                     standstill wait)
 {
-    const recent_peer *peer = recent_find_peer(game, origin);
-    const recent_message *opening = opening_of(peer, move->frame);
-    ghost_time opened = opening ? opening->time : move->time;
-    played_frame frame = frame_at(peer, opened - 1);
-    ghost_time advanced = frame.has_wait && frame.next_opening == opening ? frame.advanced : opened;
-    bool was_dropped;
+    ghost_time length = wait.to - wait.from;
     symptom seen = {.kind = SYMPTOM_WAIT,
                     .game = game->id,
-                    .peer = origin,
-                    .subject = awaited_until(peer, advanced, &was_dropped),
-                    .start = recent_moment(game, advanced - move->wait),
-                    .at = now_at(self, advanced + game->epoch),
-                    .first_wait_us = move->wait};
-    if (was_dropped)
-        return;
-    seen.start.game_us = advanced - move->wait + game->epoch;
+                    .peer = waiter,
+                    .subject = awaited,
+                    .start = recent_moment(game, wait.from),
+                    .at = now_at(self, wait.to + game->epoch),
+                    .frame = wait.frame,
+                    .first_wait_us = length};
+    seen.start.game_us = wait.from + game->epoch;
+    if (self->settings.on_wait)
+        self->settings.on_wait(self->settings.listener.context, &seen);
     symptom *known = find_like(self, &seen);
     if (!known || (size_t)(known - self->survey.symptoms.items) < self->diagnosed ||
         seen.start.game_us - known->start.game_us > WAITS_JOIN_WITHIN)
@@ -101,16 +98,56 @@ static void add_wait(surveyor *self, const recent_game *game, ghost_peer_id orig
         return;
     known->at = seen.at;
     known->count++;
-    known->waited_us += move->wait;
-    known->longest_wait_us = max_of(known->longest_wait_us, move->wait);
+    known->waited_us += length;
+    known->longest_wait_us = max_of(known->longest_wait_us, length);
+}
+
+/* A move reports the wait of the frame before it. */
+static void add_plain_wait(surveyor *self, const recent_game *game, ghost_peer_id origin,
+                           const recent_message *move)
+{
+    const recent_peer *peer = recent_find_peer(game, origin);
+    const recent_message *opening = opening_of(peer, move->frame);
+    ghost_time opened = opening ? opening->time : move->time;
+    played_frame frame = frame_at(peer, opened - 1);
+    bool is_shown = frame.has_wait && frame.next_opening == opening;
+    ghost_time advanced = is_shown ? frame.advanced : opened;
+    bool was_dropped;
+    ghost_peer_id awaited = awaited_until(peer, advanced, &was_dropped);
+    if (!was_dropped)
+        add_wait(self, game, origin, awaited,
+                 (standstill){is_shown ? frame.opening->frame : 0, advanced - move->wait, advanced});
+}
+
+static void add_pipelined_waits(surveyor *self, const recent_game *game, ghost_peer_id origin,
+                                const recent_message *message)
+{
+    const recent_peer *peer = recent_find_peer(game, origin);
+    /* A message that comes late may be all that the next one lacked. */
+    const recent_message *end = peer->messages.items + peer->messages.count;
+    for (const recent_message *at = message; at < end && at <= message + 1; at++) {
+        standstill wait = standstill_before(game, peer, at);
+        if (!wait.frame)
+            continue;
+        frame_step step = slowest_step(game, peer, wait.frame, wait.to);
+        add_wait(self, game, origin, step.peer == origin ? step.waiter : step.peer, wait);
+    }
+    /* That makes every wait longer, and none of them stands out. */
+    ghost_peer_id waiter = 0;
+    ghost_time late = steady_lateness(game, peer, message, &waiter);
+    if (late)
+        add_wait(self, game, waiter, origin,
+                 (standstill){message->frame, message->time - late, message->time});
 }
 
 static void on_message(void *context, const recent_game *game, ghost_peer_id origin,
                        const recent_message *message, const wire_ghost_message *ghost)
 {
     surveyor *self = context;
-    if (message->wait >= LONG_WAIT_FRAMES * (ghost_time)game->parameters.frame_period)
-        add_wait(self, game, origin, message);
+    if (ghost->pipelined)
+        add_pipelined_waits(self, game, origin, message);
+    else if (message->wait >= LONG_WAIT_FRAMES * (ghost_time)game->parameters.frame_period)
+        add_plain_wait(self, game, origin, message);
     moment when = now_at(self, message->time + game->epoch);
     for (const wire_grounds *grounds = ghost->grounds; grounds < ghost->grounds + ghost->grounds_count;
          grounds++)
@@ -130,9 +167,25 @@ void survey_add_datagram(void *context, const trace_datagram *datagram)
     self->survey.now.game_us = game ? datagram->time + game->epoch : MOMENT_NO_GAME_TIME;
 }
 
+static void add_divergence(surveyor *self, const judge_event *event)
+{
+    moment when = now_at(self, event->game_time);
+    symptom seen = {SYMPTOM_DIVERGENCE,   event->game, event->peer, event->subject, when, when,
+                    .frame = event->frame};
+    seen.diagnosis = (diagnosis){.cause = CAUSE_DIVERGED, .culprit = event->peer, .other = event->subject};
+    snprintf(seen.diagnosis.text, sizeof seen.diagnosis.text,
+             "The digests of peers %u and %u first differ after frame %u. Their games computed different "
+             "states, or "
+             "one of them missed a move.",
+             event->peer, event->subject, event->frame);
+    add_symptom(self, &seen);
+}
+
 void survey_add_event(void *context, const judge_event *event)
 {
     surveyor *self = context;
+    if (event->kind == JUDGE_DIVERGED)
+        add_divergence(self, event);
     bool is_timeout = event->kind == JUDGE_REMOVED && event->reason == GHOST_REASON_TIMEOUT;
     if (!is_timeout && event->kind != JUDGE_BAN && event->kind != JUDGE_GAP)
         return;
@@ -200,10 +253,13 @@ static void diagnose(surveyor *self, ghost_time hindsight)
             unwrap(game, &effect->start);
             unwrap(game, &effect->at);
         }
-        if (game && hindsight && game->newest + game->epoch - effect->at.game_us < hindsight)
+        if (game && hindsight && game->newest + game->epoch - effect->at.game_us < hindsight) {
             is_waiting = true;
-        else if (game)
+        } else if (game) {
             cause_diagnose(&self->survey, game, &self->violations, effect);
+            if (effect->kind == SYMPTOM_DROP && self->settings.on_diagnosed_drop)
+                self->settings.on_diagnosed_drop(self->settings.listener.context, effect);
+        }
         if (!is_waiting)
             self->diagnosed = i + 1;
     }
@@ -245,6 +301,11 @@ bool survey_end_packet(capture_survey *survey, uint64_t packet, int64_t time_ns,
         self->recent.records > MOST_RECORDS)
         review(self);
     return has_memory(self, error);
+}
+
+void survey_diagnose_rest(capture_survey *survey)
+{
+    diagnose((surveyor *)survey, 0);
 }
 
 bool survey_end(capture_survey *survey, error_line *error)

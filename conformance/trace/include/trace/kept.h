@@ -1,7 +1,8 @@
 /* The kept trace: what a capture showed, for the tools that look back.
  *
  * Each fact points to the datagram that showed it. A question that takes `now` is answered from what was
- * known by that datagram, so it reads the same whenever it is asked. Records last as long as the trace. */
+ * known by that datagram, so it reads the same whenever it is asked. Records last as long as the trace, so
+ * those of datagrams and copies hold nothing that their bytes can tell. */
 #ifndef TRACE_KEPT_H
 #define TRACE_KEPT_H
 
@@ -22,25 +23,33 @@ typedef enum kept_proof {
 
 typedef struct kept_message {
     const kept_datagram *first_in;
-    struct kept_copy *newest_copy;
     struct kept_message *variant; /* another message under the same number */
     struct kept_play *play;       /* NULL unless it is a readable Ghost message: see trace/kept_play.h */
     uint64_t digest;
     uint32_t number;
+    uint32_t newest_in; /* for kept_carrier_before */
     ghost_peer_id origin;
     uint8_t channel;
     bool is_trusted; /* else it is decoded for its one copy, and no question finds it */
 } kept_message;
 
 typedef struct kept_copy {
-    struct kept_copy *next;    /* in the datagram */
-    struct kept_copy *earlier; /* of the same message */
     const kept_message *message;
-    const kept_datagram *sent_in;
-    uint32_t repeat_of; /* the packet of the copy before it on the same link, or 0 */
-    uint16_t payload_offset, payload_size;
-    bool is_first, is_needless;
+    uint32_t earlier_in; /* for kept_carrier_before */
+    uint16_t payload_offset;
+    unsigned payload_size : 10;
+    bool is_first : 1, is_needless : 1;
+    bool is_repeat : 1;         /* its link has carried it before */
+    bool is_retransmission : 1; /* a repeat, when the first copy is known to be lost or is long overdue */
+    bool is_last : 1;           /* in the datagram */
 } kept_copy;
+
+_Static_assert(GHOST_MAX_PAYLOAD < 1 << 10, "payload_size holds any");
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): a new name cannot be in parentheses */
+#define kept_each_copy(copy, datagram)                                                                       \
+    for (const kept_copy *copy = (datagram)->copies; copy; copy = copy->is_last ? NULL : copy + 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef struct kept_signature {
     struct kept_signature *next;
@@ -48,31 +57,45 @@ typedef struct kept_signature {
     kept_proof verdict;
 } kept_signature;
 
-struct kept_datagram {
-    kept_game *game; /* NULL unless it is trusted: usable, and not forged */
-    kept_copy *copies;
+/* What few datagrams have. The others share one record of zeros. */
+typedef struct kept_rarities {
     kept_signature *signatures;    /* those that had a key to be checked with */
     const kept_datagram *original; /* of a duplicate */
-    const kept_datagram *echoed;
-    void *notes; /* the listener's */
-    uint64_t digest;
+    void *notes;                   /* the listener's */
+    uint32_t missing;              /* how many numbers its link skipped just before it */
+    uint32_t game_id;              /* of one that is not trusted */
+} kept_rarities;
+
+struct kept_datagram {
+    kept_game *game; /* NULL unless it is trusted: usable, and not forged */
+    const kept_copy *copies;
+    const kept_rarities *rare;
     int64_t time_ns;
-    uint32_t index; /* counts from 0 in the order of the capture */
-    uint32_t packet, game_id;
+    uint32_t digest; /* the low half of kept_digest */
+    uint32_t index;  /* counts from 0 in the order of the capture */
+    uint32_t packet;
+    uint32_t echoed;    /* for kept_echoed */
     uint32_t echoed_in; /* a packet, or 0 */
-    uint32_t missing;   /* how many numbers its link skipped just before it */
-    uint32_t timestamp, echo_timestamp, echo_held;
+    uint32_t timestamp;
+    uint32_t echo_due; /* its echo's timestamp plus the time held */
     ghost_peer_id sender, recipient;
     uint16_t length, captured;
     uint8_t mac; /* a kept_proof */
-    bool is_well_formed, has_echo, is_first_echo, is_reordered, fills_hole;
+    bool is_well_formed : 1, has_echo : 1, is_first_echo : 1, is_reordered : 1, fills_hole : 1;
 };
 
 /* One direction. */
 typedef struct kept_link {
     ghost_peer_id sender, recipient;
+    uint32_t stream;      /* counts the pairs of ends from 0, in the order of the capture */
     number_map datagrams; /* kept_datagram by number */
     uint32_t lowest, highest;
+    uint32_t round_trip; /* the newest, or 0 */
+    /* The highest number that the recipient has echoed, and the newest of its timestamps beside that echo. */
+    uint32_t echoed, echoed_until;
+    uint32_t echoed_timestamp;
+    int32_t delay;   /* of that datagram, with the offset of the two clocks */
+    uint32_t jitter; /* the largest change of it lately */
 } kept_link;
 
 typedef struct kept_peer {
@@ -104,6 +127,9 @@ typedef struct kept_listener {
     void *context;
     /* Its place on its link is known, and its signals are still to come. */
     void (*on_datagram)(void *context, kept_datagram *datagram);
+    /* Its echo shows that `count` datagrams the other way, from `first` on, were long due and had not come.
+     */
+    void (*on_loss)(void *context, const kept_datagram *first, uint32_t count);
     void (*on_bad_signature)(void *context, const wire_signal *signal, ghost_peer_id signer);
     void (*on_altered_copy)(void *context, const wire_message *copy, const kept_message *first);
     /* For each new record of a Ghost message. If that is unreadable, `ghost` holds only its fault. */
@@ -127,6 +153,8 @@ kept_datagram *kept_add(kept_trace *kept, const trace_datagram *datagram);
 /* The same for a datagram that an ICMP error quotes, which is decoded and not trusted. */
 kept_datagram *kept_add_quoted(kept_trace *kept, const trace_datagram *datagram);
 const char *kept_failure(const kept_trace *kept);
+/* A record of its own, to write to. NULL if memory ran out. */
+kept_rarities *kept_obtain_rarities(kept_trace *kept, kept_datagram *datagram);
 
 /* What finds gives NULL if there is none. */
 
@@ -136,6 +164,18 @@ kept_datagram *kept_datagram_at(const kept_trace *kept, uint32_t index);
 const kept_datagram *kept_find_packet(const kept_trace *kept, uint32_t packet);
 const kept_link *kept_find_link(const kept_game *game, ghost_peer_id sender, ghost_peer_id recipient);
 const kept_message *kept_find_message(const kept_datagram *now, ghost_peer_id origin, uint32_t number);
+
+/* The datagrams that carried a trusted message, from the last to the first. Begin with `later` NULL. */
+const kept_datagram *kept_carrier_before(const kept_message *message, const kept_datagram *later);
+/* Of a repeat in this datagram, the one with the copy before it on the link. */
+const kept_datagram *kept_repeat_of(const kept_datagram *datagram, const kept_copy *copy);
+const kept_copy *kept_copy_in(const kept_datagram *datagram, const kept_message *message);
+const kept_datagram *kept_echoed(const kept_datagram *datagram);
+
+static inline uint32_t kept_game_id(const kept_datagram *datagram)
+{
+    return datagram->game ? datagram->game->id : datagram->rare->game_id;
+}
 
 static inline const kept_peer *kept_find_peer(const kept_game *game, ghost_peer_id id)
 {
@@ -160,7 +200,7 @@ static inline const wire_ghost_parameters *kept_peer_parameters(const kept_datag
 }
 
 /* Between its two ends, by the sender's clock. False if the capture lacks the echoed datagram. */
-bool kept_round_trip(const kept_datagram *datagram, uint32_t *round_trip);
+bool kept_round_trip(const kept_datagram *datagram, const wire_header *header, uint32_t *round_trip);
 
 /* The highest that `owner` had shown in its own row by `now`, or WIRE_NO_ENTRY. */
 uint32_t kept_entry(const kept_datagram *now, ghost_peer_id owner, ghost_peer_id origin);

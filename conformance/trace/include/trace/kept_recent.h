@@ -19,13 +19,22 @@ typedef struct recent_message {
     int64_t number;
     ghost_time time; /* if it is readable */
     uint64_t packet;
+    uint64_t active; /* for recent_may_be_active */
     uint32_t frame, wait;
+    uint32_t moves_to;       /* the frame of its last move, open or revealed; or 0 */
+    uint32_t advanced;       /* of a pipelined message */
     ghost_peer_id timed_out; /* a peer that it drops for `wait` or `stall` */
     bool has_team;
-    uint8_t kind;                /* WIRE_MOVE, WIRE_COMMIT, WIRE_REVEAL or 0 */
+    uint8_t kind;                /* WIRE_MOVE, WIRE_COMMIT, a plain WIRE_REVEAL or 0 */
     bool is_readable;            /* as a Ghost message */
     const char *field, *problem; /* of a Ghost message that is not */
 } recent_message;
+
+/* Ids that are 64 apart pass for each other. */
+static inline bool recent_may_be_active(const recent_message *message, int64_t peer)
+{
+    return message->active >> peer % 64 & 1;
+}
 
 /* Each of a link's records begins with the time that its list is in the order of. */
 
@@ -46,6 +55,12 @@ typedef struct recent_echo {
     uint32_t number;
 } recent_echo;
 
+/* A rise of the recipient's entry for the sender, in a pipelined game, whose messages echo too seldom. */
+typedef struct recent_entry {
+    ghost_time time, lacked_at; /* of the row that shows it, and of the one before */
+    int64_t number;
+} recent_entry;
+
 /* A run of the recipient's rows with the sender's heard bit clear. */
 typedef struct recent_spell {
     ghost_time time, until;
@@ -63,6 +78,7 @@ typedef struct recent_link {
     LIST(recent_datagram) datagrams;
     LIST(recent_receipt) receipts;
     LIST(recent_echo) echoes;
+    LIST(recent_entry) entries;
     LIST(recent_spell) unheard;
     LIST(recent_report) reports;
     ghost_time row_at; /* of the recipient's newest row with the sender in it */
@@ -89,6 +105,7 @@ typedef struct recent_game {
     uint32_t index, id;
     ghost_trust trust;
     ghost_game parameters; /* the defaults until they are shown */
+    bool is_pipelined;     /* which its messages may show first */
     ghost_time newest, epoch;
     uint64_t datagrams;
     LIST(recent_peer) peers; /* by id; they move when a datagram is added */

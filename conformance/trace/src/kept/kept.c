@@ -8,6 +8,8 @@ enum {
     DATAGRAMS_IN_PAGE = 64
 };
 
+static const kept_rarities no_rarities;
+
 kept_trace *kept_create(const kept_settings *settings)
 {
     kept_trace *kept = ghost_crypto_ready() ? calloc(1, sizeof *kept) : NULL;
@@ -53,6 +55,16 @@ const kept_datagram *kept_find_packet(const kept_trace *kept, uint32_t packet)
     }
     const kept_datagram *found = kept_datagram_at(kept, low);
     return found && found->packet == packet ? found : NULL;
+}
+
+kept_rarities *kept_obtain_rarities(kept_trace *kept, kept_datagram *datagram)
+{
+    if (datagram->rare != &no_rarities)
+        return (kept_rarities *)datagram->rare;
+    kept_rarities *own = kept_allocate(kept, sizeof *own);
+    if (own)
+        datagram->rare = own;
+    return own;
 }
 
 static kept_game *obtain_game(kept_trace *kept, const wire_header *header)
@@ -116,30 +128,40 @@ static void add_context(kept_trace *kept)
     add_each(kept, WIRE_STATUS, add_status);
 }
 
+static bool is_copy(const wire_signal *signal)
+{
+    return signal->type == WIRE_MESSAGE && !signal->is_unreadable;
+}
+
 static void add_copies(kept_trace *kept, bool is_trusted)
 {
-    kept_copy **end = &kept->now->copies;
+    size_t count = 0;
+    wire_each_signal(signal, kept->in->opened)
+        count += is_copy(signal);
+    kept_copy *copy = count ? kept_allocate(kept, count * sizeof *copy) : NULL;
+    if (!copy)
+        return;
+    copy[count - 1].is_last = true;
+    kept->now->copies = copy;
     wire_each_signal(signal, kept->in->opened) {
-        if (signal->type != WIRE_MESSAGE || signal->is_unreadable)
-            continue;
         const wire_message *message = &signal->message;
-        *end =
-            kept_add_copy(kept, message, is_trusted && kept_check_signature(kept, signal, message->origin));
-        if (!*end)
+        if (is_copy(signal) &&
+            !kept_add_copy(kept, copy++, message,
+                           is_trusted && kept_check_signature(kept, signal, message->origin)))
             return;
-        end = &(*end)->next;
     }
 }
 
 static void add_signals(kept_trace *kept)
 {
     kept_datagram *now = kept->now;
-    if (now->original && now->original->captured == now->captured) {
-        now->copies = now->original->copies;
-        now->signatures = now->original->signatures;
+    const kept_datagram *original = now->rare->original;
+    if (original && original->captured == now->captured) {
+        now->copies = original->copies;
+        kept_obtain_rarities(kept, now)->signatures = original->rare->signatures;
         return;
     }
-    bool is_trusted = now->game && !now->original;
+    bool is_trusted = now->game && !original;
     if (is_trusted)
         add_context(kept);
     add_copies(kept, is_trusted);
@@ -166,13 +188,12 @@ static kept_datagram *add(kept_trace *kept, const trace_datagram *in, bool may_b
         return NULL;
     kept->in = in;
     kept->now = now;
-    *now = (kept_datagram){.time_ns = in->packet->time_ns,
+    *now = (kept_datagram){.rare = &no_rarities,
+                           .time_ns = in->packet->time_ns,
                            .index = index,
                            .packet = (uint32_t)in->packet->number,
-                           .game_id = header->game,
                            .timestamp = header->timestamp,
-                           .echo_timestamp = header->echo_timestamp,
-                           .echo_held = header->echo_held,
+                           .echo_due = header->echo_timestamp + header->echo_held,
                            .sender = header->sender,
                            .recipient = header->recipient,
                            .length = header->length,
@@ -183,11 +204,15 @@ static kept_datagram *add(kept_trace *kept, const trace_datagram *in, bool may_b
     bool is_usable = in->status == WIRE_OK && in->bytes.size >= WIRE_HEADER_SIZE;
     if (may_be_trusted && is_usable && in->authenticity != TRACE_FORGED)
         now->game = obtain_game(kept, header);
-    now->digest = kept_digest(kept, in->bytes);
+    kept_rarities *untrusted = now->game ? NULL : kept_obtain_rarities(kept, now);
+    if (untrusted)
+        untrusted->game_id = header->game;
+    now->digest = (uint32_t)kept_digest(kept, in->bytes);
     kept_add_to_link(kept);
     const kept_listener *listener = &kept->settings.listener;
     if (listener->on_datagram)
         listener->on_datagram(listener->context, now);
+    kept_add_receipt(kept);
     if (in->opened)
         add_signals(kept);
     return kept_failure(kept) ? NULL : now;

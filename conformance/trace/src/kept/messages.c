@@ -1,4 +1,4 @@
-/* The copies of a message: first, repeated, needless and altered. */
+/* The copies of a message: first, repeated, retransmitted, needless and altered. */
 #include "state.h"
 
 /* These keep the time linear on any capture. 63 peers that each get a copy from 8 others stay below them. */
@@ -50,35 +50,70 @@ static kept_message *obtain(kept_trace *kept, const wire_message *copy)
     return variant;
 }
 
-static uint32_t packet_before_on_link(const kept_copy *copy)
+const kept_copy *kept_copy_in(const kept_datagram *datagram, const kept_message *message)
 {
-    const kept_copy *earlier = copy->earlier;
-    for (size_t i = 0; earlier && i < MOST_COPIES_SEARCHED; earlier = earlier->earlier, i++)
-        if (earlier->sent_in->recipient == copy->sent_in->recipient &&
-            earlier->sent_in->sender == copy->sent_in->sender)
-            return earlier->sent_in->packet;
-    return 0;
+    kept_each_copy(copy, datagram)
+        if (copy->message == message)
+            return copy;
+    return NULL;
 }
 
-kept_copy *kept_add_copy(kept_trace *kept, const wire_message *message, bool is_trusted)
+/* `place` is an index plus 1, or 0 for none. */
+static const kept_datagram *carrier_at(const kept_message *message, uint32_t place)
 {
-    kept_message *record = is_trusted ? obtain(kept, message) : create(kept, message, 0, false);
-    kept_copy *copy = record ? kept_allocate(kept, sizeof *copy) : NULL;
-    if (!copy)
-        return NULL;
-    *copy = (kept_copy){.earlier = record->newest_copy,
-                        .message = record,
-                        .sent_in = kept->now,
-                        .payload_offset = (uint16_t)kept_offset(kept, message->payload.data),
-                        .payload_size = (uint16_t)message->payload.size};
-    record->newest_copy = copy;
-    if (is_trusted) {
-        uint32_t entry = kept_entry(kept->now, kept->now->recipient, message->origin);
-        copy->is_first = !copy->earlier;
-        copy->repeat_of = packet_before_on_link(copy);
-        copy->is_needless = entry != WIRE_NO_ENTRY && entry >= message->number;
+    return place ? kept_datagram_at(message->first_in->game->kept, place - 1) : NULL;
+}
+
+const kept_datagram *kept_carrier_before(const kept_message *message, const kept_datagram *later)
+{
+    return carrier_at(message, later ? kept_copy_in(later, message)->earlier_in : message->newest_in);
+}
+
+const kept_datagram *kept_repeat_of(const kept_datagram *datagram, const kept_copy *copy)
+{
+    const kept_datagram *earlier = carrier_at(copy->message, copy->earlier_in);
+    for (size_t i = 0; earlier && i < MOST_COPIES_SEARCHED; i++) {
+        if (earlier->recipient == datagram->recipient && earlier->sender == datagram->sender)
+            return earlier;
+        earlier = kept_carrier_before(copy->message, earlier);
     }
-    return copy;
+    return NULL;
+}
+
+/* I3P repeats on purpose, before anything is known to be lost. This tells the repeats that repair: the
+ * recipient still lacks the message though it has echoed a datagram from after `before`, or that one has gone
+ * unanswered for far longer than a round trip. */
+static bool repairs_loss(const kept_datagram *now, const kept_datagram *before)
+{
+    const kept_link *link = kept_find_link(now->game, now->sender, now->recipient);
+    if (!link || !link->echoed)
+        return false;
+    int64_t patience = 2 * (int64_t)link->round_trip + now->game->parameters.ack_deadline;
+    return wire_signed(link->echoed_timestamp - before->timestamp) > 0 ||
+           (link->round_trip && wire_signed(now->timestamp - before->timestamp) > patience);
+}
+
+bool kept_add_copy(kept_trace *kept, kept_copy *copy, const wire_message *message, bool is_trusted)
+{
+    const kept_datagram *now = kept->now;
+    kept_message *record = is_trusted ? obtain(kept, message) : create(kept, message, 0, false);
+    if (!record)
+        return false;
+    copy->message = record;
+    copy->payload_offset = (uint16_t)kept_offset(kept, message->payload.data);
+    copy->payload_size = message->payload.size & 0x3ff;
+    if (!is_trusted)
+        return true;
+    copy->earlier_in = record->newest_in;
+    record->newest_in = now->index + 1;
+    uint32_t entry = kept_entry(now, now->recipient, message->origin);
+    const kept_datagram *before = kept_repeat_of(now, copy);
+    copy->is_first = !copy->earlier_in;
+    copy->is_repeat = before;
+    copy->is_needless = entry != WIRE_NO_ENTRY && entry >= message->number;
+    copy->is_retransmission =
+        before && !copy->is_needless && entry != WIRE_NO_ENTRY && repairs_loss(now, before);
+    return true;
 }
 
 const kept_message *kept_find_message(const kept_datagram *now, ghost_peer_id origin, uint32_t number)

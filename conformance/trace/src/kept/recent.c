@@ -170,7 +170,17 @@ static void add_header(const adding *in)
     note_alive(in, header->recipient, receipt->sent);
 }
 
-static void add_heard_bits(const adding *in, const wire_matrix *matrix)
+static void add_entry(const adding *in, recent_link *link, uint32_t number)
+{
+    size_t count = link->entries.count;
+    if (number == WIRE_NO_ENTRY || (count && link->entries.items[count - 1].number >= number))
+        return;
+    recent_entry *rise = insert(in->recent, &link->entries, in->datagram->time);
+    if (rise)
+        *rise = (recent_entry){in->datagram->time, link->row_at, number};
+}
+
+static void add_row(const adding *in, const wire_matrix *matrix)
 {
     ghost_time time = in->datagram->time;
     for (size_t i = 0; i < matrix->row.count; i++) {
@@ -182,6 +192,8 @@ static void add_heard_bits(const adding *in, const wire_matrix *matrix)
             insert(in->recent, &link->unheard, time);
         if (is_unheard && link->unheard.count)
             link->unheard.items[link->unheard.count - 1].until = time;
+        if (in->game->is_pipelined)
+            add_entry(in, link, matrix->row.entries[i]);
         link->is_unheard = is_unheard;
         link->row_at = time;
     }
@@ -215,6 +227,27 @@ static void add_echoes(const adding *in, ghost_peer_id origin, const wire_ghost_
     }
 }
 
+static void read_message(recent_message *message, const wire_ghost_message *ghost)
+{
+    message->is_readable = true;
+    message->frame = ghost->frame;
+    message->kind = ghost->play;
+    message->advanced = ghost->pipelined ? ghost->advanced : 0;
+    if (ghost->play == WIRE_MOVE || ghost->play == WIRE_REVEAL) {
+        message->moves_to = ghost->frame;
+        message->wait = ghost->move.wait;
+    } else if (ghost->pipelined && ghost->reveal_count) {
+        message->moves_to = ghost->reveals[ghost->reveal_count - 1].frame;
+        message->wait = ghost->reveals[ghost->reveal_count - 1].move.wait;
+    }
+    message->has_team = ghost->team.count;
+    for (size_t i = 0; i < ghost->active.count; i++)
+        message->active |= UINT64_C(1) << ghost->active.ids[i] % 64;
+    for (size_t i = 0; i < ghost->grounds_count; i++)
+        if (wire_grounds_are_boot(&ghost->grounds[i]) && ghost->grounds[i].reason != GHOST_REASON_PROFILE)
+            message->timed_out = ghost->grounds[i].peer;
+}
+
 static void add_message(const adding *in, const wire_message *copy)
 {
     recent_peer *origin = obtain_peer(in, copy->origin);
@@ -229,20 +262,16 @@ static void add_message(const adding *in, const wire_message *copy)
     if (copy->channel != WIRE_CHANNEL_GHOST)
         return;
     wire_ghost_message ghost;
-    if (ghost_wire_read_ghost_message(copy->payload, copy->origin, &ghost) != WIRE_OK) {
+    bool pipelined = in->datagram->game->has_parameters ? ghost_game_is_pipelined(&in->game->parameters)
+                                                        : ghost_wire_message_is_pipelined(copy->payload);
+    if (ghost_wire_read_game_message(copy->payload, copy->origin, pipelined, &ghost) != WIRE_OK) {
         message->field = ghost.fault.field;
         message->problem = ghost.fault.problem;
         return;
     }
-    message->is_readable = true;
+    in->game->is_pipelined = pipelined;
     message->time = unwrap(in, ghost.timestamp);
-    message->frame = ghost.frame;
-    message->kind = ghost.play;
-    message->wait = ghost.play == WIRE_MOVE || ghost.play == WIRE_REVEAL ? ghost.move.wait : 0;
-    message->has_team = ghost.team.count;
-    for (size_t i = 0; i < ghost.grounds_count; i++)
-        if (wire_grounds_are_boot(&ghost.grounds[i]) && ghost.grounds[i].reason != GHOST_REASON_PROFILE)
-            message->timed_out = ghost.grounds[i].peer;
+    read_message(message, &ghost);
     note_alive(in, copy->origin, message->time);
     add_echoes(in, copy->origin, &ghost);
     const recent_listener *listener = &in->recent->listener;
@@ -262,7 +291,7 @@ static void add_status(const adding *in, const wire_signal *signal)
 
 static void add_signals(const adding *in)
 {
-    add_heard_bits(in, &in->datagram->opened->matrix);
+    add_row(in, &in->datagram->opened->matrix);
     wire_each_signal(signal, in->datagram->opened) {
         if (signal->type == WIRE_MESSAGE)
             add_message(in, &signal->message);
@@ -336,6 +365,7 @@ static void forget_link(recent_trace *recent, recent_link *link, ghost_time from
     keep_within(recent, &link->datagrams, time, from, to);
     keep_within(recent, &link->receipts, time, from, to);
     keep_within(recent, &link->echoes, time, from, to);
+    keep_within(recent, &link->entries, time, from, to);
     keep_within(recent, &link->unheard, until, from, to);
     keep_within(recent, &link->reports, time, from, to);
 }
@@ -364,6 +394,7 @@ void recent_release(recent_trace *recent)
                 free(link->datagrams.items);
                 free(link->receipts.items);
                 free(link->echoes.items);
+                free(link->entries.items);
                 free(link->unheard.items);
                 free(link->reports.items);
             }

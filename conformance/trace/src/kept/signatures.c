@@ -80,13 +80,14 @@ bool kept_signature_is_correct(kept_trace *kept, const uint8_t key[GHOST_KEY_SIZ
 static bool check(kept_trace *kept, const wire_signal *signal, ghost_peer_id signer, const uint8_t *key)
 {
     kept_datagram *now = kept->now;
-    bool correct = is_correct(kept, key, signal->type, now->game_id, signal->body,
+    bool correct = is_correct(kept, key, signal->type, now->game->id, signal->body,
                               signal->type == WIRE_MEMBER ? &signal->member : NULL);
     kept_signature *signature = kept_allocate(kept, sizeof *signature);
-    if (signature) {
+    kept_rarities *rare = signature ? kept_obtain_rarities(kept, now) : NULL;
+    if (rare) {
         uint32_t offset = kept_offset(kept, signal->body.data + signal->body.size - WIRE_SIGNATURE_SIZE);
-        *signature = (kept_signature){now->signatures, offset, correct ? KEPT_PROOF_GOOD : KEPT_PROOF_BAD};
-        now->signatures = signature;
+        *signature = (kept_signature){rare->signatures, offset, correct ? KEPT_PROOF_GOOD : KEPT_PROOF_BAD};
+        rare->signatures = signature;
     }
     const kept_listener *listener = &kept->settings.listener;
     if (!correct && listener->on_bad_signature)

@@ -21,7 +21,7 @@ struct kept_trace {
     number_map games[GHOST_TRUST_SIGNED + 1];
     kept_game *first_game, *last_game;
     number_map pages; /* of datagrams */
-    uint32_t datagram_count;
+    uint32_t datagram_count, stream_count;
     struct entry_history *entry_histories;
     struct {
         uint64_t *slots;
@@ -57,13 +57,14 @@ static inline uint32_t kept_offset(const kept_trace *kept, const uint8_t *byte)
 /* links.c */
 kept_link *kept_obtain_link(kept_trace *kept, ghost_peer_id sender, ghost_peer_id recipient);
 void kept_add_to_link(kept_trace *kept);
+void kept_add_receipt(kept_trace *kept);
 
 /* rows.c */
 void kept_add_row(kept_trace *kept, ghost_peer_id owner, const wire_row *row);
 void kept_release_rows(kept_trace *kept);
 
-/* messages.c */
-kept_copy *kept_add_copy(kept_trace *kept, const wire_message *message, bool is_trusted);
+/* messages.c. False if memory ran out. */
+bool kept_add_copy(kept_trace *kept, kept_copy *copy, const wire_message *message, bool is_trusted);
 
 /* play.c. Gives a new Ghost message its play, and tells the listener. */
 void kept_add_play(kept_trace *kept, kept_message *message, wire_bytes payload, wire_ghost_message *ghost);
