@@ -2,7 +2,10 @@
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME ghost)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_PACKAGE_CONTACT "The Ghost/I3P project <ghost@example.invalid>" CACHE STRING "The .deb's maintainer")
+set(GHOST_PACKAGE_MAINTAINER "The Ghost/I3P project" CACHE STRING "The .deb's maintainer, as NAME <ADDRESS>")
+if(NOT CPACK_PACKAGE_CONTACT OR CPACK_PACKAGE_CONTACT MATCHES "example\\.invalid") # an earlier build's cache has that
+  set(CPACK_PACKAGE_CONTACT "${GHOST_PACKAGE_MAINTAINER}")
+endif()
 set(CPACK_PACKAGE_DESCRIPTION
   "The C library and its headers, the ghost program, the conformance suite with\nits cases, the Wireshark plugin, and the standard.")
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
