@@ -102,7 +102,9 @@ sim_game *sim_game_create(const sim_plan *plan, uint64_t seed, const sim_game_op
                    .failures = prng_stream(seed, STREAM_FAILURES),
                    .hosts = calloc(scenario.peers + 1, sizeof *game->hosts),
                    .players = calloc(sim_plan_max_players(plan) + 1, sizeof *game->players)};
-    if (game->network && game->hosts && game->players && start_server(game))
+    game->id_limit = sim_plan_max_players(plan) + 1;
+    game->by_id = calloc(game->id_limit, sizeof(sim_player *));
+    if (game->network && game->hosts && game->players && game->by_id && start_server(game))
         return game;
     sim_game_destroy(game);
     return NULL;
@@ -118,6 +120,7 @@ void sim_game_destroy(sim_game *game)
     sim_network_destroy(game->network);
     free(game->hosts);
     free(game->players);
+    free(game->by_id);
     free(game);
 }
 
@@ -204,10 +207,7 @@ bool sim_game_is_over(const sim_game *game)
 
 sim_player *sim_game_player(const sim_game *game, ghost_peer_id id)
 {
-    for (size_t i = 0; id && i < game->player_count; i++)
-        if (game->players[i].id == id)
-            return &game->players[i];
-    return NULL;
+    return id < game->id_limit ? game->by_id[id] : NULL;
 }
 
 bool sim_are_close(const sim_plan *plan, ghost_point a, ghost_point b)

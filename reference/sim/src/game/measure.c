@@ -11,7 +11,7 @@ enum {
 /* From this frame on, the player has the other active or not. */
 typedef struct {
     uint32_t frame;
-    size_t other;
+    ghost_peer_id other;
     bool active;
 } change;
 
@@ -21,6 +21,7 @@ typedef struct {
     uint32_t first_frame;
     change *changes;
     size_t change_count, change_capacity, next_change;
+    wire_set active;   /* after the changes before `next_change` */
     ghost_stats stats; /* at its last advance */
     uint64_t advanced_us, sampled_bytes;
     uint64_t frames, sampled_frames;
@@ -150,15 +151,14 @@ static void insert_change(track *own, change added)
 static void take_change(sim_meter *meter, const sim_player *player, const ghost_event *event)
 {
     track *own = &meter->tracks[player->index];
-    const sim_player *other = sim_game_player(meter->game, event->peer);
     if (meter->game->plan->frames && event->frame > meter->game->plan->frames)
         return;
     if (event->kind == GHOST_EVENT_RESPAWN)
         meter->figures->respawns++;
     else
         meter->figures->drops[event->reason]++;
-    if (other && grow(meter, &own->changes, &own->change_capacity, own->change_count, sizeof(change)))
-        insert_change(own, (change){event->frame, other->index, event->kind == GHOST_EVENT_RESPAWN});
+    if (grow(meter, &own->changes, &own->change_capacity, own->change_count, sizeof(change)))
+        insert_change(own, (change){event->frame, event->peer, event->kind == GHOST_EVENT_RESPAWN});
 }
 
 static void take_warning(sim_meter *meter, const sim_player *player, uint32_t warning)
@@ -248,9 +248,11 @@ void sim_meter_sample(sim_meter *meter)
         meter->past_midway = true;
         figures->frames_apart_midway += frames_apart(game);
     }
-    for (size_t i = 0; i < game->player_count; i++) {
-        const sim_player *player = &game->players[i];
-        track *own = &meter->tracks[i];
+    for (unsigned node = 1; node <= game->plan->scenario.peers; node++) {
+        const sim_player *player = game->hosts[node].player;
+        if (!player)
+            continue;
+        track *own = &meter->tracks[player->index];
         uint64_t bytes = sim_network_traffic(game->network, player->node).bytes_sent;
         if (player->running && own->sampled_bytes && sim_game_now(game) > measured_from_us(game->plan) &&
             is_away_from_edges(player)) {
@@ -317,24 +319,43 @@ static bool are_close(const sim_meter *meter, const ghost_point *a, const ghost_
     return a && b && sim_are_close(meter->game->plan, *a, *b);
 }
 
-/* `active` is a square table: whether the row's player has the column's active in this frame. */
-static void compare_frame(sim_meter *meter, const bool *active, uint32_t frame)
+static void compare_pair(sim_meter *meter, const track *a, const track *b, uint32_t frame)
 {
-    size_t count = meter->game->player_count;
-    const track *tracks = meter->tracks;
-    for (size_t a = 0; a < count; a++) {
-        const ghost_point *place = position_at(&tracks[a], frame);
-        for (size_t b = a + 1; place && b < count; b++) {
-            if (!are_close(meter, place, position_at(&tracks[b], frame)))
-                continue;
-            bool together = active[a * count + b] && active[b * count + a];
-            count_close(meter, a, b, together);
-            if (!are_close(meter, position_at(&tracks[a], frame - 1), position_at(&tracks[b], frame - 1))) {
-                meter->figures->encounters++;
-                meter->figures->missed_encounters += !together;
-            }
-        }
+    if (!are_close(meter, position_at(a, frame), position_at(b, frame)))
+        return;
+    const sim_player *first = &meter->game->players[a - meter->tracks];
+    const sim_player *second = &meter->game->players[b - meter->tracks];
+    bool together = ghost_wire_set_has(&a->active, second->id) && ghost_wire_set_has(&b->active, first->id);
+    count_close(meter, first->index, second->index, together);
+    if (!are_close(meter, position_at(a, frame - 1), position_at(b, frame - 1))) {
+        meter->figures->encounters++;
+        meter->figures->missed_encounters += !together;
     }
+}
+
+static void apply_changes(track *own, uint32_t frame)
+{
+    /* A set is bounded, so those who go make room first. */
+    size_t end = own->next_change;
+    while (end < own->change_count && own->changes[end].frame <= frame)
+        end++;
+    for (size_t i = own->next_change; i < end; i++)
+        if (!own->changes[i].active)
+            ghost_wire_set_remove(&own->active, own->changes[i].other);
+    for (; own->next_change < end; own->next_change++) {
+        const change *next = &own->changes[own->next_change];
+        if (next->active)
+            ghost_wire_set_add(&own->active, next->other);
+        else
+            ghost_wire_set_remove(&own->active, next->other);
+    }
+}
+
+static int by_first_frame(const void *a, const void *b)
+{
+    uint32_t first = (*(const track *const *)a)->first_frame;
+    uint32_t second = (*(const track *const *)b)->first_frame;
+    return (first > second) - (first < second);
 }
 
 /* A game that ends by the clock, and runs well below its frame rate, may never reach the frame that is due.
@@ -347,26 +368,35 @@ static uint32_t first_measured_frame(const sim_meter *meter)
     return (lags ? meter->unmeasured_frame : due) + 1;
 }
 
+/* Only the players of a frame are compared in it, however many have come and gone. They are kept together in
+ * `order`, after those whose frames are over and before those whose frames have yet to begin. */
 static void compare_tracks(sim_meter *meter)
 {
     size_t count = meter->game->player_count;
-    bool *active = calloc(count * count + 1, sizeof *active);
-    meter->failed |= !active;
-    uint64_t end = 0;
+    track **order = calloc(count + 1, sizeof(track *));
+    meter->failed |= !order;
+    if (!order)
+        return;
     for (size_t i = 0; i < count; i++)
-        if (meter->tracks[i].first_frame + meter->tracks[i].position_count > end)
-            end = meter->tracks[i].first_frame + meter->tracks[i].position_count;
-    for (uint32_t frame = first_measured_frame(meter); active && frame < end; frame++) {
-        for (size_t i = 0; i < count; i++) {
-            track *own = &meter->tracks[i];
-            for (; own->next_change < own->change_count && own->changes[own->next_change].frame <= frame;
-                 own->next_change++)
-                active[i * count + own->changes[own->next_change].other] =
-                    own->changes[own->next_change].active;
+        order[i] = &meter->tracks[i];
+    qsort(order, count, sizeof(track *), by_first_frame);
+    uint32_t frame = first_measured_frame(meter);
+    for (size_t over = 0, begun = 0; over < count; frame++) {
+        while (begun < count && order[begun]->first_frame <= frame)
+            begun++;
+        for (size_t i = over; i < begun; i++) {
+            track *own = order[i];
+            apply_changes(own, frame);
+            if (!position_at(own, frame)) {
+                order[i] = order[over];
+                order[over++] = own;
+            }
         }
-        compare_frame(meter, active, frame);
+        for (size_t a = over; a < begun; a++)
+            for (size_t b = a + 1; b < begun; b++)
+                compare_pair(meter, order[a], order[b], frame);
     }
-    free(active);
+    free(order);
 }
 
 bool sim_meter_finish(sim_meter *meter)

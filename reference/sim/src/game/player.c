@@ -83,6 +83,8 @@ static bool take_events(sim_player *player)
             break;
         if (event->kind == GHOST_EVENT_JOINED) {
             player->id = event->peer;
+            if (player->id < game->id_limit)
+                game->by_id[player->id] = player;
             game->roster++;
         }
         for (size_t i = 0; i < game->observer_count; i++)

@@ -100,6 +100,8 @@ struct sim_game {
     uint8_t game_key[GHOST_KEY_SIZE];
     sim_host *hosts; /* indexed by node */
     sim_player *players;
+    sim_player **by_id; /* below `id_limit`; NULL for one that nobody has been told */
+    size_t id_limit;
     size_t player_count;
     size_t next_action;
     uint64_t tie_us; /* the last time at which several datagrams arrived */
