@@ -12,6 +12,7 @@ add_library(ghost_support STATIC
   src/moment.c
   src/options.c
   src/output.c
+  src/output_guard.c
   src/parse.c
   src/pcapng_writer.c
   src/prng.c
@@ -20,11 +21,10 @@ add_library(ghost_support STATIC
   src/signals.c
   src/subcommand.c
   src/text_file.c
-  src/udp_frame.c
   src/words.c)
 target_include_directories(ghost_support PUBLIC include ${PROJECT_SOURCE_DIR}/reference/include
   ${PROJECT_SOURCE_DIR}/reference/common/include)
-target_link_libraries(ghost_support PUBLIC PkgConfig::JANSSON m PRIVATE PkgConfig::SODIUM)
+target_link_libraries(ghost_support PUBLIC PkgConfig::JANSSON m PRIVATE ghost_wire PkgConfig::SODIUM)
 
 if(GHOST_BUILD_TESTS)
   ghost_add_test(support_text SOURCES tests/test_text.c LIBRARIES ghost_support)

@@ -98,14 +98,12 @@ static bool call_makes_sense(const check_run *run, error_line *error)
         return error_set(error, "give either capture files (- for standard input) or -i INTERFACE");
     if (input->filter && !input->interface)
         return error_set(error, "--filter needs -i INTERFACE");
-    if (run->json_path && run->annotate_path &&
-        (strcmp(run->json_path, run->annotate_path) == 0 ||
-         output_is_same_file(run->json_path, run->annotate_path)))
+    if (run->json_path && run->annotate_path && strcmp(run->json_path, run->annotate_path) == 0)
         return error_set(error, "--json and --annotate cannot both write to %s", run->json_path);
     for (size_t i = 0; i < run->required.count; i++)
         if (!check_can_require(run->required.items[i], error))
             return false;
-    return reading_spares(input, run->json_path, error) && reading_spares(input, run->annotate_path, error);
+    return true;
 }
 
 static bool begin(check_run *run, error_line *error)
@@ -181,9 +179,10 @@ static int parse_and_run(check_run *run, int argc, char **argv)
         {"events", 'e', NULL, "also print joins, drops, respawns and other events",
          .flag = &run->show_events},
         {"table", 't', NULL, "print each requirement's outcome for each peer", .flag = &run->show_table},
-        {"json", 0, "FILE", "write the report as JSON; - for standard output", .text = &run->json_path},
+        {"json", 0, "FILE", "write the report as JSON; - for standard output", .text = &run->json_path,
+         .output = OUTPUT_REPLACED},
         {"annotate", 0, "OUT", "write the capture again as pcapng, with findings as packet comments",
-         .text = &run->annotate_path},
+         .text = &run->annotate_path, .output = OUTPUT_REPLACED},
         {0},
     };
     const command_spec spec = {

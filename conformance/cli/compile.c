@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "runner/suite.h"
 #include "support/options.h"
+#include "support/output_guard.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -48,6 +49,7 @@ static int compile_one(const char *stem, const char *scratch)
 {
     char path[PATH_MAX + 16];
     snprintf(path, sizeof path, "%s.script", stem);
+    output_note_input(path);
     test_case test;
     error_line error;
     bool saved = case_compile(&test, path, &error) && case_save(&test, scratch ? scratch : stem, &error);
@@ -87,6 +89,7 @@ int compile_command(int argc, char **argv)
         .summary = "Makes NAME.pcapng and NAME.case from each NAME.script (docs/validate/cases.md).",
         .options = table,
         .min_operands = 1,
+        .operands_are_no_inputs = true, /* NAME.case stands for its script */
         .max_operands = OPERANDS_UNLIMITED};
     command_arguments arguments;
     if (!options_parse(&spec, argc, argv, &arguments))

@@ -77,9 +77,7 @@ static bool prepare(interop_run *run, const command_arguments *arguments, error_
     settings->trust = &run->trust;
     settings->capture_path = run->write ? run->write : run->capture;
     settings->out = run->json && strcmp(run->json, "-") == 0 ? stderr : stdout;
-    if (!sort_requirements(run, error) || !game_options_apply(&run->game, &settings->game, error) ||
-        !trust_options_allow_output(&run->trust, run->write, error) ||
-        !trust_options_allow_output(&run->trust, run->json, error))
+    if (!sort_requirements(run, error) || !game_options_apply(&run->game, &settings->game, error))
         return false;
     if (run->trust.key_path && !run->trust.log_path) {
         if (!make_temporary(run->key_log, ".keys", error))
@@ -162,8 +160,9 @@ int interop_command(int argc, char **argv)
          "also fail unless a level, a requirement, a scene or all 'scenes' came to be judged; may be "
          "repeated",
          .list = &run.required},
-        {"write", 'w', "FILE", "keep the game as pcapng", .text = &run.write},
-        {"json", 0, "FILE", "write the report as JSON; - for standard output", .text = &run.json},
+        {"write", 'w', "FILE", "keep the game as pcapng", .text = &run.write, .output = OUTPUT_REPLACED},
+        {"json", 0, "FILE", "write the report as JSON; - for standard output", .text = &run.json,
+         .output = OUTPUT_REPLACED},
         {"table", 't', NULL, "print each requirement's outcome", .flag = &run.shows_table},
         TRUST_OPTIONS(run.trust),
     };

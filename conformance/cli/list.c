@@ -140,7 +140,8 @@ int list_command(int argc, char **argv)
     const option_spec table[] = {
         {"requirements", 'r', NULL, "list the requirements, with how many cases each has",
          .flag = &of_requirements},
-        {"json", 0, "FILE", "write both lists as JSON instead (- for standard output)", .text = &json},
+        {"json", 0, "FILE", "write both lists as JSON instead (- for standard output)", .text = &json,
+         .output = OUTPUT_REPLACED},
         {"quick", 0, NULL, "leave the transformed forms out of the JSON", .flag = &quick},
         {0}};
     const command_spec spec = {.name = "ghost-conform list",

@@ -6,8 +6,9 @@
 int matrix_command(int argc, char **argv)
 {
     const char *html = "-";
-    const option_spec table[] = {
-        {"html", 0, "FILE", "where the page goes (default: standard output)", .text = &html}, {0}};
+    const option_spec table[] = {{"html", 0, "FILE", "where the page goes (default: standard output)",
+                                  .text = &html, .output = OUTPUT_REPLACED},
+                                 {0}};
     const command_spec spec = {
         .name = "ghost-conform matrix",
         .operands = "REPORT...",

@@ -1,6 +1,7 @@
 #include "old_reports.h"
 
 #include "support/error.h"
+#include "support/output.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -44,6 +45,18 @@ static void remove_report(const char *path)
         error_reportf("ghost-conform", "cannot remove the earlier report %s: %s", path, strerror(errno));
 }
 
+/* Then it may be an input, and the command will refuse the call. */
+static bool is_named_twice(int argc, char **argv, const char *path)
+{
+    for (int i = 2; i < argc; i++) {
+        const char *value =
+            strncmp(argv[i], "--", 2) == 0 && strchr(argv[i], '=') ? strchr(argv[i], '=') + 1 : argv[i];
+        if (value != path && output_is_same_file(strcmp(value, "-") == 0 ? "/dev/stdin" : value, path))
+            return true;
+    }
+    return false;
+}
+
 void remove_old_reports(int argc, char **argv)
 {
     int end = 1;
@@ -60,7 +73,7 @@ void remove_old_reports(int argc, char **argv)
             path = !argv[i][size] && i + 1 < end ? argv[i + 1] : path;
             /* The reports of `matrix` are its inputs. */
             bool is_input = strcmp(argv[1], "matrix") == 0 && strcmp(kinds[kind].option, "--html") != 0;
-            if (path && !is_input && is_report(path, kinds[kind].mark))
+            if (path && !is_input && is_report(path, kinds[kind].mark) && !is_named_twice(argc, argv, path))
                 remove_report(path);
         }
     }

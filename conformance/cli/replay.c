@@ -306,8 +306,7 @@ static bool call_makes_sense(replay_run *run, const command_arguments *arguments
     for (size_t i = 0; i < run->reading.files.count; i++) {
         const char *path = run->reading.files.paths[i];
         const char *input = strcmp(path, "-") == 0 ? "/dev/stdin" : path;
-        if (!session_spares(options, input, error) ||
-            (run->save && !trial_find_stem(run->save, input, run->stem, error)))
+        if (run->save && !trial_find_stem(run->save, input, run->stem, error))
             return false;
     }
     if (!run->peer)

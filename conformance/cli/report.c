@@ -105,7 +105,8 @@ int report_command(int argc, char **argv)
 {
     page_request request = {0};
     const option_spec options[] = {
-        {"html", 0, "FILE", "write the page here; - for standard output", .text = &request.path},
+        {"html", 0, "FILE", "write the page here; - for standard output", .text = &request.path,
+         .output = OUTPUT_REPLACED},
         {"keys", 'k', "FILE", "a key log, to pass over forged datagrams; may be repeated",
          .list = &request.input.key_logs},
         {0},
@@ -131,7 +132,7 @@ int report_command(int argc, char **argv)
     request.input.files = path_list_of(&arguments);
     error_line error;
     page_outcome outcome = {0};
-    if (!reading_spares(&request.input, request.path, &error) || !make_page(&request, &outcome, &error))
+    if (!make_page(&request, &outcome, &error))
         return error_report(command_name, &error);
     reading_print_numbering(strcmp(request.path, "-") == 0 ? stderr : stdout, &request.input);
     return tell(request.path, &outcome);

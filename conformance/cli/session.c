@@ -5,6 +5,7 @@
 #include "support/address.h"
 #include "support/clock.h"
 #include "support/output.h"
+#include "support/output_guard.h"
 #include "support/parse.h"
 #include "support/safe_text.h"
 #include "support/signals.h"
@@ -54,8 +55,6 @@ static bool check_options(session *run, error_line *error)
             return false;
     if (options->listen && !read_listen_address(options->listen, &run->listen, error))
         return error_prefix(error, "--listen");
-    if (options->known_failures && !session_spares(options, options->known_failures, error))
-        return false;
     return run->command || options->listen ||
            error_set(error, "name the implementation after '--', as in: %s ... -- ghost adapter",
                      run->program);
@@ -64,9 +63,10 @@ static bool check_options(session *run, error_line *error)
 bool session_spares(const session_options *options, const char *path, error_line *error)
 {
     const char *const outputs[] = {options->json, options->junit, options->html, options->write};
+    output_note_input(path);
     for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++)
-        if (outputs[i] && output_is_same_file(outputs[i], path))
-            return error_set(error, "an output would overwrite %s", path);
+        if (outputs[i] && !output_may_replace(outputs[i], error))
+            return false;
     return true;
 }
 

@@ -20,10 +20,10 @@ typedef struct session_options {
     {"timeout", 0, "DURATION", "how long a reply may take (default 5s)", .duration_us = &(o).timeout, .min = 1e3, .max = 864e8}, \
     {"require", 0, "LEVEL|ID", "also fail unless this was tested and passed; may be repeated", .list = &(o).required}, \
     {"failures", 0, "FOLDER", "for the captures of failures (default ghost-failures)", .text = &(o).failures}, \
-    {"write", 'w', "FILE", "write the exchange of a single case, whatever its verdict", .text = &(o).write}, \
-    {"json", 0, "FILE", "write a report as JSON (- for standard output)", .text = &(o).json}, \
-    {"junit", 0, "FILE", "write a report as JUnit XML", .text = &(o).junit}, \
-    {"html", 0, "FILE", "write a report as one HTML page", .text = &(o).html}, \
+    {"write", 'w', "FILE", "write the exchange of a single case, whatever its verdict", .text = &(o).write, .output = OUTPUT_REPLACED}, \
+    {"json", 0, "FILE", "write a report as JSON (- for standard output)", .text = &(o).json, .output = OUTPUT_REPLACED}, \
+    {"junit", 0, "FILE", "write a report as JUnit XML", .text = &(o).junit, .output = OUTPUT_REPLACED}, \
+    {"html", 0, "FILE", "write a report as one HTML page", .text = &(o).html, .output = OUTPUT_REPLACED}, \
     {"quiet", 'q', NULL, "print only what went wrong, and the totals", .flag = &(o).quiet}
 /* clang-format on */
 
@@ -41,7 +41,7 @@ typedef struct session {
     bool failed_output;
 } session;
 
-/* False if one of the outputs would overwrite this input. */
+/* For an input that the call does not name. False if one of the outputs would overwrite it. */
 bool session_spares(const session_options *options, const char *path, error_line *error);
 /* Checks the options, catches Ctrl-C and starts the implementation. Call session_close only after a success.
  */

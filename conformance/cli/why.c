@@ -128,8 +128,7 @@ static int explain_capture(why_run *run)
 {
     error_line error;
     survey_settings settings = {.peer = (ghost_peer_id)run->peer};
-    if (!read_span(run, &settings, &error) || !reading_spares(&run->reading, run->json_path, &error) ||
-        !read_capture(run, &settings, &error))
+    if (!read_span(run, &settings, &error) || !read_capture(run, &settings, &error))
         return error_report(command_name, &error);
     if (!reading_found_traffic(&run->input)) {
         reading_describe_no_traffic(&run->input, &error);
@@ -154,7 +153,8 @@ static int parse_and_run(why_run *run, int argc, char **argv)
         {"to", 0, "TIME", "only up to this time", .text = &run->to},
         {"keys", 'k', "FILE", "a key log, to pass over forged datagrams; may be repeated",
          .list = &run->reading.key_logs},
-        {"json", 0, "FILE", "write the result as JSON; - for standard output", .text = &run->json_path},
+        {"json", 0, "FILE", "write the result as JSON; - for standard output", .text = &run->json_path,
+         .output = OUTPUT_REPLACED},
         {0},
     };
     const command_spec spec = {

@@ -98,6 +98,8 @@ local function show_signal(at, body, datagram)
     datagram.kind = datagram.kind or name or "unknown"
     if name == "PIPELINE" and not signals.PIPELINE.follows[datagram.kind] then
         name = nil
+    elseif name == "LOCAL" and not (signals.LOCAL.follows[datagram.kind] and signals.LOCAL.sizes[body:left()]) then
+        name = nil
     end
     local signal, place = signals[name or "unknown"], at:part(body.start, body.stop)
     check_place(place, signal, datagram, is_first)

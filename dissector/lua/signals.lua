@@ -261,6 +261,13 @@ local function show_pipeline(at)
     at:rest(F.PIPELINE_BODY)
 end
 
+local function show_local(at)
+    local is_ipv4 = at:left() == 8
+    at:unsigned(F.LOCAL_PEER, 2)
+    at:bytes(is_ipv4 and F.LOCAL_IPV4 or F.LOCAL_IPV6, is_ipv4 and 4 or 16)
+    at:unsigned(F.LOCAL_PORT, 2)
+end
+
 -- By name. A first signal lists whom it goes between. Any other lists the first signals that it may follow.
 local after_matrix, after_welcome_too = { MATRIX = true }, { MATRIX = true, WELCOME = true }
 return {
@@ -283,6 +290,8 @@ return {
     RELAY = { heading = F.RELAY, show = show_relay, info = "Relay request", follows = after_matrix },
     PIPELINE = { heading = F.PIPELINE, show = show_pipeline, info = "Pipeline",
         follows = { JOIN = true, CHALLENGE = true } },
+    LOCAL = { heading = F.LOCAL, show = show_local, info = "Local address",
+        follows = { JOIN = true, REFRESH = true, WELCOME = true }, sizes = { [8] = true, [20] = true } },
 
     unknown = { heading = F.UNKNOWN, show = show_unknown, info = "Unknown signal" },
 }

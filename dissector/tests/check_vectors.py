@@ -144,6 +144,17 @@ def vector_datagrams():
             for vector in VECTORS[name][validity]]
 
 
+def local_datagrams():
+    """A JOIN with a LOCAL of each family and one of a wrong length, and a CHALLENGE, where it is unknown."""
+    valid = [vector["decoded"] for vector in VECTORS["datagrams"]["valid"] if vector["decoded"]["trust"] == "open"]
+    join, challenge = (next(decoded for decoded in valid if [signal["type"] for signal in decoded["signals"]] == [kind])
+                       for kind in ("JOIN", "CHALLENGE"))
+    for decoded, address in ((join, "0a000002"), (join, "fd" + "00" * 14 + "02"), (join, "0a0000"),
+                             (challenge, "0a000002")):
+        signals = [*decoded["signals"], {"type": 0x0a, "body": f"ffff{address}0fa0"}]
+        yield encode.joined(encode.datagram({**decoded, "signals": signals}, b""))
+
+
 class Vectors(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -193,6 +204,14 @@ class Vectors(unittest.TestCase):
                                  & set(packet.experts()))
                 self.assertEqual(packet["i3p.undecoded"], [])
                 self.assert_all_bytes_highlighted(packet, "i3p", PAYLOAD_OFFSET, size)
+
+    def test_local_addresses(self):
+        packets = dissect(write_capture("local.pcap", list(map(udp, local_datagrams()))), *NO_RULES).values()
+        self.assertEqual([(len(packet.nodes("i3p.local")), packet["i3p.local.peer"],
+                           packet["i3p.local.ipv4"] + packet["i3p.local.ipv6"], packet["i3p.local.port"])
+                          for packet in packets],
+                         [(1, [65535], ["10.0.0.2"], [4000]), (1, [65535], ["fd00::2"], [4000]),
+                          (0, [], [], []), (0, [], [], [])])
 
     def test_codes_and_escapes(self):
         packet = next(packet for vector, packet in self.each("datagrams", "valid")

@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 from check_games import PROFILE, profile_table
-from check_vectors import vector_datagrams
+from check_vectors import local_datagrams, vector_datagrams
 from programs import BUILD, SOURCE, program
 from shark import (ENVIRONMENT, NO_RULES, count_matches, info_column, ipv4, run, shark, simulate, table, udp,
                    write_capture)
@@ -142,7 +142,7 @@ class Comparison(unittest.TestCase):
 
     def test_the_same_items_in_each_packet(self):
         chance = random.Random(SEED or 1)
-        vectors = [payload for *_, payload in vector_datagrams()]
+        vectors = [payload for *_, payload in vector_datagrams()] + list(local_datagrams())
         ban = grounds("DROP", 3, [], frame=1, reason=3, detail=2)
         vectors.append(Traffic().datagram(1, 2, ghost(1, 1, 1, ban), game=3))
         games, suite = played()
@@ -170,7 +170,8 @@ class Comparison(unittest.TestCase):
         self.assertEqual({name for name in wire_fields() - seen if not re.search(r"\.row\d", name)}, set())
 
     def test_filters_find_the_same_in_a_tree_that_is_not_shown(self):
-        capture = write_capture("filtered.pcap", [udp(payload) for *_, payload in vector_datagrams()])
+        capture = write_capture("filtered.pcap", [*(udp(payload) for *_, payload in vector_datagrams()),
+                                                  *map(udp, local_datagrams())])
         filters = sorted(name for name in wire_fields() if not re.search(r"\.row\d\d", name))
         filters += ['i3p.sender == "server"', "i3p.matrix.row3.origin1 == 180", 'i3p.message.id == "3:40"']
         expected = count_matches(capture, filters, *NO_RULES)

@@ -76,12 +76,6 @@ static bool check_outputs(const bench_settings *settings, const char *json_path,
 {
     if (json_path && settings->plot_path && strcmp(json_path, settings->plot_path) == 0)
         return error_set(error, "--json and --plot both name \"%s\"", json_path);
-    for (size_t i = 0; i < settings->scenarios.count; i++) {
-        const char *input = settings->scenarios.items[i];
-        if ((json_path && output_is_same_file(json_path, input)) ||
-            (settings->plot_path && output_is_same_file(settings->plot_path, input)))
-            return error_set(error, "the output would overwrite the scenario \"%s\"", input);
-    }
     return true;
 }
 
@@ -90,8 +84,10 @@ int main(int argc, char **argv)
     bench_settings settings = {0};
     const char *json_path = NULL;
     const option_spec options[] = {
-        {"json", 0, "FILE", "write the results as JSON (- for standard output)", .text = &json_path},
-        {"plot", 0, "FILE", "draw transport latency against bytes, as SVG", .text = &settings.plot_path},
+        {"json", 0, "FILE", "write the results as JSON (- for standard output)", .text = &json_path,
+         .output = OUTPUT_REPLACED},
+        {"plot", 0, "FILE", "draw transport latency against bytes, as SVG", .text = &settings.plot_path,
+         .output = OUTPUT_REPLACED},
         {"scenario", 0, "NAME|FILE", "run on this network; may be repeated", .list = &settings.scenarios},
         {"system", 0, "NAME", "scored, naive, enet, enet-frame, repeat, keyed or signed; may be repeated",
          .list = &settings.systems},
@@ -105,6 +101,7 @@ int main(int argc, char **argv)
     describe_sections(epilogue, sizeof epilogue);
     const command_spec spec = {.name = PROGRAM,
                                .operands = "[SECTION...]",
+                               .operands_are_no_inputs = true,
                                .summary = "Measures Ghost/I3P beside the alternatives.",
                                .options = options,
                                .max_operands = OPERANDS_UNLIMITED,

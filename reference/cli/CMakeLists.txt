@@ -8,7 +8,7 @@ target_include_directories(ghost_program PRIVATE .)
 target_link_libraries(ghost_program PRIVATE ghost_adapter ghost_hosting ghost_simgame ghost_trace PkgConfig::NCURSES)
 
 if(GHOST_BUILD_TESTS)
-  foreach(name adapter demo play)
+  foreach(name adapter demo outputs play)
     ghost_add_python_test(${name} tests/test_${name}.py)
   endforeach()
   ghost_add_python_test(networks tests/test_networks.py)

@@ -20,7 +20,6 @@ typedef struct server_run {
     ghost_address local;
     int64_t game_id;
     double seconds;
-    const char *capture_path;
     bool quiet;
     trust_options trust;
     ghost_game game;
@@ -34,11 +33,6 @@ typedef struct server_run {
     ghost_time next_drop_report;
     ghost_address told[WIRE_MAX_ID + 1]; /* by id; a port of 0 stands for not listed */
 } server_run;
-
-static void record(void *context, const ghost_udp_packet *packet)
-{
-    recording_add(context, packet);
-}
 
 static void tell_changes(server_run *run)
 {
@@ -114,20 +108,17 @@ static bool serve(server_run *run, error_line *error)
     ghost_udp_settings settings;
     ghost_udp_settings_init(&settings);
     settings.local = run->local;
-    settings.record = record;
-    settings.context = &run->capture;
-    if (!trust_options_load(&run->trust, error) ||
-        !trust_options_allow_output(&run->trust, run->capture_path, error))
+    if (!trust_options_load(&run->trust, error))
         return false;
     run->udp = open_udp(&settings, error);
     if (!run->udp || !create_server(run, error) ||
-        !recording_open(&run->capture, run->capture_path, "ghost bootstrap", run->udp, error))
+        !recording_open(&run->capture, "ghost bootstrap", run->udp, error))
         return false;
     signals_catch_stop();
-    run->voice = narrator_start(run->capture_path, run->quiet);
+    run->voice = narrator_start(run->capture.path, run->quiet);
     tell_start(run);
     ghost_time end = run->seconds > 0 ? ghost_udp_now() + (ghost_time)(run->seconds * 1e6) : GHOST_NEVER;
-    while (!signals_stop_requested() && !run->capture.failed && ghost_udp_now() < end) {
+    while (!signals_stop_requested() && !recording_has_failed(&run->capture) && ghost_udp_now() < end) {
         if (ghost_udp_run(run->udp, ghost_bootstrap_endpoint(run->server), ghost_udp_now() + LOOK_PERIOD) !=
             GHOST_OK)
             return error_set_errno(error, "cannot receive");
@@ -151,7 +142,7 @@ static bool parse_call(server_run *run, int argc, char **argv, int *status)
          .given = &has_address},
         TRUST_OPTIONS(run->trust),
         {"write", 'w', "FILE", "record the server's traffic as pcapng; - is standard output",
-         .text = &run->capture_path},
+         .text = &run->capture.path, .output = OUTPUT_REPLACED},
         {"seconds", 's', "S", "stop after this long (default: run until Ctrl-C)", .decimal = &run->seconds,
          .min = 0.1, .max = 1e9},
         {"quiet", 'q', NULL, "do not tell who comes and goes", .flag = &run->quiet},

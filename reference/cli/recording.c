@@ -1,51 +1,54 @@
 #include "recording.h"
 
-#include "hosting/sockets.h"
-#include "support/address.h"
-#include "support/clock.h"
-
-enum {
-    ROUTE_LIFE = 250000
-};
-
-bool recording_open(recording *self, const char *path, const char *application, const ghost_udp *udp,
-                    error_line *error)
+static bool write_block(void *context, const uint8_t *block, size_t size)
 {
-    if (!path)
+    const size_t word = sizeof(uint32_t); /* of the type, and of each of the two lengths */
+    uint32_t type = block[0] | (uint32_t)block[1] << 8 | (uint32_t)block[2] << 16 | (uint32_t)block[3] << 24;
+    return pcapng_writer_add_block(context, type, block + 2 * word, size - 3 * word);
+}
+
+static bool fail(const recording *self, ghost_result result, error_line *error)
+{
+    if (result == GHOST_ERROR_SYSTEM)
+        return error_set_errno(error, "cannot write %s", self->path);
+    return error_set(error, "cannot record: %s", ghost_result_text(result));
+}
+
+bool recording_open(recording *self, const char *application, ghost_udp *udp, error_line *error)
+{
+    if (!self->path)
         return true;
-    /* A player that is killed still leaves all that it sent. */
-    pcapng_writer_settings settings = {.application = application, .flush_each_packet = true};
-    self->writer = pcapng_writer_open(path, &settings, error);
-    self->local = ghost_udp_address(udp);
-    self->wall_offset = clock_wall_us() - ghost_udp_now();
-    return self->writer;
-}
-
-static ghost_address local_address(recording *self, const ghost_udp_packet *packet)
-{
-    if (!is_every_address(&self->local))
-        return self->local;
-    struct recorded_route *route =
-        &self->routes[(unsigned)(packet->remote.port + 31 * packet->remote.ip[15]) % RECORDING_ROUTES];
-    if (packet->time >= route->expiry || !address_equal(&route->remote, &packet->remote)) {
-        *route = (struct recorded_route){packet->remote, self->local, packet->time + ROUTE_LIFE};
-        find_source_address(&packet->remote, &route->local);
+    ghost_recording_settings settings;
+    ghost_recording_settings_init(&settings);
+    settings.application = application;
+    settings.keep = self->keep;
+    if (self->keep) {
+        settings.path = self->path;
+    } else {
+        /* A player that is killed still leaves all that it sent. */
+        pcapng_writer_settings output = {.flush_each_packet = true, .no_section = true};
+        settings.write = write_block;
+        settings.context = self->writer = pcapng_writer_open(self->path, &output, error);
+        if (!self->writer)
+            return false;
     }
-    return route->local;
+    self->udp = udp;
+    ghost_result result = ghost_udp_record(udp, &settings);
+    return result == GHOST_OK || fail(self, result, error);
 }
 
-void recording_add(recording *self, const ghost_udp_packet *packet)
+bool recording_has_failed(const recording *self)
 {
-    if (!self->writer)
-        return;
-    ghost_address local = local_address(self, packet);
-    udp_datagram datagram = {packet->outgoing ? local : packet->remote,
-                             packet->outgoing ? packet->remote : local, packet->data, packet->size};
-    self->failed |=
-        !pcapng_writer_add_datagram(self->writer, packet->time + self->wall_offset, &datagram, NULL);
+    ghost_udp_stats stats = {0};
+    if (self->udp)
+        ghost_udp_get_stats(self->udp, &stats);
+    return stats.recording_error;
 }
 
 bool recording_close(recording *self, bool ok, error_line *error)
 {
+    ghost_result result = self->udp ? ghost_udp_stop_recording(self->udp) : GHOST_OK;
+    if (!self->writer)
+        return ok && (result == GHOST_OK || fail(self, result, error));
     return pcapng_writer_close(self->writer, ok ? error : NULL) && ok;
 }

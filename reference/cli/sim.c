@@ -6,14 +6,12 @@
 #include "sim/recorder.h"
 #include "support/options.h"
 #include "support/output.h"
+#include "support/output_guard.h"
 #include "support/signals.h"
 
 #include <inttypes.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <string.h>
 
 #define PROGRAM "ghost sim"
 
@@ -57,37 +55,6 @@ static int print_scenario(const sim_batch *batch)
     return EXIT_SUCCESS;
 }
 
-/* Before a long run, and without touching the file. */
-static bool can_write(const char *path, error_line *error)
-{
-    char folder[PATH_MAX];
-    struct stat status;
-    snprintf(folder, sizeof folder, "%s", path);
-    bool exists = stat(path, &status) == 0;
-    if (exists && S_ISDIR(status.st_mode))
-        return error_set(error, "cannot write %s: it is a folder", path);
-    return access(exists ? path : dirname(folder), W_OK) == 0 ||
-           error_set_errno(error, "cannot write %s", path);
-}
-
-/* Neither need exist yet. */
-static bool is_same_output(const char *a, const char *b)
-{
-    const char *paths[] = {a, b};
-    char folders[2][PATH_MAX];
-    const char *names[2];
-    struct stat status[2];
-    for (size_t i = 0; i < 2; i++) {
-        snprintf(folders[i], PATH_MAX, "%s", paths[i]);
-        names[i] = strrchr(paths[i], '/') ? strrchr(paths[i], '/') + 1 : paths[i];
-        if (stat(dirname(folders[i]), &status[i]) != 0)
-            return false;
-    }
-    return output_is_same_file(a, b) ||
-           (status[0].st_dev == status[1].st_dev && status[0].st_ino == status[1].st_ino &&
-            strcmp(names[0], names[1]) == 0);
-}
-
 /* `out` gets the stream for the text, which gives way to an output that takes standard output. */
 static bool check_outputs(const request *asked, FILE **out, error_line *error)
 {
@@ -97,15 +64,12 @@ static bool check_outputs(const request *asked, FILE **out, error_line *error)
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         if (!paths[i])
             continue;
+        if (strcmp(paths[i], "-") == 0 && *out == stderr)
+            return error_set(error, "two outputs would both go to -");
         if (strcmp(paths[i], "-") == 0)
             *out = stderr;
-        else if (!can_write(paths[i], error))
+        else if (!output_can_write(paths[i], error))
             return false;
-        if (output_is_same_file(paths[i], asked->batch.source))
-            return error_set(error, "%s is the scenario, and would be overwritten", paths[i]);
-        for (size_t j = 0; j < i; j++)
-            if (paths[j] && is_same_output(paths[i], paths[j]))
-                return error_set(error, "two outputs would both go to %s", paths[i]);
     }
     return !asked->has_host || run->capture || error_set(error, "--host needs --write");
 }
@@ -186,15 +150,17 @@ int sim_command(int argc, char **argv)
         {"duration", 0, "TIME", "end each game after this much virtual time",
          .duration_us = &asked.duration_us, .min = 1000, .max = (double)SIM_MAX_TIME_US},
         {"write", 'w', "FILE", "write the first game as a pcapng capture",
-         .text = &asked.batch.first_game.capture},
+         .text = &asked.batch.first_game.capture, .output = OUTPUT_REPLACED},
         {"host", 0, "N", "capture only what this host sends and receives (0 is the server)",
          .integer = &asked.host, .min = 0, .max = SIM_MAX_NODES - 1, .given = &asked.has_host},
         {"ipv6", '6', NULL, "give the hosts IPv6 addresses", .flag = &asked.batch.first_game.ipv6},
-        {"key-log", 0, "FILE", "write the first game's keys, for the checker and Wireshark",
-         .text = &asked.batch.first_game.key_log},
-        {"json", 0, "FILE", "write the figures as JSON", .text = &asked.json},
-        {"plot-holds", 0, "FILE", "draw each peer's hold delays as SVG", .text = &asked.hold_plot},
-        {"plot-pairs", 0, "FILE", "draw who played with whom as SVG", .text = &asked.pair_plot},
+        {"key-log", 0, "FILE", "append the first game's keys, for the checker and Wireshark",
+         .text = &asked.batch.first_game.key_log, .output = OUTPUT_KEY_LOG},
+        {"json", 0, "FILE", "write the figures as JSON", .text = &asked.json, .output = OUTPUT_REPLACED},
+        {"plot-holds", 0, "FILE", "draw each peer's hold delays as SVG", .text = &asked.hold_plot,
+         .output = OUTPUT_REPLACED},
+        {"plot-pairs", 0, "FILE", "draw who played with whom as SVG", .text = &asked.pair_plot,
+         .output = OUTPUT_REPLACED},
         {"jobs", 'j', "N", "play this many games at a time (default: one for each processor)",
          .integer = &asked.jobs, .min = 1, .max = SIM_MAX_JOBS},
         {"events", 0, NULL, "print each join, boot, respawn, ban and bond", .flag = &asked.events},

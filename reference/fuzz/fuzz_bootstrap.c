@@ -124,10 +124,10 @@ static void step(world *self, wire_reader *input)
     } else {
         request.size = build_request(self->server, input, flags, client, &from, built);
     }
-    uint32_t ids = self->server->peers.count;
+    uint32_t ids = self->server->peers.ids_given;
     size_t queued = self->server->answers.end - self->server->answers.first;
     if (self->endpoint.receive(self->server, self->now, &from, request.data, request.size) != GHOST_ACCEPTED)
-        FUZZ_REQUIRE(ids == self->server->peers.count &&
+        FUZZ_REQUIRE(ids == self->server->peers.ids_given &&
                      queued == self->server->answers.end - self->server->answers.first);
     for (ghost_datagram sent; self->endpoint.transmit(self->server, self->now, &sent);) {
         check_answer(self, &sent);

@@ -1,5 +1,6 @@
 #include "support/address.h"
 
+#include "common/address.h"
 #include "support/parse.h"
 
 #include <arpa/inet.h>
@@ -25,12 +26,12 @@ ghost_address address_from_ipv4(uint32_t ip, uint16_t port)
 
 bool address_is_ipv4(const ghost_address *address)
 {
-    return memcmp(address->ip, ipv4_prefix, sizeof ipv4_prefix) == 0;
+    return ghost_address_is_ipv4(address);
 }
 
 bool address_equal(const ghost_address *a, const ghost_address *b)
 {
-    return a->port == b->port && memcmp(a->ip, b->ip, sizeof a->ip) == 0;
+    return ghost_address_equal(a, b);
 }
 
 char *address_format(const ghost_address *address, char out[ADDRESS_TEXT_SIZE])

@@ -1,6 +1,7 @@
 #include "support/options.h"
 
 #include "support/address.h"
+#include "support/output_guard.h"
 #include "support/parse.h"
 
 #include <getopt.h>
@@ -174,6 +175,45 @@ static bool finish_operands(const command_spec *spec, int argc, char **argv, com
     return true;
 }
 
+static void note_inputs(const command_spec *spec, const command_arguments *arguments)
+{
+    for (int i = 0; i < arguments->operand_count && !spec->operands_are_no_inputs; i++)
+        output_note_input(arguments->operands[i]);
+    for (int i = 0; i < arguments->command_count; i++)
+        output_note_input(arguments->command[i]);
+    for (int i = 0; i < count_options(spec); i++) {
+        const option_spec *option = &spec->options[i];
+        if (option->output || !option->value_name || !strstr(option->value_name, "FILE"))
+            continue;
+        if (option->text && *option->text)
+            output_note_input(*option->text);
+        for (size_t item = 0; option->list && item < option->list->count; item++)
+            output_note_input(option->list->items[item]);
+    }
+}
+
+static const char *output_path(const option_spec *option)
+{
+    return option->output ? *option->text : NULL;
+}
+
+static bool check_outputs(const command_spec *spec, error_line *error)
+{
+    for (int i = 0; i < count_options(spec); i++) {
+        const option_spec *option = &spec->options[i];
+        const char *path = output_path(option);
+        if (!path)
+            continue;
+        if (!(option->output == OUTPUT_KEY_LOG ? output_may_append_keys : output_may_replace)(path, error))
+            return error_prefix(error, "--%s", option->name);
+        for (const option_spec *earlier = spec->options; earlier < option; earlier++)
+            if (output_path(earlier) && output_will_be_same_file(path, output_path(earlier)))
+                return error_set(error, "--%s and --%s cannot both write to %s", earlier->name, option->name,
+                                 path);
+    }
+    return true;
+}
+
 bool options_parse(const command_spec *spec, int argc, char **argv, command_arguments *arguments)
 {
     getopt_tables tables;
@@ -189,7 +229,10 @@ bool options_parse(const command_spec *spec, int argc, char **argv, command_argu
             return false;
         }
         if (code == -1) {
-            if (finish_operands(spec, argc, argv, arguments, &error))
+            if (!finish_operands(spec, argc, argv, arguments, &error))
+                break;
+            note_inputs(spec, arguments);
+            if (check_outputs(spec, &error))
                 return true;
             break;
         }

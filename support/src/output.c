@@ -1,5 +1,6 @@
 #include "support/output.h"
 
+#include "support/output_guard.h"
 #include "support/safe_text.h"
 
 #include <errno.h>
@@ -9,6 +10,8 @@
 
 FILE *output_open(const char *path, error_line *error)
 {
+    if (!output_may_replace(path, error))
+        return NULL;
     FILE *stream = strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
     if (!stream)
         error_set_errno(error, "cannot write %s", path);

@@ -1,5 +1,6 @@
 #include "support/pcapng_writer.h"
 
+#include "support/output_guard.h"
 #include "support/signals.h"
 
 #include <errno.h>
@@ -9,19 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    SECTION_BLOCK = 0x0a0d0d0a,
-    INTERFACE_BLOCK = 1,
-    PACKET_BLOCK = 6,
-    BYTE_ORDER_MAGIC = 0x1a2b3c4d
-};
-enum {
-    OPTION_COMMENT = 1,
-    SHB_USERAPPL = 4,
-    IF_NAME = 2,
-    IF_TSRESOL = 9,
-    EPB_FLAGS = 2
-};
 enum {
     FLUSH_SIZE = 65536,
     MAX_BLOCK_SIZE = 16 << 20
@@ -35,11 +23,9 @@ struct pcapng_writer {
     bool failed;
     error_line error;
 
-    uint8_t *buffer; /* whole blocks, then the one being built */
+    uint8_t *buffer; /* whole blocks */
     size_t used;
     size_t capacity;
-    size_t block_start;
-    bool block_has_options;
 
     uint32_t interface_count;
     uint64_t packet_count;
@@ -57,76 +43,29 @@ static bool fail(pcapng_writer *writer, const char *cause)
     return false;
 }
 
-/* Appends bytes, padded to a multiple of four. */
-static void put(pcapng_writer *writer, const void *bytes, size_t size)
+/* Where a block of this size goes; NULL after a failure. */
+static uint8_t *make_room(pcapng_writer *writer, size_t size)
 {
-    if (size > MAX_BLOCK_SIZE || writer->used - writer->block_start + size > MAX_BLOCK_SIZE)
+    if (size > MAX_BLOCK_SIZE)
         fail(writer, "a block is larger than the limit of 16 MiB");
-    if (writer->failed || size == 0)
-        return;
-    size_t padded = (size + 3) & ~(size_t)3;
-    if (writer->used + padded > writer->capacity) {
-        size_t capacity = writer->used + padded + FLUSH_SIZE;
+    if (writer->failed)
+        return NULL;
+    if (writer->used + size > writer->capacity) {
+        size_t capacity = writer->used + size + FLUSH_SIZE;
         uint8_t *grown = realloc(writer->buffer, capacity);
         if (!grown) {
             fail(writer, "out of memory");
-            return;
+            return NULL;
         }
         writer->buffer = grown;
         writer->capacity = capacity;
     }
-    memcpy(writer->buffer + writer->used, bytes, size);
-    memset(writer->buffer + writer->used + size, 0, padded - size);
-    writer->used += padded;
+    return writer->buffer + writer->used;
 }
 
-static void put32(pcapng_writer *writer, uint32_t value)
+static bool keep_block(pcapng_writer *writer, size_t size)
 {
-    uint8_t bytes[] = {(uint8_t)value, (uint8_t)(value >> 8), (uint8_t)(value >> 16), (uint8_t)(value >> 24)};
-    put(writer, bytes, sizeof bytes);
-}
-
-static void begin_option(pcapng_writer *writer, uint16_t code, size_t size)
-{
-    put32(writer, code | (uint32_t)size << 16);
-    writer->block_has_options = true;
-}
-
-static void put_text_option(pcapng_writer *writer, uint16_t code, const char *text, size_t size)
-{
-    if (size > UINT16_MAX)
-        for (size = UINT16_MAX; size > 0 && (text[size] & 0xc0) == 0x80;)
-            size--;
-    if (size == 0)
-        return;
-    begin_option(writer, code, size);
-    put(writer, text, size);
-}
-
-static void put_string_option(pcapng_writer *writer, uint16_t code, const char *text)
-{
-    if (text)
-        put_text_option(writer, code, text, strlen(text));
-}
-
-static void begin_block(pcapng_writer *writer, uint32_t type)
-{
-    writer->block_has_options = false;
-    put32(writer, type);
-    put32(writer, 0);
-}
-
-static bool end_block(pcapng_writer *writer)
-{
-    if (writer->block_has_options)
-        put32(writer, 0);
-    put32(writer, (uint32_t)(writer->used - writer->block_start + 4));
-    if (writer->failed) {
-        writer->used = writer->block_start;
-        return false;
-    }
-    memcpy(writer->buffer + writer->block_start + 4, writer->buffer + writer->used - 4, 4);
-    writer->block_start = writer->used;
+    writer->used += size;
     return (!writer->flush_each_packet && writer->used < FLUSH_SIZE) || pcapng_writer_flush(writer);
 }
 
@@ -150,7 +89,7 @@ static bool fail_part_way(pcapng_writer *writer, size_t written)
     /* Pipes and devices cannot take bytes back. */
     if (whole >= 0 && ftruncate(writer->fd, whole) == 0)
         lseek(writer->fd, whole, SEEK_SET);
-    writer->used = writer->block_start = 0;
+    writer->used = 0;
     return fail(writer, strerror(cause));
 }
 
@@ -163,7 +102,7 @@ bool pcapng_writer_flush(pcapng_writer *writer)
         else if (errno != EINTR || (signals_stop_requested() && partial_block_size(writer, written) == 0))
             return fail_part_way(writer, written);
     }
-    writer->used = writer->block_start = 0;
+    writer->used = 0;
     return !writer->failed;
 }
 
@@ -182,19 +121,18 @@ static bool open_output(pcapng_writer *writer, const char *path)
 
 static bool write_section(pcapng_writer *writer, const pcapng_writer_settings *settings)
 {
-    begin_block(writer, SECTION_BLOCK);
-    put32(writer, BYTE_ORDER_MAGIC);
-    put32(writer, 1);          /* version 1.0 */
-    put32(writer, UINT32_MAX); /* the section's length is not stated */
-    put32(writer, UINT32_MAX);
-    put_string_option(writer, OPTION_COMMENT, settings->comment);
-    put_string_option(writer, SHB_USERAPPL, settings->application);
-    return end_block(writer) && pcapng_writer_flush(writer);
+    size_t size = ghost_pcapng_section(NULL, 0, settings->application, settings->comment);
+    uint8_t *block = make_room(writer, size);
+    return block &&
+           keep_block(writer, ghost_pcapng_section(block, size, settings->application, settings->comment)) &&
+           pcapng_writer_flush(writer);
 }
 
 pcapng_writer *pcapng_writer_open(const char *path, const pcapng_writer_settings *settings, error_line *error)
 {
     static const pcapng_writer_settings defaults = {0};
+    if (!output_may_replace(path, error))
+        return NULL;
     bool standard_output = strcmp(path, "-") == 0;
     pcapng_writer *writer = calloc(1, sizeof *writer);
     char *name = strdup(standard_output ? "standard output" : path);
@@ -245,49 +183,30 @@ bool pcapng_writer_close(pcapng_writer *writer, error_line *error)
 bool pcapng_writer_add_interface(pcapng_writer *writer, uint16_t link_type, const char *name,
                                  uint32_t *interface)
 {
-    static const uint8_t nanoseconds = 9;
-    begin_block(writer, INTERFACE_BLOCK);
-    put32(writer, link_type);
-    put32(writer, 0); /* no snapshot length */
-    put_string_option(writer, IF_NAME, name);
-    begin_option(writer, IF_TSRESOL, sizeof nanoseconds);
-    put(writer, &nanoseconds, sizeof nanoseconds);
+    size_t size = ghost_pcapng_interface(NULL, 0, link_type, name);
+    uint8_t *block = make_room(writer, size);
     if (interface)
         *interface = writer->interface_count;
     writer->interface_count++;
-    return end_block(writer);
+    return block && keep_block(writer, ghost_pcapng_interface(block, size, link_type, name));
 }
 
 bool pcapng_writer_add_block(pcapng_writer *writer, uint32_t type, const void *body, size_t size)
 {
-    begin_block(writer, type);
-    put(writer, body, size);
-    writer->interface_count += type == INTERFACE_BLOCK;
-    writer->packet_count += type == PACKET_BLOCK;
-    return end_block(writer);
+    size_t whole = ghost_pcapng_block(NULL, 0, type, body, size);
+    uint8_t *block = make_room(writer, whole);
+    writer->interface_count += type == PCAPNG_INTERFACE_BLOCK;
+    writer->packet_count += type == PCAPNG_PACKET_BLOCK;
+    return block && keep_block(writer, ghost_pcapng_block(block, whole, type, body, size));
 }
 
 bool pcapng_writer_add_frame(pcapng_writer *writer, const pcapng_frame *frame)
 {
     if (frame->interface >= writer->interface_count)
         return fail(writer, "a packet names an interface that was not added");
-    uint64_t time = frame->time_ns > 0 ? (uint64_t)frame->time_ns : 0;
-    size_t original =
-        frame->original_size > frame->captured_size ? frame->original_size : frame->captured_size;
-    begin_block(writer, PACKET_BLOCK);
-    put32(writer, frame->interface);
-    put32(writer, (uint32_t)(time >> 32));
-    put32(writer, (uint32_t)time);
-    put32(writer, (uint32_t)frame->captured_size);
-    put32(writer, (uint32_t)original);
-    put(writer, frame->bytes, frame->captured_size);
-    for (size_t i = 0; i < frame->comment_count; i++)
-        put_text_option(writer, OPTION_COMMENT, frame->comments[i].text, frame->comments[i].size);
-    if (frame->flags) {
-        begin_option(writer, EPB_FLAGS, sizeof frame->flags);
-        put32(writer, frame->flags);
-    }
-    if (!end_block(writer))
+    size_t size = ghost_pcapng_packet(NULL, 0, frame);
+    uint8_t *block = make_room(writer, size);
+    if (!block || !keep_block(writer, ghost_pcapng_packet(block, size, frame)))
         return false;
     writer->packet_count++;
     return true;
@@ -296,8 +215,8 @@ bool pcapng_writer_add_frame(pcapng_writer *writer, const pcapng_frame *frame)
 bool pcapng_writer_add_datagram(pcapng_writer *writer, int64_t time_us, const udp_datagram *datagram,
                                 const char *comment)
 {
-    size_t size = udp_frame_build(writer->frame, sizeof writer->frame, writer->datagram_link_type, datagram,
-                                  (uint16_t)(writer->packet_count + 1));
+    size_t size = ghost_udp_frame_build(writer->frame, sizeof writer->frame, writer->datagram_link_type,
+                                        datagram, (uint16_t)(writer->packet_count + 1));
     if (size == 0)
         return fail(writer, "a datagram is too large for UDP");
     ensure_datagram_interface(writer);

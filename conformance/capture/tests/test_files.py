@@ -64,7 +64,7 @@ class SeveralFiles(CheckTest):
         report = self.check_all([self.file(b"", "newest"), *paths])
         self.assertEqual((report["status"], report["missing_evidence"]), (0, [f"{self.folder}/newest is cut short"]))
         self.assertIn("notes: this is not a pcap", self.check_all([*paths, self.file(b"hello", "notes")])["text"])
-        self.assertIn("would be overwritten", self.check_all(paths, "--annotate", paths[-1])["text"])
+        self.assertIn("would overwrite", self.check_all(paths, "--annotate", paths[-1])["text"])
 
     def test_why_report_and_replay_read_them_too(self):
         game = clean_game()

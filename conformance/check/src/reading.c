@@ -117,20 +117,6 @@ void reading_close(reading *input)
         judge_keys_destroy(input->keys);
 }
 
-bool reading_spares(const reading_settings *settings, const char *output, error_line *error)
-{
-    if (!output || strcmp(output, "-") == 0)
-        return true;
-    bool overwrites = false;
-    for (size_t i = 0; i < settings->files.count; i++) {
-        const char *path = settings->files.paths[i];
-        overwrites |= output_is_same_file(output, strcmp(path, "-") == 0 ? "/dev/stdin" : path);
-    }
-    for (size_t i = 0; i < settings->key_logs.count; i++)
-        overwrites |= output_is_same_file(output, settings->key_logs.items[i]);
-    return !overwrites || error_set(error, "%s is an input, and would be overwritten", output);
-}
-
 void reading_print_numbering(FILE *out, const reading_settings *settings)
 {
     if (settings->files.count > 1)

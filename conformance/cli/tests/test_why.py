@@ -281,7 +281,7 @@ class Why(unittest.TestCase):
                 ([self.capture, "--from", "soon"], 2, "--from takes a time"),
                 ([self.capture, "--from", "2", "--to", "1s"], 2, "--to must be later"),
                 ([self.capture, "--peer", 9], 2, "peer 9 is not in this capture; it has 1, 2, 3, 4"),
-                ([self.capture, "--peer", 1, "--json", self.capture], 2, "would be overwritten"),
+                ([self.capture, "--peer", 1, "--json", self.capture], 2, "would overwrite"),
                 ([self.folder / "absent", "--peer", 1], 2, "absent"),
                 ([empty, "--peer", 1], 3, "no Ghost/I3P traffic")):
             with self.subTest(words):

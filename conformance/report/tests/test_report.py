@@ -70,7 +70,7 @@ class Failures(unittest.TestCase):
 
     def test_it_spares_its_input(self):
         before = pages.healthy().read_bytes()
-        self.assertIn("would be overwritten", self.refused(pages.healthy(), "--html", pages.healthy()))
+        self.assertIn("would overwrite", self.refused(pages.healthy(), "--html", pages.healthy()))
         self.assertEqual(pages.healthy().read_bytes(), before)
 
     def test_an_unreadable_capture_leaves_no_earlier_page(self):

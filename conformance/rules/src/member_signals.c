@@ -248,7 +248,7 @@ static void review_news(trace_run *run, known_peer *member, const known_peer *pe
     bool due = !cells ||
                (member->has_cell && peer->has_cell && cells_are_neighbours(member->cell.at, peer->cell.at));
     bool had_news = peer->has_status || peer->now.echo_owed;
-    ghost_time until = min_of(reachable_until(member), peer->surely_news_at + REACHABLE_SPAN);
+    ghost_time until = min_of(reachable_until(member), peer->alive_at + REACHABLE_SPAN);
     if (duty_missed_in_run(run, &owed->introduction, member,
                            (duty_terms){no_column && due && had_news, until, SECOND}, NULL))
         judge_violated(run->self, cells ? REQ_CELL_4 : REQ_MEMBER_7, member->now.packet,

@@ -5,6 +5,7 @@
 
 #include "explain/notes.h"
 #include "fields/compat.h"
+#include "wire/local.h"
 
 typedef struct datagram {
     struct datagram *next; /* glued after it */
@@ -49,6 +50,14 @@ static inline bool datagram_is_pipeline_signal(const datagram *self, uint8_t typ
 {
     return type == WIRE_PIPELINE &&
            (*self->signals.data == WIRE_JOIN || *self->signals.data == WIRE_CHALLENGE);
+}
+
+/* Likewise, and so is one of another length. */
+static inline bool datagram_is_local_signal(const datagram *self, uint8_t type, size_t size)
+{
+    uint8_t first = *self->signals.data;
+    return type == WIRE_LOCAL && (size == WIRE_LOCAL_IPV4_SIZE || size == WIRE_LOCAL_IPV6_SIZE) &&
+           (first == WIRE_JOIN || first == WIRE_REFRESH || first == WIRE_WELCOME);
 }
 
 /* Plain or pipelined. False unless the copy is of a readable Ghost message. */

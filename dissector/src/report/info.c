@@ -230,6 +230,8 @@ static void add_signal(line *out, const datagram *self, uint8_t type, wire_bytes
         return;
     }
     const char *name = datagram_is_pipeline_signal(self, type) ? "Pipeline" : names[type];
+    if (datagram_is_local_signal(self, type, bytes.size))
+        name = "Local address";
     begin_part(out, name ? name : "Unknown signal");
     if (type == WIRE_STATUS) {
         uint16_t owner = wire_read_u16(&body, "");

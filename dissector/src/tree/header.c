@@ -67,7 +67,7 @@ static void show_header(cursor *at)
     at->tree = parent;
 }
 
-static field_id heading_of(const datagram *self, uint8_t type)
+static field_id heading_of(const datagram *self, uint8_t type, size_t size)
 {
     static const field_id headings[UINT8_MAX + 1] = {
         [WIRE_MATRIX] = F_MATRIX,   [WIRE_MESSAGE] = F_MESSAGE, [WIRE_STATUS] = F_STATUS,
@@ -77,13 +77,15 @@ static field_id heading_of(const datagram *self, uint8_t type)
         [WIRE_REFRESH] = F_REFRESH};
     if (datagram_is_pipeline_signal(self, type))
         return F_PIPELINE;
+    if (datagram_is_local_signal(self, type, size))
+        return F_LOCAL;
     return headings[type] ? headings[type] : F_UNKNOWN;
 }
 
 static void show_signal(framed_item *signal, ghost_payload *cut)
 {
     cursor *body = &signal->body;
-    field_id heading = heading_of(body->datagram, signal->type);
+    field_id heading = heading_of(body->datagram, signal->type, wire_left(&body->reader));
     put_heading(body, heading, signal->whole);
     cursor_enter_item(signal, heading, F_SIGNAL_TYPE, F_SIGNAL_LENGTH);
     switch (heading) {
@@ -113,6 +115,9 @@ static void show_signal(framed_item *signal, ghost_payload *cut)
         proto_item_append_text(body->tree, " for the messages of %s", origins);
         break;
     }
+    case F_LOCAL:
+        show_local(body);
+        break;
     case F_PIPELINE:
         show_rest(body, F_PIPELINE_BODY, 0);
         break;

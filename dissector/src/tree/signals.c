@@ -139,6 +139,14 @@ void show_member(cursor *at)
     show_signature(at, F_MEMBER_CERTIFICATE);
 }
 
+void show_local(cursor *at)
+{
+    bool is_ipv4 = wire_left(&at->reader) == WIRE_LOCAL_IPV4_SIZE;
+    show_u16(at, F_LOCAL_PEER);
+    show_bytes(at, is_ipv4 ? F_LOCAL_IPV4 : F_LOCAL_IPV6, is_ipv4 ? 4 : 16);
+    show_u16(at, F_LOCAL_PORT);
+}
+
 void show_supply(cursor *at)
 {
     uint32_t origin = show_u16(at, F_SUPPLY_ORIGIN);

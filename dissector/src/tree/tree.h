@@ -27,6 +27,7 @@ void show_message(cursor *at, ghost_payload *cut);
 void show_status(cursor *at);
 void show_game(cursor *at);
 void show_member(cursor *at);
+void show_local(cursor *at);
 void show_supply(cursor *at);
 void show_links(cursor *at);
 void show_handshake(cursor *at, uint8_t type);

@@ -70,7 +70,7 @@ int demo_command(int argc, char **argv)
          .max = 86400},
         {"write", 'w', "FILE",
          "write the game as pcapng; - (standard output) and FIFOs get each packet at once",
-         .text = &capture_path},
+         .text = &capture_path, .output = OUTPUT_REPLACED},
         {"port", 'p', "PORT", "the server takes this port, and peer N takes PORT+N (default: any free ports)",
          .integer = &port, .min = 1, .max = UINT16_MAX},
         {"ipv6", '6', NULL, "play on ::1 instead of 127.0.0.1", .flag = &ipv6},
@@ -110,7 +110,6 @@ int demo_command(int argc, char **argv)
     set_pace(&plan, (ghost_preset)preset);
     error_line error;
     bool ok = set_addresses(&plan, ipv6, port, &error) && trust_options_open_log(&plan.trust, &error) &&
-              trust_options_allow_output(&plan.trust, capture_path, &error) &&
               demo_run(&plan, capture_path, quiet, &error);
     return trust_options_finish(&plan.trust, ok, &error) ? 0 : error_report(spec.name, &error);
 }

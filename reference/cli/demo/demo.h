@@ -5,9 +5,9 @@
 #ifndef CLI_DEMO_H
 #define CLI_DEMO_H
 
+#include "common/udp_frame.h"
 #include "hosting/trust_options.h"
 #include "narrator.h"
-#include "support/udp_frame.h"
 #include "trace/memory.h"
 
 #include <ghost/ghost.h>

@@ -5,6 +5,7 @@
 
 #include <ghost/udp.h>
 #include <math.h>
+#include <string.h>
 
 enum {
     MOVE_REACHES = 0x01,
@@ -105,6 +106,15 @@ static void take_own_event(arena *game, const ghost_event *event, ghost_time now
         fail(game, event->detail == WIRE_DENY_FULL ? "the game is full" : "the server refuses");
 }
 
+static void take_suspension(arena *game, const ghost_event *event, ghost_time now)
+{
+    if (game->state >= ARENA_LEAVING)
+        return;
+    arena_note(game, "this machine has missed %.1f s of the game; joining again", event->detail / 1e3);
+    arena_leave(game, now);
+    game->joins_again = true;
+}
+
 static void take_member_event(arena *game, const ghost_event *event)
 {
     arena_card *card = arena_card_of(game, event->peer);
@@ -158,6 +168,9 @@ void arena_read_events(arena *game, ghost_time now)
         case GHOST_EVENT_JOIN_FAILED:
         case GHOST_EVENT_LEFT:
             take_own_event(game, event, now);
+            break;
+        case GHOST_EVENT_SUSPENDED:
+            take_suspension(game, event, now);
             break;
         case GHOST_EVENT_MESSAGE:
             arena_take_card(game, event->peer, event->data, event->data_size);
@@ -225,7 +238,18 @@ ghost_time arena_act(arena *game, ghost_time now)
 
 void arena_leave(arena *game, ghost_time now)
 {
+    game->joins_again = false;
     if (game->state < ARENA_LEAVING)
         game->state = game->state != ARENA_JOINING && ghost_leave(game->peer, now) == GHOST_OK ? ARENA_LEAVING
                                                                                                : ARENA_OVER;
+}
+
+void arena_start_again(arena *game)
+{
+    game->state = ARENA_JOINING;
+    game->joins_again = false;
+    game->submitted = game->advanced = 0;
+    game->next_card = 0;
+    game->offers_are_stale = true;
+    memset(game->others, 0, sizeof game->others);
 }

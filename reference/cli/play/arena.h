@@ -41,6 +41,7 @@ typedef struct arena_move {
 typedef struct arena {
     ghost_peer *peer;
     arena_state state;
+    bool joins_again; /* once it has left */
     bool failed;
     error_line failure;
     prng random;
@@ -70,6 +71,8 @@ void arena_read_events(arena *game, ghost_time now);
 /* Moves, and tells the others what has changed, if that is due. Returns when it next has something to do. */
 ghost_time arena_act(arena *game, ghost_time now);
 void arena_leave(arena *game, ghost_time now);
+/* For a new peer. The name, the team and the score stay. */
+void arena_start_again(arena *game);
 void arena_note(arena *game, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Only once joined. */

@@ -7,6 +7,7 @@
 #include "play/screen.h"
 #include "recording.h"
 #include "support/options.h"
+#include "support/output_guard.h"
 #include "support/signals.h"
 
 #include <inttypes.h>
@@ -21,7 +22,7 @@ enum {
 };
 
 typedef struct session {
-    const char *server_text, *capture_path, *name;
+    const char *server_text, *name;
     ghost_address local;
     int64_t application, team, threshold, max_wait, window, status_period;
     int policy, preset;
@@ -32,14 +33,10 @@ typedef struct session {
 
     ghost_udp *udp;
     recording capture;
+    uint64_t saves_told;
+    ghost_address server;
     arena game;
 } session;
-
-static void record(void *context, const ghost_udp_packet *packet)
-{
-    session *self = context;
-    recording_add(&self->capture, packet);
-}
 
 static ghost_time impair(void *context, const ghost_udp_packet *packet)
 {
@@ -53,9 +50,7 @@ static bool create_peer(session *self, error_line *error)
     const key_file *keys = &self->trust.keys;
     ghost_i3p_settings network;
     ghost_i3p_settings_init(&network);
-    if (ghost_udp_resolve(self->server_text, &network.bootstrap) != GHOST_OK || !network.bootstrap.port)
-        return error_set(error, "cannot find '%s': expected HOST, HOST:PORT or [IPV6]:PORT",
-                         self->server_text);
+    network.bootstrap = self->server;
     network.application = (uint32_t)self->application;
     network.trust = (ghost_trust)self->trust.trust;
     network.has_server_key = keys->has_server_key && network.trust == GHOST_TRUST_SIGNED;
@@ -86,9 +81,13 @@ static bool start(session *self, error_line *error)
         return error_set(error, "--name: expected 1 to %d ASCII characters and no space", ARENA_NAME_LENGTH);
     if (!self->headless && self->status_period)
         return error_set(error, "--status needs --headless");
-    if (!self->headless && self->capture_path && strcmp(self->capture_path, "-") == 0)
+    if (!self->headless && self->capture.path && strcmp(self->capture.path, "-") == 0)
         return error_set(
             error, "--write -: the arena takes standard output; name a file or FIFO, or use --headless");
+    if (self->capture.keep && (!self->capture.path || strcmp(self->capture.path, "-") == 0))
+        return error_set(error, "--last needs --write with a file");
+    if (self->capture.keep && !output_can_write(self->capture.path, error))
+        return false;
     if (!ghost_crypto_ready())
         return error_set(error, "libsodium cannot start");
     snprintf(game->own.name, sizeof game->own.name, "%s", self->name ? self->name : "");
@@ -99,16 +98,16 @@ static bool start(session *self, error_line *error)
     ghost_udp_settings settings;
     ghost_udp_settings_init(&settings);
     settings.local = self->local;
-    settings.record = record;
     settings.impair = impair;
     settings.context = self;
-    if (!trust_options_load(&self->trust, error) ||
-        !trust_options_allow_output(&self->trust, self->capture_path, error) ||
-        !(self->headless || screen_check(error)))
+    if (!trust_options_load(&self->trust, error) || !(self->headless || screen_check(error)))
         return false;
+    if (ghost_udp_resolve(self->server_text, &self->server) != GHOST_OK || !self->server.port)
+        return error_set(error, "cannot find '%s': expected HOST, HOST:PORT or [IPV6]:PORT",
+                         self->server_text);
     self->udp = open_udp(&settings, error);
     return self->udp && create_peer(self, error) &&
-           recording_open(&self->capture, self->capture_path, "ghost play", self->udp, error);
+           recording_open(&self->capture, "ghost play", self->udp, error);
 }
 
 static void tell_status(arena *game, ghost_time now)
@@ -140,15 +139,32 @@ static ghost_time show(session *self, ghost_time now)
     return self->status_period ? now + self->status_period : GHOST_NEVER;
 }
 
+static void tell_saves(session *self)
+{
+    ghost_udp_stats stats;
+    ghost_udp_get_stats(self->udp, &stats);
+    if (stats.recordings_saved > self->saves_told)
+        arena_note(&self->game, "the boot is recorded in %s", self->capture.path);
+    self->saves_told = stats.recordings_saved;
+}
+
+/* MEMBER-21 */
+static bool join_again(session *self, error_line *error)
+{
+    ghost_destroy(self->game.peer);
+    arena_start_again(&self->game);
+    return create_peer(self, error);
+}
+
 static bool play(session *self, error_line *error)
 {
     arena *game = &self->game;
     ghost_time end = self->seconds > 0 ? ghost_udp_now() + (ghost_time)(self->seconds * 1e6) : GHOST_NEVER;
     for (ghost_time next_show = 0; game->state != ARENA_OVER;) {
         ghost_time now = ghost_udp_now();
-        if (now >= end && game->state == ARENA_JOINING)
+        if (now >= end && game->state == ARENA_JOINING && !game->own.id)
             return error_set(error, "%s: no answer before --seconds ran out", self->server_text);
-        if (now >= end || signals_stop_requested() || self->capture.failed ||
+        if (now >= end || signals_stop_requested() || recording_has_failed(&self->capture) ||
             !narrator_is_heard(&game->voice, NULL))
             arena_leave(game, now);
         if (now >= next_show)
@@ -159,6 +175,9 @@ static bool play(session *self, error_line *error)
             ghost_udp_run(self->udp, ghost_peer_endpoint(game->peer), until) != GHOST_OK)
             return error_set_errno(error, "cannot receive");
         arena_read_events(game, ghost_udp_now());
+        tell_saves(self);
+        if (game->state == ARENA_OVER && game->joins_again && !join_again(self, error))
+            return false;
     }
     if (!game->failed)
         return true;
@@ -176,7 +195,7 @@ static void sum_up(const session *self)
     char causes[256];
     ghost_get_stats(self->game.peer, &stats);
     ghost_i3p_get_stats(ghost_network(self->game.peer), &network);
-    narrator voice = narrator_start(self->capture_path, false);
+    narrator voice = narrator_start(self->capture.path, false);
     voice.start = self->game.voice.start;
     narrate(&voice, "left: %" PRIu64 " frames, %" PRIu64 " commitments, longest wait %.1f ms, %d tags",
             stats.frames_played, stats.commitments, (double)stats.longest_wait / 1e3, self->game.own.tags);
@@ -189,13 +208,13 @@ static bool run(session *self, error_line *error)
     if (!start(self, error))
         return false;
     signals_catch_stop();
-    self->game.voice = narrator_start(self->capture_path, !self->headless);
+    self->game.voice = narrator_start(self->capture.path, !self->headless);
     if (!self->headless)
         screen_open();
     bool ok = play(self, error);
     if (!self->headless)
         screen_close();
-    if (ok && self->game.own.id && !self->capture.failed)
+    if (ok && self->game.own.id && !recording_has_failed(&self->capture))
         sum_up(self);
     return ok;
 }
@@ -212,7 +231,11 @@ int play_command(int argc, char **argv)
         {"status", 0, "TIME", "with --headless: print each member's state and statistics this often",
          .duration_us = &self.status_period, .min = 10000, .max = 3600e6},
         {"seconds", 's', "S", "leave after this long", .decimal = &self.seconds, .min = 0.1, .max = 1e9},
-        {"write", 'w', "FILE", "record this player's traffic as pcapng", .text = &self.capture_path},
+        {"write", 'w', "FILE", "record this player's traffic as pcapng", .text = &self.capture.path,
+         .output = OUTPUT_REPLACED},
+        {"last", 0, "TIME",
+         "with --write: keep only this much, in memory, and write it after each time that you are booted",
+         .duration_us = &self.capture.keep, .min = 1e6, .max = 3600e6},
         {"lag", 0, "TIME", "add this to each round trip", .duration_us = &self.added.lag,
          .max = HANDICAP_MAX_LAG},
         {"loss", 0, "PERCENT", "lose this share of datagrams in each direction, as in 10%",
@@ -245,6 +268,7 @@ int play_command(int argc, char **argv)
             "[IPV6]:PORT (default 127.0.0.1:27474). The screen lists the keys.",
         .options = options,
         .max_operands = 1,
+        .operands_are_no_inputs = true,
         .epilogue = "A TIME is written as 250us, 16ms or 1.5s.\n\nExample:\n"
                     "  ghost bootstrap --preset lan --quiet &\n"
                     "  ghost play --headless >/dev/null &\n"

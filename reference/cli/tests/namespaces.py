@@ -57,13 +57,20 @@ class Bridge(Host):
                            for address in addresses) + f"ip link set {device} up")
 
 
-def make_nat(router, random_ports):
-    """Like a home router: nothing comes in unasked. With random ports, each destination sees another port."""
+def make_nat(router, random_ports, forwards=""):
+    """Like a home router: nothing comes in unasked. With random ports, each destination sees another port.
+    `forwards` are rules for datagrams to the router's own address. Those that come from the inside are turned
+    back, which is called hairpinning."""
     router.shell("echo 1 >/proc/sys/net/ipv4/ip_forward")
     router.set_rules(f"""table ip nat {{
+        chain forwards {{
+            type nat hook prerouting priority -100
+            {forwards}
+        }}
         chain out {{
             type nat hook postrouting priority 100
             oifname "wan" masquerade {"random" if random_ports else ""}
+            iifname "lan" oifname "lan" masquerade
         }}
         chain in {{ type filter hook input priority 0; iifname "wan" drop; }}
     }}""")

@@ -69,8 +69,8 @@ class Networks(GameTest):
         server.expect("serving")
         return server
 
-    def join(self, host, server, *options):
-        process = self.start(*host.enter, program("ghost"), "play", server, "--headless", "--port", PORT,
+    def join(self, host, server, *options, port=PORT):
+        process = self.start(*host.enter, program("ghost"), "play", server, "--headless", "--port", port,
                              "--status", "100ms", *PROFILE, *options)
         self.players.append(Player(process))
         return self.players[-1]
@@ -151,15 +151,58 @@ class Networks(GameTest):
         self.assertEqual(self.ghost("key", self.folder / "keys").wait(), 0)
         self.six_hosts("ip6", "2001:db8::", "--key", self.folder / "keys")
 
+    def home(self, number, size, random_ports=False, forwards=""):
+        """The hosts behind one router. Every home has the same private addresses, from 10.0.0.2."""
+        router, lan, hosts = self.public_host(number), self.make(Bridge), [self.make(Host) for _ in range(size)]
+        lan.plug(router, "lan", "10.0.0.1/24")
+        for index, host in enumerate(hosts, 2):
+            lan.plug(host, "lan", f"10.0.0.{index}/24")
+            host.shell("ip route add default via 10.0.0.1")
+            self.capture_on(host)
+        make_nat(router, random_ports, forwards)
+        return hosts
+
     def host_behind_nat(self, number, random_ports):
-        """Every such host has the same private address."""
-        router, home, host = self.public_host(number), self.make(Bridge), self.make(Host)
-        home.plug(router, "lan", "10.0.0.1/24")
-        home.plug(host, "lan", "10.0.0.2/24")
-        host.shell("ip route add default via 10.0.0.1")
-        make_nat(router, random_ports)
-        self.capture_on(host)
-        return host
+        return self.home(number, 1, random_ports)[0]
+
+    def assert_all_hear_each_other(self, players):
+        self.wait_until("no link needs a relay", lambda: all(
+            player.hears(other) for player in players for other in players if other is not player))
+        self.assert_play_goes_on(players)
+        self.finish(players)
+
+    def test_a_host_joins_its_own_server_through_loopback(self):
+        host = self.public_host(1)
+        self.serve(host)
+        self.assert_all_hear_each_other([self.join(host, "127.0.0.1"),
+                                         self.join(self.host_behind_nat(2, False), "192.0.2.1")])
+
+    def test_a_host_at_home_plays_with_its_household_and_a_friend(self):
+        host, housemate = self.home(1, 2, forwards='iifname "wan" udp dport 27474 dnat to 10.0.0.2')
+        self.serve(host)
+        self.assert_all_hear_each_other([self.join(host, "127.0.0.1"),
+                                         self.join(housemate, "10.0.0.2", port=PORT + 1),
+                                         self.join(self.host_behind_nat(2, False), "192.0.2.1")])
+
+    def test_two_players_behind_a_router_that_does_not_hairpin(self):
+        """Both play from one port, so the router has to change one."""
+        self.serve(self.public_host(1))
+        self.assert_all_hear_each_other([self.join(host, "192.0.2.1") for host in self.home(2, 2)])
+
+    def two_players_with_hairpinning(self, isolated):
+        self.serve(self.public_host(1))
+        hosts = self.home(2, 2, forwards=f"""ip daddr 192.0.2.2 udp dport {PORT} dnat to 10.0.0.2
+                                             ip daddr 192.0.2.2 udp dport {PORT + 1} dnat to 10.0.0.3""")
+        for host in hosts if isolated else ():
+            host.drop_on_input("ip saddr { 10.0.0.2, 10.0.0.3 }")
+        self.assert_all_hear_each_other([self.join(host, "192.0.2.1", port=port)
+                                         for port, host in enumerate(hosts, PORT)])
+
+    def test_two_players_behind_a_router_that_hairpins(self):
+        self.two_players_with_hairpinning(isolated=False)
+
+    def test_two_players_whose_only_path_is_the_hairpin(self):
+        self.two_players_with_hairpinning(isolated=True)
 
     def test_two_nats_are_crossed_by_the_addresses_that_the_server_saw(self):
         server = self.serve(self.public_host(1))

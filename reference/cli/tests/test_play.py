@@ -3,12 +3,15 @@ import os
 import pty
 import re
 import select
+import signal
+import socket
 import subprocess
 import termios
+import threading
 import time
 import unittest
 
-from games import PATIENCE, GameTest
+from games import PATIENCE, GameTest, is_built, packet_count
 from programs import SOURCE, program, run
 
 # High enough for a busy machine.
@@ -45,6 +48,32 @@ class Terminal:
         os.close(self.slave)
 
 
+class LateWelcome(threading.Thread):
+    """Stands between one player and its server, and holds the first WELCOME for 2 s. The player's game time is
+    then behind, just as if its clock had stood still."""
+    WELCOME, FIRST_SIGNAL = 0x92, 34
+
+    def __init__(self, server):
+        super().__init__(daemon=True)
+        host, port = server.split(":")
+        self.server = host, int(port)
+        self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self.socket.bind(("127.0.0.1", 0))
+        self.address = "127.0.0.1:%d" % self.socket.getsockname()[1]
+        self.start()
+
+    def run(self):
+        delay = 2
+        while True:
+            data, source = self.socket.recvfrom(2000)
+            if source != self.server:
+                player = source
+            elif data[self.FIRST_SIGNAL] == self.WELCOME:
+                time.sleep(delay)
+                delay = 0
+            self.socket.sendto(data, player if source == self.server else self.server)
+
+
 class Play(GameTest):
     def serve(self, *arguments):
         server = self.ghost("bootstrap", "--listen", "127.0.0.1:0", *arguments)
@@ -74,6 +103,40 @@ class Play(GameTest):
         self.assertTrue(termios.tcgetattr(person.slave)[3] & termios.ICANON, "the terminal is as it was")
         bot.expect("alice is gone: left the game")
         self.assert_conforms(capture)
+
+    def test_a_player_whose_clock_is_behind_joins_again(self):
+        server, address = self.serve()
+        player = self.bot(LateWelcome(address).address, "--name", "alice", "--status", "100ms")
+        player.expect(r"missed \d+\.\d s of the game; joining again")
+        player.expect("joined as peer 2, alice")
+        server.expect("peer 1 is gone")
+        player.expect(r"status frame=\d\d", since=len(player.lines))
+        self.assertEqual(player.stop(), 0)
+
+    def test_the_last_seconds_are_written_after_a_boot(self):
+        _, address = self.serve()
+        capture = self.folder / "boot.pcapng"
+        rival = self.bot(address)
+        player = self.bot(address, "--write", capture, "--last", "3s", "--status", "100ms")
+        player.expect(r"status frame=([3-9]\d\d|\d{4})[^\n]*\n.*state=active")
+        if "boots you" not in "".join(player.lines):  # which a busy machine may cause
+            self.assertFalse(capture.exists())
+        player.child.send_signal(signal.SIGSTOP)
+        rival.expect("you boot", since=len(rival.lines))
+        player.child.send_signal(signal.SIGCONT)
+        player.expect("the boot is recorded in", since=len(player.lines))
+        self.assertEqual(player.stop(), 0)
+        self.assertGreater(packet_count(capture), 50)
+        self.assert_conforms(capture)
+        self.assertNotIn("peer 2 joins", run("ghost-conform", "check", capture, "--events").stdout)
+        self.assertRegex(run("ghost-conform", "why", capture, "--peer", 2).stdout, "[Pp]eer 1 booted")
+        for command in (("report", capture, "--html", self.folder / "page.html"),
+                        ("replay", capture, "--as", 2, "--", program("ghost"), "adapter")):
+            result = run("ghost-conform", *command, cwd=self.folder)
+            self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        if is_built("ghost-shark"):
+            self.assertIn("2", run("ghost-shark", "-r", capture, "-Y", "ghost.drop", "-T", "fields",
+                                   "-e", "i3p.recipient").stdout.split())
 
     def test_a_signed_game_with_teams_and_cells(self):
         players, secret = self.folder / "players.keys", self.folder / "server.keys"
@@ -117,6 +180,8 @@ class Play(GameTest):
                             ("no 'game' line", "ghost-keys 1\n"), ("bad:4:", f"{before}game * {'0' * 64}\n")):
             bad.write_text(text)
             self.assert_refused(cause, "play", "--headless", "--key", bad)
+        self.assert_refused("needs --write", "play", "--headless", "--last", "5s")
+        self.assert_refused("cannot write", "play", "--headless", "--last", "5s", "--write", bad / "x" / "y")
         self.assert_refused("needs a terminal", "play")
         self.assert_refused("--name", "play", "--headless", "--name", "\x1b[2J")
         self.assert_refused("cannot find", "play", "--headless", "127.0.0.1:99999")

@@ -2,6 +2,7 @@
 
 #include "hosting/sockets.h"
 
+#include "common/address.h"
 #include "common/minmax.h"
 #include "support/address.h"
 
@@ -25,9 +26,7 @@ typedef union socket_address {
 
 bool is_every_address(const ghost_address *address)
 {
-    ghost_address any_ipv4 = address_from_ipv4(0, address->port);
-    ghost_address any_ipv6 = {.port = address->port};
-    return address_equal(address, &any_ipv4) || address_equal(address, &any_ipv6);
+    return ghost_address_is_every(address);
 }
 
 ghost_udp *open_udp(const ghost_udp_settings *settings, error_line *error)
@@ -70,19 +69,4 @@ int connect_socket(const ghost_address *remote, int type)
     close(descriptor);
     errno = cause;
     return -1;
-}
-
-void find_source_address(const ghost_address *remote, ghost_address *local)
-{
-    socket_address address = {.ipv6 = {0}};
-    socklen_t size = sizeof address;
-    int descriptor = connect_socket(remote, SOCK_DGRAM);
-    if (descriptor >= 0) {
-        getsockname(descriptor, &address.any, &size);
-        close(descriptor);
-    }
-    if (address_is_ipv4(remote))
-        *local = address_from_ipv4(ntohl(address.ipv4.sin_addr.s_addr), local->port);
-    else
-        memcpy(local->ip, &address.ipv6.sin6_addr, sizeof local->ip);
 }

@@ -10,8 +10,6 @@ bool trust_options_open_log(trust_options *chosen, error_line *error)
         return true;
     if (chosen->trust == GHOST_TRUST_OPEN)
         return error_set(error, "--key-log: an open game has no keys (see --trust)");
-    if (chosen->key_path && output_is_same_file(chosen->key_path, chosen->log_path))
-        return error_set(error, "--key-log: %s is the key file", chosen->log_path);
     chosen->log = key_log_open(chosen->log_path, error);
     return chosen->log;
 }
@@ -35,11 +33,4 @@ bool trust_options_finish(trust_options *chosen, bool ok, error_line *error)
 {
     sodium_memzero(&chosen->keys, sizeof chosen->keys);
     return (!chosen->log || output_close(chosen->log, chosen->log_path, ok ? error : NULL)) && ok;
-}
-
-bool trust_options_allow_output(const trust_options *chosen, const char *path, error_line *error)
-{
-    bool holds_keys = path && ((chosen->key_path && output_is_same_file(path, chosen->key_path)) ||
-                               (chosen->log_path && output_is_same_file(path, chosen->log_path)));
-    return !holds_keys || error_set(error, "--write: %s holds the keys", path);
 }

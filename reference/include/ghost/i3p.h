@@ -81,6 +81,9 @@ typedef enum ghost_event_kind {
     GHOST_EVENT_REMOVED,     /* peer, reason */
     GHOST_EVENT_MESSAGE,     /* peer, number, data, data_size */
     GHOST_EVENT_GAP,         /* peer, number, last_number: these messages are missed */
+    /* detail: the milliseconds lost. The machine has slept, and this peer may never play with the others
+     * again. Leave, and create a new one. It comes at most once. */
+    GHOST_EVENT_SUSPENDED,
 
     /* From <ghost/ghost.h> alone. */
     GHOST_EVENT_ADVANCED = 32, /* frame, wait, moves, move_count */

@@ -1,6 +1,8 @@
 /* The server's datagrams. Each is written when it is sent, from the roster as it stands then. */
 #include "bootstrap/server.h"
+#include "common/address.h"
 #include "common/memory.h"
+#include "wire/local.h"
 
 enum {
     ANSWERS_PER_REQUEST = 2,
@@ -82,6 +84,27 @@ static bool write_member(const ghost_bootstrap *server, wire_writer *writer, con
     return ghost_wire_write_member(writer, &member);
 }
 
+/* BOOTSTRAP-7: both are behind one router, or on the server's side of its own. */
+static bool may_share_a_network(const ghost_address *a, const ghost_address *b)
+{
+    return ghost_address_same_ip(a, b) ||
+           (ghost_wire_scope(a) != WIRE_SCOPE_PUBLIC && ghost_wire_scope(b) != WIRE_SCOPE_PUBLIC);
+}
+
+/* The MEMBER with its LOCAL, or nothing if they do not fit. */
+static bool write_introduction(const ghost_bootstrap *server, wire_writer *writer, const roster_peer *peer,
+                               const ghost_address *to)
+{
+    size_t start = writer->size;
+    if (!write_member(server, writer, peer))
+        return false;
+    if (!peer->local.port || !may_share_a_network(&peer->address, to) ||
+        ghost_wire_write_local(writer, &(wire_local){peer->id, peer->local}))
+        return true;
+    wire_rewind(writer, start);
+    return false;
+}
+
 /* BOOTSTRAP-2 */
 static wire_writer begin_welcome(const ghost_bootstrap *server, roster_peer *peer, bool may_be_joining,
                                  ghost_datagram *datagram)
@@ -123,7 +146,7 @@ static bool write_welcome(ghost_bootstrap *server, const server_answer *answer, 
     wire_writer writer = begin_welcome(server, peer, answer->request.type == WIRE_JOIN, datagram);
     for (; queue->next_found < queue->found_count; queue->next_found++) {
         const roster_peer *other = ghost_roster_by_id(&server->peers, server->peers.found[queue->next_found]);
-        if (needs_introduction(answer, other) && !write_member(server, &writer, other))
+        if (needs_introduction(answer, other) && !write_introduction(server, &writer, other, &answer->to))
             break;
     }
     finish(server, &writer, &answer->to, datagram);
@@ -141,7 +164,7 @@ static bool write_announcement(ghost_bootstrap *server, const server_answer *ans
             (answer->was_in_cell && ghost_wire_cells_are_neighbours(answer->old_cell, other->cell.at)))
             continue;
         wire_writer writer = begin_welcome(server, other, !other->has_refreshed, datagram);
-        write_member(server, &writer, subject);
+        write_introduction(server, &writer, subject, &other->address);
         finish(server, &writer, &other->address, datagram);
         return true;
     }

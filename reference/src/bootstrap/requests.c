@@ -1,6 +1,9 @@
 /* What the server does with a JOIN or a REFRESH (spec/membership.md). */
 #include "bootstrap/server.h"
 
+#include "common/address.h"
+#include "wire/local.h"
+
 #include <sodium.h>
 
 void ghost_server_cookie(const ghost_bootstrap *server, const ghost_address *address,
@@ -28,11 +31,6 @@ static bool is_for_this_server(const ghost_bootstrap *server, const wire_header 
            (header->game == server->game_id || header->game == 0);
 }
 
-static bool same_address(const ghost_address *a, const ghost_address *b)
-{
-    return a->port == b->port && memcmp(a->ip, b->ip, sizeof a->ip) == 0;
-}
-
 static bool same_cell(ghost_point a, ghost_point b)
 {
     return a.x == b.x && a.y == b.y && a.z == b.z;
@@ -41,7 +39,7 @@ static bool same_cell(ghost_point a, ghost_point b)
 /* BOOTSTRAP-2. A request that was overtaken on its way is answered, but says nothing of where the peer is. */
 static void welcome(ghost_bootstrap *server, roster_peer *peer, server_answer *answer, bool is_newest)
 {
-    bool moved = is_newest && !same_address(&peer->address, &answer->to);
+    bool moved = is_newest && !ghost_address_equal(&peer->address, &answer->to);
     bool is_news = moved || !peer->listed;
     server_answer announcement = {.kind = ANSWER_ANNOUNCE,
                                   .peer = peer->id,
@@ -50,6 +48,8 @@ static void welcome(ghost_bootstrap *server, roster_peer *peer, server_answer *a
     ghost_roster_list(&server->peers, peer, server->now);
     if (moved)
         peer->address = answer->to;
+    if (is_newest)
+        peer->local = answer->local;
     if (is_newest && server->game.cell_size && answer->request.has_cell) {
         is_news |= !peer->has_cell || !same_cell(peer->cell.at, answer->request.cell.at);
         ghost_roster_set_cell(&server->peers, peer, &answer->request.cell);
@@ -67,7 +67,7 @@ static uint8_t reason_to_deny(const ghost_bootstrap *server, const wire_handshak
     if (join->application != server->game.application)
         return WIRE_DENY_APPLICATION;
     bool crowded = !server->game.cell_size && server->peers.listed >= WIRE_MAX_COLUMNS;
-    return is_new && (crowded || server->peers.count == WIRE_MAX_ID) ? WIRE_DENY_FULL : 0;
+    return is_new && (crowded || server->peers.ids_given == WIRE_MAX_ID) ? WIRE_DENY_FULL : 0;
 }
 
 /* SIGNED-1: one key for an id, and only a key from which link keys can be made. */
@@ -83,6 +83,17 @@ static bool key_is_acceptable(const roster_peer *peer, const uint8_t *key)
 static bool lacks_the_level(const ghost_bootstrap *server, const wire_datagram *join)
 {
     return ghost_game_is_pipelined(&server->game) && !ghost_wire_find_signal(join, WIRE_PIPELINE);
+}
+
+/* BOOTSTRAP-7 */
+static ghost_address local_address(const wire_datagram *request, const ghost_address *from)
+{
+    const wire_signal *signal = ghost_wire_find_signal(request, WIRE_LOCAL);
+    wire_local local;
+    bool is_of_use = signal && ghost_wire_get_local(signal, &local) &&
+                     ghost_wire_scope(&local.address) != WIRE_SCOPE_HOST &&
+                     !ghost_address_equal(&local.address, from);
+    return is_of_use ? local.address : (ghost_address){.port = 0};
 }
 
 static ghost_reception take_join(ghost_bootstrap *server, const wire_handshake *join, server_answer *answer)
@@ -152,6 +163,7 @@ ghost_reception ghost_server_take_request(ghost_bootstrap *server, const ghost_a
         return GHOST_DROPPED_NO_MEMORY;
 
     server_answer answer = {.peer = datagram.header.sender, .to = *from, .request = datagram.handshake};
+    answer.local = local_address(&datagram, from);
     answer.lacks_level = lacks_the_level(server, &datagram);
     answer.request.key = NULL;               /* it points into the caller's bytes */
     if (!cookie_is_valid(server, &answer)) { /* BOOTSTRAP-1 */

@@ -5,7 +5,8 @@
 #include <sodium.h>
 
 enum {
-    FIRST_CAPACITY = 16
+    FIRST_CAPACITY = 16,
+    REMEMBERED_PEERS = 256 /* BOOTSTRAP-8 */
 };
 
 _Static_assert(ROSTER_HASH_KEY_SIZE == crypto_shorthash_KEYBYTES, "the hash's key");
@@ -30,9 +31,31 @@ static ghost_peer_id *cell_chain(const roster *peers, ghost_point cell)
     return &bucket(peers, bytes, sizeof bytes)->first_in_cell;
 }
 
+/* The link that leads to the slot of this id, or the 0 at the end of its chain. Ids count up, so they need no
+ * hash. */
+static uint16_t *id_link(const roster *peers, ghost_peer_id id)
+{
+    uint16_t *link = &peers->slots[id & (peers->capacity - 1)].first_with_id;
+    while (*link && peers->slots[*link - 1].peer.id != id)
+        link = &peers->slots[*link - 1].next_with_id;
+    return link;
+}
+
 static roster_peer *record(const roster *peers, ghost_peer_id id)
 {
-    return &peers->slots[id - 1].peer;
+    return &peers->slots[*id_link(peers, id) - 1].peer;
+}
+
+static void index_id(roster *peers, uint32_t index)
+{
+    peers->slots[index].next_with_id = 0;
+    *id_link(peers, peers->slots[index].peer.id) = (uint16_t)(index + 1);
+}
+
+static void unindex_id(roster *peers, ghost_peer_id id)
+{
+    uint16_t *link = id_link(peers, id);
+    *link = peers->slots[*link - 1].next_with_id;
 }
 
 static void index_nonce(roster *peers, roster_peer *peer)
@@ -77,6 +100,7 @@ static bool grow(roster *peers)
     peers->capacity = capacity;
     for (uint32_t i = 0; i < peers->count; i++) {
         slots[i].peer = old[i].peer;
+        index_id(peers, i);
         index_nonce(peers, &slots[i].peer);
         index_cell(peers, &slots[i].peer);
     }
@@ -92,7 +116,7 @@ void ghost_roster_release(roster *peers)
 
 roster_peer *ghost_roster_by_id(const roster *peers, ghost_peer_id id)
 {
-    return id >= 1 && id <= peers->count ? record(peers, id) : NULL;
+    return peers->count && *id_link(peers, id) ? record(peers, id) : NULL;
 }
 
 roster_peer *ghost_roster_by_nonce(const roster *peers, const uint8_t nonce[WIRE_NONCE_SIZE])
@@ -103,37 +127,43 @@ roster_peer *ghost_roster_by_nonce(const roster *peers, const uint8_t nonce[WIRE
     return ghost_roster_by_id(peers, id);
 }
 
+static void enqueue(roster *peers, roster_queue *queue, roster_peer *peer)
+{
+    peer->older = queue->newest;
+    peer->newer = 0;
+    *(peer->older ? &record(peers, peer->older)->newer : &queue->oldest) = peer->id;
+    queue->newest = peer->id;
+}
+
+static void dequeue(roster *peers, roster_queue *queue, const roster_peer *peer)
+{
+    *(peer->older ? &record(peers, peer->older)->newer : &queue->oldest) = peer->newer;
+    *(peer->newer ? &record(peers, peer->newer)->older : &queue->newest) = peer->older;
+}
+
 roster_peer *ghost_roster_add(roster *peers, const uint8_t nonce[WIRE_NONCE_SIZE])
 {
     if (peers->count == peers->capacity && !grow(peers))
         return NULL;
-    roster_peer *peer = &peers->slots[peers->count++].peer;
-    peer->id = (ghost_peer_id)peers->count;
+    roster_peer *peer = &peers->slots[peers->count].peer;
+    *peer = (roster_peer){.id = (ghost_peer_id)++peers->ids_given};
     memcpy(peer->nonce, nonce, WIRE_NONCE_SIZE);
+    index_id(peers, peers->count++);
     index_nonce(peers, peer);
+    enqueue(peers, &peers->unlisted, peer);
     return peer;
-}
-
-static void unlink_by_age(roster *peers, const roster_peer *peer)
-{
-    *(peer->older ? &record(peers, peer->older)->newer : &peers->oldest) = peer->newer;
-    *(peer->newer ? &record(peers, peer->newer)->older : &peers->newest) = peer->older;
 }
 
 void ghost_roster_list(roster *peers, roster_peer *peer, ghost_time now)
 {
-    if (peer->listed) {
-        unlink_by_age(peers, peer);
-    } else {
+    dequeue(peers, peer->listed ? &peers->by_request : &peers->unlisted, peer);
+    if (!peer->listed) {
         peer->listed = true;
         peers->listed++;
         index_cell(peers, peer);
     }
     peer->last_request = now;
-    peer->older = peers->newest;
-    peer->newer = 0;
-    *(peer->older ? &record(peers, peer->older)->newer : &peers->oldest) = peer->id;
-    peers->newest = peer->id;
+    enqueue(peers, &peers->by_request, peer);
 }
 
 void ghost_roster_unlist(roster *peers, roster_peer *peer)
@@ -141,9 +171,34 @@ void ghost_roster_unlist(roster *peers, roster_peer *peer)
     if (!peer->listed)
         return;
     unindex_cell(peers, peer);
-    unlink_by_age(peers, peer);
+    dequeue(peers, &peers->by_request, peer);
+    enqueue(peers, &peers->unlisted, peer);
     peer->listed = false;
     peers->listed--;
+}
+
+/* The last record takes its slot. */
+static void forget(roster *peers, roster_peer *peer)
+{
+    ghost_peer_id *link = nonce_chain(peers, peer->nonce);
+    while (*link != peer->id)
+        link = &record(peers, *link)->next_with_nonce;
+    *link = peer->next_with_nonce;
+    dequeue(peers, &peers->unlisted, peer);
+    uint32_t index = *id_link(peers, peer->id) - 1U;
+    unindex_id(peers, peer->id);
+    if (index == --peers->count)
+        return;
+    unindex_id(peers, peers->slots[peers->count].peer.id);
+    *peer = peers->slots[peers->count].peer;
+    index_id(peers, index);
+}
+
+void ghost_roster_forget_old(roster *peers, ghost_time before)
+{
+    while (peers->count - peers->listed > REMEMBERED_PEERS &&
+           record(peers, peers->unlisted.oldest)->last_request < before)
+        forget(peers, record(peers, peers->unlisted.oldest));
 }
 
 void ghost_roster_set_cell(roster *peers, roster_peer *peer, const wire_cell *cell)
@@ -157,7 +212,7 @@ void ghost_roster_set_cell(roster *peers, roster_peer *peer, const wire_cell *ce
 size_t ghost_roster_find_all(roster *peers)
 {
     size_t count = 0;
-    for (ghost_peer_id id = peers->oldest; id; id = record(peers, id)->newer)
+    for (ghost_peer_id id = peers->by_request.oldest; id; id = record(peers, id)->newer)
         peers->found[count++] = id;
     return count;
 }

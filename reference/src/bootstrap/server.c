@@ -5,6 +5,10 @@
 
 #include <sodium.h>
 
+enum {
+    REMEMBERED_FOR = 300000000 /* BOOTSTRAP-8 */
+};
+
 void ghost_bootstrap_settings_init_sized(ghost_bootstrap_settings *settings, size_t size)
 {
     ghost_bootstrap_settings defaults = {0};
@@ -93,14 +97,15 @@ void ghost_bootstrap_destroy(ghost_bootstrap *server)
 /* A peer is listed until member_timeout passes without a valid request. */
 static ghost_time next_expiry(const ghost_bootstrap *server)
 {
-    const roster_peer *oldest = ghost_roster_by_id(&server->peers, server->peers.oldest);
+    const roster_peer *oldest = ghost_roster_by_id(&server->peers, server->peers.by_request.oldest);
     return oldest ? oldest->last_request + server->game.member_timeout : GHOST_NEVER;
 }
 
 static void unlist_silent_peers(ghost_bootstrap *server, ghost_time until)
 {
     while (server->peers.listed && next_expiry(server) <= until)
-        ghost_roster_unlist(&server->peers, ghost_roster_by_id(&server->peers, server->peers.oldest));
+        ghost_roster_unlist(&server->peers,
+                            ghost_roster_by_id(&server->peers, server->peers.by_request.oldest));
 }
 
 static void set_clock(ghost_bootstrap *server, ghost_time now)
@@ -126,8 +131,10 @@ static bool transmit(void *object, ghost_time now, ghost_datagram *datagram)
     ghost_bootstrap *server = object;
     set_clock(server, now);
     unlist_silent_peers(server, server->now);
-    if (!ghost_server_next_answer(server, datagram))
+    if (!ghost_server_next_answer(server, datagram)) { /* so no answer needs a record any more */
+        ghost_roster_forget_old(&server->peers, server->now - server->game.member_timeout - REMEMBERED_FOR);
         return false;
+    }
     server->stats.datagrams_sent++;
     server->stats.bytes_sent += datagram->size;
     return true;
@@ -174,6 +181,6 @@ void ghost_bootstrap_get_stats_sized(const ghost_bootstrap *server, ghost_bootst
 {
     ghost_bootstrap_stats whole = server->stats;
     whole.listed = server->peers.listed;
-    whole.ids_given = server->peers.count;
+    whole.ids_given = server->peers.ids_given;
     ghost_export_sized(stats, size, &whole, sizeof whole);
 }

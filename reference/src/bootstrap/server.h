@@ -21,7 +21,8 @@ typedef struct server_answer {
     bool lacks_level; /* a JOIN for a pipelined game, with no PIPELINE signal */
     ghost_address to;
     wire_handshake request;
-    bool was_in_cell; /* ANNOUNCE: the neighbours of `old_cell` need not be told */
+    ghost_address local; /* from the request's LOCAL; its port is 0 for none */
+    bool was_in_cell;    /* ANNOUNCE: the neighbours of `old_cell` need not be told */
     ghost_point old_cell;
 } server_answer;
 

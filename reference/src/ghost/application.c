@@ -5,6 +5,7 @@
 
 void ghost_tell(ghost_peer *peer, const ghost_event *event)
 {
+    peer->times_booted += event->kind == GHOST_EVENT_DROPPED_BY && wire_reason_is_boot(event->reason);
     if (!ghost_event_queue_push(&peer->events, &peer->allocator, event))
         peer->stats.events_lost++;
 }

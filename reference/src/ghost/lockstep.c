@@ -20,7 +20,8 @@
 #include "i3p/upper.h"
 
 enum {
-    RETRY_DELAY = 1000 /* after I3P's queue was full, or memory was short */
+    RETRY_DELAY = 1000, /* after I3P's queue was full, or memory was short */
+    COARSEST_TIMER = 20000
 };
 
 typedef struct awaited_peers {
@@ -54,8 +55,17 @@ static void show_passed_moves(ghost_peer *peer)
         ghost_show_moves(peer, peer->players.at[i], ghost_frames_current(&peer->frames) - 1);
 }
 
+/* CATCHUP-5. A period counts from when the move was due, or a timer that is always late would slow the game.
+ */
+static void schedule_next_move(ghost_peer *peer)
+{
+    ghost_time due = peer->frames.last_opened ? min_of(peer->lockstep.move_due, peer->now) : peer->now;
+    peer->lockstep.move_due = max_of(due, peer->now - COARSEST_TIMER) + peer->game.frame_period;
+}
+
 static open_frame *note_opened(ghost_peer *peer, uint32_t frame)
 {
+    schedule_next_move(peer);
     uint32_t last = peer->frames.last_opened;
     peer->stats.frames_skipped += last ? frame - last - 1 : 0;
     open_frame *opened = ghost_frames_open(&peer->frames, frame, peer->now, peer->messages.newest_number);

@@ -8,6 +8,7 @@ typedef struct lockstep_state {
     bool urgent;              /* as I3P was last told */
     ghost_time *wait_account; /* the figure in the statistics that the present wait adds to, or NULL */
     ghost_time accounted_at;
+    ghost_time move_due; /* in a plain game */
 } lockstep_state;
 
 /* Does all that is due, and sets the peer's `wake_at`. */

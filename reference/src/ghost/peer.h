@@ -54,6 +54,7 @@ struct ghost_peer {
     record_table records;
     warning_state warnings;
     ghost_stats stats;
+    uint64_t times_booted;
     ghost_event_queue events;
     ban_list bans;
 };

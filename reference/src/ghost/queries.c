@@ -35,8 +35,7 @@ ghost_time ghost_move_due(const ghost_peer *peer)
         return GHOST_NEVER;
     if (!frames->last_opened)
         return peer->now;
-    return peer->pipelined ? ghost_clock_next_opening(peer)
-                           : frames->last_opened_at + peer->game.frame_period;
+    return peer->pipelined ? ghost_clock_next_opening(peer) : peer->lockstep.move_due;
 }
 
 uint32_t ghost_frames_behind(const ghost_peer *peer, ghost_time now)

@@ -1,4 +1,4 @@
-/* Every peer that this one has had to do with, member or not. */
+/* The peers that this one has had to do with, members or not. */
 #ifndef GHOST_I3P_CONTACTS_H
 #define GHOST_I3P_CONTACTS_H
 
@@ -18,8 +18,9 @@ typedef struct i3p_contact {
     /* contacts */
     ghost_address address;    /* of the highest-numbered datagram */
     ghost_address introduced; /* with `has_introduced` */
+    ghost_address second;     /* MEMBER-17: another at which it may be, with `has_second` */
     ghost_peer_id id;
-    bool has_introduced;
+    bool has_introduced, has_second;
     bool owed_status; /* although it is no member */
 
     /* cells */
@@ -44,6 +45,7 @@ typedef struct i3p_contact {
 typedef struct i3p_contacts {
     i3p_contact **items; /* by ascending id */
     uint32_t count, capacity;
+    uint8_t *forgotten; /* MEMBER-20: a bit for each id; NULL until one is set */
     bool have_keys;
     bool any_owed_status;
 } i3p_contacts;
@@ -51,9 +53,12 @@ typedef struct i3p_contacts {
 void ghost_contacts_init(i3p_contacts *contacts, bool have_keys);
 /* NULL for none. */
 i3p_contact *ghost_contacts_find(const i3p_contacts *contacts, ghost_peer_id id);
-/* Adds it if it is new. NULL if there is no memory. */
+/* Adds it if it is new. NULL if it is forgotten, or there is no memory. */
 i3p_contact *ghost_contacts_obtain(i3p_contacts *contacts, const ghost_allocator *allocator,
                                    ghost_peer_id id);
+/* Keeps nothing of it but that its id is used up. False if there is no memory. */
+bool ghost_contacts_forget(i3p_contacts *contacts, const ghost_allocator *allocator, i3p_contact *contact);
+bool ghost_contacts_has_forgotten(const i3p_contacts *contacts, ghost_peer_id id);
 void ghost_contacts_free(i3p_contacts *contacts, const ghost_allocator *allocator);
 
 /* A STATUS for a peer that is no member (MEMBER-13, CELL-6). */
@@ -65,8 +70,13 @@ i3p_contact *ghost_contacts_take_owed(i3p_contacts *contacts);
 /* For a datagram that its replay window does not refuse. */
 void ghost_contact_accept(i3p_contact *contact, const wire_header *header, const ghost_address *from,
                           ghost_time now);
-void ghost_contact_introduce(i3p_contact *contact, const ghost_address *address, ghost_time now);
+void ghost_contact_introduce(i3p_contact *contact, const ghost_address *address,
+                             const ghost_address *introducer, ghost_time now);
+/* For a LOCAL, which follows the introduction. */
+void ghost_contact_introduce_local(i3p_contact *contact, const ghost_address *address);
 /* NULL for none. */
 const ghost_address *ghost_contact_address(const i3p_contact *contact, ghost_time now);
+/* The same, for the datagram that has just been numbered: two addresses from an introduction take turns. */
+const ghost_address *ghost_contact_destination(const i3p_contact *contact, ghost_time now);
 
 #endif

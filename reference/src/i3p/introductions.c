@@ -2,9 +2,9 @@
 
 #include "i3p/peer.h"
 #include "i3p/transmit.h"
+#include "wire/local.h"
 
 enum {
-    RECENT_NEWS = 2 * I3P_SECOND,
     SHARING_WAIT = 5 * I3P_MILLISECOND,
     PASS_ON_LEAVE_WAIT = 20 * I3P_MILLISECOND,
     PROMPT_SENDERS = 2 /* the rest wait for their round, or a crowd that joins would drown in copies */
@@ -54,14 +54,15 @@ static i3p_contact *contact_for(ghost_i3p *peer, const wire_member *introduction
                      : NULL;
 }
 
-void ghost_introductions_take(ghost_i3p *peer, const wire_member *introduction, bool may_admit)
+void ghost_introductions_take(ghost_i3p *peer, const wire_member *introduction,
+                              const ghost_address *introducer, bool may_admit)
 {
     /* Without memory it is passed over, and will be repeated. */
     i3p_contact *contact = introduction->peer == peer->id ? NULL : contact_for(peer, introduction, may_admit);
     if (!contact || !may_admit)
         return;
     if (introduction->has_address)
-        ghost_contact_introduce(contact, &introduction->address, peer->now);
+        ghost_contact_introduce(contact, &introduction->address, introducer, peer->now);
     if (introduction->has_cell)
         ghost_cells_note_introduction(peer, contact, &introduction->cell);
     i3p_member *member = i3p_find_member(peer, contact->id);
@@ -71,10 +72,27 @@ void ghost_introductions_take(ghost_i3p *peer, const wire_member *introduction, 
         ghost_membership_admit(peer, contact);
 }
 
-/* MEMBER-7, CELL-4 */
+void ghost_introductions_take_welcome(ghost_i3p *peer, const wire_datagram *welcome,
+                                      const ghost_address *server, const bool *ignored)
+{
+    for (size_t i = 0; i < welcome->signal_count; i++) {
+        const wire_signal *signal = &welcome->signals[i];
+        wire_local local;
+        if (signal->type == WIRE_MEMBER && !ignored[i]) {
+            ghost_introductions_take(peer, &signal->member, server, true);
+            ghost_membership_note_listed(peer, signal->member.peer);
+        } else if (ghost_wire_get_local(signal, &local)) { /* MEMBER-17 */
+            i3p_contact *contact = ghost_contacts_find(&peer->contacts, local.peer);
+            if (contact)
+                ghost_contact_introduce_local(contact, &local.address);
+        }
+    }
+}
+
+/* MEMBER-7, MEMBER-19, CELL-4 */
 static bool needs_introduction(const ghost_i3p *peer, const i3p_member *member, const i3p_member *other)
 {
-    if (i3p_has(member->view.columns, other->slot) || peer->now - other->membership.news_at > RECENT_NEWS)
+    if (i3p_has(member->view.columns, other->slot) || peer->now - other->membership.alive_at > I3P_RECENT)
         return false;
     return !i3p_has_cells(peer) ||
            (member->contact->has_cell && other->contact->has_cell &&

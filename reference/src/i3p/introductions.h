@@ -3,7 +3,7 @@
 #define GHOST_I3P_INTRODUCTIONS_H
 
 #include "i3p/slots.h"
-#include "wire/signals.h"
+#include "wire/datagram.h"
 
 /* Each is a set of the others that one member is told about. */
 typedef struct i3p_introductions {
@@ -15,7 +15,11 @@ typedef struct i3p_introductions {
 void ghost_introductions_init(i3p_introductions *introductions, i3p_slots others);
 void ghost_introductions_remove_member(ghost_i3p *peer, uint8_t slot);
 void ghost_introductions_forget_slot(i3p_introductions *introductions, uint8_t slot);
-void ghost_introductions_take(ghost_i3p *peer, const wire_member *introduction, bool may_admit);
+void ghost_introductions_take(ghost_i3p *peer, const wire_member *introduction,
+                              const ghost_address *introducer, bool may_admit);
+/* The MEMBER and LOCAL signals of a WELCOME, but for those that are `ignored`. */
+void ghost_introductions_take_welcome(ghost_i3p *peer, const wire_datagram *welcome,
+                                      const ghost_address *server, const bool *ignored);
 void ghost_introductions_note_new_status(ghost_i3p *peer, const i3p_member *owner);
 void ghost_introductions_pass_on_leave(ghost_i3p *peer, const i3p_member *leaver);
 /* Passes on, without waiting for the round, what one member needs to start with the other. */

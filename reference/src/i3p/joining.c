@@ -1,12 +1,15 @@
 #include "i3p/joining.h"
 
 #include "i3p/peer.h"
+#include "wire/local.h"
 
 enum {
     JOIN_EVERY = 250 * I3P_MILLISECOND,
     REFRESH_EVERY = 900 * I3P_MILLISECOND,
     CELL_REFRESH_EVERY = 100 * I3P_MILLISECOND,
-    REPEAT_CELL_REFRESH_FOR = 2 * I3P_SECOND
+    REPEAT_CELL_REFRESH_FOR = 2 * I3P_SECOND,
+    LEAST_LAG = 500 * I3P_MILLISECOND,
+    DRIFT_DIVISOR = 5000 /* two clocks that each drift by 100 ppm */
 };
 
 void ghost_joining_init(i3p_joining *joining, const ghost_i3p_settings *settings, ghost_time now)
@@ -52,6 +55,30 @@ void ghost_joining_take_welcome(i3p_joining *joining, const wire_header *header,
         joining->request_at = joining->link.sent_at + REFRESH_EVERY;
 }
 
+/* MEMBER-21 */
+static void tell_suspended(ghost_i3p *peer, ghost_time lost)
+{
+    if (peer->joining.was_suspended || !i3p_is_playing(peer) || !i3p_reserve_events(peer, 1))
+        return;
+    peer->joining.was_suspended = true;
+    i3p_emit(peer, (i3p_queued_event){.kind = GHOST_EVENT_SUSPENDED,
+                                      .detail = (uint32_t)min_of(lost / I3P_MILLISECOND, UINT32_MAX)});
+}
+
+/* A WELCOME that is late makes the peer's clock look ahead, so only a clock that is behind proves anything.
+ */
+void ghost_joining_check_clock(ghost_i3p *peer, ghost_time elapsed)
+{
+    ghost_time lag = elapsed - (peer->now + peer->game_time_offset);
+    if (lag > max_of(peer->game.clock_lead, LEAST_LAG) + elapsed / DRIFT_DIVISOR)
+        tell_suspended(peer, lag);
+}
+
+void ghost_joining_set_local(i3p_joining *joining, const ghost_address *local)
+{
+    joining->local = ghost_wire_scope(local) == WIRE_SCOPE_HOST ? (ghost_address){.port = 0} : *local;
+}
+
 void ghost_joining_refresh_at_once(i3p_joining *joining, ghost_time now)
 {
     joining->request_at = now;
@@ -93,6 +120,8 @@ void ghost_joining_write_request(ghost_i3p *peer, wire_writer *writer)
         request.key = i3p_is_signed(peer) ? peer->trust.key_pair.public_key : NULL;
         joining->request_at = peer->now + JOIN_EVERY; /* MEMBER-1 */
     } else {
+        if (peer->now - joining->request_at >= I3P_REMEMBERED_FOR) /* the others may have forgotten it */
+            tell_suspended(peer, peer->now - joining->request_at);
         describe_refresh(peer, &request);
         if (peer->cells.has_cell && !joining->cell_request)
             joining->cell_request = joining->link.sent_number;
@@ -103,4 +132,6 @@ void ghost_joining_write_request(ghost_i3p *peer, wire_writer *writer)
     ghost_wire_write_handshake(writer, &request);
     if (request.type == WIRE_JOIN && joining->game_is_pipelined) /* PIPELINE-2 */
         ghost_wire_write_item(writer, WIRE_PIPELINE, NULL, 0);
+    if (joining->local.port) /* MEMBER-18 */
+        ghost_wire_write_local(writer, &(wire_local){peer->id ? peer->id : WIRE_NOBODY, joining->local});
 }

@@ -6,7 +6,7 @@
 enum {
     APART_FOR = 750 * I3P_MILLISECOND, /* CELL-3 */
     SERVE_DEPARTED_FOR = I3P_SECOND,
-    PROBE_TIMED_OUT_FOR = 300 * I3P_SECOND,
+    REMEMBERED_PEERS = 256, /* MEMBER-20 */
     VERSIONS_FOR_LEAVING = 4 * I3P_SLOTS
 };
 
@@ -61,6 +61,7 @@ static i3p_member *create_member(ghost_i3p *peer, i3p_contact *contact)
         return NULL;
     member->contact = contact;
     member->membership.admitted_at = member->membership.news_at = peer->now;
+    member->membership.alive_at = I3P_LONG_AGO;
     ghost_cells_init_member(&member->cells);
     ghost_leaving_init_member(&member->leaver);
     ghost_receive_window_init(&member->received);
@@ -124,6 +125,15 @@ void ghost_membership_note_left(i3p_contact *contact)
         contact->removed_for = GHOST_REASON_LEAVE;
 }
 
+/* MEMBER-19. Were a dead peer's last STATUS a sign of life, each joiner would hand it on to the next. */
+void ghost_membership_note_status(ghost_i3p *peer, i3p_member *owner, ghost_time made_at, bool is_first)
+{
+    if (is_first && peer->now + peer->game_time_offset - made_at > I3P_RECENT)
+        owner->membership.news_at = peer->now;
+    else
+        i3p_note_news(&owner->membership, peer->now);
+}
+
 /* MEMBER-9: these are the only reasons. */
 static void check_member(ghost_i3p *peer, i3p_member *member)
 {
@@ -154,16 +164,50 @@ void ghost_membership_run(ghost_i3p *peer)
         check_member(peer, i3p_next(peer, &rest));
 }
 
-/* MEMBER-13 */
-void ghost_membership_run_round(ghost_i3p *peer)
+static bool was_removed_long_ago(const ghost_i3p *peer, const i3p_contact *contact)
 {
+    return peer->now - contact->removed_at >= I3P_REMEMBERED_FOR;
+}
+
+/* MEMBER-13 */
+static void probe(ghost_i3p *peer, i3p_contact *contact)
+{
+    if (contact->removed_for == GHOST_REASON_TIMEOUT && ghost_membership_may_admit(peer, contact))
+        ghost_contacts_owe_status(&peer->contacts, contact);
+}
+
+/* After a long outage, neither side is probing the other any more. */
+void ghost_membership_note_listed(ghost_i3p *peer, ghost_peer_id id)
+{
+    i3p_contact *contact = ghost_contacts_find(&peer->contacts, id);
+    if (contact && was_removed_long_ago(peer, contact))
+        probe(peer, contact);
+}
+
+/* MEMBER-20. False if there is nobody to forget. */
+static bool forget_oldest_contact(ghost_i3p *peer)
+{
+    i3p_contact *oldest = NULL;
+    size_t count = 0;
     for (size_t i = 0; i < peer->contacts.count; i++) {
         i3p_contact *contact = peer->contacts.items[i];
-        if (contact->removed_for == GHOST_REASON_TIMEOUT &&
-            peer->now - contact->removed_at < PROBE_TIMED_OUT_FOR &&
-            ghost_membership_may_admit(peer, contact))
-            ghost_contacts_owe_status(&peer->contacts, contact);
+        if (contact->removed_for != GHOST_REASON_TIMEOUT && contact->removed_for != GHOST_REASON_LEAVE)
+            continue;
+        count++;
+        if (!oldest || contact->removed_at < oldest->removed_at)
+            oldest = contact;
     }
+    return count > REMEMBERED_PEERS && was_removed_long_ago(peer, oldest) &&
+           ghost_contacts_forget(&peer->contacts, &peer->settings.allocator, oldest);
+}
+
+void ghost_membership_run_round(ghost_i3p *peer)
+{
+    while (forget_oldest_contact(peer))
+        continue;
+    for (size_t i = 0; i < peer->contacts.count; i++)
+        if (!was_removed_long_ago(peer, peer->contacts.items[i]))
+            probe(peer, peer->contacts.items[i]);
 }
 
 void ghost_membership_free(ghost_i3p *peer)

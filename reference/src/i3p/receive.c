@@ -91,7 +91,7 @@ static i3p_member *take_signals(ghost_i3p *peer, i3p_arrival *arrival, const i3p
         else if (signal->type == WIRE_STATUS)
             ghost_status_take(peer, &arrival->datagram, signal);
         else if (signal->type == WIRE_MEMBER)
-            ghost_introductions_take(peer, &signal->member, member != NULL);
+            ghost_introductions_take(peer, &signal->member, arrival->from, member != NULL);
         else if (member)
             take_hint(peer, member, signal);
         member = as_member(peer, sender, member);
@@ -176,6 +176,8 @@ static ghost_reception receive_from_peer(ghost_i3p *peer, i3p_arrival *arrival)
         return GHOST_DROPPED_UNWANTED;
     if (sender && ghost_replay_window_refuses(&sender->link.received, header->number)) /* LINK-4 */
         return GHOST_DROPPED_REPLAYED;
+    if (!sender && ghost_contacts_has_forgotten(&peer->contacts, header->sender)) /* MEMBER-20 */
+        return GHOST_DROPPED_UNWANTED;
     if (!ghost_trust_check_signals(peer, &arrival->datagram, arrival->ignored)) /* SIGNED-2 */
         return GHOST_DROPPED_UNAUTHENTIC;
     ghost_reception reception = admit_and_accept(peer, arrival, sender, member);
@@ -207,9 +209,8 @@ static ghost_reception receive_welcome(ghost_i3p *peer, i3p_arrival *arrival)
         return GHOST_DROPPED_UNAUTHENTIC;
     ghost_joining_take_welcome(&peer->joining, &welcome->header, peer->now);
     ghost_trust_check_signals(peer, welcome, arrival->ignored); /* no signal of a WELCOME can drop it */
-    for (size_t i = 0; i < welcome->signal_count; i++)
-        if (welcome->signals[i].type == WIRE_MEMBER && !arrival->ignored[i])
-            ghost_introductions_take(peer, &welcome->signals[i].member, true);
+    ghost_introductions_take_welcome(peer, welcome, arrival->from, arrival->ignored);
+    ghost_joining_check_clock(peer, welcome->handshake.elapsed);
     return GHOST_ACCEPTED;
 }
 

@@ -172,8 +172,8 @@ void ghost_status_take(ghost_i3p *peer, const wire_datagram *datagram, const wir
         owner = ghost_membership_admit(peer, contact);
     if (!owner)
         return;
+    ghost_membership_note_status(peer, owner, status.time, !contact->taken_serial);
     contact->taken_serial = status.serial;
-    i3p_note_news(&owner->membership, peer->now);
     keep_for_forwarding(peer, owner, signal->whole);
     ghost_matrix_take_status_row(peer, owner, &status.row);
     take_marks(peer, owner, &status);

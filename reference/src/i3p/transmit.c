@@ -49,7 +49,7 @@ static wire_writer begin_datagram(const ghost_i3p *peer, i3p_link *link, ghost_p
 static void end_datagram(ghost_i3p *peer, i3p_link *link, const i3p_contact *recipient, wire_writer *writer,
                          ghost_datagram *datagram)
 {
-    datagram->to = recipient ? *ghost_contact_address(recipient, peer->now) : peer->settings.bootstrap;
+    datagram->to = recipient ? *ghost_contact_destination(recipient, peer->now) : peer->settings.bootstrap;
     datagram->size = ghost_wire_end_datagram(writer, ghost_trust_mac_key(peer, recipient)); /* KEYED-1 */
     ghost_link_note_sent(link, datagram->size, peer->now, peer->game.rate_limit);
     peer->stats.datagrams_sent++;

@@ -1,13 +1,16 @@
 /* Moves datagrams between an endpoint and a socket: endpoint, record hook, impair hook, socket. */
 #include "common/memory.h"
-#include "udp/socket.h"
+#include "common/minmax.h"
+#include "udp/endpoint.h"
+#include "udp/recorder.h"
 
 #include <ghost/udp.h>
 #include <string.h>
 
 enum {
     MAX_BATCH = 1024, /* so that a flood cannot keep the endpoint from sending */
-    MAX_HELD = 16384
+    MAX_HELD = 16384,
+    LOCAL_ADDRESS_LIFE = 1000000
 };
 
 typedef struct held_packet {
@@ -21,6 +24,9 @@ struct ghost_udp {
     udp_socket socket;
     held_packet *first_held, *last_held; /* by time */
     size_t held_count;
+    ghost_address local; /* towards the peer's server */
+    ghost_time local_expiry;
+    udp_recorder *recorder;
     ghost_udp_stats stats;
 };
 
@@ -63,6 +69,7 @@ void ghost_udp_close(ghost_udp *udp)
     if (!udp)
         return;
     ghost_allocator allocator = udp->settings.allocator;
+    ghost_udp_stop_recording(udp);
     while (udp->first_held)
         ghost_release(&allocator, take_held(udp));
     ghost_socket_close(&udp->socket);
@@ -91,8 +98,30 @@ static bool hold(ghost_udp *udp, const ghost_udp_packet *packet, ghost_time due)
     return true;
 }
 
-static void record(const ghost_udp *udp, const ghost_udp_packet *packet)
+ghost_result ghost_udp_record(ghost_udp *udp, const ghost_recording_settings *settings)
 {
+    if (udp->recorder)
+        return GHOST_ERROR_ARGUMENT;
+    return ghost_recorder_create(settings, &udp->socket, &udp->settings.allocator, &udp->stats,
+                                 &udp->recorder);
+}
+
+ghost_result ghost_udp_save_recording(ghost_udp *udp)
+{
+    return udp->recorder ? ghost_recorder_save(udp->recorder) : GHOST_ERROR_WRONG_MODE;
+}
+
+ghost_result ghost_udp_stop_recording(ghost_udp *udp)
+{
+    udp_recorder *recorder = udp->recorder;
+    udp->recorder = NULL;
+    return recorder ? ghost_recorder_destroy(recorder) : GHOST_OK;
+}
+
+static void record(const ghost_udp *udp, ghost_endpoint endpoint, const ghost_udp_packet *packet)
+{
+    if (udp->recorder)
+        ghost_recorder_add(udp->recorder, endpoint, packet);
     if (udp->settings.record)
         udp->settings.record(udp->settings.context, packet);
 }
@@ -100,7 +129,7 @@ static void record(const ghost_udp *udp, const ghost_udp_packet *packet)
 static void deliver(ghost_udp *udp, ghost_endpoint endpoint, const ghost_udp_packet *packet)
 {
     if (!packet->outgoing) {
-        record(udp, packet);
+        record(udp, endpoint, packet);
         endpoint.receive(endpoint.object, packet->time, &packet->remote, packet->data, packet->size);
         return;
     }
@@ -132,6 +161,20 @@ static void release_held(ghost_udp *udp, ghost_endpoint endpoint, ghost_time now
     }
 }
 
+/* MEMBER-18. A laptop changes networks, and an application may put a new peer on its socket. */
+static void tell_local_address(ghost_udp *udp, ghost_endpoint endpoint, ghost_time now)
+{
+    const ghost_address *server = ghost_endpoint_server(endpoint);
+    if (!server)
+        return;
+    if (now >= udp->local_expiry) {
+        udp->local_expiry = now + LOCAL_ADDRESS_LIFE;
+        if (!ghost_socket_source(&udp->socket, server, &udp->local))
+            udp->local.port = 0;
+    }
+    ghost_set_local_address(endpoint, &udp->local);
+}
+
 /* The process may be held up at any point. So the clock is read after each datagram, which keeps round trips
  * from coming out short, and before the socket is found empty, which keeps the endpoint from timing out on
  * what has in fact arrived. */
@@ -152,19 +195,23 @@ static bool do_what_is_due(ghost_udp *udp, ghost_endpoint endpoint)
         release_held(udp, endpoint, now);
         carry(udp, endpoint, &packet);
     }
+    tell_local_address(udp, endpoint, now);
     for (ghost_datagram datagram; endpoint.transmit(endpoint.object, now, &datagram);) {
         ghost_udp_packet packet = {true, now, datagram.to, datagram.data, datagram.size};
-        record(udp, &packet);
+        record(udp, endpoint, &packet);
         carry(udp, endpoint, &packet);
     }
+    if (udp->recorder)
+        ghost_recorder_run(udp->recorder, endpoint, now);
     return true;
 }
 
 ghost_time ghost_udp_deadline(const ghost_udp *udp, ghost_endpoint endpoint)
 {
     ghost_time deadline = endpoint.deadline(endpoint.object);
-    return udp->first_held && udp->first_held->packet.time < deadline ? udp->first_held->packet.time
-                                                                      : deadline;
+    if (udp->recorder)
+        deadline = min_of(deadline, ghost_recorder_deadline(udp->recorder));
+    return udp->first_held ? min_of(udp->first_held->packet.time, deadline) : deadline;
 }
 
 ghost_result ghost_udp_run(ghost_udp *udp, ghost_endpoint endpoint, ghost_time until)

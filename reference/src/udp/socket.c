@@ -1,11 +1,12 @@
-/* All that differs between systems is in this file. */
+/* All that differs between systems is in this file and in system.c. */
 #ifdef __linux__
 #define _GNU_SOURCE /* ppoll */
 #endif
 
 #include "udp/socket.h"
 
-#include <ghost/udp.h>
+#include "common/address.h"
+
 #include <string.h>
 
 #ifdef _WIN32
@@ -24,7 +25,6 @@
 
 enum {
     SECOND = 1000000,
-    IPV4_OFFSET = 12,
     BUFFER_SIZE = 1 << 20 /* a wish: the system may give less */
 };
 
@@ -73,15 +73,6 @@ static int wait_until_readable(native_socket handle, ghost_time duration)
     return select(0, &readable, NULL, NULL, &timeout);
 }
 
-ghost_time ghost_udp_now(void)
-{
-    LARGE_INTEGER ticks;
-    LARGE_INTEGER rate;
-    QueryPerformanceCounter(&ticks);
-    QueryPerformanceFrequency(&rate);
-    return ticks.QuadPart / rate.QuadPart * SECOND + ticks.QuadPart % rate.QuadPart * SECOND / rate.QuadPart;
-}
-
 #else
 
 typedef int native_socket;
@@ -123,13 +114,6 @@ static int wait_until_readable(native_socket handle, ghost_time duration)
 #endif
 }
 
-ghost_time ghost_udp_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (ghost_time)now.tv_sec * SECOND + now.tv_nsec / 1000;
-}
-
 #endif
 
 typedef union native_address {
@@ -138,12 +122,7 @@ typedef union native_address {
     struct sockaddr_in6 ipv6;
 } native_address;
 
-static const uint8_t ipv4_prefix[IPV4_OFFSET] = {[10] = 0xff, [11] = 0xff};
-
-static bool is_ipv4(const ghost_address *address)
-{
-    return memcmp(address->ip, ipv4_prefix, sizeof ipv4_prefix) == 0;
-}
+static const uint8_t ipv4_prefix[GHOST_IPV4_OFFSET] = {[10] = 0xff, [11] = 0xff};
 
 static bool is_unspecified(const ghost_address *address)
 {
@@ -162,7 +141,7 @@ static socklen_t to_native(const udp_socket *udp, const ghost_address *address, 
     }
     native->ipv4.sin_family = AF_INET;
     native->ipv4.sin_port = htons(address->port);
-    memcpy(&native->ipv4.sin_addr, address->ip + IPV4_OFFSET, sizeof native->ipv4.sin_addr);
+    memcpy(&native->ipv4.sin_addr, address->ip + GHOST_IPV4_OFFSET, sizeof native->ipv4.sin_addr);
     return sizeof native->ipv4;
 }
 
@@ -174,7 +153,7 @@ static ghost_address from_native(const native_address *native)
         address.port = ntohs(native->ipv6.sin6_port);
     } else {
         memcpy(address.ip, ipv4_prefix, sizeof ipv4_prefix);
-        memcpy(address.ip + IPV4_OFFSET, &native->ipv4.sin_addr, sizeof native->ipv4.sin_addr);
+        memcpy(address.ip + GHOST_IPV4_OFFSET, &native->ipv4.sin_addr, sizeof native->ipv4.sin_addr);
         address.port = ntohs(native->ipv4.sin_port);
     }
     return address;
@@ -205,7 +184,7 @@ bool ghost_socket_open(udp_socket *udp, const ghost_address *local)
 {
     if (!start_network())
         return false;
-    udp->is_ipv6 = !is_ipv4(local);
+    udp->is_ipv6 = !ghost_address_is_ipv4(local);
     native_socket handle = socket(udp->is_ipv6 ? AF_INET6 : AF_INET, SOCK_DGRAM, IPPROTO_UDP);
     if (handle == NO_SOCKET && is_unspecified(local)) { /* a system without IPv6 */
         udp->is_ipv6 = false;
@@ -224,7 +203,7 @@ void ghost_socket_close(const udp_socket *udp)
 
 int ghost_socket_send(const udp_socket *udp, const ghost_address *to, const uint8_t *data, size_t size)
 {
-    if (!udp->is_ipv6 && !is_ipv4(to))
+    if (!udp->is_ipv6 && !ghost_address_is_ipv4(to))
         return ERROR_CODE(EAFNOSUPPORT);
     native_address native;
     socklen_t native_length = to_native(udp, to, &native);
@@ -270,6 +249,29 @@ socket_outcome ghost_socket_wait(const udp_socket *udp, ghost_time duration)
     return last_error() == ERROR_CODE(EINTR) ? SOCKET_NOTHING : SOCKET_FAILED;
 }
 
+/* A socket on every address does not say which one a datagram uses, so another is asked for the route. */
+bool ghost_socket_source(const udp_socket *udp, const ghost_address *to, ghost_address *source)
+{
+    *source = udp->address;
+    if (!ghost_address_is_every(&udp->address))
+        return true;
+    if (!start_network())
+        return false;
+    udp_socket asked = {.is_ipv6 = !ghost_address_is_ipv4(to)};
+    native_address native;
+    socklen_t size = to_native(&asked, to, &native);
+    native_socket handle = socket(native.any.sa_family, SOCK_DGRAM, IPPROTO_UDP);
+    bool found = handle != NO_SOCKET && connect(handle, &native.any, size) == 0 &&
+                 getsockname(handle, &native.any, &size) == 0;
+    stop_network(handle);
+    if (!found)
+        memset(&native, 0, sizeof native);
+    native.any.sa_family = asked.is_ipv6 ? AF_INET6 : AF_INET;
+    *source = from_native(&native);
+    source->port = udp->address.port;
+    return found;
+}
+
 bool ghost_socket_look_up(const char *host, ghost_address *address)
 {
     if (!start_network())
@@ -281,7 +283,7 @@ bool ghost_socket_look_up(const char *host, ghost_address *address)
         for (const struct addrinfo *entry = list; entry; entry = entry->ai_next) {
             native_address native;
             if (entry->ai_addrlen > sizeof native ||
-                (found && (is_ipv4(address) || entry->ai_family != AF_INET)))
+                (found && (ghost_address_is_ipv4(address) || entry->ai_family != AF_INET)))
                 continue;
             memset(&native, 0, sizeof native);
             memcpy(&native, entry->ai_addr, entry->ai_addrlen);

@@ -27,6 +27,9 @@ socket_outcome ghost_socket_receive(const udp_socket *udp, ghost_address *from, 
 /* Until a datagram arrives, and for at most `duration`. */
 socket_outcome ghost_socket_wait(const udp_socket *udp, ghost_time duration);
 
+/* The address from which a datagram to `to` would go. It sends nothing. False if there is no route. */
+bool ghost_socket_source(const udp_socket *udp, const ghost_address *to, ghost_address *source);
+
 /* Sets the IP address alone. */
 bool ghost_socket_look_up(const char *host, ghost_address *address);
 

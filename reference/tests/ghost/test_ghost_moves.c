@@ -97,6 +97,32 @@ START_TEST(a_ghost_move_can_be_read_and_other_events_have_none)
     ck_assert(move.peer == A->id && move.frame == 3 && move.position.x == FAR);
 }
 
+/* The application wakes only at the ticks of its timer, as on Windows. */
+START_TEST(a_coarse_timer_keeps_the_frame_rate)
+{
+    const ghost_time tick = 15625;
+    const ghost_time span = 192 * tick;
+    static const uint32_t periods[] = {8 * MS, 16 * MS, 33 * MS};
+    fixture.game.frame_period = periods[_i];
+    fixture_start(0);
+    play(0);
+    uint32_t first = ghost_frame(fixture.subject);
+    for (ghost_time end = fixture.now + span; fixture.now < end;) {
+        fixture_run(tick);
+        while (fixture.now >= ghost_move_due(fixture.subject))
+            play(0);
+        forget_events();
+    }
+    ck_assert_int_le(llabs(ghost_frame(fixture.subject) - first - span / periods[_i]), 1);
+
+    /* A long pause is not made up for. */
+    fixture_run(1000 * MS);
+    first = ghost_frame(fixture.subject);
+    while (fixture.now >= ghost_move_due(fixture.subject))
+        play(0);
+    ck_assert_uint_le(ghost_frame(fixture.subject) - first, 3);
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("ghost moves");
@@ -107,5 +133,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, both_structs_give_the_moves_of_an_advance);
     tcase_add_test(tests, a_move_is_written_up_to_the_callers_size);
     tcase_add_test(tests, a_ghost_move_can_be_read_and_other_events_have_none);
+    tcase_add_loop_test(tests, a_coarse_timer_keeps_the_frame_rate, 0, 3);
     return suite;
 }

@@ -18,6 +18,14 @@ typedef struct option_list {
     const char *items[OPTION_LIST_MAX];
 } option_list;
 
+/* What a command does to the file that a text option names. Its inputs are its operands, the words of a
+ * command that it runs, and its other options that take a FILE. See output_guard.h. */
+typedef enum option_output {
+    OUTPUT_NONE,
+    OUTPUT_REPLACED,
+    OUTPUT_KEY_LOG /* appended to */
+} option_output;
+
 /* Set exactly one target. It keeps its value if the option is absent. A table ends with {0}.
  *   {"peers", 'n', "N", "how many play (default 6)", .integer = &peers, .min = 2, .max = 64} */
 typedef struct option_spec {
@@ -40,6 +48,7 @@ typedef struct option_spec {
     double min, max; /* for integer, decimal and duration_us; both 0 means any value that is not negative */
     const char *const *choices; /* NULL-terminated */
     bool *given;                /* optional: set when the option appears */
+    option_output output;
 } option_spec;
 
 typedef struct command_spec {
@@ -48,7 +57,8 @@ typedef struct command_spec {
     const char *summary;
     const option_spec *options; /* may be NULL */
     int min_operands, max_operands;
-    bool takes_command;   /* what follows "--" is a command to run, not more operands */
+    bool takes_command; /* what follows "--" is a command to run, not more operands */
+    bool operands_are_no_inputs;
     const char *epilogue; /* may be NULL */
 } command_spec;
 

@@ -1,9 +1,10 @@
-/* Writes pcapng. The same calls give the same bytes on every machine. */
+/* Writes the blocks of common/pcapng.h to a file or a pipe, with every write checked. */
 #ifndef SUPPORT_PCAPNG_WRITER_H
 #define SUPPORT_PCAPNG_WRITER_H
 
+#include "common/pcapng.h"
+#include "common/udp_frame.h"
 #include "support/error.h"
-#include "support/udp_frame.h"
 
 typedef struct pcapng_writer pcapng_writer;
 
@@ -15,23 +16,6 @@ typedef struct pcapng_writer_settings {
     bool flush_each_packet; /* always on when the output is not a regular file */
     bool no_section;        /* the caller adds it as a block */
 } pcapng_writer_settings;
-
-/* Not terminated. One longer than pcapng's 65,535 bytes is cut between characters. */
-typedef struct pcapng_comment {
-    const char *text;
-    size_t size;
-} pcapng_comment;
-
-typedef struct pcapng_frame {
-    uint32_t interface;
-    int64_t time_ns; /* since 1970 */
-    const uint8_t *bytes;
-    size_t captured_size;
-    size_t original_size; /* 0 means captured_size */
-    uint32_t flags;       /* epb_flags: 1 inbound, 2 outbound; 0 for none */
-    const pcapng_comment *comments;
-    size_t comment_count;
-} pcapng_frame;
 
 /* `path` is a file, a FIFO or "-". `settings` may be NULL. */
 pcapng_writer *pcapng_writer_open(const char *path, const pcapng_writer_settings *settings,

@@ -43,8 +43,6 @@ bool reading_open(reading *input, const reading_settings *settings, error_line *
 bool reading_run(reading *input, error_line *error);
 void reading_close(reading *input);
 
-/* False, with the cause, if `output` is one of the files or key logs. It may be NULL or "-". */
-bool reading_spares(const reading_settings *settings, const char *output, error_line *error);
 /* For several files, a line that says how their packets are numbered. */
 void reading_print_numbering(FILE *out, const reading_settings *settings);
 

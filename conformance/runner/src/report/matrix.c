@@ -238,9 +238,7 @@ bool report_write_matrix(char *const *inputs, size_t count, const char *path, er
     matrix page = {.paths = inputs, .count = count, .levels = json_object()};
     bool is_read = true;
     for (size_t i = 0; i < count && is_read; i++)
-        is_read = output_is_same_file(path, inputs[i])
-                      ? error_set(error, "the page would overwrite %s", inputs[i])
-                      : add_report(&page, i, error) || error_prefix(error, "%s", inputs[i]);
+        is_read = add_report(&page, i, error) || error_prefix(error, "%s", inputs[i]);
     page.out = is_read ? output_open(path, error) : NULL;
     if (page.out)
         write_page(&page);

@@ -79,6 +79,7 @@ typedef struct known_peer {
     /* The standard leaves it open whether a few things are news: it may time out after the first of these,
      * and must after the second. */
     ghost_time surely_news_at, maybe_news_at;
+    ghost_time alive_at; /* its last sign of life */
     replay_window window;
     origin_queue queue;
     id_map entries; /* by origin */

@@ -89,7 +89,7 @@ static void link_take(trace_run *run, known_peer *sender)
         sender->heard = arrival->matrix.heard;
     }
     window_accept(&sender->window, header->number);
-    now->accepted_at = sender->surely_news_at = sender->maybe_news_at = run->now;
+    now->accepted_at = sender->alive_at = sender->surely_news_at = sender->maybe_news_at = run->now;
     now->echo_owed = sender->has_address = now->member;
     wire_each_signal(signal, arrival)
         if (signal->type == WIRE_MESSAGE && now->member && !sender->ack.active)
@@ -114,7 +114,7 @@ static void take_signals(trace_run *run, const step_datagram *arrival, const kno
         if (signal->type == WIRE_MESSAGE) {
             deliver_take(run, signal->body, &signal->message);
         } else if (signal->type == WIRE_MEMBER) {
-            membership_take_member(run, &signal->member, sender->now.member);
+            membership_take_member(run, &signal->member, &arrival->packet.source, sender->now.member);
         } else if (signal->type == WIRE_STATUS) {
             wire_status_record status;
             step_get_status(arrival, signal, &status);

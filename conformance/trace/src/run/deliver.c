@@ -155,7 +155,7 @@ void deliver_take(trace_run *run, wire_bytes body, const wire_message *message)
     }
     bool taken = origin->now.following && message->number - entry <= limit;
     if (taken && !id_map_get(&origin->queue.messages, message->number))
-        origin->surely_news_at = run->now;
+        origin->alive_at = origin->surely_news_at = run->now;
     origin->maybe_news_at = origin->now.following ? run->now : origin->maybe_news_at;
     keep(run, origin, body, message, !taken);
     if (origin->now.following)

@@ -111,7 +111,9 @@ static void take_welcome(trace_run *run, step_datagram *arrival)
         model->cell_answered_at = min_of(model->cell_answered_at, run->now);
     wire_each_signal(signal, arrival)
         if (signal->type == WIRE_MEMBER)
-            membership_take_member(run, &signal->member, true);
+            membership_take_member(run, &signal->member, &arrival->packet.source, true);
+        else
+            membership_take_local(run, signal);
 }
 
 void join_take_answer(trace_run *run, step_datagram *arrival)

@@ -1,5 +1,6 @@
 /* Whom the subject admits and removes (spec/membership.md and spec/cells.md). */
 #include "run/model.h"
+#include "wire/local.h"
 
 static void tell_change(trace_run *run, trace_change_kind kind, const known_peer *peer, ghost_reason reason)
 {
@@ -121,13 +122,31 @@ void membership_review_removals(trace_run *run)
         review_removal(run, run->peer->members[i]);
 }
 
-void membership_take_member(trace_run *run, const wire_member *member, bool from_member)
+static void note_address(known_peer *peer, const ghost_address *address)
 {
+    peer->introduced[peer->introductions++ % INTRODUCED_ADDRESSES] = *address;
+}
+
+/* MEMBER-17. */
+void membership_take_local(trace_run *run, const wire_signal *signal)
+{
+    wire_local local;
+    known_peer *peer = ghost_wire_get_local(signal, &local) ? run_find_peer(run, local.peer) : NULL;
+    if (peer)
+        note_address(peer, &local.address);
+}
+
+void membership_take_member(trace_run *run, const wire_member *member, const ghost_address *introducer,
+                            bool from_member)
+{
+    ghost_address at_introducer;
     known_peer *peer = run_obtain_peer(run, member->peer);
     if (!peer || peer == &run->peer->own || !trust_learn_key(run, peer, member))
         return;
     if (member->has_address)
-        peer->introduced[peer->introductions++ % INTRODUCED_ADDRESSES] = member->address;
+        note_address(peer, &member->address);
+    if (member->has_address && ghost_wire_address_at_introducer(&member->address, introducer, &at_introducer))
+        note_address(peer, &at_introducer); /* MEMBER-17 */
     if (!from_member)
         return;
     if (member->has_cell &&
@@ -156,6 +175,8 @@ const wire_mark *mark_for(const wire_status_record *status, ghost_peer_id id)
 
 static void take_status(trace_run *run, known_peer *owner, wire_bytes body, const wire_status_record *status)
 {
+    if (owner->now.status_serial || run->now - status->time <= REACHABLE_SPAN)
+        owner->alive_at = run->now;
     owner->now.status_serial = status->serial;
     owner->has_status = true;
     owner->surely_news_at = owner->maybe_news_at = run->now;

@@ -68,7 +68,10 @@ void queue_release(trace_run *run);
 /* member.c */
 /* Admits it if it must, or if it may and the subject says that it has. */
 void membership_consider(trace_run *run, known_peer *peer, bool must);
-void membership_take_member(trace_run *run, const wire_member *member, bool from_member);
+void membership_take_member(trace_run *run, const wire_member *member, const ghost_address *introducer,
+                            bool from_member);
+/* Any signal of a WELCOME but a MEMBER. */
+void membership_take_local(trace_run *run, const wire_signal *signal);
 const wire_mark *mark_for(const wire_status_record *status, ghost_peer_id id);
 void membership_take_status(trace_run *run, wire_bytes body, const wire_status_record *status);
 /* Carries out a removal that the subject was free to make and says that it has made. */

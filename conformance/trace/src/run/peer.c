@@ -4,7 +4,7 @@
 static void init_peer(known_peer *peer, ghost_peer_id id)
 {
     peer->id = id;
-    peer->now.accepted_at = peer->surely_news_at = peer->maybe_news_at = TRACE_LONG_AGO;
+    peer->now.accepted_at = peer->alive_at = peer->surely_news_at = peer->maybe_news_at = TRACE_LONG_AGO;
 
     peer->before = peer->now;
     peer->queue.uncertain_since = peer->far_since = peer->asking_since = TRACE_FAR_OFF;

@@ -18,7 +18,5 @@ bool wait_beside_socket(const ghost_udp *udp, ghost_endpoint endpoint, int descr
 
 /* `type` is SOCK_STREAM or SOCK_DGRAM. Returns -1, with errno set, on failure. */
 int connect_socket(const ghost_address *remote, int type);
-/* Sets the IP address of `local` to the one that this host would use to reach `remote`. It sends nothing. */
-void find_source_address(const ghost_address *remote, ghost_address *local);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct trust_options {
 /* clang-format off */
 #define KEY_LOG_OPTION(chosen) \
     {"key-log", 0, "FILE", "append the keys with which ghost-conform and Wireshark can verify the traffic", \
-     .text = &(chosen).log_path}
+     .text = &(chosen).log_path, .output = OUTPUT_KEY_LOG}
 
 #define TRUST_OPTIONS(chosen) \
     {"key", 'k', "FILE", "the game's key file, from 'ghost key'", .text = &(chosen).key_path}, \
@@ -32,7 +32,5 @@ bool trust_options_load(trust_options *chosen, error_line *error);
 bool trust_options_open_log(trust_options *chosen, error_line *error);
 /* Wipes the keys. Fails if the log could not be written, unless `ok` is already false. */
 bool trust_options_finish(trust_options *chosen, bool ok, error_line *error);
-/* Fails if writing `path`, which may be NULL, would destroy the key file or the key log. */
-bool trust_options_allow_output(const trust_options *chosen, const char *path, error_line *error);
 
 #endif

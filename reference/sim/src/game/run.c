@@ -3,6 +3,7 @@
 #include "sim/game/report.h"
 #include "sim/recorder.h"
 
+#include "support/key_file.h"
 #include "support/output.h"
 #include "support/signals.h"
 
@@ -112,7 +113,7 @@ bool sim_play(const sim_plan *plan, uint64_t seed, const sim_run *run, error_lin
     sim_game_options options = {.ipv6 = run->ipv6};
     if (!run->key_log)
         return play_recorded(plan, seed, run, &options, error);
-    key_log log = {.file = output_open(run->key_log, error)};
+    key_log log = {.file = strcmp(run->key_log, "-") == 0 ? stdout : key_log_open(run->key_log, error)};
     if (!log.file)
         return false;
     options.key_log = (ghost_key_log){log_key, &log};

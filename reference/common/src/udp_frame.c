@@ -1,6 +1,6 @@
-#include "support/udp_frame.h"
+#include "common/udp_frame.h"
 
-#include "support/address.h"
+#include "common/address.h"
 
 #include <string.h>
 
@@ -76,10 +76,10 @@ static void put_udp(uint8_t *udp, const udp_datagram *datagram, size_t addresses
     put16(udp + 6, sum ? sum : 0xffff);
 }
 
-size_t udp_frame_build(uint8_t *frame, size_t capacity, uint16_t link_type, const udp_datagram *datagram,
-                       uint16_t ip_id)
+size_t ghost_udp_frame_build(uint8_t *frame, size_t capacity, uint16_t link_type,
+                             const udp_datagram *datagram, uint16_t ip_id)
 {
-    bool ipv4 = address_is_ipv4(&datagram->source) && address_is_ipv4(&datagram->destination);
+    bool ipv4 = ghost_address_is_ipv4(&datagram->source) && ghost_address_is_ipv4(&datagram->destination);
     size_t link_size = link_type == LINK_TYPE_ETHERNET ? ETHERNET_SIZE : 0;
     size_t udp_offset = link_size + (ipv4 ? IPV4_SIZE : IPV6_SIZE);
     size_t largest = (size_t)UINT16_MAX - UDP_SIZE - (ipv4 ? IPV4_SIZE : 0);
