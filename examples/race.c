@@ -45,7 +45,6 @@ int main(int argc, char **argv)
 
     ghost_point self = {0, 0, 0};
     ghost_time next_move = GHOST_NEVER;
-    ghost_time last_move = 0;
     for (bool running = true; running;) {
         require(ghost_udp_run(udp, ghost_peer_endpoint(peer), next_move)); /* until then, or an event */
         ghost_time now = ghost_udp_now();
@@ -58,7 +57,7 @@ int main(int argc, char **argv)
             } else if (event->kind == GHOST_EVENT_ADVANCED && self.x < FINISH) {
                 self.x += runs_into_someone(peer, self) ? -STRIDE : STRIDE;
                 self.y -= self.y > 0 ? 100 : 0; /* everyone makes for the inside lane */
-                next_move = last_move + ghost_i3p_game(ghost_network(peer))->frame_period;
+                next_move = ghost_move_due(peer);
             } else if (event->kind == GHOST_EVENT_ADVANCED) {
                 printf("finished in frame %u\n", (unsigned)event->frame);
                 require(ghost_leave(peer, now));
@@ -77,7 +76,6 @@ int main(int argc, char **argv)
             ghost_player_move_init(&move);
             move.position = self;
             require(ghost_submit(peer, now, &move));
-            last_move = now;
             next_move = GHOST_NEVER; /* until this frame advances */
         }
     }

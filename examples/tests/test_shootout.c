@@ -172,7 +172,7 @@ START_TEST(all_peers_end_with_one_scoreboard)
     }
     ck_assert_int_eq(!differences, story->never_differs);
     ck_assert_uint_ge(witness->boots, 2);
-    for (ghost_peer_id id = 1; id <= PEERS; id++) /* so there was something to agree on */
+    for (unsigned id = 1; id <= PEERS; id++) /* so there was something to agree on */
         ck_assert_uint_gt(witness->boards[LAST_COMPARED].rows[id].deaths, 0);
 }
 
