@@ -3,7 +3,7 @@ std = "lua52"
 not_globals = { "bit32" }
 max_line_length = 120
 read_globals = {
-    "Dissector", "DissectorTable", "Pref", "Proto", "ProtoExpert", "ProtoField", "UInt64",
+    "Dissector", "DissectorTable", "Pref", "Proto", "Field", "ProtoExpert", "ProtoField", "UInt64",
     "base", "expert", "ftypes", "set_plugin_info",
 }
 -- Wireshark fixes a dissector's parameters.

@@ -82,7 +82,8 @@ def erf(d):
 
 def isl(d):
     frame = with_fcs(framed(d))
-    return h("01000c0000 00") + STATIONS[6:] + struct.pack("!H", len(frame) + 12) + h("aaaa03 00000c 0002 0000 0000") + frame
+    start = h("01000c0000 00") + STATIONS[6:] + struct.pack("!H", len(frame) + 12)
+    return start + h("aaaa03 00000c 0002 0000 0000") + frame
 
 
 def pppoe(d):

@@ -71,7 +71,8 @@ class Carriers(CheckTest):
 
     def test_every_datagram_of_an_aggregate_is_judged(self):
         game, expected = faulty_game()
-        report = self.check(pcap([(game[at].us, aggregate(game[at:at + 100])) for at in range(0, len(game), 100)], WIFI))
+        frames = [(game[at].us, aggregate(game[at:at + 100])) for at in range(0, len(game), 100)]
+        report = self.check(pcap(frames, WIFI))
         self.assertEqual(violations(report), [(rule, (at - 1) // 100 + 1, peer) for rule, at, peer in expected])
 
     def test_capwap_fragments_are_joined(self):

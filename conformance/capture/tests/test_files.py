@@ -96,7 +96,8 @@ def with_every_block(order, game):
     file.block(1, "HxxI", 189, 64)
     file.block(1, "HxxI", RAW_IP, 9000, tail=file.option(3, b"the uplink") + number(8, "Q", 10**9) + end)
     file.block(10, "II", 0x544c534b, 5, tail=b"keys\n" + bytes(3) + note + end)
-    file.block(4, "", tail=file.option(1, bytes(4) + b"host\0") + end + note + end).block(0xbad, "I", 32473, tail=b"own")
+    file.block(4, "", tail=file.option(1, bytes(4) + b"host\0") + end + note + end)
+    file.block(0xbad, "I", 32473, tail=b"own")
     for d in game:
         frame = ipv4(d)
         file.block(6, "5I", 1, *divmod(d.us, 1 << 32), len(frame), len(frame),
@@ -120,7 +121,8 @@ class Annotating(CheckTest):
         self.assertEqual(violations(report), [(rule, packet + 2, peer) for rule, packet, peer in expected])
         self.assertEqual(violations(self.check(copy.read_bytes())), violations(report))
         blocks = list(blocks_of(copy.read_bytes()))
-        self.assertEqual([kind for kind, _ in blocks if kind != 6], [0x0a0d0d0a] + [1, 1, 10, 4, 0xbad, 5, 0x80000001] * 2)
+        self.assertEqual([kind for kind, _ in blocks if kind != 6],
+                         [0x0a0d0d0a] + [1, 1, 10, 4, 0xbad, 5, 0x80000001] * 2)
         self.assertEqual([body[0] for kind, body in blocks if kind in (5, 6)], [1] * 10 + [3] * (len(game) - 8))
 
 
