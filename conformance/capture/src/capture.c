@@ -42,7 +42,7 @@ static void learn_checksums(capture *reader)
 capture *capture_open_files(const char *const *paths, size_t count, const capture_settings *settings,
                             error_line *error)
 {
-    capture *reader = create(paths[0], settings, error);
+    capture *reader = create(count ? paths[0] : "", settings, error);
     if (!reader || !merge_open_files(&reader->inputs, paths, count, error))
         return abandon(reader);
     if (reader->inputs.settings.heeds_checksums)

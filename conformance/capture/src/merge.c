@@ -84,6 +84,8 @@ static int by_first_time(const void *one, const void *other)
 
 bool merge_open_files(merge *all, const char *const *paths, size_t count, error_line *error)
 {
+    if (count == 0)
+        return error_set(error, "no file is named");
     size_t standard_inputs = 0;
     for (size_t i = 0; i < count; i++)
         standard_inputs += strcmp(paths[i], "-") == 0;
