@@ -78,6 +78,18 @@ def violations_in_check(capture, *arguments):
     return [(each["requirement"], each["packet"], each["peer"]) for each in report["violations"]]
 
 
+def without_checksums(capture):
+    """Bytes that are then changed count as the sender's, and not as damage on the way."""
+    copy = FOLDER / "no-checksums.pcap"
+    run("editcap", "-F", "pcap", capture, copy)
+    data, at = bytearray(copy.read_bytes()), 24
+    while at < len(data):
+        data[at + 56:at + 58] = bytes(2)
+        at += 16 + int.from_bytes(data[at + 8:at + 12], "little")
+    copy.write_bytes(data)
+    return copy
+
+
 class Games(unittest.TestCase):
     def test_each_kind_of_event(self):
         games = joined("events.pcap", eventful(), cheating(),
@@ -130,7 +142,7 @@ class Games(unittest.TestCase):
         self.assertEqual([count > 0 for count in counts.values()], [False, False, True, True], counts)
 
     def test_violations_are_those_of_check(self):
-        run("editcap", "-E", "0.002", "-o", "56", "--seed", "1", eventful(), "damaged.pcap")
+        run("editcap", "-E", "0.002", "-o", "56", "--seed", "1", without_checksums(eventful()), "damaged.pcap")
         capture = joined("faulty.pcap", cheating(), "damaged.pcap")
         found = violations_in_tshark(capture, "-o", "i3p.keylog_file:cheating.keys")
         self.assertGreater(len({requirement for requirement, _, _ in found}), 5)
@@ -162,7 +174,7 @@ class Games(unittest.TestCase):
         for seed, (source, rate, offset) in enumerate([("start.pcap", 0.004, 76), ("signed.pcap", 0.002, 96),
                                                        ("start.pcap", 0.03, 76), ("start.pcap", 0.02, 42)]):
             parts.append(f"corrupted{seed}.pcap")
-            run("editcap", "-E", rate, "-o", offset, "--seed", seed, source, parts[-1])
+            run("editcap", "-E", rate, "-o", offset, "--seed", seed, without_checksums(source), parts[-1])
         output = shark("-r", joined("corrupted.pcap", *parts), "-2", "-P", "-O", "i3p,ghost", "-o",
                        "i3p.udp.port:7400", "-z", "i3p,tree", "-z", "ghost,tree", "-z", "conv,i3p")
         self.assertGreater(output.count("[Malformed]"), 300)
