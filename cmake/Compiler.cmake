@@ -10,6 +10,11 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_definitions(_DEFAULT_SOURCE _FILE_OFFSET_BITS=64 GHOST_VERSION_STRING="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+if(MINGW)
+  # C99's printf, no DLL of the compiler's to ship, and the stack that Linux gives.
+  add_compile_definitions(__USE_MINGW_ANSI_STDIO=1)
+  add_link_options(-static LINKER:--stack,8388608)
+endif()
 if(GHOST_WERROR)
   add_compile_options(-Werror)
 endif()

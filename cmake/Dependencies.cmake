@@ -4,11 +4,17 @@ if(GHOST_PORTABLE)
 endif()
 pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET GLOBAL libsodium)
 
+# Elsewhere a program may lack live capture or the arena's screen, and says so when asked for it.
+set(required_on_linux "")
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  set(required_on_linux REQUIRED)
+endif()
+
 if(GHOST_BUILD_TOOLS OR GHOST_BUILD_CONFORMANCE OR GHOST_BUILD_DISSECTOR OR GHOST_BUILD_BENCH OR GHOST_BUILD_TESTS)
   pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 endif()
 if(GHOST_BUILD_CONFORMANCE)
-  pkg_check_modules(PCAP REQUIRED IMPORTED_TARGET libpcap)
+  pkg_check_modules(PCAP ${required_on_linux} IMPORTED_TARGET libpcap)
   pkg_check_modules(ZSTD IMPORTED_TARGET libzstd)
   pkg_check_modules(LZ4 IMPORTED_TARGET liblz4)
 endif()

@@ -6,6 +6,7 @@ add_library(ghost_support STATIC
   src/address.c
   src/clock.c
   src/error.c
+  src/folder.c
   src/json_read.c
   src/key_file.c
   src/list.c
@@ -16,9 +17,10 @@ add_library(ghost_support STATIC
   src/parse.c
   src/pcapng_writer.c
   src/prng.c
+  src/process_log.c
   src/progress.c
   src/safe_text.c
-  src/signals.c
+  src/socket.c
   src/subcommand.c
   src/text_file.c
   src/words.c)
@@ -26,6 +28,47 @@ target_include_directories(ghost_support PUBLIC include ${PROJECT_SOURCE_DIR}/re
   ${PROJECT_SOURCE_DIR}/reference/common/include)
 target_link_libraries(ghost_support PUBLIC PkgConfig::JANSSON m PRIVATE ghost_wire PkgConfig::SODIUM)
 
+# All that the programs need of the system is in one of these folders.
+if(WIN32)
+  enable_language(RC)
+  target_sources(ghost_support PRIVATE
+    windows/descriptor.c
+    windows/errors.c
+    windows/files.c
+    windows/fnmatch.c
+    windows/memory_stream.c
+    windows/process.c
+    windows/signals.c
+    windows/system.c
+    windows/wait.c)
+  target_include_directories(ghost_support PUBLIC windows/include)
+  target_compile_options(ghost_support PUBLIC "SHELL:-include support/posix.h")
+  # Nothing calls these, so they cannot wait in a library.
+  add_library(ghost_startup OBJECT windows/startup.c windows/program.rc)
+  target_include_directories(ghost_startup PRIVATE include windows/include)
+  target_link_libraries(ghost_support INTERFACE $<TARGET_OBJECTS:ghost_startup> ws2_32 winmm)
+  add_dependencies(ghost_support ghost_startup)
+else()
+  target_sources(ghost_support PRIVATE
+    posix/descriptor.c
+    posix/process.c
+    posix/signals.c
+    posix/system.c)
+  if(APPLE)
+    target_sources(ghost_support PRIVATE posix/macos.c)
+  else()
+    target_sources(ghost_support PRIVATE posix/linux.c)
+  endif()
+  target_include_directories(ghost_support PUBLIC posix/include)
+endif()
+find_package(Threads REQUIRED)
+target_link_libraries(ghost_support PRIVATE Threads::Threads)
+
 if(GHOST_BUILD_TESTS)
+  ghost_add_test(support_system SOURCES tests/test_system.c LIBRARIES ghost_support)
+  add_executable(test_child tests/child.c)
+  target_link_libraries(test_child PRIVATE ghost_support)
+  set_target_properties(test_child PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_dependencies(test_support_system test_child)
   ghost_add_test(support_text SOURCES tests/test_text.c LIBRARIES ghost_support)
 endif()

@@ -20,14 +20,20 @@ add_library(ghost_capture STATIC
   src/capture.c
   src/compression.c
   src/copy.c
-  src/libpcap.c
   src/merge.c
+  src/pcap_file.c
   src/pcapng.c
   src/reader.c
   src/source.c
   src/warnings.c)
 target_compile_definitions(ghost_capture PRIVATE ZLIB_CONST)
-target_link_libraries(ghost_capture PUBLIC ghost_decoder PRIVATE PkgConfig::PCAP PkgConfig::ZLIB)
+target_link_libraries(ghost_capture PUBLIC ghost_decoder PRIVATE PkgConfig::ZLIB)
+if(PCAP_FOUND)
+  target_sources(ghost_capture PRIVATE src/libpcap.c)
+  target_link_libraries(ghost_capture PRIVATE PkgConfig::PCAP)
+else()
+  target_sources(ghost_capture PRIVATE src/without_libpcap.c)
+endif()
 foreach(library ZSTD LZ4)
   if(${library}_FOUND)
     target_compile_definitions(ghost_capture PRIVATE HAVE_${library})

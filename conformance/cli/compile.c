@@ -3,6 +3,7 @@
 #include "runner/suite.h"
 #include "support/options.h"
 #include "support/output_guard.h"
+#include "support/system.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -64,7 +65,7 @@ static int compile_all(const suite *scripts, bool check)
     char folder[PATH_MAX - 16];
     char scratch[PATH_MAX];
     error_line error;
-    snprintf(folder, sizeof folder, "%s/ghost-conform.XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    snprintf(folder, sizeof folder, "%s/ghost-conform.XXXXXX", system_temporary_folder());
     if (check && !mkdtemp(folder) && !error_set_errno(&error, "cannot make %s", folder))
         return error_report(program, &error);
     snprintf(scratch, sizeof scratch, "%s/fresh", folder);

@@ -6,6 +6,7 @@
 #include "support/address.h"
 #include "support/output.h"
 #include "support/signals.h"
+#include "support/system.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -34,8 +35,7 @@ typedef struct interop_run {
 
 static bool make_temporary(char path[PATH_MAX], const char *suffix, error_line *error)
 {
-    const char *folder = getenv("TMPDIR");
-    snprintf(path, PATH_MAX, "%s/ghost-interop-XXXXXX%s", folder && *folder ? folder : "/tmp", suffix);
+    snprintf(path, PATH_MAX, "%s/ghost-interop-XXXXXX%s", system_temporary_folder(), suffix);
     int file = mkstemps(path, (int)strlen(suffix));
     if (file >= 0)
         return close(file) == 0;

@@ -2,6 +2,7 @@
 #include "adapter/adapter.h"
 #include "commands.h"
 #include "support/options.h"
+#include "support/system.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -13,7 +14,7 @@ char **reference_invocation(void)
     static char self[PATH_MAX];
     static char word[] = "reference";
     static char *command[] = {self, word, NULL};
-    if (!realpath("/proc/self/exe", self))
+    if (!system_program_path(self))
         snprintf(self, sizeof self, "%s", conform_invocation);
     return command;
 }

@@ -2,18 +2,13 @@
 #include "commands.h"
 #include "report/page.h"
 #include "support/safe_text.h"
+#include "support/system.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 static const char command_name[] = "ghost-conform report";
-
-/* A pipe can be read only once, so a nameless file stands in for it. */
-typedef struct pipe_copy {
-    FILE *file;
-    char path[32];
-} pipe_copy;
 
 static const char *path_of(const char *operand)
 {
@@ -27,26 +22,25 @@ static bool is_pipe(const char *operand)
            (stat(operand, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)));
 }
 
-static bool copy_pipe(const char *operand, pipe_copy *copy, error_line *error)
+/* A pipe can be read only once, so a temporary file stands in for it. */
+static bool copy_pipe(const char *operand, temporary_file *copy, error_line *error)
 {
-    copy->file = tmpfile();
-    if (!copy->file)
+    if (!temporary_file_open(copy))
         return error_set_errno(error, "cannot make a temporary copy of %s", path_of(operand));
-    snprintf(copy->path, sizeof copy->path, "/dev/fd/%d", fileno(copy->file));
     FILE *source = strcmp(operand, "-") == 0 ? stdin : fopen(operand, "re");
     if (!source)
         return error_set_errno(error, "%s", operand);
     char block[BUFSIZ];
-    while (!feof(source) && !ferror(source) && !ferror(copy->file))
-        (void)fwrite(block, 1, fread(block, 1, sizeof block, source), copy->file);
-    bool is_copied = (!ferror(source) && fflush(copy->file) == 0 && !ferror(copy->file)) ||
+    while (!feof(source) && !ferror(source) && !ferror(copy->stream))
+        (void)fwrite(block, 1, fread(block, 1, sizeof block, source), copy->stream);
+    bool is_copied = (!ferror(source) && fflush(copy->stream) == 0 && !ferror(copy->stream)) ||
                      error_set_errno(error, "cannot make a temporary copy of %s", path_of(operand));
     if (source != stdin)
         fclose(source);
     return is_copied;
 }
 
-static void name_the_pipe(const char *operand, const pipe_copy *copy, error_line *error)
+static void name_the_pipe(const char *operand, const temporary_file *copy, error_line *error)
 {
     size_t length = strlen(copy->path);
     if (length && strncmp(error->text, copy->path, length) == 0 && error->text[length] == ':')
@@ -54,28 +48,27 @@ static void name_the_pipe(const char *operand, const pipe_copy *copy, error_line
                   error->text + length);
 }
 
-static bool make_page_from(page_request request, pipe_copy *copies, const char **paths, page_outcome *outcome,
-                           error_line *error)
+static bool make_page_from(page_request request, temporary_file *copies, const char **paths,
+                           page_outcome *outcome, error_line *error)
 {
     bool is_made = true;
     for (size_t i = 0; is_made && i < request.name_count; i++) {
         is_made = !is_pipe(request.names[i]) || copy_pipe(request.names[i], &copies[i], error);
-        paths[i] = copies[i].file ? copies[i].path : request.names[i];
+        paths[i] = copies[i].stream ? copies[i].path : request.names[i];
     }
     request.input.files = (path_list){paths, request.name_count};
     is_made = is_made && page_make(&request, outcome, error);
     for (size_t i = 0; i < request.name_count; i++) {
         if (!is_made)
             name_the_pipe(request.names[i], &copies[i], error);
-        if (copies[i].file)
-            fclose(copies[i].file);
+        temporary_file_close(&copies[i]);
     }
     return is_made;
 }
 
 static bool make_page(const page_request *request, page_outcome *outcome, error_line *error)
 {
-    pipe_copy *copies = calloc(request->name_count, sizeof *copies);
+    temporary_file *copies = calloc(request->name_count, sizeof *copies);
     const char **paths = calloc(request->name_count, sizeof *paths);
     bool is_made = copies && paths ? make_page_from(*request, copies, paths, outcome, error)
                                    : error_set(error, "out of memory");

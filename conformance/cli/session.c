@@ -9,6 +9,7 @@
 #include "support/parse.h"
 #include "support/safe_text.h"
 #include "support/signals.h"
+#include "support/system.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -31,8 +32,7 @@ static bool read_listen_address(const char *text, ghost_address *address, error_
 static bool can_write(const char *path, error_line *error)
 {
     char folder[PATH_MAX];
-    const char *slash = strrchr(path, '/');
-    snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+    snprintf(folder, sizeof folder, "%.*s.", (int)(path_file_name(path) - path), path);
     return access(path, W_OK) == 0 || (errno == ENOENT && access(folder, W_OK) == 0) ||
            error_set_errno(error, "cannot write %s", path);
 }

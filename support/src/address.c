@@ -1,10 +1,9 @@
 #include "support/address.h"
 
 #include "common/address.h"
+#include "support/native_socket.h"
 #include "support/parse.h"
 
-#include <arpa/inet.h>
-#include <netdb.h>
 #include <stdio.h>
 #include <string.h>
 

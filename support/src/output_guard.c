@@ -1,6 +1,7 @@
 #include "support/output_guard.h"
 
 #include "support/output.h"
+#include "support/system.h"
 #include "support/text_file.h"
 
 #include <libgen.h>
@@ -98,16 +99,15 @@ static bool find_place(const char *path, struct stat *folder, char name[PATH_MAX
     char whole[2 * PATH_MAX];
     snprintf(whole, sizeof whole, "%s", path);
     for (int links = 0; links < MOST_LINKS; links++) {
-        char *slash = strrchr(whole, '/');
-        char *last = slash ? slash + 1 : whole;
+        char *last = whole + (path_file_name(whole) - whole);
         ssize_t size = readlink(whole, name, PATH_MAX - 1);
         if (size < 0) {
             snprintf(name, PATH_MAX, "%.*s", PATH_MAX - 1, last);
             *last = '\0';
-            return stat(slash ? whole : ".", folder) == 0;
+            return stat(*whole ? whole : ".", folder) == 0;
         }
         name[size] = '\0';
-        last = *name == '/' ? whole : last;
+        last = path_is_absolute(name) ? whole : last;
         snprintf(last, sizeof whole - (size_t)(last - whole), "%s", name);
     }
     return false;

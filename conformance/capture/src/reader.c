@@ -26,10 +26,11 @@ capture_status reader_input_over(record_reader *reader, bool inside_record)
     return CAPTURE_END;
 }
 
-static bool is_pcap_magic(uint32_t magic)
+bool reader_is_at_interface(record_reader *reader)
 {
-    /* Microseconds, nanoseconds, and the format of some old Linux systems and routers. */
-    return magic == 0xa1b2c3d4 || magic == 0xa1b23c4d || magic == 0xa1b2cd34;
+    bool is_first = !reader->latest.block.type;
+    reader->latest.block.type = is_first ? BLOCK_INTERFACE : BLOCK_PACKET;
+    return is_first;
 }
 
 static bool explain_format(const uint8_t *magic, error_line *error)
@@ -59,8 +60,8 @@ static bool open_format(record_reader *reader)
     const uint8_t *magic = source_peek(&reader->input, MAGIC_SIZE);
     if (magic && big32(magic) == PCAPNG_MAGIC)
         return pcapng_open(reader);
-    if (magic && (is_pcap_magic(big32(magic)) || is_pcap_magic(little32(magic))))
-        return libpcap_open_file(reader, is_pcap_magic(big32(magic)));
+    if (magic && pcap_file_has_magic(magic))
+        return pcap_file_open(reader);
     return magic && explain_format(magic, &reader->error);
 }
 

@@ -7,8 +7,7 @@
 #include "source.h"
 
 enum {
-    INTERFACE_NAME_SIZE = 64,
-    PCAP_HEADER_SIZE = 24
+    INTERFACE_NAME_SIZE = 64
 };
 
 typedef struct pcapng_interface {
@@ -35,17 +34,21 @@ typedef struct pcapng_state {
     pcapng_comment comments[CAPTURE_MAX_COMMENTS];
 } pcapng_state;
 
+typedef struct pcap_file_state {
+    bool big_endian;
+    bool may_swap_sizes;
+    uint8_t record_header_size;
+    uint8_t fcs_size;
+    uint16_t link_type;
+    int64_t tick_ns;
+} pcap_file_state;
+
 typedef struct libpcap_state {
     struct pcap *handle;
     uint16_t link_type;
-    uint8_t fcs_size;
     int64_t tick_ns;
-    bool live;
     bool (*stop_requested)(void);
     int64_t stop_at_us;
-    uint8_t header[PCAP_HEADER_SIZE];
-    size_t header_served;
-    bool starved; /* libpcap asked for more than the input had */
 } libpcap_state;
 
 #define NO_INTERFACE UINT32_MAX
@@ -68,6 +71,7 @@ struct record_reader {
     capture_totals totals;
     source input;
     pcapng_state pcapng;
+    pcap_file_state pcap_file;
     libpcap_state libpcap;
 };
 
@@ -77,6 +81,8 @@ bool reader_open_memory(record_reader *reader, const void *bytes, size_t size);
 void reader_close(record_reader *reader);
 
 capture_status reader_fail(record_reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Without pcapng's blocks, the first record stands for the one interface, and all others are packets. */
+bool reader_is_at_interface(record_reader *reader);
 /* The outcome when the input has no more to give. */
 capture_status reader_input_over(record_reader *reader, bool inside_record);
 
@@ -85,9 +91,14 @@ bool pcapng_open(record_reader *reader);
 uint64_t pcapng_dropped(const pcapng_state *state);
 void pcapng_close(pcapng_state *state);
 
-bool libpcap_open_file(record_reader *reader, bool big_endian);
+bool pcap_file_has_magic(const uint8_t *magic);
+bool pcap_file_open(record_reader *reader);
+
+/* From libpcap.c, or from without_libpcap.c. */
 bool libpcap_open_live(record_reader *reader, const capture_settings *settings);
 uint64_t libpcap_dropped(libpcap_state *state);
 void libpcap_close(libpcap_state *state);
+/* NULL if it has none. */
+const char *libpcap_link_name(uint32_t link_type);
 
 #endif

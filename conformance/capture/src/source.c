@@ -1,10 +1,10 @@
 #include "source.h"
 
 #include "bytes.h"
+#include "support/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,7 +12,7 @@
 
 enum {
     READ_SIZE = 128 << 10,
-    STOP_POLL_MS = 200
+    STOP_POLL_PERIOD = 200000
 };
 
 static void fail(source *input, window *into, const char *cause)
@@ -49,14 +49,15 @@ static bool should_stop(const source *input, window *into)
 
 static void read_some(source *input, window *into)
 {
-    struct pollfd readable = {.fd = input->fd, .events = POLLIN};
+    descriptor_wait readable = {.descriptor = input->fd};
     if (should_stop(input, into))
         return;
-    int ready = poll(&readable, 1, STOP_POLL_MS);
+    int ready = descriptors_wait(&readable, 1, STOP_POLL_PERIOD);
     if (ready == 0)
         return;
-    ssize_t count =
-        ready < 0 ? -1 : read(input->fd, into->storage + into->available, into->capacity - into->available);
+    ptrdiff_t count = ready < 0 ? -1
+                                : descriptor_read(input->fd, into->storage + into->available,
+                                                  into->capacity - into->available);
     if (count > 0) {
         into->available += (size_t)count;
         input->bytes_read += (uint64_t)count;

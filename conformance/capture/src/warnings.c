@@ -1,7 +1,7 @@
 #include "decode.h"
+#include "reader.h"
 
 #include <inttypes.h>
-#include <pcap/pcap.h>
 
 static const char *plural(uint64_t count)
 {
@@ -18,7 +18,7 @@ static error_line name_of(capture_protocol id)
     const protocol *known = find_protocol(id.numbering, id.number);
     const char *name = known ? known->name : NULL;
     if (!name && id.numbering == CAPTURE_LINK_TYPE)
-        name = pcap_datalink_val_to_name((int)id.number);
+        name = libpcap_link_name(id.number);
     error_line text;
     if (id.numbering == CAPTURE_CLOSED_WIFI)
         error_set(&text, "%s 802.11", id.number ? "fragmented" : "encrypted");

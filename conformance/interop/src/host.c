@@ -2,14 +2,14 @@
 #include "common/minmax.h"
 #include "hosted_game.h"
 #include "hosting/sockets.h"
-#include "runner/process.h"
 #include "support/address.h"
 #include "support/clock.h"
+#include "support/process.h"
 #include "support/signals.h"
+#include "support/socket.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
 
 enum {
@@ -168,7 +168,7 @@ static bool poll_once(host *self, error_line *error)
     hosted_game *hosted = &self->hosted;
     machine_watch_probe(&hosted->machine);
     ghost_time until = ghost_udp_now() + POLL_PERIOD;
-    struct pollfd waits[ROLE_COUNT + 1] = {[ROLE_COUNT] = {self->client.log, POLLIN, 0}};
+    descriptor_wait waits[ROLE_COUNT + 1] = {[ROLE_COUNT] = {.descriptor = self->client.log}};
     for (role part = SERVER; part < ROLE_COUNT; part++) {
         node *each = &hosted->nodes[part];
         if (ghost_udp_run(each->udp, each->endpoint, 0) != GHOST_OK)
@@ -176,11 +176,11 @@ static bool poll_once(host *self, error_line *error)
         ghost_time next = part == SERVER ? GHOST_NEVER : bot_act(each);
         ghost_time deadline = ghost_udp_deadline(each->udp, each->endpoint);
         until = min_of(until, min_of(next, deadline));
-        waits[part] = (struct pollfd){(int)ghost_udp_socket(each->udp), POLLIN, 0};
+        waits[part].descriptor = socket_descriptor(ghost_udp_socket(each->udp));
     }
     process_read_log(&self->client, &self->log);
     ghost_time now = ghost_udp_now();
-    poll(waits, ROLE_COUNT + 1, until > now ? (int)((until - now + 999) / 1000) : 0);
+    descriptors_wait(waits, ROLE_COUNT + 1, until > now ? (int64_t)(until - now) : 0);
     return pcapng_writer_packet_count(hosted->capture) <= MOST_PACKETS ||
            error_set(error, "the game has passed the limit of %d datagrams", MOST_PACKETS);
 }

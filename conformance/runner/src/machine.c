@@ -2,10 +2,10 @@
 
 #include "support/clock.h"
 #include "support/signals.h"
-#include "support/socket_address.h"
+#include "support/socket.h"
 
 #include <errno.h>
-#include <unistd.h>
+#include <string.h>
 
 enum {
     /* A frozen container or a suspended machine gives no signal. Mere load stays below this. */
@@ -29,15 +29,11 @@ bool machine_watch_start(machine_watch *watch, const ghost_address *local)
         (machine_watch){.is_started = true, .address = *local, .resumptions = signals_count_resumptions()};
     watch->looked_at = clock_monotonic_us();
     watch->address.port = 0;
-    struct sockaddr_storage address;
-    socklen_t size = socket_address_from(&watch->address, &address);
-    watch->probe = socket(address.ss_family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    watch->probe = socket_open(&watch->address, SOCKET_UDP);
     if (watch->probe < 0)
         return error_set_errno(&watch->trouble, "cannot open a UDP socket");
-    if (bind(watch->probe, (struct sockaddr *)&address, size) != 0 ||
-        getsockname(watch->probe, (struct sockaddr *)&address, &size) != 0)
+    if (!socket_bind(watch->probe, &watch->address))
         return network_is_down(watch, strerror(errno));
-    watch->address = socket_address_to(&address);
     return machine_watch_probe(watch);
 }
 
@@ -67,19 +63,17 @@ bool machine_watch_probe(machine_watch *watch)
         return true;
     watch->probed_at = watch->looked_at;
     char byte = 0;
-    struct sockaddr_storage address;
-    socklen_t size = socket_address_from(&watch->address, &address);
-    if (sendto(watch->probe, &byte, 1, 0, (struct sockaddr *)&address, size) < 0 && errno != EAGAIN)
+    if (!socket_send(watch->probe, &watch->address, &byte, 1) && errno != EAGAIN)
         return network_is_down(watch, strerror(errno));
     watch->unanswered++;
-    for (int reads = 0; reads < MOST_UNANSWERED && recv(watch->probe, &byte, 1, 0) >= 0; reads++)
+    for (int reads = 0; reads < MOST_UNANSWERED && descriptor_read(watch->probe, &byte, 1) >= 0; reads++)
         watch->unanswered = 0;
     return watch->unanswered < MOST_UNANSWERED || network_is_down(watch, "its datagrams are lost");
 }
 
 void machine_watch_stop(machine_watch *watch)
 {
-    if (watch->is_started && watch->probe >= 0)
-        close(watch->probe);
+    if (watch->is_started)
+        descriptor_close(&watch->probe);
     watch->is_started = false;
 }

@@ -1,10 +1,11 @@
 #include "runner/suite.h"
 
+#include "support/folder.h"
+#include "support/system.h"
 #include "support/text_file.h"
 
 #include <errno.h>
 #include <fnmatch.h>
-#include <fts.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,39 +51,33 @@ static bool add_file(suite *cases, const char *path, size_t stem_size, error_lin
     char resolved[PATH_MAX];
     char name[2 * PATH_MAX];
     snprintf(stem, sizeof stem, "%.*s", (int)stem_size, path);
-    const char *file = strrchr(stem, '/') ? strrchr(stem, '/') + 1 : stem;
+    const char *file = path_file_name(stem);
     snprintf(folder, sizeof folder, "%.*s.", (int)(file - stem), stem);
     if (!realpath(folder, resolved))
         return error_set_errno(error, "cannot open the folder of %s", path);
-    snprintf(name, sizeof name, "%s/%s", strrchr(resolved, '/') + 1, file);
+    snprintf(name, sizeof name, "%s/%s", path_file_name(resolved), file);
     return add_entry(cases, (suite_entry){.name = name, .stem = stem}, error);
 }
 
-static int by_name(const FTSENT **a, const FTSENT **b)
+typedef struct case_search {
+    suite *cases;
+    const char *suffix;
+    size_t found;
+} case_search;
+
+static bool add_if_case(void *context, const char *path, error_line *error)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
+    case_search *search = context;
+    size_t stem_size = size_without(path, search->suffix);
+    search->found += stem_size != 0;
+    return !stem_size || add_file(search->cases, path, stem_size, error);
 }
 
 static bool add_folder(suite *cases, const char *path, const char *suffix, error_line *error)
 {
-    char *roots[] = {arena_text(&cases->memory, path), NULL};
-    FTS *walk = roots[0] ? fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, by_name) : NULL;
-    if (!walk)
-        return error_set_errno(error, "cannot read %s", path);
-    bool added = true;
-    size_t found = 0;
-    for (FTSENT *entry; added && (entry = fts_read(walk));) {
-        size_t stem_size = size_without(entry->fts_path, suffix);
-        errno = entry->fts_errno;
-        if (entry->fts_level > 0 && entry->fts_name[0] == '.')
-            fts_set(walk, entry, FTS_SKIP);
-        else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
-            added = error_set_errno(error, "cannot read %s", entry->fts_path);
-        else if (entry->fts_info == FTS_F && stem_size && ++found)
-            added = add_file(cases, entry->fts_path, stem_size, error);
-    }
-    fts_close(walk);
-    return added && (found || error_set(error, "%s holds no %s file", path, suffix));
+    case_search search = {cases, suffix, 0};
+    return folder_walk(path, add_if_case, &search, error) &&
+           (search.found || error_set(error, "%s holds no %s file", path, suffix));
 }
 
 bool suite_add_path(suite *cases, const char *path, const char *suffix, error_line *error)
@@ -109,7 +104,7 @@ static bool add_built_in(suite *cases, error_line *error)
 {
     char program[PATH_MAX] = "";
     char folder[2 * PATH_MAX];
-    if (readlink("/proc/self/exe", program, sizeof program - 1) <= 0)
+    if (!system_program_path(program))
         return error_set_errno(error, "cannot find the program's own folder");
     snprintf(folder, sizeof folder, "%.*s/../share/ghost/pcaps", (int)(strrchr(program, '/') - program),
              program);

@@ -1,23 +1,17 @@
 #include "adapter/adapter.h"
 #include "hosting/names.h"
-#include "hosting/sockets.h"
 #include "support/address.h"
 #include "support/options.h"
+#include "support/socket.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 static int connect_to(const ghost_address *runner, error_line *error)
 {
-    int connection = connect_socket(runner, SOCK_STREAM);
+    int connection = socket_connect(runner, SOCKET_TCP);
     char text[ADDRESS_TEXT_SIZE];
-    int yes = 1;
     if (connection < 0)
         error_set_errno(error, "cannot connect to %s", address_format(runner, text));
-    else
-        setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
     return connection;
 }
 
@@ -52,6 +46,6 @@ int adapter_command(int argc, char **argv)
                        : error_set(&error, "out of memory");
     adapter_destroy(self);
     if (over_tcp)
-        close(input);
+        descriptor_close(&input);
     return served ? 0 : error_report(spec.name, &error);
 }

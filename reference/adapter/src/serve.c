@@ -1,11 +1,11 @@
 /* Carries lines over a pair of descriptors. */
 #include "hosting/sockets.h"
 #include "state.h"
+#include "support/descriptor.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     CAPACITY = ADAPTER_MAX_LINE + 1 /* with the newline */
@@ -26,7 +26,7 @@ static bool answer_line(adapter *self, const char *line, size_t size, int output
     size_t left;
     const char *reply = adapter_handle_line(self, line, size, &left);
     while (left) {
-        ssize_t written = write(output, reply, left);
+        ptrdiff_t written = descriptor_write(output, reply, left);
         if (written < 0 && errno != EINTR)
             return error_set_errno(error, "cannot write a reply");
         reply += written < 0 ? 0 : written;
@@ -40,7 +40,7 @@ static bool serve(adapter *self, char *buffer, int input, int output, error_line
     size_t held = 0;
     bool skipping = false; /* the rest of a line that was too long, and has had its reply */
     while (run_until_readable(self, input, error)) {
-        ssize_t got = read(input, buffer + held, CAPACITY - held);
+        ptrdiff_t got = descriptor_read(input, buffer + held, CAPACITY - held);
         if (got < 0 && errno == EINTR)
             continue;
         if (got < 0 && errno != ECONNRESET)

@@ -5,7 +5,12 @@
 #include <stdarg.h>
 #include <stdbool.h>
 
+/* To MinGW, printf means Microsoft's old formats. */
+#ifdef __MINGW32__
+#define PRINTF_LIKE(format_index, first_index) __attribute__((format(gnu_printf, format_index, first_index)))
+#else
 #define PRINTF_LIKE(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
+#endif
 
 enum {
     ERROR_LINE_SIZE = 1024,

@@ -17,7 +17,7 @@ int signals_count_resumptions(void);
 
 /* A closed pipe or a file size limit makes the write fail instead of killing the program. */
 void signals_ignore_broken_output(void);
-/* Call between fork and exec, since a child inherits ignored signals. */
+/* POSIX only. Call between fork and exec, since a child inherits ignored signals. */
 void signals_restore_defaults(void);
 
 #endif

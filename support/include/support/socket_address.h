@@ -3,10 +3,9 @@
 #define SUPPORT_SOCKET_ADDRESS_H
 
 #include "support/address.h"
+#include "support/native_socket.h"
 
-#include <netinet/in.h>
 #include <string.h>
-#include <sys/socket.h>
 
 /* Returns the size. */
 static inline socklen_t socket_address_from(const ghost_address *address, struct sockaddr_storage *out)

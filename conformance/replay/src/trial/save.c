@@ -1,5 +1,6 @@
 /* Which case is cut from a recording, and where it is saved. */
 #include "support/output.h"
+#include "support/system.h"
 #include "trial/incident.h"
 
 #include <errno.h>
@@ -15,7 +16,7 @@ bool trial_find_stem(const char *path, const char *input, char stem[PATH_MAX], e
     size_t size = has_suffix ? (size_t)(dot - path) : strlen(path);
     if (size + sizeof ".pcapng" > PATH_MAX)
         return error_set(error, "the path is too long: %s", path);
-    if (!size || path[size - 1] == '/' || strcmp(path, "-") == 0)
+    if (path + size <= path_file_name(path) || strcmp(path, "-") == 0)
         return error_set(error, "--save needs the name of a case, such as cases/lost-boot, and not '%s'",
                          path);
     for (size_t i = 0; input && i < sizeof suffixes / sizeof *suffixes; i++) {
@@ -41,8 +42,11 @@ bool trial_stem_is_free(const char *stem, error_line *error)
 static bool make_folders(const char *stem, error_line *error)
 {
     char folder[PATH_MAX];
-    for (const char *slash = stem; (slash = strchr(slash + 1, '/'));) {
-        snprintf(folder, sizeof folder, "%.*s", (int)(slash - stem), stem);
+    for (size_t size = 1; stem + size < path_file_name(stem); size++) {
+        snprintf(folder, sizeof folder, "%.*s", (int)size + 1, stem);
+        if (*path_file_name(folder))
+            continue;
+        folder[size] = '\0';
         if (mkdir(folder, 0777) != 0 && errno != EEXIST)
             return error_set_errno(error, "cannot make %s", folder);
     }

@@ -1,4 +1,3 @@
-#define _GNU_SOURCE
 #include "adapter/channel.h"
 
 #include "runner/machine.h"
@@ -6,13 +5,10 @@
 #include "support/parse.h"
 #include "support/safe_text.h"
 #include "support/signals.h"
-#include "support/socket_address.h"
+#include "support/socket.h"
 
 #include <errno.h>
-#include <netinet/tcp.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     READ_SIZE = 65536,
@@ -40,22 +36,22 @@ typedef enum wait_result {
 static wait_result wait_for(channel *link, int readable, int writable, int64_t *patience)
 {
     while (*patience > 0 && !signals_stop_requested()) {
-        struct pollfd waits[] = {{readable, POLLIN, 0},
-                                 {writable, POLLOUT, 0},
-                                 {link->child.log, POLLIN, 0},
-                                 {link->child.control, POLLIN, 0}};
+        descriptor_wait waits[] = {{.descriptor = readable},
+                                   {.descriptor = writable, .for_writing = true},
+                                   {.descriptor = link->child.log},
+                                   {.descriptor = link->child.control}};
         int64_t period = min_of(*patience / 2 + 1000, POLL_PERIOD);
-        int ready = poll(waits, 4, (int)(period / 1000));
+        int ready = descriptors_wait(waits, 4, period);
         int64_t now = clock_monotonic_us();
         *patience -= min_of(now - link->waited_until, period);
         link->waited_until = now;
         if (ready <= 0)
             continue;
-        if (waits[2].revents)
+        if (waits[2].is_ready)
             process_read_log(&link->child, &link->log);
-        if (waits[0].revents || waits[1].revents)
+        if (waits[0].is_ready || waits[1].is_ready)
             return WAIT_READY;
-        if (waits[3].revents)
+        if (waits[3].is_ready)
             return WAIT_ENDED;
     }
     return signals_stop_requested() ? WAIT_INTERRUPTED : WAIT_TIMED_OUT;
@@ -82,15 +78,10 @@ static bool network_works(const channel *link, error_line *error)
 static bool start_listening(channel *link, error_line *error)
 {
     char text[ADDRESS_TEXT_SIZE];
-    struct sockaddr_storage address;
-    socklen_t size = socket_address_from(link->settings.listen, &address);
-    const int on = 1;
-    link->listener = socket(address.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (link->listener < 0 || setsockopt(link->listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-        bind(link->listener, (struct sockaddr *)&address, size) != 0 || listen(link->listener, 1) != 0 ||
-        getsockname(link->listener, (struct sockaddr *)&address, &size) != 0)
+    ghost_address bound = *link->settings.listen;
+    link->listener = socket_open(&bound, SOCKET_TCP);
+    if (link->listener < 0 || !socket_listen(link->listener, &bound))
         return error_set_errno(error, "cannot listen on %s", address_format(link->settings.listen, text));
-    ghost_address bound = socket_address_to(&address);
     address_format(&bound, text);
     if (!link->settings.command)
         fprintf(stderr, "Waiting for the adapter to connect to %s\n", text);
@@ -99,7 +90,6 @@ static bool start_listening(channel *link, error_line *error)
 
 static bool accept_connection(channel *link, error_line *error)
 {
-    const int on = 1;
     char text[DURATION_TEXT_SIZE];
     ghost_time patience = link->settings.timeout * (link->settings.command ? 1 : STARTUP_TIMEOUTS);
     int64_t left = patience;
@@ -112,11 +102,8 @@ static bool accept_connection(channel *link, error_line *error)
         return error_set(error, "interrupted");
     if (result != WAIT_READY)
         return error_set(error, "no adapter connected within %s", format_duration(patience, text));
-    link->connection = accept4(link->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (link->connection < 0)
-        return error_set_errno(error, "cannot accept the adapter's connection");
-    setsockopt(link->connection, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    return true;
+    link->connection = socket_accept(link->listener);
+    return link->connection >= 0 || error_set_errno(error, "cannot accept the adapter's connection");
 }
 
 bool channel_open(channel *link, error_line *error)
@@ -133,9 +120,9 @@ bool channel_open(channel *link, error_line *error)
 
 void channel_close(channel *link, bool gently)
 {
-    close_descriptor(&link->connection);
+    descriptor_close(&link->connection);
     if (gently) {
-        close_descriptor(&link->child.input);
+        descriptor_close(&link->child.input);
         wait_for_exit(link);
     }
     /* A bounded number of reads, since it may be writing still. */
@@ -146,7 +133,7 @@ void channel_close(channel *link, bool gently)
 
 void channel_free(channel *link)
 {
-    close_descriptor(&link->listener);
+    descriptor_close(&link->listener);
     free(link->line.items);
 }
 
@@ -181,7 +168,7 @@ bool channel_exchange(channel *link, const char *request, size_t size, error_lin
     link->waited_until = clock_monotonic_us();
     link->line.count = 0;
     for (;;) {
-        ssize_t written = size ? write(to, request, size) : 0;
+        ptrdiff_t written = size ? descriptor_write(to, request, size) : 0;
         /* If it no longer reads, its output or its exit says why. */
         size_t done = written >= 0 ? (size_t)written : (errno != EAGAIN && errno != EINTR) * size;
         request += done;
@@ -193,7 +180,7 @@ bool channel_exchange(channel *link, const char *request, size_t size, error_lin
         if (!list_reserve(&link->line.items, &link->line.capacity, link->line.count + READ_SIZE, 1))
             return error_set(error, "out of memory");
         char *fresh = link->line.items + link->line.count;
-        ssize_t got = read(from, fresh, READ_SIZE);
+        ptrdiff_t got = descriptor_read(from, fresh, READ_SIZE);
         if (got < 0 && (errno == EAGAIN || errno == EINTR))
             continue;
         if (got <= 0)

@@ -3,7 +3,7 @@
 #define RUNNER_ADAPTER_CHANNEL_H
 
 #include "runner/implementation.h"
-#include "runner/process.h"
+#include "support/process.h"
 
 enum {
     CHANNEL_MAX_LINE = 4 << 20

@@ -1,16 +1,14 @@
 /* Real time: a socket on 127.0.0.1 stands for each recorded address. */
-#define _GNU_SOURCE
 #include "play/player.h"
 #include "support/clock.h"
-#include "support/socket_address.h"
+#include "support/socket.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 enum {
-    MAX_SOCKETS = 512,
+    MAX_SOCKETS = DESCRIPTOR_MAX_WAITS,
     MOST_READS = 256, /* from one socket at a time */
     LOOPBACK = 0x7f000001,
     DOUBT = 2000000 /* how long our own lateness can show in the implementation's traffic */
@@ -54,14 +52,10 @@ static const loopback_socket *socket_for(player *game, const ghost_address *reco
     loopback_socket *added = player_allocated(game, list_add(&game->sockets));
     if (!added)
         return NULL;
-    *added = (loopback_socket){*recorded, address_from_ipv4(LOOPBACK, 0),
-                               socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
-    struct sockaddr_storage address;
-    socklen_t size = socket_address_from(&added->real, &address);
-    if (added->descriptor < 0 || bind(added->descriptor, (struct sockaddr *)&address, size) != 0 ||
-        getsockname(added->descriptor, (struct sockaddr *)&address, &size) != 0)
+    ghost_address real = address_from_ipv4(LOOPBACK, 0);
+    *added = (loopback_socket){*recorded, real, socket_open(&real, SOCKET_UDP)};
+    if (added->descriptor < 0 || !socket_bind(added->descriptor, &added->real))
         player_stop(game, "cannot open a UDP socket on 127.0.0.1: %s", strerror(errno));
-    added->real = socket_address_to(&address);
     return added;
 }
 
@@ -86,10 +80,7 @@ ghost_address player_recorded_address(const player *game, const ghost_address *r
 void loopback_send(player *game, const ghost_address *recorded_source, wire_bytes bytes)
 {
     const loopback_socket *from = socket_for(game, recorded_source);
-    struct sockaddr_storage to;
-    socklen_t size = socket_address_from(&game->address, &to);
-    if (!game->stopped && from &&
-        sendto(from->descriptor, bytes.data, bytes.size, 0, (struct sockaddr *)&to, size) < 0)
+    if (!game->stopped && from && !socket_send(from->descriptor, &game->address, bytes.data, bytes.size))
         player_stop(game, "this machine's loopback is down: cannot send a datagram (%s)", strerror(errno));
 }
 
@@ -97,12 +88,10 @@ static void drain(player *game, const loopback_socket *from)
 {
     uint8_t bytes[65536];
     for (int reads = 0; reads < MOST_READS && !game->stopped; reads++) {
-        struct sockaddr_storage sender = {0};
-        socklen_t size = sizeof sender;
-        ssize_t got = recvfrom(from->descriptor, bytes, sizeof bytes, 0, (struct sockaddr *)&sender, &size);
+        ghost_address source;
+        ptrdiff_t got = socket_receive(from->descriptor, &source, bytes, sizeof bytes);
         if (got < 0)
             return;
-        ghost_address source = socket_address_to(&sender);
         if (address_equal(&source, &game->address))
             player_record(game, true, &from->real, (wire_bytes){bytes, (size_t)got});
     }
@@ -110,25 +99,23 @@ static void drain(player *game, const loopback_socket *from)
 
 void loopback_receive(player *game, ghost_time wait, int64_t origin)
 {
-    struct pollfd waits[MAX_SOCKETS];
+    descriptor_wait waits[MAX_SOCKETS];
     size_t count = game->sockets.count;
     for (size_t i = 0; i < count; i++)
-        waits[i] = (struct pollfd){game->sockets.items[i].descriptor, POLLIN, 0};
-    struct timespec timeout = {(time_t)(wait / 1000000), (long)(wait % 1000000 * 1000)};
-    ppoll(waits, count, &timeout, NULL);
+        waits[i] = (descriptor_wait){.descriptor = game->sockets.items[i].descriptor};
+    descriptors_wait(waits, count, (int64_t)wait);
     if (!watch_machine(game))
         return;
     game->now = clock_monotonic_us() - origin;
     for (size_t i = 0; i < count; i++)
-        if (waits[i].revents)
+        if (waits[i].is_ready)
             drain(game, &game->sockets.items[i]);
 }
 
 void loopback_close(player *game)
 {
     for (size_t i = 0; i < game->sockets.count; i++)
-        if (game->sockets.items[i].descriptor >= 0)
-            close(game->sockets.items[i].descriptor);
+        descriptor_close(&game->sockets.items[i].descriptor);
     free(game->sockets.items);
     machine_watch_stop(&game->machine);
 }

@@ -1,5 +1,6 @@
 #include "script/expand.h"
 
+#include "support/system.h"
 #include "support/text_file.h"
 
 #include <ctype.h>
@@ -56,10 +57,9 @@ static bool keep_line(expander *state, const char *path, const text_line *text)
 
 static const char *path_beside(arena *memory, const char *path, const char *name)
 {
-    const char *slash = strrchr(path, '/');
     char joined[PATH_MAX];
-    snprintf(joined, sizeof joined, "%.*s%s", slash && *name != '/' ? (int)(slash + 1 - path) : 0, path,
-             name);
+    snprintf(joined, sizeof joined, "%.*s%s", path_is_absolute(name) ? 0 : (int)(path_file_name(path) - path),
+             path, name);
     return arena_text(memory, joined);
 }
 

@@ -16,7 +16,4 @@ ghost_udp *open_udp(const ghost_udp_settings *settings, error_line *error);
  * true for the last. A descriptor of -1 is never readable. */
 bool wait_beside_socket(const ghost_udp *udp, ghost_endpoint endpoint, int descriptor, ghost_time until);
 
-/* `type` is SOCK_STREAM or SOCK_DGRAM. Returns -1, with errno set, on failure. */
-int connect_socket(const ghost_address *remote, int type);
-
 #endif

@@ -3,11 +3,11 @@
 #include "common/minmax.h"
 #include "sim/recorder.h"
 #include "support/progress.h"
+#include "support/system.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef struct {
     sim_batch *batch;
@@ -109,8 +109,7 @@ static void capture_breach(const sim_batch *batch, struct sim_breach *breach)
 
 static uint64_t count_jobs(const sim_batch *batch)
 {
-    long processors = sysconf(_SC_NPROCESSORS_ONLN);
-    uint64_t jobs = batch->jobs ? batch->jobs : processors > 0 ? (uint64_t)processors : 1;
+    uint64_t jobs = batch->jobs ? batch->jobs : system_processor_count();
     if (batch->first_game.events)
         return 1;
     jobs = min_size(jobs, SIM_MAX_JOBS);

@@ -1,14 +1,13 @@
 /* A child process that cannot outlive us, and whose descendants cannot either. */
-#ifndef RUNNER_PROCESS_H
-#define RUNNER_PROCESS_H
+#ifndef SUPPORT_PROCESS_H
+#define SUPPORT_PROCESS_H
 
+#include "support/descriptor.h"
 #include "support/error.h"
-
-#include <sys/types.h>
 
 /* The descriptors do not block, and are -1 once closed. */
 typedef struct process {
-    pid_t supervisor; /* 0 if there is no process */
+    int supervisor; /* a process, or on Windows a job; 0 if there is no process */
     int input, output, log;
     int control; /* readable once the process has ended */
 } process;
@@ -33,7 +32,5 @@ void process_print_log(const process_log *log);
 bool process_has_ended(const process *child, error_line *how);
 /* Kills it and its descendants, and waits until they are gone. */
 void process_stop(process *child);
-
-void close_descriptor(int *descriptor);
 
 #endif
