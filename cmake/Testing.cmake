@@ -13,7 +13,7 @@ function(ghost_add_test name)
   target_link_libraries(test_${name} PRIVATE ghost_test_main ${ARG_LIBRARIES})
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND test_${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT CK_DEFAULT_TIMEOUT=300)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT CK_DEFAULT_TIMEOUT=300 LABELS unit)
 endfunction()
 
 # One unittest file that drives the built programs. Exit status 77 means skipped.

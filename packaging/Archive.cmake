@@ -1,7 +1,5 @@
 # ghost-conform and its cases, to be unpacked anywhere. GHOST_PORTABLE has linked in every library but libc.
 target_sources(ghost-conform PRIVATE $<TARGET_OBJECTS:ghost_without_dbus>)
-# libjansson.a has a function of this name too.
-target_compile_definitions(ghost_support PUBLIC utf8_encode=support_utf8_encode)
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/spec ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples/ci
   DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_PERMISSIONS COMPONENT archive)

@@ -61,6 +61,10 @@ else()
   endif()
   target_include_directories(ghost_support PUBLIC posix/include)
 endif()
+if(GHOST_PORTABLE OR CMAKE_CROSSCOMPILING)
+  # libjansson.a has a function of this name too.
+  target_compile_definitions(ghost_support PUBLIC utf8_encode=support_utf8_encode)
+endif()
 find_package(Threads REQUIRED)
 target_link_libraries(ghost_support PRIVATE Threads::Threads)
 

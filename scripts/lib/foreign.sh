@@ -75,7 +75,7 @@ windows_decompressor() {
 }
 
 prepare_windows_libraries() {
-    need_packages windows
+    need_packages foreign windows
     cmake_library "$windows_prefix" jansson . "${windows_toolchain[@]}" "${jansson_options[@]}"
     windows_sodium
     windows_decompressor lz4 BUILD_SHARED=no install
