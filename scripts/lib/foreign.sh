@@ -74,6 +74,13 @@ windows_decompressor() {
     keep_licence "$windows_prefix" "$package"
 }
 
+# pack_for_windows DIRECTORY: leaves the zip in that configured build.
+pack_for_windows() {
+    cmake --build "$1" --parallel "$jobs" --target ghost ghost_static ghost_program ghost-conform ghost_lua
+    rm -f "$1"/ghost-*.zip
+    (cd "$1" && quietly cpack)
+}
+
 prepare_windows_libraries() {
     need_packages foreign windows
     cmake_library "$windows_prefix" jansson . "${windows_toolchain[@]}" "${jansson_options[@]}"

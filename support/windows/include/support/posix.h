@@ -3,9 +3,16 @@
 #ifndef SUPPORT_POSIX_H
 #define SUPPORT_POSIX_H
 
+#define _USE_MATH_DEFINES
+/* Plain words that <io.h> would take for itself. */
+#define eof windows_eof
+#define tell windows_tell
+#include <io.h>
+#undef eof
+#undef tell
+
 #include <errno.h>
 #include <fcntl.h>
-#include <io.h>
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -38,7 +45,7 @@ struct windows_stat {
 #define stat windows_stat
 #define fstat windows_fstat
 #define lstat windows_lstat
-#define open(...) windows_open(__VA_ARGS__)
+#define open windows_open
 #define fopen windows_fopen
 #define fclose windows_fclose
 #define rename windows_rename
