@@ -7,17 +7,17 @@ import tempfile
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[3] / "support/tests"))
-from recordings import conform, forms, from_mid_game, peer_on, simulate, thinned  # noqa: E402
+from recordings import conform, forms, from_mid_game, peer_on, simulate_seed, thinned  # noqa: E402
 
 HOST = 2
 
 
-def views(scenario, seed):
-    host = simulate(scenario, "--seed", seed, "--host", HOST)
+def views(scenario, preset, seed):
+    host = simulate_seed(scenario, preset, seed, "--host", HOST)
     later = from_mid_game(host, 1_500_000)
     return peer_on(host, HOST), {
         "one host": host,
-        "every datagram, as sent": simulate(scenario, "--seed", seed),
+        "every datagram, as sent": simulate_seed(scenario, preset, seed),
         "one host, from 1.5 s": later,
         "one host, 5% missing": thinned(host, 5, seed),
         "one host, from 1.5 s, 5% missing": thinned(later, 5, seed),
@@ -28,12 +28,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--games", type=int, default=200)
-    parser.add_argument("--scenario", default="random")
+    parser.add_argument("--scenario", default="random", help="a built-in one, or 'arena'")
+    parser.add_argument("--preset", choices=("lan", "internet"))
     parser.add_argument("--keep", type=Path, help="a folder for the captures that fail or differ")
     options = parser.parse_args()
     totals = collections.defaultdict(collections.Counter)
     for seed in range(options.seed, options.seed + options.games):
-        peer, captures = views(options.scenario, seed)
+        peer, captures = views(options.scenario, options.preset, seed)
         for index, (view, game) in enumerate(captures.items()):
             with tempfile.TemporaryDirectory() as folder:
                 Path(folder, "game").write_bytes(forms.plain(game))

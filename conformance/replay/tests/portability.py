@@ -10,7 +10,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[3] / "support/tests"))
 from programs import run  # noqa: E402
-from recordings import PYTHON_PEER, conform, forms, from_mid_game, peer_on, simulate  # noqa: E402
+from recordings import PYTHON_PEER, conform, forms, from_mid_game, peer_on, simulate_seed  # noqa: E402
 
 HOST = 2
 
@@ -26,9 +26,10 @@ def incidents(capture, peer):
     return found
 
 
-def save_cases(seed, folder, each, totals):
+def save_cases(seed, folder, options, totals):
     """From each view of the game: the default incident, and some that --at names, half of them drops."""
-    host = simulate("random", "--seed", seed, "--host", HOST)
+    each = options.each
+    host = simulate_seed(options.scenario, options.preset, seed, "--host", HOST)
     peer = peer_on(host, HOST)
     if host[-1].payload[3] & 3 == 2:  # the Python peer has no signatures
         return
@@ -53,6 +54,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--games", type=int, default=60)
+    parser.add_argument("--scenario", default="random", help="a built-in one, or 'arena'")
+    parser.add_argument("--preset", choices=("lan", "internet"))
     parser.add_argument("--each", type=int, default=2, help="incidents that --at names in each capture")
     parser.add_argument("--paces", nargs="*", default=["normal", "eager", "lazy"])
     parser.add_argument("--keep", type=Path, help="a folder for the captures and cases")
@@ -62,7 +65,7 @@ def main():
         folder = (options.keep or Path(scratch)).resolve()
         folder.mkdir(exist_ok=True)
         for seed in range(options.seed, options.seed + options.games):
-            save_cases(seed, folder, options.each, totals)
+            save_cases(seed, folder, options, totals)
         for view, total in totals.items():
             for pace in options.paces:
                 report = conform("run", "--quick", view, command=[*PYTHON_PEER, "--pace", pace], folder=folder)

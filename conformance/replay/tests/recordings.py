@@ -32,6 +32,24 @@ def simulate(scenario, *options, ghost=None):
         return frames.datagrams_of(capture)
 
 
+def arena(seed):
+    """A pipelined game in which all are in range, and one peer crashes, is cut off, turns slow or cheats."""
+    rng = random.Random(seed)
+    peers = rng.randint(3, 5)
+    preset, delay = rng.choice((("lan", rng.randint(2, 20)), ("internet", rng.randint(20, 75))))
+    who = rng.choice([1, *range(3, peers + 1)])
+    event = rng.choice((f"crash {who}", f"for {rng.randint(500, 900)}ms cut {who} and all",
+                        f"for 500ms link {who} and all delay {delay + 350}ms", f"cheat {who} change-reveal"))
+    return (f"ghost-scenario 1\npeers {peers}\nduration 5s\npreset {preset}\ngame range everywhere\n"
+            f"link all delay {delay}ms to {delay + 4}ms, loss 2%\nat {rng.randint(1700, 2400)}ms {event}\n")
+
+
+def simulate_seed(scenario, preset, seed, *options):
+    """`scenario` may also be "arena"."""
+    return simulate(arena(seed) if scenario == "arena" else scenario, "--seed", seed, *options,
+                    *(("--preset", preset) if preset else ()))
+
+
 def sender(datagram):
     return struct.unpack_from("!H", datagram.payload, 10)[0]
 

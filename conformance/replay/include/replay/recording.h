@@ -80,6 +80,7 @@ typedef struct decision {
     ghost_peer_id to; /* if set, message `number` of `peer` is not delivered but forwarded, to this member */
     uint32_t cause;   /* of a ban, if it is known */
     bool is_first;    /* in its first frame */
+    bool is_pipelined, in_range; /* of the game; and of a respawn in such a game */
 } decision;
 
 typedef LIST(decision) decision_list;

@@ -4,8 +4,7 @@
 
 enum {
     SERVER_HOST = 254,
-    PEER_PORT = GHOST_DEFAULT_PORT + 1,
-    REVEAL_WITHIN = 4096 /* messages after its commitment */
+    PEER_PORT = GHOST_DEFAULT_PORT + 1
 };
 
 /* These are the ranges for documentation. Past one network's hosts, the port tells peers apart. */
@@ -31,7 +30,7 @@ wire_bytes blank_broadcast(size_t size, int64_t number, uint8_t buffer[GHOST_MAX
 static bool find_reveal(const recorded_peer *origin, int64_t after, wire_ghost_message *reveal)
 {
     size_t first = list_rank(&origin->messages, number, after);
-    for (size_t i = first; i < origin->messages.count && i < first + REVEAL_WITHIN; i++)
+    for (size_t i = first; i < origin->messages.count && i < first + LOOK_AHEAD; i++)
         if (read_ghost(origin, &origin->messages.items[i], reveal) && reveal->play)
             return reveal->play == WIRE_REVEAL;
     return false;
@@ -52,6 +51,29 @@ static void commit_to_blank(const recording *game, const recorded_peer *origin, 
         ghost_wire_commitment(game->id, origin->id, reveal.frame, reveal.salt, &reveal.move, commitment);
 }
 
+static void commit_to_blank_pipelined(const recording *game, const recorded_peer *origin, int64_t number,
+                                      uint32_t frame, uint8_t *commitment)
+{
+    static const uint8_t zeros[GHOST_MAX_MOVE_DATA];
+    wire_reveal reveal;
+    uint8_t opened[WIRE_PIPELINED_COMMITMENT_SIZE];
+    if (!find_move_from(origin, number, frame, &reveal) || !reveal.salt)
+        return;
+    ghost_wire_pipelined_commitment(game->id, origin->id, &reveal, opened);
+    reveal.move.data.data = zeros;
+    if (memcmp(opened, commitment, sizeof opened) == 0)
+        ghost_wire_pipelined_commitment(game->id, origin->id, &reveal, commitment);
+}
+
+/* The subject's digests become zeros, so another's keeps only whether it differed. */
+static bool differs_from_subjects(const recording *game, const wire_ghost_message *ghost)
+{
+    list_each(case_command, each, &game->commands)
+        if (each->command.kind == JUDGE_DO_DIGEST && each->command.frame == ghost->digest_frame)
+            return memcmp(each->command.data.data, ghost->digest, GHOST_DIGEST_SIZE) != 0;
+    return false;
+}
+
 wire_bytes blank_payload(const recording *game, const recorded_peer *origin, const recorded_message *message,
                          uint8_t buffer[GHOST_MAX_PAYLOAD])
 {
@@ -67,11 +89,18 @@ wire_bytes blank_payload(const recording *game, const recorded_peer *origin, con
     memcpy(buffer, payload, blank.size);
     wire_reader fields = wire_reader_of(ghost.fields);
     for (wire_item field; wire_next_item(&fields, &field);)
-        if (!ghost_wire_field_name(field.type))
+        if (!(ghost.pipelined ? ghost_wire_pipelined_field_name : ghost_wire_field_name)(field.type))
             memset(buffer + (field.body.data - payload), 0, field.body.size);
-    if (is_move(&ghost) && ghost.move.data.size)
-        memset(buffer + (ghost.move.data.data - payload), 0, ghost.move.data.size);
-    if (ghost.play == WIRE_COMMIT)
+    wire_reveal given;
+    for (size_t i = 0; move_at(&ghost, i, &given); i++)
+        if (given.move.data.size)
+            memset(buffer + (given.move.data.data - payload), 0, given.move.data.size);
+    if (ghost.digest_frame)
+        memset(buffer + (ghost.digest - payload), differs_from_subjects(game, &ghost), GHOST_DIGEST_SIZE);
+    if (ghost.play == WIRE_COMMIT && ghost.pipelined)
+        commit_to_blank_pipelined(game, origin, message->number, ghost.frame,
+                                  buffer + (ghost.commitment - payload));
+    else if (ghost.play == WIRE_COMMIT)
         commit_to_blank(game, origin, message->number, buffer + (ghost.commitment - payload));
     return blank;
 }

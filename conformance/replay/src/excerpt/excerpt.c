@@ -89,7 +89,13 @@ static void describe_subject(builder *build)
             build,
             "Nothing that the peer sent is in the capture: it is taken to have had all that was sent to it, "
             "when that was sent, and to have done nothing.");
-    if (!game->game_body.data)
+    if (!game->game_body.data && is_pipelined(game))
+        add_note(build,
+                 "No GAME is in the capture: the game is taken to have depth %" PRIu32 ", range %s, "
+                 "rejoin_after %" PRIu32 " ms and frames of %.1f ms.",
+                 game->parameters.depth, game->parameters.range ? "everywhere" : "0",
+                 game->parameters.rejoin_after / 1000, game->parameters.frame_period / 1e3);
+    else if (!game->game_body.data)
         add_note(build, "No GAME is in the capture: the game is taken to have the default parameters.");
     if (game->plays_ghost && !game->has_ghost_parameters)
         add_note(

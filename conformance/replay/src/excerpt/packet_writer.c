@@ -153,7 +153,7 @@ static void make_room(packet_writer *datagram, size_t body_size)
     packet_begin(datagram, datagram->build, datagram->sender, datagram->time, datagram->own_entry);
 }
 
-/* Whether the subject had opened that very frame when the reveal came. If not, its sender did not wait. */
+/* Whether the subject had opened its frame when the reveal came. If not, its sender did not wait. */
 static bool answers_subject(const builder *build, const wire_ghost_message *reveal, ghost_time time)
 {
     const recorded_peer *subject = build->game->subject;
@@ -162,7 +162,9 @@ static bool answers_subject(const builder *build, const wire_ghost_message *reve
     for (size_t rank = list_rank(&subject->messages, had_by, time); rank; rank--) {
         wire_ghost_message own;
         if (read_ghost(subject, &subject->messages.items[rank - 1], &own))
-            return own.frame == reveal->frame && unwrap(own.timestamp, time) < time;
+            return unwrap(own.timestamp, time) < time &&
+                   (reveal->pipelined ? own.frame >= reveal->reveals[reveal->reveal_count - 1].frame
+                                      : own.frame == reveal->frame);
     }
     return false;
 }
@@ -182,7 +184,7 @@ void packet_add_message(packet_writer *datagram, const recorded_peer *origin, co
     make_room(datagram, growth + 3 + wire_var_size(written.number) + written.payload.size +
                             (written.signature ? WIRE_SIGNATURE_SIZE : 0));
     wire_ghost_message ghost;
-    if (read_ghost(origin, message, &ghost) && ghost.play == WIRE_REVEAL && datagram->signal_count < 64 &&
+    if (read_ghost(origin, message, &ghost) && has_reveal(&ghost) && datagram->signal_count < 64 &&
         !answers_subject(build, &ghost, datagram->time))
         datagram->binding.now |= UINT64_C(1) << datagram->signal_count;
     datagram->signal_count += ghost_wire_write_message(&datagram->out, &written);
@@ -327,6 +329,8 @@ void plan_challenge(builder *build)
     begin_header(&datagram, 0, (uint32_t)max_of(datagram.time, 0));
     ghost_wire_write_handshake(&datagram.out,
                                &(wire_handshake){.type = WIRE_CHALLENGE, .cookie = "a test cookie"});
+    if (is_pipelined(build->game))
+        ghost_wire_write_item(&datagram.out, WIRE_PIPELINE, NULL, 0);
     packet_end(&datagram);
     if (!build->out_of_memory)
         build->packets.items[build->packets.count - 1].number = -1;

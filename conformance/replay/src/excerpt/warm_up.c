@@ -17,9 +17,21 @@ enum {
     MAX_BACKLOG = 256
 };
 
+static int64_t walking_steps(const ghost_game *game)
+{
+    return ((int64_t)game->boot_radius + game->range + game->radius - 1) / game->radius + 2;
+}
+
+/* The run begins once the profile is no longer young (PIPELINE-13). */
+static int64_t rejoining_steps(const ghost_game *game)
+{
+    return game->rejoin_after ? game->rejoin_after / game->frame_period + 2 * game->min_samples + 2
+                              : FAR_AHEAD;
+}
+
 static int64_t approach_steps(const recording *game)
 {
-    return min_of((game->parameters.boot_radius + game->parameters.radius - 1) / game->parameters.radius + 2,
+    return min_of(min_of(walking_steps(&game->parameters), rejoining_steps(&game->parameters)),
                   MAX_STEPS / 2);
 }
 
@@ -159,6 +171,10 @@ static void choose_length(warm_up *past)
     const recording *game = build->game;
     past->period = game->parameters.frame_period;
     past->approach = approach_steps(game);
+    past->rejoins = rejoining_steps(&game->parameters) < walking_steps(&game->parameters);
+    /* The first frame is the due frame (RESPAWN-3), so a peer that is behind started sooner. */
+    if (is_pipelined(game) && past->own.frame)
+        past->lateness = max_of(build->begin / past->period - past->own.frame - 1, 0) * past->period;
     /* The slow samples need messages that are older than the threshold. */
     past->boot_steps =
         game->ghost.threshold / past->period + min_of(game->parameters.min_samples, game->ghost.window) + 3;
@@ -166,7 +182,9 @@ static void choose_length(warm_up *past)
         if (game->plays_ghost && is_followed(build, slot->peer))
             past->steps = max_of(past->steps, warm_up_steps_needed(past, slot->peer));
     past->steps = max_of(past->steps, past->own.frame > 0);
-    past->steps = min_of(past->steps, min_of(MAX_STEPS, (build->begin - lead_time(game)) / past->period));
+    past->steps =
+        min_of(past->steps,
+               min_of(MAX_STEPS, max_of(build->begin - past->lateness - lead_time(game), 0) / past->period));
     /* Frames before the first would be no time to be respawned in. */
     if (past->own.frame)
         past->steps = min_of(past->steps, past->own.frame);
@@ -241,9 +259,11 @@ static void plan_clock_peer(warm_up *past)
     warm_up_greet(past, &clock_peer, past->greeting, 0);
     packet_writer datagram;
     packet_begin(&datagram, build, &clock_peer, past->greeting, 1);
-    packet_add_ghost_message(
-        &datagram, 1,
-        &(wire_ghost_message){.timestamp = (uint32_t)past->greeting, .frame = (uint32_t)step_frame(past, 0)});
+    packet_add_ghost_message(&datagram, 1,
+                             &(wire_ghost_message){.timestamp = (uint32_t)past->greeting,
+                                                   .frame = (uint32_t)step_frame(past, 0),
+                                                   .pipelined = is_pipelined(game),
+                                                   .advanced = (uint32_t)step_frame(past, 0)});
     packet_end(&datagram);
     packet_begin(&datagram, build, &clock_peer, step_time(past, 0) + past->period / 2, 1);
     packet_add_mark(&datagram, &clock_peer, 2, (wire_mark){game->subject->id, false, 0}, true);
@@ -260,7 +280,8 @@ static void plan_own_part(warm_up *past)
         add_command(build, step_time(past, step),
                     (judge_command){.kind = JUDGE_DO_MOVE,
                                     .point = step + 1 < past->steps ? past->place : past->last_place});
-    if (past->own.frame && !past->has_clock_source && step_frame(past, 0) > 1)
+    int64_t unaided = is_pipelined(build->game) ? step_time(past, 0) / past->period : 1;
+    if (past->own.frame && !past->has_clock_source && step_frame(past, 0) > max_of(unaided, 1))
         plan_clock_peer(past);
 }
 

@@ -3,7 +3,9 @@
  * The implementation joins, and plays some frames standing where the subject stood. Those that the subject
  * played with start far enough off to be respawned, and walk to their places. Those that it had booted get
  * themselves booted. The others show no move until the last moment, so they stay ghosts. Each gives the
- * samples that its profile held. */
+ * samples that its profile held.
+ *
+ * In a pipelined game a member that cannot start far enough off keeps pace until it is back in range. */
 #ifndef REPLAY_WARM_UP_H
 #define REPLAY_WARM_UP_H
 
@@ -15,13 +17,15 @@ typedef struct warm_up {
     ghost_point place, last_place; /* before its last frame, and after */
     int64_t steps;                 /* one frame_period each; the last is the frame of `own` */
     int64_t approach, boot_steps;  /* how many it takes to walk in, and to be booted */
+    bool rejoins;                  /* members come back in range, and do not walk */
     ghost_time period, greeting;
+    ghost_time lateness;   /* of the subject's frames, behind those that were due */
     bool has_clock_source; /* somebody's clock tells the implementation its first frame */
 } warm_up;
 
 static inline ghost_time step_time(const warm_up *past, int64_t step)
 {
-    return past->build->begin - (past->steps - step) * past->period;
+    return past->build->begin - past->lateness - (past->steps - step) * past->period;
 }
 
 /* It may be below 1, and then the subject does not play. */

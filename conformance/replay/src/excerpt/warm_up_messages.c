@@ -29,6 +29,11 @@ int64_t warm_up_steps_needed(warm_up *past, const recorded_peer *member)
         steps += self.sample_count + min_of(longest / past->period + 1, MAX_ECHO_STEPS) +
                  sample_age(&self) / past->period;
     }
+    /* The recorded samples may be slow, so they come after a rejoin. */
+    if (self.is_active && past->rejoins)
+        return steps + past->approach;
+    if (self.run_steps)
+        steps = max_of(steps, self.run_steps + 2 * past->build->game->parameters.min_samples + 2);
     return max_of(steps, self.is_active ? past->approach + 2 : 0);
 }
 
@@ -66,12 +71,35 @@ static planned_message move_for(const warm_up_member *self, int64_t frame, ghost
 {
     const warm_up *past = self->past;
     int64_t arrival = min_of(self->anchor_frame, past->own.frame);
-    int64_t steps_off = self->is_active ? min_of(max_of(arrival - frame, 0), past->approach) : 0;
+    int64_t steps_off =
+        self->is_active && !past->rejoins ? min_of(max_of(arrival - frame, 0), past->approach) : 0;
     return (planned_message){.time = time,
                              .frame = frame,
                              .moves = true,
                              .position = away_from_subject(self, self->anchor.position,
                                                            steps_off * past->build->game->parameters.radius)};
+}
+
+static const uint8_t *commitment_for(const warm_up_member *self, int64_t frame)
+{
+    for (size_t i = 0; i < self->pending_count; i++)
+        if (self->pending[i].frame == frame)
+            return self->pending[i].hash;
+    return NULL;
+}
+
+/* Before its recorded samples, one that is to keep pace gives fast ones. */
+static void choose_sample(const warm_up_member *self, int64_t index, planned_message *message)
+{
+    const warm_up *past = self->past;
+    bool keeps_pace = self->run_steps || (self->is_active && past->rejoins);
+    message->samples =
+        index < self->sample_count - 1 ? index >= 0 || keeps_pace : !self->sample_count && keeps_pace;
+    if (index >= 0 && index < self->sample_count)
+        message->sample = self->samples[index].value;
+    else
+        message->sample = (uint32_t)min_of(self->sample_count ? self->samples[0].value : past->period,
+                                           past->build->game->ghost.threshold / 2);
 }
 
 static void plan_steps(warm_up_member *self, int64_t first_step)
@@ -84,20 +112,24 @@ static void plan_steps(warm_up_member *self, int64_t first_step)
     int64_t clock = 0;
     for (int64_t step = first_step; step < past->steps; step++) {
         int64_t frame = step == 0 ? min_of(step_frame(past, 0), self->anchor_frame) : step_frame(past, step);
-        bool moves = self->is_active && frame >= max_of(first_move, 1) && frame <= self->anchor_frame;
+        /* A run begins at the opening after a move. */
+        bool plays = self->is_active || (self->run_steps && step + 1 >= past->steps - self->run_steps);
+        bool moves = plays && frame >= max_of(first_move, 1) && frame <= self->anchor_frame;
         planned_message message = moves ? move_for(self, frame, step_time(past, step))
                                         : (planned_message){.time = step_time(past, step), .frame = clock};
+        if (plays && clock >= self->anchor_frame && (message.commitment = commitment_for(self, frame)))
+            message.frame = frame;
         clock = message.frame;
         past->has_clock_source |= moves && step == 0 && frame == step_frame(past, 0);
         int64_t sample = self->sample_count - 1 - (last_sample_step - step);
-        message.samples = step > 0 && sample >= 0 && sample < self->sample_count - 1;
-        message.sample = message.samples ? self->samples[sample].value : 0;
-        if (moves || message.samples || message.time - last_planned >= KEEP_ALIVE) {
+        if (step > 0)
+            choose_sample(self, sample, &message);
+        if (moves || message.commitment || message.samples || message.time - last_planned >= KEEP_ALIVE) {
             plan_message(self, message);
             last_planned = message.time;
         }
         if (self->sample_count && step == last_sample_step)
-            plan_message(self, (planned_message){.time = past->build->begin - age,
+            plan_message(self, (planned_message){.time = past->build->begin - past->lateness - age,
                                                  .frame = clock,
                                                  .samples = true,
                                                  .sample = self->samples[sample].value});
@@ -109,7 +141,14 @@ static void plan_steps(warm_up_member *self, int64_t first_step)
         frame = frame - from < MAX_FILLING ? frame : self->anchor_frame;
         plan_message(self, move_for(self, frame, last_moment));
     }
-    plan_message(self, (planned_message){.time = last_moment, .frame = self->anchor_frame, .is_last = true});
+    for (const pending_commitment *each = self->pending; each < self->pending + self->pending_count; each++) {
+        if (each->frame <= clock)
+            continue;
+        clock = each->frame;
+        plan_message(self, (planned_message){.time = last_moment, .frame = clock, .commitment = each->hash});
+    }
+    plan_message(self, (planned_message){
+                           .time = last_moment, .frame = max_of(clock, self->anchor_frame), .is_last = true});
 }
 
 /* The numbers that count up through the messages. */
@@ -125,7 +164,13 @@ static void write_message(const warm_up_member *self, packet_writer *datagram, c
     wire_ghost_message ghost = {.timestamp = (uint32_t)message->time,
                                 .frame = (uint32_t)message->frame,
                                 .active = self->last.active,
-                                .team = self->last.team};
+                                .team = self->last.team,
+                                .play = message->commitment ? WIRE_COMMIT : 0,
+                                .commitment = message->commitment,
+                                .pipelined = self->member->is_pipelined};
+    /* It never passes that of the recorded messages, nor falls further behind than they do. */
+    ghost.advanced = (uint32_t)min_of(min_of(message->frame, self->anchor_frame),
+                                      self->last.pipelined ? self->last.advanced : FAR_AHEAD);
     if (message->moves || (message->is_last && self->is_banned)) {
         ghost.play = WIRE_MOVE;
         ghost.move =

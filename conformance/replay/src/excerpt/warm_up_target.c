@@ -10,6 +10,8 @@ enum {
 static void find_tail(warm_up_member *self)
 {
     self->tail = self->entry + 1;
+    if (self->member->is_pipelined)
+        return;
     for (int64_t number = self->entry; number > self->entry - MAX_TAIL; number--) {
         const recorded_message *message = find_message(self->member, number);
         wire_ghost_message ghost;
@@ -125,15 +127,18 @@ static int64_t distance_of_unseen(const warm_up_member *self)
 static void find_anchor(warm_up_member *self)
 {
     bool has_last = false;
-    if (find_last_move(self, &has_last))
+    bool is_plain = !self->member->is_pipelined;
+    if (is_plain ? find_last_move(self, &has_last) : warm_up_find_pipelined_target(self))
         return;
     bool has_place = self->anchor_frame;
     int64_t basis = stated_basis(self);
-    if (go_back_from_next_move(self, has_last)) {
+    if (is_plain && go_back_from_next_move(self, has_last)) {
         self->anchor_frame = basis && self->anchor_frame ? basis : self->anchor_frame;
         return;
     }
     self->anchor_frame = self->is_active ? (basis ? basis : self->past->own.frame) : 0;
+    if (self->pending_count)
+        self->anchor_frame = min_of(self->anchor_frame, self->pending[0].frame - 1);
     self->anchor.counter = (uint32_t)self->anchor_frame;
     if (!has_place && self->is_active)
         self->anchor.position = away_from_subject(self, self->past->place, distance_of_unseen(self));
@@ -161,9 +166,10 @@ warm_up_member warm_up_find_target(warm_up *past, const recorded_peer *member)
                            .is_active = ghost_wire_set_has(&past->own.active, member->id),
                            .is_banned = ghost_wire_set_has(&past->own.banned, member->id),
                            .entry = consumed_before(past->build, member)};
-    /* A bound peer is booted only by a stall, which would take too long. */
+    /* A bound peer is booted only by a stall, which would take too long. So would a hold delay in a
+     * pipelined game. */
     self.is_booted = ghost_wire_set_has(&past->own.booted, member->id) && !self.is_active &&
-                     !self.is_banned && game->parameters.mode == GHOST_MODE_GHOST &&
+                     !self.is_banned && !is_pipelined(game) && game->parameters.mode == GHOST_MODE_GHOST &&
                      !ghost_wire_set_has(&past->own.team, member->id);
     find_tail(&self);
     find_anchor(&self);

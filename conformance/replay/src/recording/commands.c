@@ -13,33 +13,14 @@ static bool add(recording *game, ghost_time time, const judge_command *command)
     return true;
 }
 
-static bool read_own(const recording *game, const recorded_message *message, wire_ghost_message *ghost)
-{
-    return message->payload.data && message->channel == WIRE_CHANNEL_GHOST &&
-           ghost_wire_read_game_message(message->payload, game->subject->id,
-                                        ghost_game_is_pipelined(&game->parameters), ghost) == WIRE_OK;
-}
-
-/* In a pipelined game other frames open before this one is revealed. */
-static bool find_reveal(const recording *game, const recorded_message *opening, uint32_t frame,
+static bool find_reveal(const recorded_peer *subject, const recorded_message *opening, uint32_t frame,
                         wire_move *move)
 {
-    const recorded_peer *subject = game->subject;
-    for (const recorded_message *each = opening; each < subject->messages.items + subject->messages.count;
-         each++) {
-        wire_ghost_message ghost;
-        if (!read_own(game, each, &ghost))
-            continue;
-        for (size_t i = 0; i < ghost.reveal_count; i++) {
-            if (ghost.reveals[i].frame == frame) {
-                *move = ghost.reveals[i].move;
-                return true;
-            }
-        }
-        if (ghost.advanced >= frame)
-            break;
-    }
-    return false;
+    wire_reveal reveal;
+    if (!find_move_from(subject, opening->number, frame, &reveal) || reveal.frame != frame)
+        return false;
+    *move = reveal.move;
+    return true;
 }
 
 /* A move is submitted at the instant of its opening. One that was committed has its position in the reveal.
@@ -50,10 +31,10 @@ static bool read_move(const recording *game, const recorded_message *opening, wi
     for (const recorded_message *each = opening; each < subject->messages.items + subject->messages.count;
          each++) {
         wire_ghost_message ghost;
-        if (!read_own(game, each, &ghost) || !ghost.play)
+        if (!read_ghost(game->subject, each, &ghost) || !ghost.play)
             continue;
         if (ghost.pipelined && ghost.play == WIRE_COMMIT)
-            return find_reveal(game, opening, ghost.frame, move);
+            return find_reveal(subject, opening, ghost.frame, move);
         if (each != opening && ghost.play != WIRE_REVEAL)
             return false;
         if (is_move(&ghost)) {
@@ -76,7 +57,7 @@ static bool recover_from_messages(recording *game, ghost_time *last_issued)
             if (!add(game, each->had_by, &(judge_command){.kind = JUDGE_DO_BROADCAST, .data = each->payload}))
                 return false;
         }
-        if (!game->plays_ghost || !read_own(game, each, &ghost))
+        if (!game->plays_ghost || !read_ghost(game->subject, each, &ghost))
             continue;
         ghost_time issued = unwrap(ghost.timestamp, each->seen);
         *last_issued = max_of(*last_issued, issued);
@@ -84,17 +65,16 @@ static bool recover_from_messages(recording *game, ghost_time *last_issued)
             !add(game, issued, &(judge_command){.kind = JUDGE_DO_TEAM, .peers = ghost.team}))
             return false;
         team = ghost.team;
+        /* If the reveal never came, it stands still. */
+        has_moved |= is_opening(&ghost) && read_move(game, each, &move);
+        if (is_opening(&ghost) && has_moved &&
+            !add(game, issued,
+                 &(judge_command){.kind = JUDGE_DO_MOVE, .point = move.position, .data = move.data}))
+            return false;
+        /* After the move, since it may be for the frame that this message opens. */
         judge_command digest = {
             .kind = JUDGE_DO_DIGEST, .frame = ghost.digest_frame, .data = {ghost.digest, GHOST_DIGEST_SIZE}};
         if (ghost.digest_frame && !add(game, issued, &digest))
-            return false;
-        if (!is_opening(&ghost))
-            continue;
-        /* If the reveal never came, it stands still. */
-        has_moved |= read_move(game, each, &move);
-        if (has_moved &&
-            !add(game, issued,
-                 &(judge_command){.kind = JUDGE_DO_MOVE, .point = move.position, .data = move.data}))
             return false;
     }
     return true;

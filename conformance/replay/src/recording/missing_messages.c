@@ -2,8 +2,6 @@
  * counter is there, no step is too long, and each commitment is opened. */
 #include "recording/model.h"
 
-#include <math.h>
-
 /* What is known of a queue beyond a run of holes, up to its next move. */
 typedef struct later_messages {
     bool has_next, has_move;
@@ -24,10 +22,6 @@ typedef struct queue_state {
     ghost_time sample;
 } queue_state;
 
-enum {
-    LOOK_AHEAD = 4096
-};
-
 /* Returns how many holes there are before the next Ghost message. */
 static int64_t look_ahead(const queue_state *state, const recorded_message *from, later_messages *ahead)
 {
@@ -47,7 +41,7 @@ static int64_t look_ahead(const queue_state *state, const recorded_message *from
         if (!ahead->has_next)
             ahead->next = *read;
         ahead->has_next = true;
-        ahead->has_move = is_move(read);
+        ahead->has_move = is_move(read) || read->reveal_count;
         const wire_echo *echo = ghost_wire_echo_for(read, state->game->subject->id);
         if (echo && !ahead->echoed)
             ahead->echoed = echo->number;
@@ -59,16 +53,8 @@ static int64_t look_ahead(const queue_state *state, const recorded_message *from
     return holes;
 }
 
-static double distance(ghost_point a, ghost_point b)
-{
-    double x = (double)a.x - b.x;
-    double y = (double)a.y - b.y;
-    double z = (double)a.z - b.z;
-    return sqrt(x * x + y * y + z * z);
-}
-
-/* The first of `steps` equal steps. At full speed, rounding may call for a neighbouring point. */
-static ghost_point step_between(ghost_point from, ghost_point to, int64_t steps, double radius)
+/* At full speed, rounding may call for a neighbouring point. */
+ghost_point step_between(ghost_point from, ghost_point to, int64_t steps, double radius)
 {
     ghost_point even = {from.x + (int32_t)((to.x - from.x) / steps),
                         from.y + (int32_t)((to.y - from.y) / steps),
@@ -76,7 +62,7 @@ static ghost_point step_between(ghost_point from, ghost_point to, int64_t steps,
     static const int32_t shifts[] = {0, 1, -1};
     for (size_t i = 0; i < 27; i++) {
         ghost_point near = {even.x + shifts[i % 3], even.y + shifts[i / 3 % 3], even.z + shifts[i / 9]};
-        if (distance(from, near) <= radius && distance(near, to) <= radius * (double)(steps - 1))
+        if (point_distance(from, near) <= radius && point_distance(near, to) <= radius * (double)(steps - 1))
             return near;
     }
     return even;
@@ -99,13 +85,13 @@ static wire_move next_move(const queue_state *state, const later_messages *ahead
     return move;
 }
 
-static bool store(queue_state *state, recorded_message *message, const wire_ghost_message *ghost)
+bool store_made_up(recording *game, recorded_message *message, const wire_ghost_message *ghost)
 {
     uint8_t bytes[GHOST_MAX_PAYLOAD];
     wire_writer writer = wire_writer_of(bytes, sizeof bytes);
     ghost_wire_write_ghost_message(&writer, ghost);
     message->channel = WIRE_CHANNEL_GHOST;
-    message->payload = (wire_bytes){arena_copy(&state->game->memory, bytes, writer.size), writer.size};
+    message->payload = (wire_bytes){arena_copy(&game->memory, bytes, writer.size), writer.size};
     return message->payload.data != NULL;
 }
 
@@ -176,20 +162,23 @@ static bool make_up(queue_state *state, recorded_message *hole, const later_mess
     static const uint8_t salt[WIRE_SALT_SIZE] = "a made-up salt";
     uint8_t commitment[WIRE_COMMITMENT_SIZE];
     wire_ghost_message made = state->has_last ? state->last : ahead->next;
-    made.play = made.echo_count = made.grounds_count = 0;
+    made.play = made.echo_count = made.grounds_count = made.reveal_count = 0;
+    made.digest_frame = 0;
     if (!state->has_last) {
         made = (wire_ghost_message){
             .timestamp =
                 (uint32_t)max_of(state->game->begin, unwrap(made.timestamp, hole->seen) -
                                                          (left + 1) * state->game->parameters.frame_period),
-            .team = made.team};
+            .team = made.team,
+            .pipelined = made.pipelined};
     }
     if (ahead->has_next)
         made.timestamp += (uint32_t)(wire_signed(ahead->next.timestamp - made.timestamp) / (left + 1));
     if (state->origin == state->game->subject)
         made.timestamp = (uint32_t)min_of(
             max_of(unwrap(made.timestamp, hole->had_by), hole->absent_until + 1), hole->had_by);
-    choose_play(state, ahead, left, &made);
+    if (!made.pipelined)
+        choose_play(state, ahead, left, &made);
     made.move = next_move(state, ahead);
     made.salt = salt;
     made.commitment = commitment;
@@ -203,7 +192,7 @@ static bool make_up(queue_state *state, recorded_message *hole, const later_mess
         made.echoes[made.echo_count++] = (wire_echo){state->echo.peer, state->echo.number + 1,
                                                      (uint32_t)(hole->consumed - state->sample), 0};
     remember(state, hole, &made);
-    return store(state, hole, &made);
+    return store_made_up(state->game, hole, &made);
 }
 
 /* Where there is no Ghost, a hole is a broadcast as long as its neighbour. */
@@ -237,5 +226,5 @@ bool make_up_missing_messages(recording *game, recorded_peer *origin)
             return false;
         left--;
     }
-    return true;
+    return !origin->is_pipelined || make_up_pipelined_plays(game, origin);
 }

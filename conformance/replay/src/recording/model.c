@@ -1,6 +1,8 @@
 /* Looking things up in a recording. */
 #include "recording/model.h"
 
+#include <math.h>
+
 recorded_peer *find_peer(const recording *game, ghost_peer_id id)
 {
     size_t rank = list_rank(&game->peers, id, id);
@@ -26,8 +28,11 @@ recorded_peer *obtain_peer(recording *game, ghost_peer_id id, error_line *error)
     peer_slot *slots = game->peers.items;
     memmove(slots + at + 1, slots + at, (game->peers.count - 1 - at) * sizeof *slots);
     slots[at] = (peer_slot){id, peer};
-    *peer =
-        (recorded_peer){.id = id, .introduced = FAR_AHEAD, .heard_from = FAR_AHEAD, .heard_until = LONG_AGO};
+    *peer = (recorded_peer){.id = id,
+                            .is_pipelined = game->subject && is_pipelined(game),
+                            .introduced = FAR_AHEAD,
+                            .heard_from = FAR_AHEAD,
+                            .heard_until = LONG_AGO};
     return peer;
 }
 
@@ -107,7 +112,47 @@ bool matrix_of(const recorded_datagram *datagram, wire_matrix *matrix)
 bool read_ghost(const recorded_peer *origin, const recorded_message *message, wire_ghost_message *ghost)
 {
     return message->payload.data && message->channel == WIRE_CHANNEL_GHOST &&
-           ghost_wire_read_ghost_message(message->payload, origin->id, ghost) == WIRE_OK;
+           ghost_wire_read_game_message(message->payload, origin->id, origin->is_pipelined, ghost) == WIRE_OK;
+}
+
+bool find_move_from(const recorded_peer *origin, int64_t after, uint32_t frame, wire_reveal *move)
+{
+    size_t first = list_rank(&origin->messages, number, after);
+    for (size_t i = first; i < origin->messages.count && i < first + LOOK_AHEAD; i++) {
+        wire_ghost_message ghost;
+        if (!read_ghost(origin, &origin->messages.items[i], &ghost))
+            continue;
+        for (size_t at = 0; move_at(&ghost, at, move); at++)
+            if (move->frame >= frame)
+                return true;
+    }
+    return false;
+}
+
+bool respawn_is_in_range(const recording *game, const wire_grounds *respawn, ghost_time time)
+{
+    const ghost_game *rules = &game->parameters;
+    if (!is_pipelined(game) || rules->range == GHOST_EVERYWHERE)
+        return is_pipelined(game);
+    size_t rank = list_rank(&game->commands, time, time - 1);
+    while (rank && game->commands.items[rank - 1].command.kind != JUDGE_DO_MOVE)
+        rank--;
+    const recorded_peer *other = find_peer(game, respawn->peer);
+    wire_reveal basis;
+    if (!rank || !other ||
+        !find_move_from(other, (int64_t)respawn->consumed - LOOK_AHEAD / 4, respawn->basis, &basis))
+        return false;
+    double sphere = (double)rules->radius * (double)max_of((int64_t)respawn->frame - respawn->basis, 1);
+    return point_distance(game->commands.items[rank - 1].command.point, basis.move.position) <=
+           sphere + rules->boot_radius + rules->range;
+}
+
+double point_distance(ghost_point a, ghost_point b)
+{
+    double x = (double)a.x - b.x;
+    double y = (double)a.y - b.y;
+    double z = (double)a.z - b.z;
+    return sqrt(x * x + y * y + z * z);
 }
 
 bool status_at(const recording *game, const recorded_peer *owner, ghost_time time, wire_status_record *status)

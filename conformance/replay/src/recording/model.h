@@ -15,6 +15,7 @@
 
 enum {
     MAX_ADDRESSES = 16, /* of one peer; later ones count as the last */
+    LOOK_AHEAD = 4096,  /* messages that are searched for a move */
     /* In place of an entry. */
     ENTRY_ASKING = -1,
     ENTRY_ABSENT = -2
@@ -91,6 +92,7 @@ typedef struct recorded_sample {
 
 typedef struct recorded_peer {
     ghost_peer_id id;
+    bool is_pipelined; /* its game is */
     size_t address_count;
     ghost_address addresses[MAX_ADDRESSES];
     datagram_list incoming, outgoing; /* by number */
@@ -185,6 +187,26 @@ static inline bool is_opening(const wire_ghost_message *message)
     return message->play == WIRE_MOVE || message->play == WIRE_COMMIT;
 }
 
+/* The moves that a message gives, in their order. A MOVE has no salt. False past the last. */
+static inline bool move_at(const wire_ghost_message *message, size_t index, wire_reveal *move)
+{
+    if (index >= (size_t)message->reveal_count + is_move(message))
+        return false;
+    *move = index < message->reveal_count ? message->reveals[index]
+                                          : (wire_reveal){message->frame, message->salt, message->move};
+    return true;
+}
+
+static inline bool has_reveal(const wire_ghost_message *message)
+{
+    return message->play == WIRE_REVEAL || message->reveal_count;
+}
+
+static inline bool is_pipelined(const recording *game)
+{
+    return game->subject->is_pipelined;
+}
+
 static inline bool is_other(const recording *game, const recorded_peer *peer)
 {
     return peer != game->subject && peer != game->server;
@@ -202,6 +224,12 @@ wire_header header_of(const recorded_datagram *datagram);
 bool matrix_of(const recorded_datagram *datagram, wire_matrix *matrix);
 /* False for a hole, another channel, or one that is unreadable. */
 bool read_ghost(const recorded_peer *origin, const recorded_message *message, wire_ghost_message *ghost);
+/* In a pipelined game: the first move for this frame or a later one, in the messages above `after`. False if
+ * there is none near. */
+bool find_move_from(const recorded_peer *origin, int64_t after, uint32_t frame, wire_reveal *move);
+double point_distance(ghost_point a, ghost_point b);
+/* Whether the sphere of the peer that the subject respawned at this time was inside the boot radius. */
+bool respawn_is_in_range(const recording *game, const wire_grounds *respawn, ghost_time time);
 /* The newest that was made by then, or else the first. False if there is none. */
 bool status_at(const recording *game, const recorded_peer *owner, ghost_time time,
                wire_status_record *status);
@@ -210,6 +238,7 @@ int64_t entry_at(const recorded_peer *origin, ghost_time time);
 
 /* The steps of recording_prepare, in their order. Those that can fail do so when memory runs out. */
 bool list_incoming_signals(recording *game);
+void find_parameters(recording *game);
 bool evidence_read_rows(recording *game, error_line *error);
 void timing_estimate(recording *game);
 bool evidence_bound_messages(recording *game, error_line *error);
@@ -218,6 +247,12 @@ bool make_up_missing_messages(recording *game, recorded_peer *origin);
 bool profile_recover(recording *game, recorded_peer *origin);
 bool commands_recover(recording *game);
 bool find_forwardings(recording *game);
+
+/* missing_messages.c and missing_pipelined.c share these. A step is the first of `steps` equal ones. */
+ghost_point step_between(ghost_point from, ghost_point to, int64_t steps, double radius);
+bool store_made_up(recording *game, recorded_message *hole, const wire_ghost_message *ghost);
+/* The plays of the holes that have been given all else. */
+bool make_up_pipelined_plays(recording *game, recorded_peer *origin);
 
 /* timing.c. Moves an estimated arrival so that it is no later than `by`, and is `by` if `exactly`. */
 void timing_bring_forward(recorded_datagram *datagram, ghost_time by, bool exactly);

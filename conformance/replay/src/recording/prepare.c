@@ -75,39 +75,6 @@ static bool sort_all(recording *game)
     return true;
 }
 
-static bool has_ghost_message(const recorded_peer *origin)
-{
-    list_each(recorded_message, each, &origin->messages)
-        if (each->channel == WIRE_CHANNEL_GHOST)
-            return true;
-    return false;
-}
-
-static void find_parameters(recording *game)
-{
-    wire_status_record status;
-    bool has_status = status_at(game, game->subject, LONG_AGO, &status);
-    game->plays_ghost = has_status ? status.plays_ghost : has_ghost_message(game->subject);
-    game->has_ghost_parameters = has_status && status.plays_ghost;
-    if (game->has_ghost_parameters)
-        game->ghost = status.ghost;
-
-    wire_reader body = wire_reader_of(game->game_body);
-    wire_game read;
-    if (game->game_body.data && ghost_wire_read_game(&body, game->trust, &read)) {
-        game->parameters = read.parameters;
-    } else {
-        ghost_game_init(&game->parameters);
-        game->parameters.mode = game->plays_ghost ? GHOST_MODE_GHOST : GHOST_MODE_I3P;
-    }
-    game->plays_ghost &= game->parameters.mode != GHOST_MODE_I3P;
-    if (!game->has_ghost_parameters) {
-        test_case standard;
-        case_init(&standard);
-        game->ghost = standard.subject.ghost;
-    }
-}
-
 /* The earliest time that the subject speaks of, in its first datagram or in its first message. */
 static ghost_time first_known_time(const recording *game)
 {

@@ -14,8 +14,9 @@ static void note_requirement(requirement_set *set, const decision *each)
 
 /* These count only if the decision came up in the recorded part. The warm-up makes some of them, and a peer
  * keeps FORWARD-1 with its own messages too. */
-static const requirement_id duties[] = {REQ_BOOT_1,    REQ_BOOT_3, REQ_BOOT_6, REQ_RESPAWN_1,
-                                        REQ_RESPAWN_3, REQ_BAN_1,  REQ_BAN_2,  REQ_FORWARD_1};
+static const requirement_id duties[] = {REQ_BOOT_1,      REQ_BOOT_3,      REQ_BOOT_6,      REQ_RESPAWN_1,
+                                        REQ_RESPAWN_3,   REQ_BAN_1,       REQ_BAN_2,       REQ_FORWARD_1,
+                                        REQ_PIPELINE_10, REQ_PIPELINE_11, REQ_PIPELINE_12, REQ_PIPELINE_13};
 
 static bool list_tested(const trial *played, requirement_set *tested)
 {
@@ -88,9 +89,13 @@ bool trial_assess(const replayer *replay, trial *whole, const incident *wanted, 
         result->packet = wanted->violation_packet;
         result->of_incident.has[found.requirement] = true;
         snprintf(result->text, sizeof result->text, "breaks %s", requirements[found.requirement].id);
-        /* What it failed to send was then its own message. */
-        if (found.requirement == REQ_FORWARD_1 && !has_stalled_member(game))
-            result->tested.has[REQ_FORWARD_1] |= whole->result.tallies[REQ_FORWARD_1].held > 0;
+        /* It failed to send its own message, or made a decision that a lawful peer does not make. */
+        bool needs_no_decision = found.requirement == REQ_FORWARD_1 && !has_stalled_member(game);
+        list_each(decision, each, &found.decisions)
+            needs_no_decision |= is_forbidden_by(each, found.requirement) &&
+                                 llabs(each->time - found.time) < game->parameters.forward_deadline;
+        result->tested.has[found.requirement] |=
+            needs_no_decision && whole->result.tallies[found.requirement].held > 0;
     } else if (found.decisions.count) {
         result->time = first->time;
         result->packet = recording_packet_at(game, first->time);

@@ -14,6 +14,7 @@ static bool add_unexplained(decision_list *list, const wire_set *set, const wire
     for (size_t i = 0; i < set->count; i++) {
         const wire_grounds *grounds = ghost_wire_grounds_for(message, set->ids[i]);
         change.peer = set->ids[i];
+        change.is_pipelined = message->pipelined;
         bool is_explained = change.kind != GHOST_EVENT_BAN && grounds && grounds->type != WIRE_VIEW;
         if (!ghost_wire_set_has(other, change.peer) && !is_explained && !add_decision(list, change))
             return false;
@@ -21,7 +22,7 @@ static bool add_unexplained(decision_list *list, const wire_set *set, const wire
     return true;
 }
 
-static bool add_decisions(decision_list *list, const wire_ghost_message *before,
+static bool add_decisions(const recording *game, decision_list *list, const wire_ghost_message *before,
                           const wire_ghost_message *message, ghost_time time)
 {
     ghost_time leeway = time - unwrap(before->timestamp, time);
@@ -41,7 +42,9 @@ static bool add_decisions(decision_list *list, const wire_ghost_message *before,
                                            .peer = each->peer,
                                            .reason = is_drop ? each->reason : 0,
                                            .frame = each->frame,
-                                           .is_first = !before->frame}))
+                                           .is_first = !before->frame,
+                                           .is_pipelined = message->pipelined,
+                                           .in_range = !is_drop && respawn_is_in_range(game, each, time)}))
             return false;
     }
     return true;
@@ -58,7 +61,8 @@ bool list_recorded_decisions(const recording *game, ghost_time begin, ghost_time
         if (each->made_up || !read_ghost(game->subject, each, &message))
             continue;
         *until = unwrap(message.timestamp, each->seen);
-        if (has_before && *until > begin && *until <= end && !add_decisions(list, &before, &message, *until))
+        if (has_before && *until > begin && *until <= end &&
+            !add_decisions(game, list, &before, &message, *until))
             return false;
         before = message;
         has_before = true;

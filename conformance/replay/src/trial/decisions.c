@@ -9,6 +9,10 @@ requirement_id requirement_of(const decision *made)
         return made->to ? REQ_FORWARD_1 : REQ_DELIVER_1;
     if (made->kind == GHOST_EVENT_ADVANCED)
         return REQ_LOCKSTEP_5;
+    if (made->in_range)
+        return REQ_PIPELINE_13;
+    if (made->kind == GHOST_EVENT_BAN && made->is_pipelined)
+        return REQ_PIPELINE_10;
     if (made->kind == GHOST_EVENT_RESPAWN)
         return made->is_first ? REQ_RESPAWN_3 : REQ_RESPAWN_1;
     if (made->kind == GHOST_EVENT_BAN && made->cause)
@@ -20,9 +24,9 @@ requirement_id requirement_of(const decision *made)
     case GHOST_REASON_PROFILE:
         return REQ_BOOT_1;
     case GHOST_REASON_WAIT:
-        return REQ_BOOT_3;
+        return made->is_pipelined ? REQ_PIPELINE_11 : REQ_BOOT_3;
     case GHOST_REASON_STALL:
-        return REQ_BOOT_5;
+        return made->is_pipelined ? REQ_PIPELINE_12 : REQ_BOOT_5;
     case GHOST_REASON_BAN:
         return REQ_BAN_4;
     case GHOST_REASON_REFUSAL:
@@ -32,6 +36,18 @@ requirement_id requirement_of(const decision *made)
     default:
         return REQ_BOOT_6;
     }
+}
+
+bool is_forbidden_by(const decision *each, requirement_id id)
+{
+    /* Each of these says both when to decide and when not to. */
+    if (id >= REQ_PIPELINE_10 && id <= REQ_PIPELINE_13)
+        return requirement_of(each) == id;
+    if (each->kind == GHOST_EVENT_DROP)
+        return id == (each->reason == GHOST_REASON_PROFILE ? REQ_BOOT_2 : REQ_BOOT_4) &&
+               wire_reason_is_boot(each->reason);
+    return each->kind == GHOST_EVENT_RESPAWN ? id == REQ_RESPAWN_2
+                                             : each->kind == GHOST_EVENT_BAN && id == REQ_BAN_3;
 }
 
 char *describe_decision(const decision *each, char *out, size_t capacity)
@@ -47,11 +63,11 @@ char *describe_decision(const decision *each, char *out, size_t capacity)
     else if (each->kind == GHOST_EVENT_DROP && each->reason)
         snprintf(what, sizeof what, "drops peer %u for '%s'", each->peer, ghost_reason_name(each->reason));
     else
-        snprintf(what, sizeof what, "%s peer %u",
+        snprintf(what, sizeof what, "%s peer %u%s",
                  each->kind == GHOST_EVENT_DROP  ? "drops"
                  : each->kind == GHOST_EVENT_BAN ? "bans"
                                                  : "respawns",
-                 each->peer);
+                 each->peer, each->in_range ? " in range" : "");
     if (each->frame)
         snprintf(frame, sizeof frame, " in frame %" PRIu32, each->frame);
     snprintf(out, capacity, "%s%s at game time %.3f s", what, frame, (double)each->time / 1e6);
@@ -85,7 +101,10 @@ bool list_decisions(const test_case *test, const play_result *result, decision_l
                           .frame = has_frame ? event->frame : 0,
                           .number = event->kind == GHOST_EVENT_MESSAGE ? event->number : 0,
                           .cause = event->kind == GHOST_EVENT_BAN ? event->detail : 0,
-                          .is_first = !first_frame || event->frame <= first_frame};
+                          .is_first = !first_frame || event->frame <= first_frame,
+                          .is_pipelined = case_is_pipelined(test),
+                          .in_range = event->kind == GHOST_EVENT_RESPAWN && case_is_pipelined(test) &&
+                                      event->in_range};
         if (!add_decision(made, added))
             return false;
     }

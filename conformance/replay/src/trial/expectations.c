@@ -8,6 +8,7 @@
 enum {
     LINE_SIZE = 256,
     PROMPT = 2000,
+    REVEAL_LATITUDE = 20000,   /* PIPELINE-7 */
     REMOVAL_LATITUDE = 1000000 /* CELL-3 and MEMBER-8 */
 };
 
@@ -30,8 +31,11 @@ static bool add_line(test_case *test, ghost_time from, ghost_time until, const c
 static bool add_decision_line(test_case *test, const char *verb, const decision *each)
 {
     ghost_time time = each->time - test->elapsed;
+    /* A frame advances no sooner than its reveal, and a drop names the oldest that has not. */
+    ghost_time latitude = each->is_pipelined ? REVEAL_LATITUDE : 0;
     if (each->kind == GHOST_EVENT_ADVANCED)
-        return add_line(test, time, time, "%s event advanced frame=%" PRIu32, verb, each->frame);
+        return add_line(test, max_of(time - latitude, 0), min_of(time + latitude, test->end),
+                        "%s event advanced frame=%" PRIu32, verb, each->frame);
     if (each->to)
         return add_line(test, 0, time + test->subject.game.forward_deadline,
                         "%s sent message to=%u origin=%u number=%" PRIu32, verb, each->to, each->peer,
@@ -42,7 +46,7 @@ static bool add_decision_line(test_case *test, const char *verb, const decision 
     if (each->kind == GHOST_EVENT_BAN)
         return add_line(test, time, time, "%s event ban peer=%u", verb, each->peer);
     char frame[32] = "";
-    if (each->frame)
+    if (each->frame && !(latitude && each->kind == GHOST_EVENT_DROP))
         snprintf(frame, sizeof frame, " frame=%" PRIu32, each->frame);
     return add_line(test, time, time, "%s event %s peer=%u%s%s%s", verb,
                     each->kind == GHOST_EVENT_DROP ? "drop" : "respawn", each->peer,

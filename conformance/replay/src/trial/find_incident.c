@@ -38,7 +38,8 @@ static ghost_time time_decided(const recording *game, uint64_t packet)
         wire_ghost_message ghost;
         if (signal->type != WIRE_MESSAGE || message->origin != game->subject->id ||
             message->channel != WIRE_CHANNEL_GHOST ||
-            ghost_wire_read_ghost_message(message->payload, message->origin, &ghost) != WIRE_OK)
+            ghost_wire_read_game_message(message->payload, message->origin, is_pipelined(game), &ghost) !=
+                WIRE_OK)
             continue;
         for (size_t i = 0; i < ghost.grounds_count; i++)
             time = ghost.grounds[i].type == WIRE_VIEW ? time : unwrap(ghost.timestamp, sent);

@@ -31,11 +31,12 @@ typedef struct fixer {
     echo_state *origins;   /* for each of the recording's peers */
 } fixer;
 
-static bool read_ghost_signal(const wire_signal *signal, wire_ghost_message *ghost)
+static bool read_ghost_signal(const fixer *work, const wire_signal *signal, wire_ghost_message *ghost)
 {
     const wire_message *message = &signal->message;
     return signal->type == WIRE_MESSAGE && message->channel == WIRE_CHANNEL_GHOST &&
-           ghost_wire_read_ghost_message(message->payload, message->origin, ghost) == WIRE_OK;
+           ghost_wire_read_game_message(message->payload, message->origin, is_pipelined(work->game), ghost) ==
+               WIRE_OK;
 }
 
 static bool is_required(const wire_ghost_message *ghost)
@@ -73,7 +74,7 @@ static bool list_issues(fixer *work, const play_result *lawful)
         if (!packet->outbound || ghost_wire_open(packet->bytes, &datagram) != WIRE_OK)
             continue;
         wire_each_signal(signal, &datagram)
-            if (read_ghost_signal(signal, &ghost) && signal->message.origin == test->id &&
+            if (read_ghost_signal(work, signal, &ghost) && signal->message.origin == test->id &&
                 is_required(&ghost) &&
                 !add_issue(work, unwrap(ghost.timestamp, test->elapsed + packet->time) - test->elapsed))
                 return false;
@@ -112,11 +113,11 @@ static bool fix_packet(fixer *work, case_packet *packet)
     packet->binding.sample = 0;
     wire_each_signal(signal, &datagram) {
         size_t index = (size_t)(signal - datagram.signals) + 1;
-        if (!read_ghost_signal(signal, &ghost))
+        if (!read_ghost_signal(work, signal, &ghost))
             continue;
         uint64_t bit = index < MASK_BITS ? UINT64_C(1) << index : 0;
         const wire_echo *echo = ghost_wire_echo_for(&ghost, work->test->id);
-        packet->binding.now |= ghost.play == WIRE_REVEAL ? bit : 0;
+        packet->binding.now |= has_reveal(&ghost) ? bit : 0;
         packet->binding.fixed_samples = true;
         if (!echo)
             continue;

@@ -42,6 +42,8 @@ bool name_case(test_case *test, const char *title, requirement_id id);
 
 /* decisions.c. Times are game time. */
 requirement_id requirement_of(const decision *made);
+/* Whether a peer can break that requirement by this decision. */
+bool is_forbidden_by(const decision *each, requirement_id id);
 /* Such as "bans peer 3 at game time 1.200 s". Returns `out`. */
 char *describe_decision(const decision *each, char *out, size_t capacity);
 bool add_decision(decision_list *list, decision added);

@@ -27,16 +27,6 @@ typedef struct attempt {
     error_line *error;
 } attempt;
 
-/* Of what the recorded peer did wrong, these are the decisions. */
-static bool is_forbidden_by(const decision *each, requirement_id id)
-{
-    if (each->kind == GHOST_EVENT_DROP)
-        return id == (each->reason == GHOST_REASON_PROFILE ? REQ_BOOT_2 : REQ_BOOT_4) &&
-               wire_reason_is_boot(each->reason);
-    return each->kind == GHOST_EVENT_RESPAWN ? id == REQ_RESPAWN_2
-                                             : each->kind == GHOST_EVENT_BAN && id == REQ_BAN_3;
-}
-
 static bool fits(const target *about, const decision *made)
 {
     const decision *recorded = about->recorded;
