@@ -47,7 +47,10 @@ def _pipelined_cause(evidence: Evidence, message: GhostMessage, game: int, origi
             return cause
     if message.commitment:
         pending.append(Pending(frame, message.commitment))
-    return "abandoned" if pending and pending[0].frame <= message.advanced else None
+    if pending and pending[0].frame <= message.advanced:
+        return "abandoned"
+    played = [*evidence.played, frame] if message.plays else evidence.played
+    return "abandoned" if sum(each > message.advanced for each in played) > evidence.depth else None
 
 
 def _step_cause(last: Optional[Move], move: Optional[Move], radius: int) -> Optional[str]:

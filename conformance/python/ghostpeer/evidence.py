@@ -30,6 +30,7 @@ class Evidence:
         self.moves: Dict[int, Move] = {}
         self.clock = 0
         self.pending: List[Pending] = []
+        self.played: List[int] = []  # The newest frames with a COMMIT or MOVE, one more than `depth`.
         self.digests = Digests()
 
     def timely(self, message: GhostMessage) -> List[Reveal]:
@@ -48,8 +49,9 @@ class Evidence:
             self.pending.append(Pending(message.frame, message.commitment))
         if message.move:
             self._add_move(message.frame, message.move)
-        if message.plays and not self._first_played:
-            self._first_played = message.frame
+        if message.plays:
+            self._first_played = self._first_played or message.frame
+            self.played = [*self.played[-self.depth:], message.frame]
 
     def _add_move(self, frame: int, move: Move) -> None:
         self._frames.append(frame)

@@ -12,6 +12,7 @@ from .pace import Pace
 from .signals import MAX_PAYLOAD, Address, Game, Introduction, Message, Row, Status
 
 APPLICATION_CHANNEL, GHOST_CHANNEL = 0, 1
+_STATUS_OLD_AFTER = 2 * SECOND
 
 Event = Dict[str, object]
 
@@ -45,6 +46,7 @@ class Contact:
         self.followed = False
         self.admitted_at = LONG_AGO
         self.news_at = LONG_AGO
+        self.sign_of_life_at = LONG_AGO
         self.left_at: Optional[int] = None
         self.last_message = 0
         self.away_since: Optional[int] = None
@@ -155,6 +157,8 @@ class Roster:
             self.admit(owner)
         if owner.id not in self.members:
             return
+        if owner.status or self.clock.now - status.time <= _STATUS_OLD_AFTER:
+            owner.sign_of_life_at = self.clock.now
         owner.status, owner.news_at = status, self.clock.now
         owner.row.merge_own(status.row)
         if status.leaving:
@@ -177,7 +181,7 @@ class Roster:
             return False
         if not origin.queue.take(message, self.clock.now):
             return False
-        origin.news_at = self.clock.now
+        origin.news_at = origin.sign_of_life_at = self.clock.now
         origin.row.merge({origin.id: message.number})
         self._deliver(origin)
         self._see_off(origin)

@@ -231,7 +231,7 @@ class Peer:
         if sender.link.accept(datagram.header):
             sender.address, sender.introduced_address = source, None
             sender.row.newest, sender.urgent = matrix, datagram.urgent
-        sender.news_at = self.clock.now
+        sender.news_at = sender.sign_of_life_at = self.clock.now
         roster.admit(sender)
         sender.row.merge_own(matrix.row)
         for owner, entries in matrix.relayed.items():

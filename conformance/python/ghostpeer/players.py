@@ -236,7 +236,7 @@ class Table:
         if not self.racing(player):
             self.highest_seen = max(self.highest_seen, message.frame)
         self.scoreboard.add(player.id, message.frame, message.advanced, message.plays,
-                            message.sets[ghost_wire.ACTIVE])
+                            message.sets[ghost_wire.ACTIVE], self.racing(player))
         if message.digest and player.evidence.digests.add(message.digest):
             self._compare(player, message.digest.frame)
 

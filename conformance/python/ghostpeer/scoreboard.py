@@ -10,6 +10,7 @@ _MEMORY = 1_024
 class _Record:
     def __init__(self, floor: int) -> None:
         self.floor = floor  # It covers the frames above this.
+        self._forgotten = 0
         self.advanced = 0
         self.ended = False
         self._active: FrozenSet[int] = frozenset()
@@ -26,15 +27,17 @@ class _Record:
         if plays:
             self._played_with[frame] = active
 
-    def forget(self, opened: int) -> None:
-        self.floor = max(self.floor, max(opened, self.advanced) - _MEMORY - 1)
-        while self._played_with and next(iter(self._played_with)) <= self.floor:
+    def forget(self, reached: int) -> None:
+        self._forgotten = max(self._forgotten, reached - _MEMORY - 1)
+        while self._played_with and next(iter(self._played_with)) <= self._forgotten:
             self._played_with.popitem(last=False)
 
     def covers(self, frame: int) -> bool:
         return frame > self.floor and not (self.ended and frame > self.advanced)
 
     def word(self, other: int, frame: int) -> str:
+        if frame <= self._forgotten:
+            return UNKNOWN
         if frame > self.advanced:
             return PENDING
         return YES if other in self._played_with.get(frame, ()) else NO
@@ -48,7 +51,8 @@ class Scoreboard:
         self._opened = 0
         self._records: Dict[int, List[_Record]] = {own_id: [_Record(0)]}
 
-    def add(self, origin: int, frame: int, advanced: int, plays: bool, active: FrozenSet[int]) -> None:
+    def add(self, origin: int, frame: int, advanced: int, plays: bool, active: FrozenSet[int],
+            racing: bool = False) -> None:
         """Takes a message that the peer issues, or one that joins a member's evidence."""
         if origin == self._own_id:
             self._opened = frame
@@ -57,7 +61,8 @@ class Scoreboard:
             records[:] = [record for record in records if record.advanced >= self._opened - _MEMORY]
             records.append(_Record(max(frame, self._opened)))
         records[-1].add(frame, advanced, plays, active)
-        records[-1].forget(self._opened)
+        # Otherwise a peer could wipe its own record by claiming a frame far ahead.
+        records[-1].forget(self._opened if racing else max(self._opened, advanced))
 
     def end(self, origin: int) -> None:
         for record in self._records.get(origin, ()):

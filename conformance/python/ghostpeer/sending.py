@@ -171,7 +171,7 @@ class _Correspondence:
             if peer not in newest.row.columns:
                 if roster.game.cell_size and not cells.neighbours(contact.cell, other.cell):
                     continue
-                if self._clock.now - other.news_at <= REACHABLE_FOR:
+                if self._clock.now - other.sign_of_life_at <= REACHABLE_FOR:
                     send = partial(self._introduce, outbox, other)
                     self._spans.run(("member", peer), SECOND, SECOND // pace.status, send, pace.obliging)
             self._pass_on_status(outbox, other)

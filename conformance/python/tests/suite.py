@@ -14,7 +14,7 @@ PEER = Path(__file__).resolve().parents[1] / "ghost-peer"
 CONFORM = Path(os.environ.get("GHOST_BUILD_DIR", "build")) / "bin" / "ghost-conform"
 # The lazy pace plays every case, since it is the one that shows a checker to be too strict.
 ONE_CASE_IN = {"lazy": 1, "normal": 8, "eager": 20}
-LEVELS = ("teams", "bootstrap", "keyed", "cells")
+LEVELS = ("teams", "bootstrap", "keyed", "cells", "pipeline")
 
 
 def sample(one_in, seed):

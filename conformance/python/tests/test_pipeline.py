@@ -38,7 +38,9 @@ def open_move(frame, **keys):
     return framed(MOVE, move(frame, **keys).encode())
 
 
-def payload(frame, *fields, advanced=0, active=(P,)):
+def payload(frame, *fields, advanced=None, active=(P,)):
+    """ADVANCED is by default as far behind as a depth of 4 allows."""
+    advanced = max(frame - 4, 0) if advanced is None else advanced
     body = b"".join(field.encode(frame) if isinstance(field, Reveal) else field for field in fields)
     start = u32(0) + var(frame) + framed(ADVANCED, var(frame - advanced))
     return start + ghost_wire.set_field(ACTIVE, set(active)) + body
@@ -96,6 +98,26 @@ def fight(**keys):
         bench.hear(frame, open_move(frame), advanced=frame - 1)
     bench.run(3 * PERIOD)
     return bench
+
+
+class StuckAndRacing(unittest.TestCase):
+    def test_more_than_depth_frames_above_advanced_are_a_ban(self):
+        for advanced, bans in ((0, [("abandoned",)]), (1, [])):
+            bench = Bench()
+            for frame in range(1, 5):
+                bench.hear(frame, open_move(frame))
+            self.assertEqual(bench.events("ban"), [])
+            bench.hear(5, open_move(5), advanced=advanced)
+            self.assertEqual(bench.events("ban", "cause"), bans)
+
+    def test_a_racing_message_makes_nothing_forgotten(self):
+        bench = fight()
+        bench.play(4)
+        bench.hear(4, open_move(4), advanced=3)
+        bench.play(5)
+        self.assertEqual(bench.table.scoreboard.together(P, Q, 3), "yes")
+        bench.hear(50_000, advanced=49_999)
+        self.assertEqual(bench.table.scoreboard.together(P, Q, 3), "yes")
 
 
 class Joining(unittest.TestCase):
