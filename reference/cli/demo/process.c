@@ -174,7 +174,6 @@ static bool make_move(demo_bot *bot, error_line *error)
 static bool play(demo_bot *bot, error_line *error)
 {
     demo_process *process = bot->process;
-    ghost_time last_move = 0;
     while (!bot->gone && !process->orphaned) {
         bool may_move = !bot->leaving && current_scene(process) != SCENE_JOIN;
         if (should_stop(process) && !bot->leaving) {
@@ -182,7 +181,6 @@ static bool play(demo_bot *bot, error_line *error)
             if (ghost_leave(bot->peer, ghost_udp_now()) != GHOST_OK)
                 break; /* it had not joined */
         } else if (may_move && ghost_udp_now() >= bot->next_move) {
-            last_move = ghost_udp_now();
             bot->next_move = GHOST_NEVER;
             if (!make_move(bot, error))
                 return false;
@@ -191,12 +189,9 @@ static bool play(demo_bot *bot, error_line *error)
             return false;
         for (const ghost_event *event = ghost_next_event(bot->peer); event;
              event = ghost_next_event(bot->peer)) {
-            if (event->kind == GHOST_EVENT_JOINED || event->kind == GHOST_EVENT_ADVANCED)
-                bot->next_move = last_move + process->plan->game.frame_period; /* CATCHUP-5 */
             bot->gone |= event->kind == GHOST_EVENT_LEFT;
         }
-        if (ghost_game_is_pipelined(&process->plan->game))
-            bot->next_move = ghost_move_due(bot->peer); /* PIPELINE-9 */
+        bot->next_move = ghost_move_due(bot->peer); /* CATCHUP-5, PIPELINE-9 */
     }
     return true;
 }

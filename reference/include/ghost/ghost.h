@@ -62,7 +62,7 @@ typedef struct ghost_player_move {
 GHOST_API void ghost_player_move_init_sized(ghost_player_move *move, size_t size);
 #define ghost_player_move_init(move) ghost_player_move_init_sized(move, sizeof(ghost_player_move))
 
-/* One move at a time, at most the game's radius from the last, and no sooner than `frame_period` after it
+/* One move at a time, at most the game's radius from the last, and no sooner than ghost_move_due says
  * (CATCHUP-5). It is copied, and played from the next transmit on. */
 GHOST_API ghost_result ghost_submit(ghost_peer *peer, ghost_time now, const ghost_player_move *move);
 /* The same, for a move of a position and data alone. */
