@@ -28,6 +28,7 @@ typedef enum option_output {
 
 /* Set exactly one target. It keeps its value if the option is absent. A table ends with {0}.
  *   {"peers", 'n', "N", "how many play (default 6)", .integer = &peers, .min = 2, .max = 64} */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): tables give the first four fields in order */
 typedef struct option_spec {
     const char *name;
     char letter;            /* or 0 */

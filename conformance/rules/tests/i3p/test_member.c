@@ -1,5 +1,7 @@
 /* The MEMBER requirements, on small captures and runs. */
 #include "scene.h"
+#include "support/address.h"
+#include "wire/local.h"
 
 START_TEST(two_peers_that_disagree_on_the_game_prove_nothing)
 {
@@ -125,6 +127,46 @@ START_TEST(a_member_is_sent_to_where_it_was_heard)
 }
 END_TEST
 
+static void send_to_newcomer(ghost_address address)
+{
+    subject_reports((ghost_event){.kind = GHOST_EVENT_MEMBER, .peer = 3});
+    the.destination = address;
+    subject_sends(compose((outline){.from = 1, .to = 3, .starts = true}));
+    settle(0);
+}
+
+/* MEMBER-17, but not for an address that means the same everywhere. */
+START_TEST(a_loopback_address_may_be_looked_for_at_the_introducer)
+{
+    run_begin_joined();
+    settle(20 * MS);
+    wire_member member = {
+        .peer = 3, .has_address = true, .address = address_from_ipv4(_i ? 0xc6336401 : 0x7f000001, 5)};
+    arrives(compose_handshake(1, (wire_handshake){.type = WIRE_WELCOME}, &member));
+    ghost_address at_introducer = the.destination;
+    at_introducer.port = member.address.port;
+    send_to_newcomer(at_introducer);
+    assert_verdict(_i, 1, REQ_MEMBER_11);
+}
+END_TEST
+
+START_TEST(a_local_address_may_be_tried_for_the_peer_that_it_names)
+{
+    run_begin_joined();
+    settle(20 * MS);
+    wire_member member = {.peer = 3, .has_address = true, .address = address_from_ipv4(0xc6336401, 5)};
+    wire_local local = {_i ? 2 : 3, address_from_ipv4(0x0a000003, 6)};
+    ghost_datagram welcome = compose_handshake(1, (wire_handshake){.type = WIRE_WELCOME}, &member);
+    wire_writer writer = wire_writer_of(welcome.data, sizeof welcome.data);
+    wire_reserve(&writer, welcome.size);
+    ghost_wire_write_local(&writer, &local);
+    welcome.size = ghost_wire_end_datagram(&writer, the.key);
+    arrives(welcome);
+    send_to_newcomer(local.address);
+    assert_verdict(_i, 1, REQ_MEMBER_11);
+}
+END_TEST
+
 START_TEST(a_member_is_introduced_where_it_was_heard)
 {
     run_begin_joined();
@@ -186,6 +228,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_member_is_followed_from_its_mark, 0, 2);
     tcase_add_loop_test(tests, a_leaver_is_removed, 0, 2);
     tcase_add_loop_test(tests, a_member_is_sent_to_where_it_was_heard, 0, 2);
+    tcase_add_loop_test(tests, a_loopback_address_may_be_looked_for_at_the_introducer, 0, 2);
+    tcase_add_loop_test(tests, a_local_address_may_be_tried_for_the_peer_that_it_names, 0, 2);
     tcase_add_loop_test(tests, a_member_is_introduced_where_it_was_heard, 0, 3);
     tcase_add_loop_test(tests, a_lone_peer_keeps_itself_listed, 0, 4);
     tcase_add_loop_test(tests, a_capture_shows_a_long_pause_between_refreshes, 0, 2);
