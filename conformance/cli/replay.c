@@ -191,6 +191,8 @@ static void assess_and_describe(replay_run *run, const replayer *replay, trial *
               is_assessed
                   ? "the situation did not arise: none of the incident's requirements was put to the test"
                   : "out of memory");
+    if (is_assessed && *found.cause.text)
+        error_set(&result->reason, "%s; %s", result->reason.text, found.cause.text);
 }
 
 static bool save(replay_run *run, const replayer *replay, const trial *whole, json_t *extra,

@@ -4,7 +4,7 @@ target_include_directories(ghost_replay PUBLIC include PRIVATE src)
 target_link_libraries(ghost_replay PUBLIC ghost_runner ghost_trace PRIVATE m)
 
 if(GHOST_BUILD_TESTS AND GHOST_BUILD_TOOLS)
-  foreach(name replay explore mutants)
+  foreach(name replay pipelined explore mutants)
     ghost_add_python_test(replay_${name} tests/test_${name}.py)
   endforeach()
   set_tests_properties(replay_mutants PROPERTIES LABELS nosanitize)

@@ -39,7 +39,8 @@ def arena(seed):
     preset, delay = rng.choice((("lan", rng.randint(2, 20)), ("internet", rng.randint(20, 75))))
     who = rng.choice([1, *range(3, peers + 1)])
     event = rng.choice((f"crash {who}", f"for {rng.randint(500, 900)}ms cut {who} and all",
-                        f"for 500ms link {who} and all delay {delay + 350}ms", f"cheat {who} change-reveal"))
+                        f"for 500ms link {who} and all delay {delay + 350}ms", f"cheat {who} change-reveal",
+                        f"cheat {who} withhold"))
     return (f"ghost-scenario 1\npeers {peers}\nduration 5s\npreset {preset}\ngame range everywhere\n"
             f"link all delay {delay}ms to {delay + 4}ms, loss 2%\nat {rng.randint(1700, 2400)}ms {event}\n")
 

@@ -3,6 +3,7 @@
 
 Stands in front of an adapter, and gives it one fault:
   i3p        it declares no other feature
+  plain-only it declares all its features but `pipeline`
   crash      it ends at its first datagram that has a private signal
   misreport  it tells a wrong wait for each frame from the 150th on
 """
@@ -19,6 +20,8 @@ for line in sys.stdin:
     reply = json.loads(inner.stdout.readline())
     if fault == "i3p" and '"hello"' in line:
         reply["features"] = ["i3p"]
+    if fault == "plain-only" and '"hello"' in line:
+        reply["features"].remove("pipeline")
     for event in reply.get("events", []):
         if fault == "misreport" and event["event"] == "advanced" and event["frame"] >= 150:
             event["wait"] += 1

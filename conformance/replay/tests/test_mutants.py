@@ -76,6 +76,18 @@ class Mutants(FolderTest):
                 self.assertIn(requirement, broken(report))
                 self.assert_tells_them_apart("kept.case", name, requirement)
 
+    def test_pipelined_mutants_fail_a_capture_with_their_incident(self):
+        scenario = (SOURCE / "conformance/mutants/scenarios/pipelined-outage.scenario").read_text()
+        for name, requirement, own_capture in (("pipeline/no-hold-off", "PIPELINE-13", False),
+                                               ("pipeline/one-deadline", "PIPELINE-11", False),
+                                               ("pipeline/one-frame-too-deep", "PIPELINE-5", True)):
+            host = simulate(scenario, "--host", 2, ghost=mutant(name) if own_capture else None)
+            with self.subTest(name):
+                report = self.replay(from_mid_game(host, 1_000_000), peer_on(host, 2), "--save", "kept", "--force",
+                                     command=[mutant(name), "adapter"])
+                self.assertIn(requirement, broken(report))
+                self.assert_tells_them_apart("kept.case", name, requirement)
+
     def test_a_failure_of_i3p_shows_lawful_others(self):
         """Without its comments, so that `check` judges every peer."""
         self.conform("replay", SOURCE / "pcaps/samples/relay.pcapng", "--as", 2, "--write", "exchange",

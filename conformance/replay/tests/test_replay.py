@@ -237,6 +237,7 @@ class Saving(ReplayTest):
         self.assertEqual((incident["requirements"], incident["tested"]), (["BOOT-3"], []))
         self.assertIn("Not put to the test, of the incident: BOOT-3", report["text"])
         self.assertIn("no case is saved", report["text"])
+        self.assertIn("the wait for peer 3 may have begun before the capture", report["cases"][0]["reason"])
         self.assertFalse((self.folder / "kept.case").exists())
 
     def test_nothing_private_is_saved(self):

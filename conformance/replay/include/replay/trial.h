@@ -51,6 +51,7 @@ typedef struct assessment {
     char text[DIFFERENCE_TEXT_SIZE]; /* what the recorded peer does in the incident; empty if there is none */
     uint64_t packet;
     ghost_time time;
+    error_line cause; /* of an incident that was not put to the test, if that lies before the capture */
     ghost_time played_again_from; /* if it took a later start to put the incident to the test; or 0 */
 } assessment;
 

@@ -189,9 +189,13 @@ static void plan_recording(builder *build)
     list_each(recorded_datagram, stray, &game->strays)
         if (is_within(build, stray->arrival))
             plan_stray(build, stray);
-    list_each(case_command, each, &game->commands)
-        if (is_within(build, each->time))
-            add_command(build, each->time, each->command);
+    list_each(case_command, each, &game->commands) {
+        if (!is_within(build, each->time))
+            continue;
+        add_command(build, each->time, each->command);
+        if (!build->out_of_memory)
+            build->test->commands.items[build->test->commands.count - 1].is_untimely = each->is_untimely;
+    }
     size_t own = 0;
     list_each(recorded_message, each, &game->subject->messages)
         own += each->made_up && is_within(build, each->had_by);

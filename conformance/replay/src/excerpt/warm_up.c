@@ -29,6 +29,11 @@ static int64_t rejoining_steps(const ghost_game *game)
                               : FAR_AHEAD;
 }
 
+static bool members_rejoin(const recording *game)
+{
+    return rejoining_steps(&game->parameters) < walking_steps(&game->parameters);
+}
+
 static int64_t approach_steps(const recording *game)
 {
     return min_of(min_of(walking_steps(&game->parameters), rejoining_steps(&game->parameters)),
@@ -44,7 +49,9 @@ static ghost_time lead_time(const recording *game)
  * peer is. */
 ghost_time warm_up_find_begin(const recording *game, ghost_time from)
 {
-    ghost_time walk = game->plays_ghost ? (approach_steps(game) + 2) * game->parameters.frame_period : 0;
+    /* One that is active by then has had the time to rejoin. */
+    int64_t steps = members_rejoin(game) ? 2 : approach_steps(game) + 2;
+    ghost_time walk = game->plays_ghost ? steps * game->parameters.frame_period : 0;
     ghost_time earliest = max_of(game->begin + 1, lead_time(game) + walk);
     ghost_time before = LONG_AGO;
     ghost_time after = FAR_AHEAD;
@@ -171,7 +178,7 @@ static void choose_length(warm_up *past)
     const recording *game = build->game;
     past->period = game->parameters.frame_period;
     past->approach = approach_steps(game);
-    past->rejoins = rejoining_steps(&game->parameters) < walking_steps(&game->parameters);
+    past->rejoins = members_rejoin(game);
     /* The first frame is the due frame (RESPAWN-3), so a peer that is behind started sooner. */
     if (is_pipelined(game) && past->own.frame)
         past->lateness = max_of(build->begin / past->period - past->own.frame - 1, 0) * past->period;

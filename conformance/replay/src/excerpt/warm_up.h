@@ -23,15 +23,17 @@ typedef struct warm_up {
     bool has_clock_source; /* somebody's clock tells the implementation its first frame */
 } warm_up;
 
-static inline ghost_time step_time(const warm_up *past, int64_t step)
-{
-    return past->build->begin - past->lateness - (past->steps - step) * past->period;
-}
-
 /* It may be below 1, and then the subject does not play. */
 static inline int64_t step_frame(const warm_up *past, int64_t step)
 {
     return (int64_t)past->own.frame - past->steps + 1 + step;
+}
+
+/* The frames that are in flight when the case begins are not moved, or their waits would be too long. */
+static inline ghost_time step_time(const warm_up *past, int64_t step)
+{
+    ghost_time lateness = step_frame(past, step) <= past->own.advanced ? past->lateness : 0;
+    return past->build->begin - lateness - (past->steps - step) * past->period;
 }
 
 /* The number of the newest message that the subject had consumed when the case begins. Negative if it did

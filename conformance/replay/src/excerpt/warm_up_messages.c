@@ -129,10 +129,11 @@ static void plan_steps(warm_up_member *self, int64_t first_step)
             last_planned = message.time;
         }
         if (self->sample_count && step == last_sample_step)
-            plan_message(self, (planned_message){.time = past->build->begin - past->lateness - age,
-                                                 .frame = clock,
-                                                 .samples = true,
-                                                 .sample = self->samples[sample].value});
+            plan_message(self, (planned_message){
+                                   .time = min_of(past->build->begin - age, step_time(past, step + 1) - 1),
+                                   .frame = clock,
+                                   .samples = true,
+                                   .sample = self->samples[sample].value});
     }
     ghost_time last_moment = past->build->begin - 1;
     int64_t from =

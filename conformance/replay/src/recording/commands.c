@@ -45,11 +45,38 @@ static bool read_move(const recording *game, const recorded_message *opening, wi
     return false;
 }
 
+/* The frames of the subject's newest openings. */
+typedef struct opened_frames {
+    size_t count;
+    uint32_t ring[GHOST_MAX_DEPTH];
+} opened_frames;
+
+/* Whether it had `depth` frames in flight already (PIPELINE-5). */
+static bool note_opening(const recording *game, opened_frames *opened, const wire_ghost_message *opening)
+{
+    uint32_t *oldest = &opened->ring[opened->count++ % (size_t)max_of(game->parameters.depth, 1)];
+    bool is_too_deep = opening->pipelined && *oldest > opening->advanced;
+    *oldest = opening->frame;
+    return is_too_deep;
+}
+
+/* One that a lawful peer refuses is submitted again in its turn. */
+static bool add_move(recording *game, ghost_time time, const wire_move *move, bool is_too_deep)
+{
+    judge_command command = {.kind = JUDGE_DO_MOVE, .point = move->position, .data = move->data};
+    if (is_too_deep && !add(game, time, &command))
+        return false;
+    if (is_too_deep)
+        game->commands.items[list_rank(&game->commands, time, time) - 1].is_untimely = true;
+    return add(game, time, &command);
+}
+
 static bool recover_from_messages(recording *game, ghost_time *last_issued)
 {
     wire_set team = {0};
     wire_move move = {0};
     bool has_moved = false;
+    opened_frames opened = {0};
     list_each(recorded_message, each, &game->subject->messages) {
         wire_ghost_message ghost;
         if (each->needed && each->channel == WIRE_CHANNEL_APPLICATION) {
@@ -68,8 +95,7 @@ static bool recover_from_messages(recording *game, ghost_time *last_issued)
         /* If the reveal never came, it stands still. */
         has_moved |= is_opening(&ghost) && read_move(game, each, &move);
         if (is_opening(&ghost) && has_moved &&
-            !add(game, issued,
-                 &(judge_command){.kind = JUDGE_DO_MOVE, .point = move.position, .data = move.data}))
+            !add_move(game, issued, &move, !each->made_up && note_opening(game, &opened, &ghost)))
             return false;
         /* After the move, since it may be for the frame that this message opens. */
         judge_command digest = {

@@ -16,7 +16,8 @@ typedef struct play_state {
     recorded_peer *origin;
     bool is_from_start;
     uint32_t clock, first_opened;
-    wire_reveal last; /* the newest move; its frame is 0 if there is none */
+    ghost_time opened_at; /* the newest frame */
+    wire_reveal last;     /* the newest move; its frame is 0 if there is none */
     size_t pending_count;
     commitment pending[GHOST_MAX_DEPTH];
 } play_state;
@@ -53,6 +54,8 @@ static void take_move(play_state *state, const wire_reveal *move)
 static void take_opening(play_state *state, recorded_message *message, const wire_ghost_message *ghost)
 {
     state->clock = ghost->frame;
+    if (ghost->play)
+        state->opened_at = unwrap(ghost->timestamp, message->seen);
     if (ghost->play == WIRE_COMMIT)
         add_pending(state, (commitment){ghost->frame, message});
 }
@@ -180,6 +183,15 @@ static void add_opening(const play_state *state, const later_plays *ahead, wire_
         ghost_wire_pipelined_commitment(state->game->id, state->origin->id, &reveal, hash);
 }
 
+/* The subject's opening is taken to have come as soon as it could (PIPELINE-9). */
+static void bring_forward(const play_state *state, const recorded_message *hole, wire_ghost_message *made)
+{
+    const recording *game = state->game;
+    ghost_time due = (ghost_time)made->frame * game->parameters.frame_period;
+    ghost_time earliest = max_of(max_of(due, game->begin), max_of(hole->absent_until + 1, state->opened_at));
+    made->timestamp = (uint32_t)min_of(unwrap(made->timestamp, hole->had_by), earliest);
+}
+
 static bool fill(play_state *state, recorded_message *hole, wire_ghost_message *made,
                  const later_plays *ahead)
 {
@@ -193,6 +205,8 @@ static bool fill(play_state *state, recorded_message *hole, wire_ghost_message *
     if (!add_reveals(state, ahead, made))
         return false;
     add_opening(state, ahead, made, hash);
+    if (made->play && state->origin == state->game->subject)
+        bring_forward(state, hole, made);
     if (made->play == WIRE_MOVE)
         take_move(state, &(wire_reveal){made->frame, NULL, made->move});
     take_opening(state, hole, made);

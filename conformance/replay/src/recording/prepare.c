@@ -9,6 +9,7 @@ enum {
     EARLY_NUMBER = 6,
     /* A heard bit may stay set for 2 s (LINK-7), so a shorter run of them may be from before the capture. */
     HEARD_SPAN = 2000000,
+    WELCOME_SLACK = 200,
     LEAST_HOLES_REFUSED = 16
 };
 
@@ -107,6 +108,7 @@ static bool begins_with_join(const recording *game)
 static void find_welcome(recording *game)
 {
     ghost_time life = game->begin;
+    ghost_time misfit = FAR_AHEAD; /* between the chosen one's `elapsed` and its place in the capture */
     list_each(recorded_datagram, each, &game->server->incoming) {
         wire_datagram welcome;
         if (each->number > GHOST_MAX_MEMBERS || ghost_wire_open(each->bytes, &welcome) != WIRE_OK ||
@@ -114,6 +116,10 @@ static void find_welcome(recording *game)
             break;
         if (game->welcome && welcome.handshake.elapsed == game->begin)
             continue;
+        /* A capture from its host shows that the chosen one came, though it then had nobody to send to. */
+        if (misfit <= WELCOME_SLACK && misfit < llabs(each->arrival - welcome.handshake.elapsed))
+            break;
+        misfit = llabs(each->arrival - welcome.handshake.elapsed);
         if (game->welcome)
             game->welcome->kind = ARRIVAL_LOST;
         game->welcome = each;

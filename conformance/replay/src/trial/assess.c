@@ -76,6 +76,40 @@ static void play_again_before(const replayer *replay, ghost_time time, trial *wh
     }
 }
 
+static bool is_active_at_begin(const trial *played, ghost_peer_id peer)
+{
+    bool is_active = false;
+    list_each(play_note, each, &played->result.notes)
+        if (played->test.elapsed + each->time < played->begin && each->event.peer == peer)
+            is_active = each->event.kind == GHOST_EVENT_RESPAWN ||
+                        (is_active && each->event.kind != GHOST_EVENT_DROP);
+    return is_active;
+}
+
+/* What a capture that starts in mid-game lacks for this decision. */
+static void find_cause(const recording *game, const trial *whole, const decision *missed, error_line *cause)
+{
+    ghost_time longest_wait =
+        missed->reason == GHOST_REASON_STALL ? game->parameters.stall_limit : game->ghost.max_wait;
+    if (missed->is_pipelined)
+        longest_wait += game->ghost.reveal_wait - game->ghost.max_wait;
+    bool is_for_waiting = missed->reason == GHOST_REASON_WAIT || missed->reason == GHOST_REASON_STALL;
+    if (is_for_waiting && missed->time - longest_wait < whole->begin)
+        error_set(cause, "the wait for peer %u may have begun before the capture does", missed->peer);
+    else if (missed->kind == GHOST_EVENT_DROP && !is_active_at_begin(whole, missed->peer))
+        error_set(cause, "the capture starts in mid-game, and peer %u is not active after the warm-up",
+                  missed->peer);
+    else if (missed->in_range)
+        error_set(cause,
+                  "the capture starts in mid-game, and lacks the samples and drops that decide when peer %u "
+                  "comes back in range",
+                  missed->peer);
+    else if (missed->kind == GHOST_EVENT_BAN)
+        error_set(cause, "the message that peer %u contradicts may be from before the capture", missed->peer);
+    else
+        error_set(cause, "the capture starts in mid-game, so earlier samples and places are guessed");
+}
+
 bool trial_assess(const replayer *replay, trial *whole, const incident *wanted, bool may_play,
                   assessment *result)
 {
@@ -108,6 +142,9 @@ bool trial_assess(const replayer *replay, trial *whole, const incident *wanted, 
     for (size_t i = 0; listed && may_play && i < count; i++)
         if (whole->result.verdict == PLAY_PASS && !tests_incident(result, &result->tested))
             play_again_before(replay, found.is_violation ? found.time : first[i].time, whole, result);
+    if (!found.is_violation && found.decisions.count && !game->has_join &&
+        !tests_incident(result, &result->tested))
+        find_cause(game, whole, first, &result->cause);
     free(found.decisions.items);
     return listed;
 }

@@ -80,7 +80,8 @@ bool shrink_recording(const replayer *replay, const incident *wanted, fault *sho
     search state = begin_search(replay, shown, kept);
     ghost_time time = shown->time;
     ghost_time deadline = game->parameters.forward_deadline;
-    excerpt part = {.until = time + 2 * deadline, .anonymous = !wanted->keeps_data};
+    /* A fault in the warm-up needs a recorded part to lead up to. */
+    excerpt part = {.until = max_of(time, game->begin) + 2 * deadline, .anonymous = !wanted->keeps_data};
     for (ghost_time window = FIRST_WINDOW + deadline;; window *= WINDOW_GROWTH) {
         part.from = time - window > game->begin ? time - window : 0;
         if (try_excerpt(&state, &part))
