@@ -72,7 +72,7 @@ def main() -> None:
         parser.error("--runs and --packets must be at least 1")
     programs = arguments.build / "bin"
 
-    print("| Game | Packets | As data | With the plugin | Ratio | Memory as data | With the plugin |")
+    print("| Game | Packets | As data | With the plugin | Ratio | Memory as data | The plugin adds |")
     print("|---|---|---|---|---|---|---|")
     for trust in arguments.trust:
         with tempfile.TemporaryDirectory() as folder:
@@ -83,7 +83,7 @@ def main() -> None:
                 data, plugin = compare([listing + AS_DATA, listing + keys], arguments.runs)
                 print(f"| {trust} | {packets:,} | {data.seconds:.2f} s | {plugin.seconds:.2f} s | "
                       f"{plugin.seconds / data.seconds:.2f} | {data.megabytes:.0f} MiB | "
-                      f"{plugin.megabytes:.0f} MiB |", flush=True)
+                      f"{plugin.megabytes - data.megabytes:.0f} MiB |", flush=True)
 
 
 if __name__ == "__main__":

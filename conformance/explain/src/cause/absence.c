@@ -80,6 +80,14 @@ static bool all_fell_silent(const inquiry *ask, ghost_time time)
     return any;
 }
 
+static bool has_third_peer(const inquiry *ask, ghost_time time)
+{
+    list_each(const recent_peer, third, &ask->game->peers)
+        if (third->id != ask->peer && third->id != ask->waiter && third->alive_at > time)
+            return true;
+    return false;
+}
+
 bool peer_fell_silent(inquiry *ask)
 {
     const recent_peer *peer = recent_find_peer(ask->game, ask->peer);
@@ -99,6 +107,12 @@ bool peer_fell_silent(inquiry *ask)
                  "Peer %u stopped hearing all the others at once, at %s: look at its connection.",
                  ask->waiter, since.text);
         ask->found->place = PLACE_DROPPER;
+    } else if (!has_third_peer(ask, peer->alive_at)) {
+        conclude(ask, CAUSE_SILENT_PEER, ask->peer,
+                 "Peer %u did not hear from peer %u in the %.1f s after %s. With no third peer, this capture "
+                 "cannot tell a crash from a fault in the connection of either.",
+                 ask->waiter, ask->peer, in_ms(silence) / 1e3, since.text);
+        ask->found->other = ask->waiter;
     } else {
         conclude(
             ask, CAUSE_SILENT_PEER, ask->peer,

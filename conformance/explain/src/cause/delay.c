@@ -130,8 +130,8 @@ static link_delay describe(const transits *all, ghost_time from, ghost_time to)
         first = slow_first;
         last = slow_last;
         delay.since = first->sent;
-        delay.bits_per_second = find_rate(first, last, &delay.is_queued);
-        delay.is_queued |= built_up(all, peak, &delay.since);
+        delay.bits_per_second = find_rate(first, last, &delay.is_paced);
+        delay.is_queued = built_up(all, peak, &delay.since) || delay.is_paced;
     }
 
     summarise(&delay, first, last);

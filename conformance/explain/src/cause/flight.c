@@ -58,7 +58,7 @@ static const recent_message *first_advanced(const recent_peer *peer, uint32_t fr
 const recent_message *done_with(const recent_peer *peer, uint32_t frame)
 {
     const recent_message *answer = opening_from(peer, frame);
-    if (!answer || answer->frame > frame)
+    if (!peer || !answer || answer->frame > frame)
         return answer;
     for (const recent_message *at = answer; at < peer->messages.items + peer->messages.count; at++)
         if (at->moves_to >= frame)
@@ -66,16 +66,19 @@ const recent_message *done_with(const recent_peer *peer, uint32_t frame)
     return NULL;
 }
 
-static ghost_time ordinary_wait(const recent_game *game, const recent_peer *peer,
-                                const recent_message *opening)
+static ghost_time ordinary_wait(const recent_game *game, const recent_peer *peer, ghost_time wait_before)
 {
+    ghost_time limit = max_wait_of(game, (ghost_peer_id)peer->id);
     ghost_time longest = 0;
-    list_each(const recent_link, link, &peer->links)
-        if (recent_may_be_active(opening, link->sender))
-            longest =
-                max_of(longest, least_round_trip(game, (ghost_peer_id)peer->id, (ghost_peer_id)link->sender));
+    list_each(const recent_link, link, &peer->links) {
+        ghost_time trip = least_round_trip(game, (ghost_peer_id)peer->id, (ghost_peer_id)link->sender);
+        longest = trip <= limit ? max_of(longest, trip) : longest;
+    }
     /* With no round trip to go by, any wait within the limit may be the ordinary one. */
-    return longest ? longest + REVEAL_WITHIN : max_wait_of(game, (ghost_peer_id)peer->id);
+    if (!longest)
+        return limit;
+    /* A far peer that enters the fight may also open each frame a one-way trip later (PIPELINE-5). */
+    return (wait_before < longest ? longest * 3 / 2 : longest) + REVEAL_WITHIN;
 }
 
 standstill standstill_before(const recent_game *game, const recent_peer *peer, const recent_message *message)
@@ -96,8 +99,9 @@ standstill standstill_before(const recent_game *game, const recent_peer *peer, c
     /* A move has the wait of the newest frame that had advanced. */
     const recent_message *newest = message->moves_to ? opening_of(peer, message->advanced) : NULL;
     ghost_time told = newest ? newest->time + message->wait : message->time;
-    standstill found = {opening->frame,
-                        max_of(last_advance->time, opening->time + ordinary_wait(game, peer, opening)),
+    const recent_message *played = opening_of(peer, before->advanced);
+    ghost_time ordinary = ordinary_wait(game, peer, played ? last_advance->time - played->time : 0);
+    standstill found = {opening->frame, max_of(last_advance->time, opening->time + ordinary),
                         told >= before->time ? min_of(told, message->time) : message->time};
     return found.to - found.from >= long_wait ? found : (standstill){0};
 }
@@ -138,7 +142,7 @@ frame_step last_answer(const recent_game *game, const recent_peer *peer, const r
         const recent_peer *other = recent_may_be_active(opening, link->sender) ? sender_of(game, link) : NULL;
         const recent_message *answer = opening_from(other, opening->frame);
         const recent_entry *arrival = arrival_of(link, answer);
-        if (!arrival || arrival->lacked_at > end->time || arrival->time < latest)
+        if (!other || !arrival || arrival->lacked_at > end->time || arrival->time < latest)
             continue;
         frame_step step =
             slower(transit(peer, link, answer, arrival), late_answer(peer, opening, other, answer));
@@ -185,7 +189,7 @@ frame_step slowest_step(const recent_game *game, const recent_peer *peer, uint32
         const recent_peer *other = recent_may_be_active(opening, link->sender) ? sender_of(game, link) : NULL;
         const recent_message *move = done_with(other, frame);
         const recent_entry *arrival = arrival_of(link, move);
-        if (!arrival || arrival->lacked_at > advanced + SAME_TIME ||
+        if (!other || !arrival || arrival->lacked_at > advanced + SAME_TIME ||
             arrival->time < advanced - game->parameters.frame_period - SAME_TIME)
             continue;
         slowest = slower(slowest, transit(peer, link, move, arrival));

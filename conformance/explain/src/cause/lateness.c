@@ -1,19 +1,13 @@
 /* What a running peer was doing while it was awaited, as its own messages tell. */
-#include "cause/flight.h"
+#include "cause/lateness.h"
 
-enum {
-    /* A cheat has no reason to sit still for longer, once it has seen the move that it was after. */
-    MOST_FRAMES_AFTER_LOOKING = 20,
-    FRAMES_AROUND = 8
-};
-
-static ghost_time overlap(const inquiry *ask, ghost_time from, ghost_time to)
+ghost_time overlap(const inquiry *ask, ghost_time from, ghost_time to)
 {
     /* What it did a little before the wait reaches the waiter during it. */
     return max_of(min_of(to, ask->to) - max_of(from, ask->from - ask->limit / 4), 0);
 }
 
-static ghost_time longest_lawful_wait(const inquiry *ask, const recent_message *opening)
+ghost_time longest_lawful_wait(const inquiry *ask, const recent_message *opening)
 {
     const ghost_game *game = &ask->game->parameters;
     if (game->mode == GHOST_MODE_PLAIN_AS)
@@ -49,39 +43,11 @@ static ghost_time answered_by_all(const inquiry *ask, const recent_peer *peer, c
     return last;
 }
 
-static bool withheld_in_flight(inquiry *ask, const recent_peer *peer, const recent_message *opening)
-{
-    if (!opening || opening->kind != WIRE_COMMIT)
-        return false;
-    /* Only the messages up to the first that is missing show that it had not revealed. */
-    const recent_message *last = opening;
-    ghost_time until = opening->time;
-    for (; last < peer->messages.items + peer->messages.count; last++) {
-        if (last > opening && last->number != last[-1].number + 1)
-            break;
-        until = last->is_readable ? last->time : until;
-        if (last->moves_to >= opening->frame)
-            break;
-    }
-    ghost_time ready =
-        min_of(ready_at(ask->game, peer, opening), opening->time + longest_lawful_wait(ask, opening));
-    if (!overlap(ask, ready, until) ||
-        until - ready <= max_of((ask->to - ask->from) / 3, 3 * (ghost_time)TRACE_SLACK))
-        return false;
-    conclude(ask, CAUSE_WITHHELD_REVEAL, ask->peer,
-             "Peer %u committed for frame %u and kept running, but did not reveal for %.0f ms after that "
-             "commitment was ready.",
-             ask->peer, opening->frame, in_ms(until - ready));
-    ask->since = opening->time;
-    return true;
-}
-
 bool peer_withheld_its_reveal(inquiry *ask)
 {
     const recent_peer *peer = recent_find_peer(ask->game, ask->peer);
     if (ask->game->is_pipelined)
-        return withheld_in_flight(ask, peer, opening_of(peer, ask->frame)) ||
-               withheld_in_flight(ask, peer, frame_at(peer, ask->from).opening);
+        return withheld_in_flight(ask, peer);
     for (played_frame frame = frame_at(peer, ask->from - ask->limit);
          frame.opening && frame.opening->time <= ask->to; frame = frame_after(peer, &frame)) {
         const recent_message *opening = frame.opening;
@@ -105,11 +71,6 @@ bool peer_withheld_its_reveal(inquiry *ask)
     }
     return false;
 }
-
-/* The time from when the next move was due until it was made. */
-typedef struct idleness {
-    ghost_time from, to;
-} idleness;
 
 static idleness idleness_after(const inquiry *ask, const recent_peer *peer, const played_frame *frame)
 {
@@ -166,94 +127,12 @@ static bool looked_ahead(inquiry *ask, const recent_peer *peer, const played_fra
     return false;
 }
 
-static bool shows_life(const recent_peer *peer, const played_frame *frame, idleness stall)
+bool shows_life(const recent_peer *peer, const played_frame *frame, idleness stall)
 {
     for (const recent_message *at = frame->opening; at < peer->messages.items + peer->messages.count; at++)
         if (at->is_readable && at->time > stall.from)
             return at->time < stall.to;
     return false;
-}
-
-/* In a pipelined game: the opening after `before`, which another peer had made first. */
-typedef struct late_opening {
-    played_frame before;
-    idleness late;
-    ghost_peer_id first;
-} late_opening;
-
-static ghost_time length_of(idleness idle)
-{
-    return idle.to - idle.from;
-}
-
-/* The latest of a run of late openings, one of which takes up this share of the span. */
-static late_opening find_late_opening(const inquiry *ask, const recent_peer *peer, double share)
-{
-    late_opening found = {0};
-    late_opening peak = {0};
-    for (played_frame frame = frame_at(peer, ask->from - ask->limit - SECOND);
-         frame.opening && frame.opening->time <= ask->to; frame = frame_after(peer, &frame)) {
-        late_opening one = {.before = frame};
-        one.late.to =
-            (frame.next_opening ? frame.next_opening : &peer->messages.items[peer->messages.count - 1])->time;
-        one.late.from =
-            min_of(could_open_at(ask->game, peer, frame.opening->frame + 1, &one.first), one.late.to);
-        if (!frame.is_whole || length_of(one.late) < ask->game->parameters.frame_period) {
-            peak = (late_opening){0};
-            continue;
-        }
-        peak = length_of(one.late) > length_of(peak.late) ? one : peak;
-        /* It hears of the frame a trip after the waiter has opened it. */
-        ghost_time trip = least_round_trip(ask->game, ask->peer, one.first);
-        if ((double)overlap(ask, one.late.from - trip, one.late.to) >=
-                share * (double)(ask->to - ask->from) &&
-            (double)length_of(one.late) >= share * (double)(ask->to - ask->from - trip) &&
-            length_of(peak.late) > length_of(found.late))
-            found = peak;
-    }
-    return found;
-}
-
-static bool opened_late(inquiry *ask, const recent_peer *peer, double share)
-{
-    late_opening found = find_late_opening(ask, peer, share);
-    const recent_message *before = found.before.opening;
-    if (!before)
-        return false;
-    ghost_time period = ask->game->parameters.frame_period;
-    ghost_time late = length_of(found.late);
-    const recent_message *previous = frame_at(peer, before->time - 1).opening;
-    const recent_message *earlier = opening_from(peer, before->frame - min_of(before->frame, FRAMES_AROUND));
-    ghost_time pause = found.late.to - before->time;
-    bool is_once = pause >= late && before->time - previous->time < pause / 2;
-    ghost_time pace =
-        (found.late.to - earlier->time) / (before->frame + 1 - min_of(earlier->frame, before->frame));
-    ghost_time worth_holding =
-        max_of(max_wait_of(ask->game, found.first), MOST_FRAMES_AFTER_LOOKING * period);
-    if (is_once && !shows_life(peer, &found.before, (idleness){found.late.from + period, found.late.to - 1}))
-        conclude(ask, CAUSE_UNKNOWN, ask->peer,
-                 "Peer %u opened frame %u late by %.0f ms. That is too short to tell whether its application "
-                 "or its whole process stood still.",
-                 ask->peer, before->frame + 1, in_ms(late));
-    else if (is_once ? late <= worth_holding + LONG_WAIT_FRAMES * period : pace <= period * 5 / 4)
-        conclude(ask, CAUSE_LATE_COMMITMENTS, ask->peer,
-                 "Peer %u was running, and committed %s%.0f ms later than its round trip explains: it had "
-                 "the opening of peer %u for frame %u for that long. That lets it look ahead; an application "
-                 "that %s would look the same.",
-                 ask->peer, is_once ? "" : "frame after frame up to ", in_ms(late), found.first,
-                 before->frame + 1, is_once ? "stalled" : "lags");
-    else if (is_once)
-        conclude(ask, CAUSE_SLOW_APPLICATION, ask->peer,
-                 "Peer %u was running and had room for a frame, but its application submitted no move for "
-                 "%.0f ms after frame %u.",
-                 ask->peer, in_ms(pause), before->frame);
-    else
-        conclude(ask, CAUSE_SLOW_APPLICATION, ask->peer,
-                 "Peer %u was running, but its application submitted move after move late: it was %.0f ms "
-                 "behind after frame %u, with frames of %.0f ms.",
-                 ask->peer, in_ms(late), before->frame, in_ms(period));
-    ask->since = found.late.from;
-    return true;
 }
 
 bool peer_was_idle(inquiry *ask, double share)
@@ -295,18 +174,6 @@ bool peer_was_idle(inquiry *ask, double share)
             "after frame %u.",
             ask->peer, in_ms(late), before.opening->frame);
     ask->since = longest.from;
-    return true;
-}
-
-static bool held_up_in_flight(inquiry *ask, const recent_peer *peer)
-{
-    const recent_message *opening = opening_of(peer, ask->frame);
-    frame_step step = opening ? last_answer(ask->game, peer, opening) : (frame_step){0};
-    if (!step.peer || step.peer == ask->waiter || step.excess < (ask->to - ask->from) / 3)
-        return false;
-    conclude(ask, CAUSE_HELD_UP, step.peer, "Peer %u itself waited %.1f ms for peer %u to answer frame %u.",
-             ask->peer, in_ms(step.to - opening->time), step.peer, opening->frame);
-    ask->found->other = ask->peer;
     return true;
 }
 

@@ -20,6 +20,7 @@ typedef struct link_delay {
     ghost_time since;
     bool is_uneven;         /* it jumps up again and again */
     bool is_queued;         /* it built up datagram by datagram */
+    bool is_paced;          /* and its datagrams came out at a steady rate */
     double bits_per_second; /* that came out of the queue, or 0 */
 } link_delay;
 

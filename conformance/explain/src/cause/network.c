@@ -36,6 +36,15 @@ static path_state lies_on(inquiry *ask, const direction *way, ghost_time since)
 
 static path_state conclude_narrow(inquiry *ask, const direction *way)
 {
+    /* Jitter climbs for a few datagrams now and then, by chance. */
+    if (way->delay.is_uneven && !way->delay.is_paced) {
+        conclude(
+            ask, CAUSE_UNKNOWN, way->sender,
+            "The delay from peer %u to peer %u climbed and fell by %.0f ms. Too few datagrams show it to "
+            "tell a queue from jitter.",
+            way->sender, way->recipient, in_ms(excess(&way->delay)));
+        return lies_on(ask, way, way->delay.since);
+    }
     conclude(
         ask, CAUSE_NARROW_LINK, way->sender,
         "Datagrams from peer %u to peer %u queued up, each behind the last, until they took %.0f ms longer.",

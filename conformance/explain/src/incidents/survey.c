@@ -297,7 +297,7 @@ bool survey_end_packet(capture_survey *survey, uint64_t packet, int64_t time_ns,
     surveyor *self = (surveyor *)survey;
     set_clock(self, packet, time_ns);
     /* Forgetting takes time for each record, so the more there are, the less often. */
-    if (++self->packets > PACKETS_BETWEEN_REVIEWS + self->recent.records / 16 ||
+    if (++self->packets > PACKETS_BETWEEN_REVIEWS + self->recent.records / 64 ||
         self->recent.records > MOST_RECORDS)
         review(self);
     return has_memory(self, error);

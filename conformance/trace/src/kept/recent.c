@@ -6,6 +6,7 @@
 
 enum {
     MARK_PERIOD = 4000,
+    LEAST_GROWTH = 8,
     MOST_MOVED = 4096 /* keeps the time linear, in whatever order records come */
 };
 
@@ -16,12 +17,18 @@ enum {
 static void *insert_item(recent_trace *recent, void *list, size_t *count, size_t *capacity, size_t size,
                          int64_t key)
 {
-    if (!list_reserve(list, capacity, *count + 1, size)) {
-        recent->out_of_memory = true;
-        return NULL;
-    }
     void *first;
     memcpy(&first, list, sizeof first);
+    /* Not list_reserve, which doubles: these lists soon reach the length that they keep. */
+    if (*count == *capacity) {
+        size_t larger = *capacity + *capacity / 16 + LEAST_GROWTH;
+        first = realloc(first, larger * size);
+        recent->out_of_memory |= !first;
+        if (!first)
+            return NULL;
+        memcpy(list, &first, sizeof first);
+        *capacity = larger;
+    }
     size_t rank = *count;
     if (rank && *(const int64_t *)(void *)((char *)first + (rank - 1) * size) > key)
         rank = rank_of(first, *count, size, key);
