@@ -20,6 +20,7 @@ from .program import Generated, Program, digest_files
 from .results import CRASHED, ERROR, FAILED, NO_DIFFERENCE, NOT_REACHED, SURVIVED, Result, Results
 
 DIFFERS = 2  # MUTANT_DIFFERS of switch.h
+REACHED_AS_DIFFERS = bytes([0] + [DIFFERS] * 255)
 BREAKDOWN_NOTICE = "the mutant crashed or hung"  # from switch.c
 # The runner's reasons for giving up on an implementation, unlike those for a case whose situation did not arise.
 BREAKDOWN_REASON = re.compile("the implementation (answered with an error|broke the adapter protocol|floods)")
@@ -41,7 +42,7 @@ class Case:
 def list_cases(build: Build, selectors: list[str]) -> list[Case]:
     listing = execute([str(build.conform), "list", "--json", "-", *selectors], Path.cwd(), "ghost-conform list")
     cases = []
-    for entry in json.loads(listing)["cases"]:
+    for entry in {entry["name"]: entry for entry in json.loads(listing)["cases"]}.values():  # a form can come twice
         files = digest_files(Path(entry["path"] + suffix) for suffix in (".case", ".pcapng"))
         digest = hashlib.sha256(f"{entry['name']} {files}".encode()).hexdigest()[:10]
         cases.append(Case(entry["name"], entry["requirements"], digest))
@@ -73,24 +74,37 @@ class Trials:
         if not run.stdout:
             raise MutantError(run.stderr.strip() or f"ghost-conform ended with status {run.returncode}")
         entries = list(json.loads(run.stdout)["cases"])
-        due = names[:len(entries)] if entries and entries[-1]["verdict"] == "fail" else names
-        if [entry["name"] for entry in entries] != due:
-            raise MutantError(f"ghost-conform ran {len(entries)} cases for the {len(names)} names from {names[0]} on")
+        missing = set(names) - {entry["name"] for entry in entries}
+        if missing and all(entry["verdict"] != "fail" for entry in entries):
+            raise MutantError(f"ghost-conform did not run {min(missing)}")
         if any("interrupted" in entry.get("reason", "") for entry in entries):
             raise KeyboardInterrupt
         return entries
+
+    def require_pass(self, case: Case, variables: dict[str, str]) -> None:
+        entry, = self.play([case], variables)
+        if entry["verdict"] != "pass":
+            raise MutantError(f"with no mutant on, {case.name} has the verdict '{entry['verdict']}'")
 
     def cover(self, case: Case) -> None:
         kept = self.program.adapter.with_name(f"coverage-{self.programs_digest}-{case.digest}")
         if not kept.is_file():
             draft = kept.with_suffix(".draft")
             draft.write_bytes(bytes(len(self.program.mutants)))
-            entry, = self.play([case], {"GHOST_MUTANT_COVERAGE": str(draft)})
-            if entry["verdict"] != "pass":
-                raise MutantError(f"with no mutant on, {case.name} has the verdict '{entry['verdict']}'")
+            self.require_pass(case, {"GHOST_MUTANT_COVERAGE": str(draft)})
             draft.write_bytes(zlib.compress(draft.read_bytes()))
             draft.replace(kept)
         case.coverage = zlib.decompress(kept.read_bytes())
+
+    def cover_all(self, pool: ThreadPoolExecutor) -> None:
+        """A form is taken to tell of every mutant that its case reaches, since few mutants ever need one."""
+        by_name = {case.name: case for case in self.cases}
+        originals = {case.name: by_name.get(case.name.partition("@")[0], case) for case in self.cases}
+        measured = [case for case in self.cases if originals[case.name] is case]
+        list(pool.map(self.cover, measured))
+        reach = {case.name: case.coverage.translate(REACHED_AS_DIFFERS) for case in measured}
+        for case in self.cases:
+            case.coverage = case.coverage or reach[originals[case.name].name]
 
     def likeliest_first(self, mutant: Generated, cases: list[Case]) -> list[Case]:
         """Those that caught its neighbours, then those whose requirements its file cites; ties are shuffled."""
@@ -111,16 +125,18 @@ class Trials:
         return Result(mutant.name, SURVIVED, self.programs_digest)
 
     def play_batch(self, mutant: Generated, batch: list[Case], result: Result) -> None:
-        digests = {case.name: case.digest for case in batch}
+        cases = {case.name: case for case in batch}
         for entry in self.play(batch, {"GHOST_MUTANT": str(self.numbers[mutant.name])}):
             name, reason = entry["name"], entry.get("reason", "")
             broke_down = BREAKDOWN_NOTICE in entry.get("stderr", "") or BREAKDOWN_REASON.search(reason)
             if entry["verdict"] == "fail" or broke_down:
+                if cases[name].is_transformed:
+                    self.require_pass(cases[name], {})
                 result.outcome, result.case = FAILED if entry["verdict"] == "fail" else CRASHED, name
-                result.basis, result.played = mutant.function_digest, [digests[name]]
+                result.basis, result.played = mutant.function_digest, [cases[name].digest]
                 return
             if not reason.startswith("not run"):
-                result.played.append(digests[name])
+                result.played.append(cases[name].digest)
                 if entry["verdict"] == "error":
                     result.outcome, result.case = ERROR, name
 
@@ -146,7 +162,7 @@ class Trials:
     def run(self, mutants: list[Generated], most_cases: Callable[[Generated], int], jobs: int) -> list[Result]:
         pool = ThreadPoolExecutor(jobs)
         try:
-            list(pool.map(self.cover, self.cases))
+            self.cover_all(pool)
             return list(pool.map(lambda mutant: self.try_mutant(mutant, most_cases(mutant)), mutants))
         finally:
             pool.shutdown(cancel_futures=True)

@@ -126,6 +126,13 @@ class Scores(InFolder):
         self.assertEqual(generated.draw([m for m in self.MUTANTS[::-1] if m != sample[0]], [], 5, 1), sample[1:6])
         self.assertNotEqual(generated.draw(self.MUTANTS, [], 10, 2), sample)
 
+    def test_a_sample_is_filled_up_for_those_left_out(self):
+        sample = generated.draw(self.MUTANTS, [], 10, 1)
+        others = [mutant for mutant in sample if mutant.function != sample[0].function]
+        self.assertEqual(generated.draw(self.MUTANTS, [], len(others), 1, [sample[0].function]), others)
+        with self.assertRaisesRegex(MutantError, "no generated mutant matches 'nothing'"):
+            generated.draw(self.MUTANTS, [], 10, 1, ["nothing"])
+
     def test_results_outlast_a_run_that_was_cut_short(self):
         file, result = self.folder / "results", results.Result("m", results.SURVIVED, "x", played=["c"])
         results.Results(file, False).keep(result)
