@@ -23,7 +23,7 @@ DIFFERS = 2  # MUTANT_DIFFERS of switch.h
 REACHED_AS_DIFFERS = bytes([0] + [DIFFERS] * 255)
 BREAKDOWN_NOTICE = "the mutant crashed or hung"  # from switch.c
 # The runner's reasons for giving up on an implementation, unlike those for a case whose situation did not arise.
-BREAKDOWN_REASON = re.compile("the implementation (answered with an error|broke the adapter protocol|floods)")
+BREAKDOWN_REASON = re.compile("the implementation (answered with an error|broke the adapter protocol|floods|spins)")
 FIRST_BATCH, LATER_BATCH = 8, 64  # the runner reads all of a batch before it plays any
 
 
