@@ -1,6 +1,9 @@
 find_package(PkgConfig REQUIRED)
 if(GHOST_PORTABLE)
   set(CMAKE_FIND_LIBRARY_SUFFIXES ${CMAKE_STATIC_LIBRARY_SUFFIX})
+elseif(MINGW)
+  # Static where there is a choice, so that no DLL has to go with the programs.
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a .dll.a)
 endif()
 pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET GLOBAL libsodium)
 

@@ -11,7 +11,7 @@ endif()
 # source. With GHOST_BUILD_FUZZERS it is a libFuzzer program; in other test builds, a test that replays those inputs.
 function(ghost_add_fuzzer name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
-  if(NOT GHOST_BUILD_FUZZERS AND NOT GHOST_BUILD_TESTS)
+  if(WIN32 OR (NOT GHOST_BUILD_FUZZERS AND NOT GHOST_BUILD_TESTS))
     return()
   endif()
   list(GET ARG_SOURCES 0 first_source)

@@ -4,7 +4,6 @@ endif()
 
 add_library(ghost_support STATIC
   src/address.c
-  src/clock.c
   src/error.c
   src/folder.c
   src/json_read.c
@@ -32,6 +31,7 @@ target_link_libraries(ghost_support PUBLIC PkgConfig::JANSSON m PRIVATE ghost_wi
 if(WIN32)
   enable_language(RC)
   target_sources(ghost_support PRIVATE
+    windows/clock.c
     windows/descriptor.c
     windows/errors.c
     windows/files.c
@@ -50,6 +50,7 @@ if(WIN32)
   add_dependencies(ghost_support ghost_startup)
 else()
   target_sources(ghost_support PRIVATE
+    posix/clock.c
     posix/descriptor.c
     posix/process.c
     posix/signals.c

@@ -76,7 +76,8 @@ windows_decompressor() {
 
 # pack_for_windows DIRECTORY: leaves the zip in that configured build.
 pack_for_windows() {
-    cmake --build "$1" --parallel "$jobs" --target ghost ghost_static ghost_program ghost-conform ghost_lua
+    cmake --build "$1" --parallel "$jobs" --target ghost ghost_static ghost_program ghost-conform ghost_lua ||
+        return
     rm -f "$1"/ghost-*.zip
     (cd "$1" && quietly cpack)
 }

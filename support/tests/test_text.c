@@ -93,11 +93,13 @@ END_TEST
 
 START_TEST(markup_and_shell_words_are_quoted)
 {
-    char out[64] = "";
-    FILE *stream = fmemopen(out, sizeof out, "w");
+    char *out = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&out, &size);
     ck_assert(safe_text_write_markup(stream, "<a b=\"&'\">"));
     fclose(stream);
     ck_assert_str_eq(out, "&lt;a b=&quot;&amp;&#39;&quot;&gt;");
+    free(out);
     char *command = safe_text_shell_command((const char *[]){"./a-b", "", "it's $(x)", NULL});
     ck_assert_str_eq(command, "./a-b '' 'it'\\''s $(x)'");
     free(command);

@@ -347,7 +347,7 @@ json_t *measures_encode(const game_measures *measures, byte_list *values)
     json_t *of_peers = names_json(peer_names, PEER_SETS);
     for (size_t set = 0; set < SETS; set++)
         for (size_t word = 0; word < measures->set_words; word++)
-            json_append(&of_peers, json_sprintf("%s%zu", set_names[set], word));
+            json_append(&of_peers, json_sprintf("%s%u", set_names[set], (unsigned)word));
     json_t *pairs = json_array();
     for (size_t a = 0; a < count; a++)
         for (size_t b = 0; b < count; b++)

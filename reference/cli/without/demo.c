@@ -1,4 +1,4 @@
-/* In place of the demo's processes, for a system without fork. */
+/* In place of the demo's processes. They need fork, and a pipe that takes a whole datagram in one piece. */
 #include "demo/demo.h"
 
 bool demo_run(demo_plan *plan, const char *capture_path, bool quiet, error_line *error)
@@ -6,6 +6,5 @@ bool demo_run(demo_plan *plan, const char *capture_path, bool quiet, error_line 
     (void)plan;
     (void)capture_path;
     (void)quiet;
-    return error_set(error,
-                     "the demo does not run on Windows; 'ghost sim tour -w FILE' writes a capture too");
+    return error_set(error, "the demo runs only on Linux; 'ghost sim tour -w FILE' writes a capture too");
 }

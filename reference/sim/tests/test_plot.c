@@ -88,8 +88,7 @@ END_TEST
 
 START_TEST(a_failed_write_is_reported)
 {
-    char room[16];
-    FILE *out = fmemopen(room, sizeof room, "w");
+    FILE *out = fopen("/dev/null", "r");
     ck_assert_ptr_nonnull(out);
     ck_assert(!plot_write(out, &(plot_figure){.title = "full"}));
     fclose(out);

@@ -100,7 +100,7 @@ void fixture_run(ghost_time span)
         for (size_t node = 0; node < internal.node_count; node++) {
             ghost_time deadline = internal.nodes[node].deadline(internal.nodes[node].object);
             if (deadline <= fixture.now)
-                ck_abort_msg("node %zu has nothing to send, and its deadline is not later", node);
+                ck_abort_msg("node %u has nothing to send, and its deadline is not later", (unsigned)node);
             next = min_of(deadline, next);
         }
         fixture.now = next;
