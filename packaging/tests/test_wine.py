@@ -110,7 +110,7 @@ class Suite(Wine):
     def test_a_case_by_its_path_over_tcp_and_over_udp(self):
         case = str(WINDOWS / "share/ghost/pcaps/lockstep/commit-and-reveal.case").replace("/", "\\")
         run = [*CONFORM_EXE, "run", "--quick", "--timeout", "2min", case]
-        self.assertIn(b"lockstep/commit-and-reveal", self.output(*run, "--udp", *ADAPTER))
+        self.assertIn(b"1 passed", self.output(*run, "--udp", *ADAPTER))
         runner = self.start(*run, "--listen", "0")
         address = runner.stderr.readline().split()[-1].decode()
         self.output(*GHOST_EXE, "adapter", "--connect", address)

@@ -1,5 +1,6 @@
 #include "counting_allocator.h"
 #include "support/address.h"
+#include "support/native_socket.h"
 #include "test_main.h"
 
 #include <errno.h>
@@ -198,13 +199,13 @@ START_TEST(a_port_in_use_is_an_error_and_a_failed_send_is_not)
     char text[ADDRESS_TEXT_SIZE];
     open_to_itself(&self, "a");
     ghost_result result = open_probe(&rival, address_format(&self.to, text));
-    int cause = errno;
+    int cause = native_socket_error();
     ck_assert_int_eq(result, GHOST_ERROR_SYSTEM);
-    ck_assert_int_eq(cause, EADDRINUSE);
+    ck_assert_int_eq(cause, NATIVE_ERROR(EADDRINUSE));
     ck_assert(address_parse("[::1]:0", &self.to, NULL));
     run(&self, 0);
     ck_assert_uint_eq(stats_of(&self).send_failures, 1);
-    ck_assert_int_eq(stats_of(&self).last_send_error, EAFNOSUPPORT);
+    ck_assert_int_eq(stats_of(&self).last_send_error, NATIVE_ERROR(EAFNOSUPPORT));
     close_probe(&self);
 }
 

@@ -50,5 +50,5 @@ int socket_descriptor(intptr_t native)
 
 int socket_error(void)
 {
-    return errno;
+    return native_socket_error();
 }

@@ -34,7 +34,7 @@ int fail_with_last_error(void)
 
 int socket_error(void)
 {
-    return errno_for((DWORD)WSAGetLastError());
+    return errno_for((DWORD)native_socket_error());
 }
 
 const char *windows_strerror(int cause)

@@ -4,6 +4,7 @@
 #include "sim/recorder.h"
 #include "support/address.h"
 #include "support/prng.h"
+#include "support/system.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -176,12 +177,11 @@ static uint64_t last_packet_time(int descriptor)
 
 START_TEST(a_capture_holds_what_its_host_saw)
 {
-    char path[] = "/tmp/ghost-sim-XXXXXX";
-    int descriptor = mkstemp(path);
+    temporary_file file;
+    ck_assert(temporary_file_open(&file));
     error_line error;
-    sim_recorder recorder = {.writer = pcapng_writer_open(path, NULL, &error), .host = views[_i].host};
-    unlink(path);
-    ck_assert(descriptor >= 0 && recorder.writer);
+    sim_recorder recorder = {.writer = pcapng_writer_open(file.path, NULL, &error), .host = views[_i].host};
+    ck_assert_ptr_nonnull(recorder.writer);
     fixture *f = fixture_open("peers 4\nlink all delay 5ms\ncut 1 to 3");
     ck_assert(sim_recorder_attach(&recorder, f->network));
     fixture_probe(f, 1, 2, 1, 0);
@@ -189,8 +189,9 @@ START_TEST(a_capture_holds_what_its_host_saw)
     fixture_probe(f, 3, 4, 4, 0);
     ck_assert_uint_eq(pcapng_writer_packet_count(recorder.writer), views[_i].packets);
     ck_assert(pcapng_writer_close(recorder.writer, &error));
-    ck_assert_uint_eq(last_packet_time(descriptor), (SIM_CAPTURE_EPOCH_US + views[_i].last_us) * 1000);
-    close(descriptor);
+    ck_assert_uint_eq(last_packet_time(fileno(file.stream)),
+                      (SIM_CAPTURE_EPOCH_US + views[_i].last_us) * 1000);
+    temporary_file_close(&file);
     fixture_close(f);
 }
 END_TEST

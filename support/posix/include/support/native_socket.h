@@ -3,6 +3,7 @@
 #define SUPPORT_NATIVE_SOCKET_H
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -17,6 +18,13 @@ typedef size_t native_size;
 static inline int native_socket(int descriptor)
 {
     return descriptor;
+}
+
+/* The codes that the library gives its users. */
+#define NATIVE_ERROR(name) name
+static inline int native_socket_error(void)
+{
+    return errno;
 }
 
 /* Both return a descriptor that no child inherits, or -1. */

@@ -15,6 +15,13 @@ typedef int native_size;
 #define NATIVE_PORTS_LINGER false
 
 SOCKET native_socket(int descriptor);
+/* The codes that the library gives its users. */
+#define NATIVE_ERROR(name) WSA##name
+static inline int native_socket_error(void)
+{
+    return WSAGetLastError();
+}
+
 /* Both return a descriptor that no child inherits, or -1. */
 int native_socket_open(int family, int type);
 int native_socket_accept(int listener);
