@@ -192,9 +192,11 @@ static void bring_forward(const play_state *state, const recorded_message *hole,
     made->timestamp = (uint32_t)min_of(unwrap(made->timestamp, hole->had_by), earliest);
 }
 
-static bool fill(play_state *state, recorded_message *hole, wire_ghost_message *made,
+static bool fill(play_state *state, recorded_message *hole, const wire_ghost_message *blank,
                  const later_plays *ahead)
 {
+    wire_ghost_message filled = *blank;
+    wire_ghost_message *made = &filled;
     uint8_t hash[WIRE_PIPELINED_COMMITMENT_SIZE] = {0};
     if (!state->first_opened) {
         state->clock = (uint32_t)max_of(ahead->top - ahead->left, 0);
