@@ -108,7 +108,7 @@ class Suite(Wine):
         print(f"({len(expected)} cases)", end=" ", flush=True)
 
     def test_a_case_by_its_path_over_tcp_and_over_udp(self):
-        case = str(WINDOWS / "share/ghost/pcaps/lockstep/commit-and-reveal.case").replace("/", "\\")
+        case = str(WINDOWS / "share/ghost/pcaps/forward/busy-member.case").replace("/", "\\")
         run = [*CONFORM_EXE, "run", "--quick", "--timeout", "2min", case]
         self.assertIn(b"1 passed", self.output(*run, "--udp", *ADAPTER))
         runner = self.start(*run, "--listen", "0")
