@@ -53,6 +53,13 @@ class Zip(Wine):
         self.assertEqual(set(re.findall(r"dll name: (\S+)\.dll", headers)),
                          {"advapi32", "kernel32", "msvcrt", "winmm", "ws2_32"})
 
+    def test_a_game_links_the_dll(self):
+        source = '#include <ghost/ghost.h>\n#include <stdio.h>\nint main(void) { puts(ghost_version()); }'
+        self.output("x86_64-w64-mingw32-gcc", "-xc", "-", f"-I{WINDOWS}/include", f"-L{WINDOWS}/lib", "-lghost",
+                    "-o", "game.exe", data=source.encode())
+        shutil.copy(WINDOWS / "bin" / "libghost.dll", self.folder)
+        self.assertEqual(self.output("wine", "game.exe").split(), self.output(*GHOST, "--version").split()[1:])
+
 
 class Captures(Wine):
     def test_the_simulator_writes_the_same_bytes(self):
