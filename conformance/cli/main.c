@@ -14,7 +14,7 @@ int main(int argc, char **argv)
         {"interop", interop_command, "host a game for a client with no adapter, and judge it"},
         {"matrix", matrix_command, "make one page of implementations against requirements"},
         {"compile", compile_command, "make a case from its script"},
-        {"why", why_command, "tell who dropped a peer in a capture, and why"},
+        {"why", why_command, "rank what went wrong in a capture, each with its cause"},
         {"report", report_command, "draw a capture as one page, with what went wrong on top"},
         {"list", list_command, "list the cases or the requirements"},
         {"explain", explain_command, "show what a requirement says, and its cases"},

@@ -94,6 +94,14 @@ class Why(unittest.TestCase):
         self.assertIn("no answer to frame", self.arena("at 2500ms crash 1")[0]["explanation"])
         self.assertEqual({drop["hold_off_us"] for drop in self.story(self.suspect)["drops"]}, {1000000})
 
+    def test_boot_at_the_reveal_deadline(self):
+        incident = self.arena("set all max_wait 250ms, reveal_wait 350ms\nat 2500ms cheat 1 withhold")[0]
+        self.assertEqual((incident["kind"], incident["exact_cause"], incident["culprit"]),
+                         ("boot", "withheld-reveal", self.suspect))
+        drop = self.story(self.suspect)["drops"][0]
+        self.assertEqual((drop["reason"], drop["cause"]), ("wait", "withheld-reveal"))
+        self.assertRegex(drop["explanation"], r"commitment for frame \d+, but no reveal after 350 ms, its second")
+
     def test_slow_link_between_two(self):
         fault = "set all relaying off\nat 1s for 2s link 1 and 2 delay 40ms"
         drop = self.expect(fault, "profile", "slow-link", "link")
@@ -242,6 +250,33 @@ class Why(unittest.TestCase):
         found, = self.incidents("peers 3\nduration 4s\nworld 8\nset all threshold 100ms\nlink all delay 10ms\n"
                                 "at 3s cheat 2 look-ahead")
         self.assertEqual((found["cause"], found["culprit"]), ("look-ahead", 2))
+
+    def test_stall_that_outlasts_the_reveal_is_no_accusation(self):
+        found, = self.incidents("peers 4\nduration 3500ms\nseed 600243\ntrust keyed\nworld 8\n"
+                                "set all threshold 400ms, window 10\nlink all delay 5ms, loss 2%\n"
+                                "at 1454ms for 712ms pause 2")
+        self.assertEqual((found["cause"], found["culprit"]), ("late-commitments", 2))
+
+    def test_cut_that_was_relayed_around_is_not_the_cause(self):
+        """The story of `ghost demo`."""
+        found = self.incidents("peers 4\nduration 5s\nworld 5\nspeed 5%\nset all threshold 80ms\nlink all delay 1ms\n"
+                               "at 1s for 2s cut 1 and 2\nat 3s link 2 and all delay 100ms")
+        self.assertEqual([(each["kind"], each["exact_cause"], each["culprit"]) for each in found],
+                         [("boot", "slow-link", 2)])
+
+    def expect_no_wrong_answer(self, seed, *options):
+        result = subprocess.run([sys.executable, SOURCE / "scripts/measure-why", "--seed", str(seed), "--games", "1",
+                                 "--misses", "--most-misses", "0", *options], capture_output=True, text=True)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+
+    def test_overtaken_datagrams_are_not_lost(self):
+        self.expect_no_wrong_answer(500141, "--pipelined")
+
+    def test_draining_queue_is_not_a_slow_link(self):
+        self.expect_no_wrong_answer(500116, "--pipelined")
+
+    def test_bystander_does_not_take_a_queue_for_a_slow_link(self):
+        self.expect_no_wrong_answer(600190)
 
     def test_boots_by_a_banned_peer_belong_to_its_ban(self):
         self.capture = SOURCE / "pcaps/samples/cheat.pcapng"

@@ -9,7 +9,8 @@ enum {
     COMMON_JITTER = 8 * MILLISECOND,
     MOST_TRANSITS = 1024,
     HEADERS = 28, /* of IP and UDP */
-    FEWEST_STEPS = 4
+    FEWEST_STEPS = 4,
+    CALM_TRANSITS = 16 /* in a row */
 };
 
 typedef struct transit {
@@ -82,6 +83,7 @@ static void summarise(link_delay *delay, const transit *first, const transit *la
     for (const transit *at = first; at <= last; at++)
         sorted[count++] = at->delay;
     qsort(sorted, count, sizeof *sorted, compare_times);
+    delay->samples = count;
     delay->low = sorted[count / 10];
     delay->middle = sorted[count / 2];
     delay->high = sorted[count - 1 - count / 10];
@@ -139,23 +141,48 @@ static link_delay describe(const transits *all, ghost_time from, ghost_time to)
     return delay;
 }
 
-link_delay measure_delay(const recent_link *link, ghost_time from, ghost_time to)
+static void find_transits(transits *all, const recent_link *link, ghost_time until)
 {
-    transits all;
-    all.least = TRACE_FAR_OFF;
-    all.count = 0;
+    all->least = TRACE_FAR_OFF;
+    all->count = 0;
     uint32_t number = 0;
     for (size_t i = 0; link && i < link->receipts.count; i++) {
         const recent_receipt *receipt = &link->receipts.items[i];
-        if (receipt->number <= number || receipt->sent > to + AFTER)
+        if (receipt->number <= number || receipt->sent > until)
             continue;
         number = receipt->number;
         size_t rank = list_rank(&link->datagrams, time, receipt->sent);
         const recent_datagram *sent = rank ? &link->datagrams.items[rank - 1] : NULL;
-        add_transit(&all, (transit){receipt->sent, receipt_delay(receipt),
-                                    sent && sent->number == number ? sent->size : 0});
+        add_transit(all, (transit){receipt->sent, receipt_delay(receipt),
+                                   sent && sent->number == number ? sent->size : 0});
     }
+}
+
+link_delay measure_delay(const recent_link *link, ghost_time from, ghost_time to)
+{
+    transits all;
+    find_transits(&all, link, to + AFTER);
     return describe(&all, from, to);
+}
+
+bool began_to_scatter(const recent_link *link, ghost_time from, ghost_time to)
+{
+    transits all;
+    find_transits(&all, link, to);
+    size_t first = 0;
+    while (first < all.count && all.items[first].sent < from)
+        first++;
+    if (first == all.count)
+        return false;
+    link_delay during = {.least = all.least};
+    summarise(&during, &all.items[first], &all.items[all.count - 1]);
+    ghost_time raised = during.middle - all.least;
+    if (raised < COMMON_JITTER || during.high - during.low < 2 * (ghost_time)COMMON_JITTER)
+        return false;
+    size_t calm = 0;
+    for (size_t i = 0; i < first && calm < CALM_TRANSITS; i++)
+        calm = all.items[i].delay - all.least <= raised / 2 ? calm + 1 : 0;
+    return calm == CALM_TRANSITS;
 }
 
 link_delay measure_echoes(const recent_link *link, ghost_time from, ghost_time to)

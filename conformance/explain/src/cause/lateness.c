@@ -96,6 +96,14 @@ static bool stalls_only_once(const inquiry *ask, const recent_peer *peer, idlene
     return true;
 }
 
+/* Whether waiting for a reveal accounts for the stall: the reveal was yet to come, and the stall ended with
+ * it or was brief. */
+static bool waited_for_reveal(idleness stall, ghost_time due, ghost_time seen, ghost_time period)
+{
+    bool ended_with_it = seen <= stall.to && stall.to - seen <= LONG_WAIT_FRAMES * period;
+    return seen > due && (ended_with_it || stall.to - stall.from <= MOST_FRAMES_AFTER_LOOKING * period);
+}
+
 /* It stalled just as it had a neighbour's commitment in hand, and not for much longer than the reveal took.
  */
 static bool looked_ahead(inquiry *ask, const recent_peer *peer, const played_frame *frame, idleness stall)
@@ -105,6 +113,7 @@ static bool looked_ahead(inquiry *ask, const recent_peer *peer, const played_fra
         !stalls_only_once(ask, peer, stall))
         return false;
     ghost_time due = max_of(stall.from, frame->opening->time + 2 * period) + period / 8;
+    bool is_in_doubt = false;
     list_each(const recent_link, link, &peer->links) {
         const recent_peer *other = recent_find_peer(ask->game, (ghost_peer_id)link->sender);
         const recent_message *commit = opening_of(other, frame->opening->frame + 1);
@@ -112,19 +121,25 @@ static bool looked_ahead(inquiry *ask, const recent_peer *peer, const played_fra
         if (!reveal || commit->kind != WIRE_COMMIT || consumed_at(link, commit) > due)
             continue;
         ghost_time seen = consumed_at(link, reveal);
-        if (stall.to - min_of(seen, stall.to) > MOST_FRAMES_AFTER_LOOKING * period ||
-            (seen > stall.to && stall.to - stall.from > MOST_FRAMES_AFTER_LOOKING * period))
-            continue;
-        conclude(
-            ask, CAUSE_LOOK_AHEAD, ask->peer,
-            "Peer %u was running and had the commitment of peer %u for frame %u, but held its own back for "
-            "%.0f ms, %s. A look-ahead cheat does that; an application that stalled at just that frame "
-            "would look the same.",
-            ask->peer, (unsigned)link->sender, commit->frame, in_ms(stall.to - stall.from),
-            seen <= stall.to ? "until it had seen the reveal" : "and the other waited for it");
-        return true;
+        if (waited_for_reveal(stall, due, seen, period))
+            return conclude(
+                ask, CAUSE_LOOK_AHEAD, ask->peer,
+                "Peer %u was running and had the commitment of peer %u for frame %u, but held its own back "
+                "for "
+                "%.0f ms, %s. A look-ahead cheat does that; an application that stalled at just that frame "
+                "would look the same.",
+                ask->peer, (unsigned)link->sender, commit->frame, in_ms(stall.to - stall.from),
+                seen <= stall.to ? "until it had seen the reveal" : "and the other waited for it");
+        if (seen <= stall.to && stall.to - seen <= MOST_FRAMES_AFTER_LOOKING * period)
+            is_in_doubt = conclude(
+                ask, CAUSE_LATE_COMMITMENTS, ask->peer,
+                "Peer %u was running, and opened frame %u late by %.0f ms. It saw the move of peer %u "
+                "meanwhile, but stood still for %.0f ms more, which gained it nothing. The capture does not "
+                "tell a stalled application from a look-ahead.",
+                ask->peer, commit->frame, in_ms(stall.to - stall.from), (unsigned)link->sender,
+                in_ms(stall.to - max_of(seen, stall.from)));
     }
-    return false;
+    return is_in_doubt;
 }
 
 bool shows_life(const recent_peer *peer, const played_frame *frame, idleness stall)

@@ -17,6 +17,7 @@ typedef struct link_delay {
     bool is_known;
     ghost_time least;             /* that it has had lately */
     ghost_time low, middle, high; /* while it was slowest: the 10th, 50th and 90th percentile */
+    size_t samples;               /* that those are of */
     ghost_time since;
     bool is_uneven;         /* it jumps up again and again */
     bool is_queued;         /* it built up datagram by datagram */
@@ -27,7 +28,10 @@ typedef struct link_delay {
 /* loss.c and delay.c: from the link's own datagrams and the echoes in their headers. `link` may be NULL. */
 link_loss measure_loss(const recent_game *game, const recent_link *link, ghost_time from, ghost_time to);
 link_delay measure_delay(const recent_link *link, ghost_time from, ghost_time to);
-/* delay.c: the same from Ghost's echoes, which also count repeats and relays. */
+/* delay.c: whether the delay, calm before, was so scattered in this span that datagrams overtook each other.
+ */
+bool began_to_scatter(const recent_link *link, ghost_time from, ghost_time to);
+/* delay.c: the same as measure_delay from Ghost's echoes, which also count repeats and relays. */
 link_delay measure_echoes(const recent_link *link, ghost_time from, ghost_time to);
 
 static inline ghost_time receipt_delay(const recent_receipt *receipt)

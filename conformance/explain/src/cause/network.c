@@ -136,6 +136,54 @@ static path_state judge_onset(inquiry *ask, const direction *way)
     return lies_on(ask, way, before.delay.since);
 }
 
+/* An echo names only the highest number, so a datagram that was overtaken looks lost. But loss does not
+ * scatter the delay of those that get through. */
+static path_state judge_loss(inquiry *ask, const direction *way, const direction *back)
+{
+    const recent_link *link = recent_find_link(ask->game, way->sender, way->recipient);
+    if (!began_to_scatter(link, way->loss.from, way->loss.to))
+        return conclude_lossy(ask, way, back);
+    if (way->delay.is_uneven && !way->delay.is_queued)
+        conclude(ask, CAUSE_JITTER, way->sender,
+                 "The delay from peer %u to peer %u jumped about, by over %.0f ms, so that datagrams "
+                 "overtook each other.",
+                 way->sender, way->recipient, in_ms(excess(&way->delay)));
+    else
+        conclude(ask, CAUSE_UNKNOWN, way->sender,
+                 "The delay from peer %u to peer %u began to vary, and many datagrams were not echoed. This "
+                 "capture does not show whether they were lost or overtaken.",
+                 way->sender, way->recipient);
+    return lies_on(ask, way, way->delay.is_known ? way->delay.since : ask->from);
+}
+
+/* Loss that the game had been riding out, and that ended as the delay rose, is not what hurt it. */
+static void discount_past_loss(const inquiry *ask, link_loss *loss, const link_delay *delay)
+{
+    if (excess(delay) >= ask->limit / 3 && !delay->is_uneven && delay->since <= ask->to &&
+        loss->from < min_of(ask->from, delay->since) - 2 * ask->limit &&
+        loss->to <= delay->since + 2 * excess(delay))
+        *loss = (link_loss){0};
+}
+
+/* The round trip was too long, or nearly so. */
+static void conclude_delayed(inquiry *ask, const direction *in, const direction *out, const direction *slower)
+{
+    const link_delay *delay = &slower->delay;
+    bool has_risen = (excess(&in->delay) + excess(&out->delay)) * 3 >= in->delay.high + out->delay.high;
+    bool is_spread = has_risen && (delay->high - delay->low) * 3 >= excess(delay);
+    if (has_risen && delay->is_queued && !delay->is_uneven) {
+        conclude_narrow(ask, slower);
+    } else if (is_spread && !delay->is_uneven && (delay->middle - delay->least) * 3 < excess(delay)) {
+        conclude(ask, CAUSE_UNKNOWN, slower->sender,
+                 "Some datagrams from peer %u to peer %u took %.0f ms longer, and most did not. Too few show "
+                 "it to tell why.",
+                 slower->sender, slower->recipient, in_ms(excess(delay)));
+        lies_on(ask, slower, delay->since);
+    } else {
+        conclude_slow(ask, &in->delay, &out->delay, is_spread && delay->is_uneven);
+    }
+}
+
 /* From the datagrams between the two. The finding is set for a path that was bad or poor. */
 static path_state judge_by_datagrams(inquiry *ask)
 {
@@ -144,6 +192,8 @@ static path_state judge_by_datagrams(inquiry *ask)
     const direction *slower = excess(&in.delay) >= excess(&out.delay) ? &in : &out;
     if (is_narrow(ask, slower))
         return conclude_narrow(ask, slower);
+    discount_past_loss(ask, &in.loss, &slower->delay);
+    discount_past_loss(ask, &out.loss, &slower->delay);
     bool is_inward = in.loss.is_heavy != out.loss.is_heavy ? in.loss.is_heavy
                                                            : loss_share(&in.loss) >= loss_share(&out.loss);
     const direction *lossier = is_inward ? &in : &out;
@@ -162,16 +212,14 @@ static path_state judge_by_datagrams(inquiry *ask)
     bool is_delayed =
         is_slow && risen >= ask->limit / 3 && (slower->delay.is_uneven || loss_share(&lossier->loss) < 0.3);
     if (lossier->loss.is_heavy && !is_delayed)
-        return judge_onset(ask, lossier) == PATH_BAD ? PATH_BAD : conclude_lossy(ask, lossier, other);
+        return judge_onset(ask, lossier) == PATH_BAD ? PATH_BAD : judge_loss(ask, lossier, other);
     if (is_slow || (has_trip && trip >= ask->limit * 2 / 3)) {
-        ghost_time spread = slower->delay.high - slower->delay.low;
-        conclude_slow(ask, &in.delay, &out.delay,
-                      slower->delay.is_uneven && spread * 3 >= excess(&slower->delay) && risen * 3 >= trip);
+        conclude_delayed(ask, &in, &out, slower);
         return is_slow ? PATH_BAD : PATH_POOR;
     }
     if (lossier->loss.touches_span && lossier->loss.lost >= FEWEST_LOST &&
         loss_share(&lossier->loss) >= notable_loss) {
-        conclude_lossy(ask, lossier, other);
+        judge_loss(ask, lossier, other);
         return PATH_POOR;
     }
     return has_trip ? PATH_SOUND : PATH_NOT_SHOWN;

@@ -6,6 +6,7 @@ enum {
     DEAD_FOR = 300 * MILLISECOND,
     NOTABLY_UNHEARD = 100 * MILLISECOND,
     REPORTS_LAG = 2 * SECOND,
+    FEWEST_STEADY = 3, /* echoes; fewer may be any point of a queue's climb */
     ALL_LOST = 255,
     NOTABLE_LOSS = 30 /* in 255ths */
 };
@@ -55,7 +56,8 @@ static ghost_time rise_of(const account *said)
 
 static bool is_steady(const link_delay *delay, ghost_time round_trip)
 {
-    return delay->is_known && !delay->is_queued && delay->high - delay->low <= round_trip / 8;
+    return delay->is_known && !delay->is_queued && delay->high - delay->low <= round_trip / 8 &&
+           (delay->samples >= FEWEST_STEADY || delay->high - delay->least <= round_trip / 8);
 }
 
 static bool says_dead(inquiry *ask, const account *said, ghost_time rise)
@@ -102,10 +104,12 @@ path_state judge_by_reports(inquiry *ask)
     ghost_time trip = has_trip ? in.echoes.high + out.echoes.high : 0;
     ghost_time usual = has_trip ? in.echoes.least + out.echoes.least : 0;
     bool is_slow = trip >= ask->limit * 3 / 4;
-    /* A detour is steady too, but then the direct link's own round trip does not agree. */
+    ghost_time direct = max_of(in.round_trip, out.round_trip);
+    /* A detour is steady too, but then the direct link's own round trip does not agree. Nor does it if a
+     * queue went on growing after relays took over. */
     if (is_slow && is_steady(&in.echoes, trip) && is_steady(&out.echoes, trip) && loss < NOTABLE_LOSS &&
-        unheard < max_of(trip, NOTABLY_UNHEARD) &&
-        max_of(in.round_trip, out.round_trip) >= (trip + usual) / 2) {
+        unheard < max_of(trip, NOTABLY_UNHEARD) && direct >= (trip + usual) / 2 &&
+        direct <= trip + trip / 4) {
         conclude_slow(ask, &in.echoes, &out.echoes, false);
         return PATH_BAD;
     }
