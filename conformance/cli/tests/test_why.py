@@ -95,7 +95,7 @@ class Why(unittest.TestCase):
         self.assertEqual({drop["hold_off_us"] for drop in self.story(self.suspect)["drops"]}, {1000000})
 
     def test_boot_at_the_reveal_deadline(self):
-        incident = self.arena("set all max_wait 250ms, reveal_wait 350ms\nat 2500ms cheat 1 withhold")[0]
+        incident = self.arena("set all max_wait 340ms, reveal_wait 350ms\nat 2500ms cheat 1 withhold")[0]
         self.assertEqual((incident["kind"], incident["exact_cause"], incident["culprit"]),
                          ("boot", "withheld-reveal", self.suspect))
         drop = self.story(self.suspect)["drops"][0]
@@ -263,6 +263,7 @@ class Why(unittest.TestCase):
                                "at 1s for 2s cut 1 and 2\nat 3s link 2 and all delay 100ms")
         self.assertEqual([(each["kind"], each["exact_cause"], each["culprit"]) for each in found],
                          [("boot", "slow-link", 2)])
+        self.assertEqual({drop["cause"] for drop in self.story(2)["drops"]}, {"slow-link"})
 
     def expect_no_wrong_answer(self, seed, *options):
         result = subprocess.run([sys.executable, SOURCE / "scripts/measure-why", "--seed", str(seed), "--games", "1",
