@@ -65,7 +65,7 @@ class TransportTest(unittest.TestCase):
         self.assertEqual(rows["bursts", "enet-frame"]["delivered"], 1)
 
     def test_overhead_follows_the_papers_formula(self):
-        result = run("ghost-bench", "overhead", "--json", "-", "--duration", "10s")
+        result = run("ghost-bench", "overhead", "--json", "-")
         overheads = {row["system"]: row["overhead"] for row in json.loads(result.stdout)["overhead"]}
         self.assertAlmostEqual(overheads["scored"], 0.83, delta=0.01)
         self.assertAlmostEqual(overheads["naive"], 0.96, delta=0.01)
