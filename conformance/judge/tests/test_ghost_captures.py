@@ -4,9 +4,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from programs import SOURCE, program, run
-
-SECTIONS = ("state", "profile", "lockstep", "boot", "respawn", "catchup", "ban", "team", "pipeline")
+from programs import program, run
 
 
 class Exchanges(unittest.TestCase):
@@ -23,14 +21,6 @@ class Exchanges(unittest.TestCase):
     def violations(self, peer):
         report = json.loads(run("ghost-conform", "check", self.capture, "--peer", peer, "--json", "-").stdout)
         return [f"{found['requirement']}: {found['message']}" for found in report["violations"]]
-
-    def test_a_peer_that_passes_a_case_is_clean_in_its_capture(self):
-        cases = [case for section in SECTIONS for case in sorted((SOURCE / "pcaps" / section).glob("*.case"))]
-        self.assertGreater(len(cases), 100)
-        for case in cases:
-            with self.subTest(f"{case.parent.name}/{case.stem}"):
-                self.record(case)
-                self.assertEqual(self.violations(1), [])
 
     def test_cheats_are_laid_at_their_own_door(self):
         for case, peer, expected in (

@@ -220,8 +220,11 @@ bool suite_select(suite *cases, char *const *selectors, size_t count, error_line
         return add_built_in(cases, error);
     /* Users' own cases do not need it. */
     suite built_in = {0};
-    error_line absence;
-    bool has_built_in = add_built_in(&built_in, &absence);
+    error_line absence = {""};
+    bool only_files = true;
+    for (size_t i = 0; i < count; i++)
+        only_files &= size_without(selectors[i], ".case") != 0;
+    bool has_built_in = only_files || add_built_in(&built_in, &absence);
     bool selected = true;
     for (size_t i = 0; i < count && selected; i++) {
         const char *mark = form_mark(selectors[i]);

@@ -81,6 +81,7 @@ typedef struct trace_peer {
     uint64_t parameters_packet, game_digest, game_packet;
 
     bool has_key, has_nonce;
+    bool has_two_keys; /* the server's fault, after which a signature may be under the other */
     uint8_t key[GHOST_KEY_SIZE], nonce[WIRE_NONCE_SIZE];
     uint64_t certificate_digest, nonce_packet;
 
