@@ -145,7 +145,7 @@ static void begin_witness(const session *run, uint8_t options)
                              .application = 1,
                              .plays_ghost = options & OPTION_GHOST,
                              .supports_teams = true,
-                             .ghost = {25000, 25000, 50, 0},
+                             .ghost = {.threshold = 25000, .max_wait = 25000, .window = 50},
                              .has_cell = options & OPTION_CELLS,
                              .game_id = 1};
     memcpy(subject.game_key, game_key, sizeof game_key);

@@ -45,12 +45,13 @@ def commit(frame, x):
 def diverging():
     """Two peers agree after frame 4, and differ after frames 5 and 6."""
     traffic = Traffic()
-    traffic.send(1, 2, PIPELINED, entries=(0, 0))
+    game = 0xD16E57  # of its own, so that it can be joined to other captures
+    traffic.send(1, 2, PIPELINED, entries=(0, 0), game=game)
     for number, frame in enumerate((4, 5, 6), 1):
         for peer in 1, 2:
             digest = {"type": "DIGEST", "frame": frame, "digest": f"{peer * (frame > 4):016x}"}
             traffic.send(peer, 3 - peer, pipelined(peer, number, 9, digest),
-                         entries=(number, number - (peer == 1)))
+                         entries=(number, number - (peer == 1)), game=game)
     return traffic.write("diverging.pcap")
 
 

@@ -49,8 +49,8 @@ class Installed(unittest.TestCase):
         library, = self.prefix.glob("lib*/**/libghost.so")
         exported = output_of("nm", "--dynamic", "--defined-only", "--format=just-symbols", library).split()
         self.assertIn("ghost_create", declared)
-        added = {"ghost_get_move_sized", "ghost_player_move_init_sized", "ghost_submit"}
-        versioned = {f"{name}@@GHOST_1.{int(name in added)}" for name in declared}
+        first = (SOURCE / "compatibility/releases/1.0.0/offered/symbols.txt").read_text().split()
+        versioned = {f"{name}@@GHOST_1.{0 if f'{name}@GHOST_1.0' in first else 1}" for name in declared}
         self.assertEqual(set(exported), versioned | {"GHOST_1.0", "GHOST_1.1"})
         needed = re.findall(r"NEEDED +lib(\w+)", output_of("objdump", "--private-headers", library))
         self.assertEqual(set(needed), {"sodium", "c"})

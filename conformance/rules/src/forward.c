@@ -178,6 +178,7 @@ void forward_judge_supply(const trace_datagram *d, const wire_supply *supply)
         /* The message may lie before the sender's start or in a gap that the capture does not show. */
         judge_undecidable(d->sender, REQ_FORWARD_4);
         stall_note_supply(d, supply);
+        return;
     }
     if (!to)
         return;

@@ -70,7 +70,8 @@ void ghost_wire_seal_signal(const wire_key_pair *pair, uint32_t game, uint8_t *s
 {
     wire_reader reader = wire_reader_of((wire_bytes){signal, size});
     wire_item item = {0};
-    wire_next_item(&reader, &item);
+    if (!wire_next_item(&reader, &item) || !item.body.data || item.body.size < WIRE_SIGNATURE_SIZE)
+        return;
     wire_bytes covered = {item.body.data, item.body.size - WIRE_SIGNATURE_SIZE};
     ghost_wire_sign(pair, item.type, game, covered, signal + size - WIRE_SIGNATURE_SIZE);
 }

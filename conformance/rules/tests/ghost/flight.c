@@ -131,7 +131,8 @@ void advance_frame(uint32_t frame)
                        .frame = frame,
                        .wait = the.wait,
                        .moves = &other,
-                       .move_count = now->active.count && frame >= the.active_from && the.peers[2].moves[frame].counter});
+                       .move_count = now->active.count && frame >= the.active_from &&
+                                     the.peers[2].moves[frame].counter});
 }
 
 /* Peer 2 plays a frame a millisecond before peer 1's next is due. */

@@ -26,11 +26,11 @@ typedef struct knowledge {
     bool consumed_may_be_0; /* it is from an earlier time as a member */
     uint32_t consumed;
     uint32_t consumed_at_opening; /* at least this, when the peer last opened a frame */
+    uint32_t not_pipelined;       /* in a run of a pipelined game: the newest such message, or 0 */
 
     span echoable_at;
     uint32_t echoable, echoable_timestamp; /* what an echo must name */
     uint32_t echoed;                       /* the highest message of the peer that the other has echoed */
-    uint32_t not_pipelined;                /* in a run of a pipelined game: the newest such message, or 0 */
     bool echoable_known, echoed_known;
     bool extended;     /* a message with an unknown field has just been consumed */
     bool more_to_come; /* a message that had arrived by now is not yet consumed */

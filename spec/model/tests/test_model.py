@@ -5,7 +5,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-MODEL = Path(__file__).with_name("lockstep.pml")
+MODEL = Path(__file__).resolve().parents[1] / "lockstep.pml"
 
 
 def first_error(**parameters):
