@@ -130,7 +130,8 @@ def adapter_keys(product: Product) -> Iterator[str]:
     """Both directions, as heard while the reference plays the suite."""
     adapter = shlex.join(product.command("ghost adapter"))
     quick = "--quick" if "--quick" in product.run("ghost-conform run --help").stdout else ""
-    product.run(f"ghost-conform run {quick} --timeout 2min -- sh -c", f"tee -a request | {adapter} | tee -a reply")
+    product.run(f"ghost-conform run {quick} --jobs 1 --timeout 2min -- sh -c",
+                f"tee -a request | {adapter} | tee -a reply")
     for direction in ("request", "reply"):
         text = (product.folder / direction).read_text(encoding="utf-8")
         # Blanking numbers and bytes leaves few distinct lines to parse.

@@ -4,6 +4,7 @@
 #include "runner/suite.h"
 #include "session.h"
 #include "support/json_build.h"
+#include "support/system.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -97,12 +98,25 @@ static void report_form(suite_run *run, selected_case *chosen, case_form form, b
     session_add(&run->session, &played, result);
 }
 
+/* A further copy pays for its start only over many cases. On real sockets it could make the others late. */
+static size_t choose_jobs(const suite_run *run, size_t count)
+{
+    const size_t cases_for_a_copy = 100;
+    const session_options *options = run->session.options;
+    if (options->jobs)
+        return (size_t)options->jobs;
+    if (options->listen || options->udp ||
+        !(implementation_features(run->session.tested) >> FEATURE_PARALLEL & 1))
+        return 1;
+    return min_size(min_size(system_processor_count(), PLAY_POOL_MAX_JOBS), 1 + count / cases_for_a_copy);
+}
+
 static play_pool *start_pool(suite_run *run, size_t count)
 {
     const session_options *options = run->session.options;
     const implementation_settings settings = {.command = run->session.command, .timeout = options->timeout};
     error_line error;
-    play_pool *pool = play_pool_start(run->session.tested, &settings, (size_t)options->jobs, run->tasks,
+    play_pool *pool = play_pool_start(run->session.tested, &settings, choose_jobs(run, count), run->tasks,
                                       count, options->udp, &error);
     if (!pool)
         run->is_over = run->session.failed_output = error_report(program, &error);
@@ -281,7 +295,7 @@ static int run_suite(const suite *cases, const run_options *asked, const command
 
 int run_command(int argc, char **argv)
 {
-    run_options options = {.session.jobs = 1, .sample = 100};
+    run_options options = {.sample = 100};
     const option_spec table[] = {
         SESSION_OPTIONS(options.session),
         {"quick", 0, NULL, "play the cases only as they are written", .flag = &options.quick},
@@ -292,7 +306,8 @@ int run_command(int argc, char **argv)
         {"seed", 0, "N", "draws the sample (default 0)", .integer = &options.seed, .min = 0,
          .max = UINT32_MAX},
         {"fail-fast", 0, NULL, "stop at the first case that fails", .flag = &options.fail_fast},
-        {"jobs", 'j', "N", "play to N copies of the implementation at once (default 1)",
+        {"jobs", 'j', "N",
+         "play to N copies of the implementation at once (default: 1, unless it declares 'parallel')",
          .integer = &options.session.jobs, .min = 1, .max = PLAY_POOL_MAX_JOBS},
         {"known-failures", 0, "FILE", "cases that are to fail; one that passes fails the run",
          .text = &options.session.known_failures},

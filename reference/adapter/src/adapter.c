@@ -38,8 +38,8 @@ static bool hello(const adapter *self, const json_t *request, json_t *reply, err
     return put(reply, "protocol", json_integer(ADAPTER_PROTOCOL), error) &&
            put(reply, "name", json_sprintf("ghost %s%s", ghost_version(), suffix), error) &&
            put(reply, "features",
-               json_pack("[ssssssss s*]", "i3p", "bootstrap", "keyed", "signed", "ghost", "teams", "cells",
-                         "pipeline", self->allow_udp ? "udp" : NULL),
+               json_pack("[sssssssss s*]", "i3p", "bootstrap", "keyed", "signed", "ghost", "teams", "cells",
+                         "pipeline", "parallel", self->allow_udp ? "udp" : NULL),
                error);
 }
 

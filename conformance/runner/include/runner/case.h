@@ -42,6 +42,7 @@ typedef enum case_feature {
     FEATURE_PIPELINE,
     FEATURE_UDP,
     FEATURE_VIRTUAL_TIME,
+    FEATURE_PARALLEL,
     FEATURE_COUNT
 } case_feature;
 

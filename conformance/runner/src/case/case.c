@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-const char *const case_feature_names[] = {"i3p",   "bootstrap", "keyed", "signed",       "ghost", "teams",
-                                          "cells", "pipeline",  "udp",   "virtual-time", NULL};
+const char *const case_feature_names[] = {"i3p",   "bootstrap", "keyed", "signed",       "ghost",    "teams",
+                                          "cells", "pipeline",  "udp",   "virtual-time", "parallel", NULL};
 const char *const case_trust_names[] = {"open", "keyed", "signed", NULL};
 const char *const case_aspect_names[] = {"ids",    "numbers",    "frames", "time",    "clock",
                                          "scale",  "axes",       "origin", "game-id", "addresses",
