@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Ghost VERSION 1.0.0 DESCRIPTION "Ghost/I3P, a peer-to-peer game protocol" LANGUAGES C)
+project(Ghost VERSION 1.1.0 DESCRIPTION "Ghost/I3P, a peer-to-peer game protocol" LANGUAGES C)
 
 # A parent project (FetchContent) gets the library alone unless it asks for more.
 option(GHOST_BUILD_TOOLS "Build ghost and the simulator" ${PROJECT_IS_TOP_LEVEL})

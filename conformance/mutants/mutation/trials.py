@@ -68,8 +68,7 @@ class Trials:
         names = [case.name for case in cases]
         with tempfile.TemporaryDirectory(prefix="ghost-mutant-") as scratch:
             run = subprocess.run([str(self.build.conform), "run", "--quick", "--fail-fast", "--quiet", "--json", "-",
-                                  "--jobs", "1",
-                                  "--failures", scratch, "--timeout", "60s", *names,
+                                  "--jobs", "1", "--failures", scratch, "--timeout", "60s", *names,
                                   "--", str(self.program.adapter)],
                                  capture_output=True, text=True, errors="replace", env={**os.environ, **variables})
         if not run.stdout:

@@ -1,6 +1,7 @@
 """Verdicts, selection, known failures and reports of `run`; `list` and `explain`."""
 import html.parser
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -164,6 +165,17 @@ class Reports(CaseTest):
         one, three = (self.conform("run", "deliver", "--jobs", jobs, "--timeout", "2min", "--json", "-", "--", *SILENT)
                       for jobs in (1, 3))
         self.assertEqual((one.returncode, one.stdout, one.stderr), (1, three.stdout, three.stderr))
+
+    @unittest.skipIf(os.cpu_count() == 1, "one processor")
+    def test_only_an_adapter_that_allows_it_is_copied_unasked(self):
+        starts = self.scratch / "starts"
+        for features, options, is_copied in (("udp", [], False), ("parallel", [], True),
+                                             ("parallel", ["--jobs", 1], False), ("parallel", ["boot"], False)):
+            with self.subTest(f"{features} {options}"):
+                starts.write_text("")
+                self.conform("run", *options, "--", "sh", "-c", 'echo >>starts; exec "$@"', "sh",
+                             *mock("features", features))
+                self.assertEqual(len(starts.read_text().splitlines()) > 1, is_copied)
 
     def test_the_guide_s_first_adapter_passes_the_cases_that_the_guide_names(self):
         done = self.conform("run", "member/denied", "member/join-repeats", "member/other-nonce", "--timeout", "2min",
