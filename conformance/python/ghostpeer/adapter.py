@@ -15,11 +15,12 @@ from .encoding import MAX_TIME, MAX_VAR, Refused
 from .pace import PACES
 from .peer import Peer, Settings
 from .requests import Fields
+from .signals import Address
 from .trust import Trust
 from .wire import Packet
 
 PROTOCOL = 1
-FEATURES = ["i3p", "bootstrap", "keyed", "ghost", "teams", "cells", "pipeline", "udp"]
+FEATURES = ["i3p", "bootstrap", "keyed", "ghost", "teams", "cells", "pipeline", "udp", "parallel"]
 _KEY_SIZE = 32
 
 Node = Union[Peer, Server]
@@ -96,6 +97,10 @@ class Adapter:
                 return
             self._run_on_socket(self.node, self._socket, ())
 
+    def source_towards(self, address: Address) -> Optional[Address]:
+        """In virtual time a peer is not told its own address."""
+        return self._socket.source_towards(address) if self._socket else None
+
     def _hello(self, request: Fields) -> Reply:
         if request.integer("protocol") != PROTOCOL:
             raise ValueError(f"only protocol {PROTOCOL} is supported")
@@ -111,7 +116,7 @@ class Adapter:
         if role == "peer":
             settings = Settings(request.address("bootstrap"), request.integer("application", high=MAX_VAR),
                                 request.choices("ghost") if "ghost" in request else None,
-                                request.point("cell") if "cell" in request else None)
+                                request.point("cell") if "cell" in request else None, self.source_towards)
             node = Peer(settings, randomness, trust, clock, pace)
         elif role == "bootstrap":
             node = Server(request.integer("game_id", low=1, high=MAX_VAR), request.game("game"),

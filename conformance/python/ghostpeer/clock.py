@@ -5,6 +5,8 @@ from typing import Optional
 MILLISECOND = 1_000
 SECOND = 1_000_000
 LONG_AGO = -2**62
+# Two clocks that each drift by 100 ppm part by 1 in this many.
+DRIFT = 5_000
 
 
 def timestamp(time: int) -> int:

@@ -1,19 +1,21 @@
 """membership.md, "Joining": a peer's side of its link with the server."""
 
-from typing import List, Optional
+from typing import Callable, List, Optional
 
-from . import wire
+from . import routers, wire
 from .clock import LONG_AGO, MILLISECOND, SECOND, Clock
 from .encoding import Cell
 from .links import Link
 from .membership import Roster
 from .pace import Pace
-from .signals import COOKIE_SIZE, Address, Join, Pipelined, Refresh
+from .signals import COOKIE_SIZE, Address, Join, Local, Pipelined, Refresh
 from .trust import Trust
 
 _GIVE_UP_AFTER = 5 * SECOND
 _NEW_CELL_PERIOD = 100 * MILLISECOND
 _NEW_CELL_REPEAT_FOR = 2 * SECOND
+
+SourceTowards = Callable[[Address], Optional[Address]]
 
 
 def _answers(welcome: wire.Header, refresh: Optional[int]) -> bool:
@@ -22,12 +24,13 @@ def _answers(welcome: wire.Header, refresh: Optional[int]) -> bool:
 
 
 class Client:
-    def __init__(self, server: Address, application: int, nonce: bytes, trust: Trust, clock: Clock,
-                 pace: Pace) -> None:
+    def __init__(self, server: Address, source_towards: SourceTowards, application: int, nonce: bytes,
+                 trust: Trust, clock: Clock, pace: Pace) -> None:
         self.nonce = nonce
         self.link = Link(clock)
         self.cell_answered = False
         self._server = server
+        self._source_towards = source_towards
         self._application = application
         self._trust = trust
         self._clock = clock
@@ -87,4 +90,7 @@ class Client:
     def _send(self, header: wire.Header, body: bytes, period: int) -> List[wire.Packet]:
         self._sent_at, self._challenged = self._clock.now, False
         self._clock.wake_after(period)
+        source = self._source_towards(self._server) if self._pace.obliging else None
+        if source and routers.scope(source) != routers.HOST:  # MEMBER-18
+            body += Local(header.sender, source).encode()
         return [(self._server, wire.encode(self._trust, header, body))]

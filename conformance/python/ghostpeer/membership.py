@@ -2,10 +2,11 @@
 
 from typing import Callable, Dict, List, Optional, Protocol, Set
 
-from . import cells
+from . import cells, routers
 from .clock import LONG_AGO, SECOND, Clock
 from .delivery import Gap, Queue
 from .encoding import MAX_MEMBERS, Cell, Point, Refused
+from .forgetting import Absentees
 from .links import Link, RateLimit
 from .matrix import KnownRow
 from .pace import Pace
@@ -42,7 +43,10 @@ class Contact:
         self.cell: Optional[Cell] = None
         self.cell_serial = 0
         self.address: Optional[Address] = None
-        self.introduced_address: Optional[Address] = None
+        # Where else it may be, from what has been said of it since its newest datagram.
+        self.introduced: List[Address] = []
+        self.local: Optional[Address] = None
+        self.server_lists_it = False
         self.followed = False
         self.admitted_at = LONG_AGO
         self.news_at = LONG_AGO
@@ -58,8 +62,19 @@ class Contact:
         self.relay_until: Dict[int, int] = {}
         self.relays_for: Set[int] = set()
 
+    def heard_at(self, address: Address) -> None:
+        self.address, self.introduced, self.local = address, [], None
+
+    def addresses(self) -> List[Address]:
+        """MEMBER-11, the likeliest first."""
+        if self.address is None:
+            return self.introduced
+        if self.link.reachable():
+            return [self.address]
+        return [self.address, *(other for other in self.introduced if other != self.address)]
+
     def introduction(self) -> Introduction:
-        return Introduction(self.id, self.address or self.introduced_address, self.cell)
+        return Introduction(self.id, next(iter(self.addresses()), None), self.cell)
 
 
 class Roster:
@@ -82,15 +97,31 @@ class Roster:
         # Those that are not members, but may be owed a datagram.
         self.outsiders: Dict[int, Contact] = {}
         self._contacts: Dict[int, Contact] = {}
+        self._absent: Absentees[int] = Absentees()
+        self._forgotten: Set[int] = set()
         self.version = 0
 
     def tell(self, event: str, **keys: object) -> None:
         self.report({"event": event, **keys})
 
     def contact(self, peer: int) -> Contact:
-        if peer not in self._contacts:
-            self._contacts[peer] = Contact(peer, self.clock, self.game)
-        return self._contacts[peer]
+        if peer in self._contacts:
+            return self._contacts[peer]
+        contact = Contact(peer, self.clock, self.game)
+        if peer in self._forgotten:
+            contact.left_at = LONG_AGO
+        else:
+            self._contacts[peer] = contact
+        return contact
+
+    def forget(self) -> List[int]:
+        """MEMBER-20. Tells who counts from now on as having left."""
+        peers = list(self._absent.forget(self.clock.now))
+        self._forgotten.update(peers)
+        for peer in peers:
+            del self._contacts[peer]
+            self.outsiders.pop(peer, None)
+        return peers
 
     def own_row(self) -> Row:
         columns = {peer: m.queue.entry if m.followed else None for peer, m in self.members.items()}
@@ -126,22 +157,32 @@ class Roster:
         if len(self.members) < MAX_MEMBERS and self.near(contact):
             self.members[contact.id] = contact
             self.outsiders.pop(contact.id, None)
+            self._absent.came_back(contact.id)
             contact.admitted_at = self.clock.now
             contact.away_since = None
             self.version += 1
             self.tell("member", peer=contact.id)
 
-    def take_introduction(self, introduction: Introduction) -> None:
+    def take_introduction(self, introduction: Introduction, source: Address, from_server: bool = False,
+                          local: Optional[Address] = None) -> None:
         if introduction.peer == self.id:
             return
         contact = self.contact(introduction.peer)
-        contact.introduced_address = introduction.address or contact.introduced_address
+        if from_server:
+            contact.local = local
+        if introduction.address and self.pace.obliging:
+            contact.introduced = routers.to_try(introduction.address, source, contact.local)
+        elif introduction.address:
+            contact.introduced = [introduction.address]
         if introduction.cell and self.game.cell_size:
             newer = contact.cell is None or introduction.cell.frame > contact.cell.frame
             if not contact.cell_serial or (newer and contact.id not in self.members):
                 contact.cell = introduction.cell
         if contact.removed_for in (None, "cell"):
             self.admit(contact)
+        elif from_server and contact.id not in self.members:
+            contact.server_lists_it = True
+            self.outsiders[contact.id] = contact
 
     def take_status(self, status: Status, sender: int) -> None:
         if status.owner == self.id:
@@ -238,6 +279,8 @@ class Roster:
         member.followed = False
         member.queue.forget_early()
         member.removed_for, member.removed_at = reason, self.clock.now
+        if reason != "cell":
+            self._absent.add(member.id, self.clock.now)
         self.version += 1
         self.tell("removed", peer=member.id, reason=reason)
         if self.layer:

@@ -6,10 +6,11 @@ from typing import FrozenSet, List, NamedTuple, Optional, Sequence
 
 from . import signals, wire
 from .choices import Choices
-from .clock import MILLISECOND, Clock
+from .clock import DRIFT, MILLISECOND, Clock
 from .encoding import MAX_ID, MAX_NUMBER, MAX_VAR, Dropped, Point, Refused, require
+from .forgetting import REMEMBERED_FOR
 from .ghost_wire import Digest
-from .joining import Client
+from .joining import Client, SourceTowards
 from .lockstep import Ghost
 from .membership import Contact, Event, Roster
 from .pace import Pace
@@ -20,6 +21,7 @@ from .status import OwnStatus
 from .trust import Trust
 
 _RELAY_FOR = 250 * MILLISECOND
+_LEAST_LEAD = 500 * MILLISECOND
 # Leaving still uses up numbers, so it starts this far below their limits, and is cut short at half of that.
 _COUNTER_MARGIN = 1_024
 
@@ -29,6 +31,7 @@ class Settings(NamedTuple):
     application: int
     choices: Optional[Choices]
     cell: Optional[Point]
+    source_towards: SourceTowards
 
 
 class _Session:
@@ -42,6 +45,8 @@ class _Session:
         self.ghost: Optional[Ghost] = None
         self.told_to_leave_at: Optional[int] = None
         self.announced_at = 0
+        self.ran_at = roster.clock.now
+        self.has_slept = False
         if choices:
             roster.layer = table = Table(roster, choices)
             self.ghost = Ghost(table, randomness, lambda: client.cell_answered or not roster.game.cell_size)
@@ -58,7 +63,8 @@ class Peer:
         self._trust = trust
         self._pace = pace
         nonce = randomness.randbytes(signals.NONCE_SIZE)
-        self._client = Client(settings.server, settings.application, nonce, trust, clock, pace)
+        self._client = Client(settings.server, settings.source_towards, settings.application, nonce, trust,
+                              clock, pace)
         self._session: Optional[_Session] = None
         self._silent = False
 
@@ -72,7 +78,7 @@ class Peer:
                 require(header.game == session.roster.game_id, "another game")
                 require(header.recipient == session.roster.id, "another recipient")
             if header.sender == wire.SERVER:
-                self._receive_from_server(datagram)
+                self._receive_from_server(source, datagram)
             elif session:
                 self._receive_from_peer(session.roster, source, datagram)
             else:
@@ -87,6 +93,11 @@ class Peer:
             return []
         if session is None:
             return self._client.join()
+        if self.clock.now - session.ran_at >= REMEMBERED_FOR:
+            self._tell_of_sleep(session)
+        session.ran_at = self.clock.now
+        for peer in session.roster.forget():
+            session.sender.forget(peer)
         spare = self._spare_numbers(session)
         if spare < _COUNTER_MARGIN or self._frames_spent(session):
             self._begin_leaving(session)
@@ -193,13 +204,19 @@ class Peer:
             session.status.leaving, session.announced_at = True, self.clock.now
         self._silent = self.clock.reached(session.announced_at + self._pace.linger)
 
-    def _receive_from_server(self, datagram: wire.Datagram) -> None:
+    def _tell_of_sleep(self, session: _Session) -> None:
+        """MEMBER-21. Once is enough, since only joining again mends it."""
+        if self._pace.obliging and not session.has_slept:
+            session.has_slept = True
+            session.roster.tell("slept")
+
+    def _receive_from_server(self, source: Address, datagram: wire.Datagram) -> None:
         """MEMBER-1."""
         answer = datagram.signals[0]
         assert isinstance(answer, (signals.Challenge, signals.Deny, signals.Welcome))
         require(answer.nonce == self._client.nonce, "another nonce")
         if isinstance(answer, signals.Welcome):
-            self._take_welcome(datagram, answer.elapsed)
+            self._take_welcome(source, datagram, answer.elapsed)
             return
         if isinstance(answer, signals.Challenge):
             self._client.challenged(answer.cookie, datagram.pipelined)
@@ -207,7 +224,7 @@ class Peer:
             self._silent = True
             self.events.append({"event": "denied", "reason": answer.reason})
 
-    def _take_welcome(self, datagram: wire.Datagram, elapsed: int) -> None:
+    def _take_welcome(self, source: Address, datagram: wire.Datagram, elapsed: int) -> None:
         header, first = datagram.header, self._session is None
         if self._session is None:
             self.clock.set_game_time(elapsed)
@@ -219,9 +236,12 @@ class Peer:
             self._session = _Session(roster, self._client, choices, self._trust, self._random)
             roster.tell("joined", peer=roster.id)
         self._client.welcomed(header, first)
+        roster = self._session.roster
+        if elapsed - self.clock.now > max(roster.game.clock_lead, _LEAST_LEAD) + elapsed // DRIFT:
+            self._tell_of_sleep(self._session)
         for signal in datagram.signals:
             if isinstance(signal, signals.Introduction):
-                self._session.roster.take_introduction(signal)
+                roster.take_introduction(signal, source, from_server=True, local=datagram.local(signal))
 
     def _receive_from_peer(self, roster: Roster, source: Address, datagram: wire.Datagram) -> None:
         sender = roster.contact(datagram.header.sender)
@@ -229,7 +249,7 @@ class Peer:
         matrix = datagram.signals[0]
         assert isinstance(matrix, signals.Matrix)
         if sender.link.accept(datagram.header):
-            sender.address, sender.introduced_address = source, None
+            sender.heard_at(source)
             sender.row.newest, sender.urgent = matrix, datagram.urgent
         sender.news_at = sender.sign_of_life_at = self.clock.now
         roster.admit(sender)
@@ -239,21 +259,21 @@ class Peer:
                 roster.contact(owner).row.merge(entries)
         was_member = sender.id in roster.members
         for signal in datagram.signals[1:]:
-            self._take_signal(roster, sender, signal)
+            self._take_signal(roster, sender, source, signal)
         if sender.id not in roster.members:
             roster.outsiders[sender.id] = sender
         if (was_member or sender.id in roster.members) and sender.ack_owed_since is None:
             if any(isinstance(signal, signals.Message) for signal in datagram.signals):
                 sender.ack_owed_since = self.clock.now
 
-    def _take_signal(self, roster: Roster, sender: Contact, signal: object) -> None:
+    def _take_signal(self, roster: Roster, sender: Contact, source: Address, signal: object) -> None:
         if isinstance(signal, signals.Message):
             if roster.take_message(signal) and signal.origin != sender.id:
                 sender.relays_for.add(signal.origin)
         elif isinstance(signal, signals.Status):
             roster.take_status(signal, sender.id)
         elif isinstance(signal, signals.Introduction) and sender.id in roster.members:
-            roster.take_introduction(signal)
+            roster.take_introduction(signal, source)
         elif isinstance(signal, signals.Relay):
             for origin in signal.origins:
                 if origin in roster.members:

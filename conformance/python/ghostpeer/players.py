@@ -6,7 +6,7 @@ from typing import Deque, Dict, FrozenSet, List, NamedTuple, Optional, Set
 from . import ghost_wire
 from .bans import ban_cause
 from .choices import Choices
-from .clock import LONG_AGO, timestamp_difference
+from .clock import DRIFT, LONG_AGO, timestamp_difference
 from .digests import Digests
 from .encoding import MAX_VAR, Dropped, Point, Refused
 from .evidence import Evidence
@@ -17,7 +17,6 @@ from .rejoining import Standing
 from .scoreboard import Scoreboard
 from .signals import FIXED_MEMBERSHIP, PLAIN_AS, Message, Tolerance
 
-_DRIFT = 5_000
 _FIT_MOVES_AHEAD = 128
 
 
@@ -182,7 +181,7 @@ class Table:
         return player.id in self.teammates or self.game.mode in (FIXED_MEMBERSHIP, PLAIN_AS)
 
     def _lead(self, time: int) -> int:
-        return self.game.clock_lead + time // _DRIFT
+        return self.game.clock_lead + time // DRIFT
 
     def frame_limit(self, time: int) -> int:
         return (time + self._lead(time)) // self.game.frame_period
@@ -191,7 +190,7 @@ class Table:
         """The first game time at which this frame may be opened (CATCHUP-3, PIPELINE-5)."""
         if self.pipeline and frame > max(self.highest_seen, 1):
             return frame * self.game.frame_period
-        time = (frame * self.game.frame_period - self.game.clock_lead) * _DRIFT // (_DRIFT + 1)
+        time = (frame * self.game.frame_period - self.game.clock_lead) * DRIFT // (DRIFT + 1)
         while self.frame_limit(time) < frame:
             time += 1
         return time

@@ -10,7 +10,7 @@ from .forwarding import Forwarder, discard_unneeded
 from .links import REACHABLE_FOR
 from .membership import Contact, Roster
 from .outbox import Outbox
-from .signals import Address, Links, Mark, Relay
+from .signals import Links, Mark, Relay
 from .status import OwnStatus
 from .timers import Spans
 from .trust import Trust
@@ -102,7 +102,8 @@ class _Correspondence:
         knocked = contact.link.silence() == 0 and self._roster.id in contact.row.columns
         moved_away = contact.removed_at == now and self._told_cell != self._roster.cell
         probing = contact.removed_for == "timeout" and now < contact.removed_at + _PROBE_FOR
-        if moved_away or (knocked and now >= self._status_at + SECOND // 2):
+        introduced, contact.server_lists_it = contact.server_lists_it and not probing, False
+        if moved_away or ((knocked or introduced) and now >= self._status_at + SECOND // 2):
             self._send_status(outbox, True)
         elif probing:
             self._spans.run("probe", 2 * SECOND, SECOND, partial(self._send_status, outbox))
@@ -233,22 +234,21 @@ class Sender:
                 self._correspondences[contact.id].prepare()
         packets = []
         for contact in contacts:
-            address = self._address_of(contact)
+            # MEMBER-17: a silent peer's addresses take turns.
+            addresses = contact.addresses() if roster.pace.obliging else contact.addresses()[:1]
             outbox = Outbox(contact.rate, shared.own_row, self._trust.overhead)
             correspondence = self._correspondences[contact.id]
             if contact.id not in roster.members:
-                if address is None or not correspondence.write_to_outsider(outbox):
+                if not addresses or not correspondence.write_to_outsider(outbox):
                     del roster.outsiders[contact.id]
-            elif address:
+            elif addresses:
                 correspondence.write_to_member(outbox, shared)
             for body in outbox.bodies():
-                assert address
+                address = addresses[contact.link.sent % len(addresses)]
                 header = contact.link.next_header(roster.game_id, roster.id, contact.id)
                 packets.append((address, wire.encode(self._trust, header, body, shared.urgent)))
         return packets
 
-    def _address_of(self, contact: Contact) -> Optional[Address]:
-        """MEMBER-11. A silent peer may be at its old address or an introduced one, so both are tried."""
-        if self._roster.pace.obliging and not contact.link.reachable() and contact.link.sent % 2:
-            return contact.introduced_address or contact.address
-        return contact.address or contact.introduced_address
+    def forget(self, peer: int) -> None:
+        self._correspondences.pop(peer, None)
+        self._status.forget(peer)

@@ -8,7 +8,7 @@ from .encoding import MAX_NUMBER, MAX_TIME, Cell, Reader, framed, require, u16, 
 
 MATRIX, MESSAGE, STATUS, GAME, MEMBER, SUPPLY, LINKS, RELAY = 0x81, 0x82, 0x83, 0x04, 0x05, 0x06, 0x07, 0x08
 JOIN, CHALLENGE, WELCOME, DENY, REFRESH = 0x90, 0x91, 0x92, 0x93, 0x94
-PIPELINE = 0x09
+PIPELINE, LOCAL = 0x09, 0x0A
 
 MAX_PAYLOAD = 700
 MAX_MARKS = 32
@@ -21,6 +21,7 @@ I3P_ALONE, GHOST, FIXED_MEMBERSHIP, PLAIN_AS = range(4)
 GAME_FULL, OTHER_APPLICATION, GAME_PIPELINED = 1, 2, 3
 MAX_REVEAL_WAIT = 2 * MAX_DELAY
 PIPELINE_TAG = b"pipe"
+LOCAL_SIZES = (8, 20)
 MAPPED_PREFIX = bytes(10) + b"\xff\xff"
 
 _NONE_KNOWN, _ESCAPE = 14, 15
@@ -299,6 +300,20 @@ class Introduction(NamedTuple):
             flags |= _MEMBER_HAS_CELL
             tail += encoding.cell(self.cell)
         return framed(MEMBER, u16(self.peer) + bytes([flags]) + tail)
+
+
+class Local(NamedTuple):
+    peer: int
+    address: Address
+
+    @staticmethod
+    def read(reader: Reader) -> "Local":
+        """For a body with one of LOCAL_SIZES. No value in it is out of range."""
+        peer, host = reader.u16(), reader.take(len(reader.data) - 4)
+        return Local(peer, Address(host.removeprefix(MAPPED_PREFIX), reader.u16()))
+
+    def encode(self) -> bytes:
+        return framed(LOCAL, u16(self.peer) + self.address.host + u16(self.address.port))
 
 
 class Supply(NamedTuple):

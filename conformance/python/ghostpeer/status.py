@@ -48,6 +48,13 @@ class OwnStatus:
                 self.marks[peer] = Mark(START_MARK, self.start_of(peer))
                 self._unsent_starts.add(peer)
 
+    def forget(self, peer: int) -> None:
+        self._admitted_at.pop(peer, None)
+        self._first_entries.pop(peer, None)
+        self.marks.pop(peer, None)
+        self._unsent_starts.discard(peer)
+        self._marked.discard(peer)
+
     def start_of(self, peer: int) -> int:
         """The mark that a member which does not follow this peer has, or would get."""
         if peer in self.marks:

@@ -3,7 +3,7 @@
 import socket
 import time
 from contextlib import suppress
-from typing import List
+from typing import List, Optional, Tuple
 
 from . import addresses
 from .signals import MAPPED_PREFIX, Address
@@ -44,7 +44,18 @@ class Socket:
 
     def send(self, packets: List[Packet]) -> None:
         for address, data in packets:
-            if self._socket.family == socket.AF_INET6 and len(address.host) == 4:
-                address = Address(MAPPED_PREFIX + address.host, address.port)
             with suppress(OSError):  # A datagram that cannot be sent is a lost one.
-                self._socket.sendto(data, (addresses.host_text(address), address.port))
+                self._socket.sendto(data, self._destination(address))
+
+    def source_towards(self, address: Address) -> Optional[Address]:
+        """Where a datagram to this address leaves from. Connecting finds the route, and sends nothing."""
+        with suppress(OSError), socket.socket(self._socket.family, socket.SOCK_DGRAM) as probe:
+            probe.bind((self._socket.getsockname()[0], 0))
+            probe.connect(self._destination(address))
+            return addresses.from_host(probe.getsockname()[0], self.address.port)
+        return None
+
+    def _destination(self, address: Address) -> Tuple[str, int]:
+        if self._socket.family == socket.AF_INET6 and len(address.host) == 4:
+            address = Address(MAPPED_PREFIX + address.host, address.port)
+        return addresses.host_text(address), address.port

@@ -1,11 +1,11 @@
 """wire.md, "Datagram": the header, and which signals may stand where."""
 
 import struct
-from typing import Callable, Dict, List, NamedTuple, Tuple
+from typing import Callable, Dict, List, NamedTuple, Optional, Tuple
 
 from . import signals
 from .encoding import CRITICAL, MAX_HELD, Reader, require
-from .signals import Address
+from .signals import Address, Introduction
 from .trust import Trust
 
 MAX_DATAGRAM = 1232
@@ -29,6 +29,7 @@ _MAY_FOLLOW = {
                      signals.LINKS, signals.RELAY),
     signals.WELCOME: (signals.GAME, signals.MEMBER),
 }
+_MAY_HAVE_LOCAL = (signals.JOIN, signals.REFRESH, signals.WELCOME)
 
 Packet = Tuple[Address, bytes]
 
@@ -53,6 +54,12 @@ class Datagram(NamedTuple):
     def pipelined(self) -> bool:
         return any(isinstance(signal, signals.Pipelined) for signal in self.signals)
 
+    def local(self, introduction: Optional[Introduction] = None) -> Optional[Address]:
+        """The address in a request's LOCAL, or in the one that follows this MEMBER of a WELCOME."""
+        after = self.signals[self.signals.index(introduction):] if introduction else self.signals
+        return next((signal.address for signal in after if isinstance(signal, signals.Local)
+                     and (not introduction or signal.peer == introduction.peer)), None)
+
 
 def encode(trust: Trust, header: Header, body: bytes, urgent: bool = False) -> bytes:
     length = HEADER_SIZE + len(body) + trust.overhead
@@ -76,6 +83,9 @@ def decode(trust: Trust, data: bytes) -> Datagram:
     for kind, body in parts:
         if kind == signals.PIPELINE and first in (signals.JOIN, signals.CHALLENGE):
             known.append(signals.Pipelined(body))
+            continue
+        if kind == signals.LOCAL and first in _MAY_HAVE_LOCAL and len(body) in signals.LOCAL_SIZES:
+            known.append(signals.Local.read(Reader(body)))
             continue
         if kind != signals.MATRIX and kind not in _READERS:
             require(not kind & CRITICAL, "unknown critical signal")

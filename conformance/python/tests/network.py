@@ -102,9 +102,9 @@ class Network:
         self._arrivals = defaultdict(list)
         self.server = self._start(SERVER, pace, role="bootstrap", game_id=9, game={"application": 1, **game})
 
-    def add(self, pace="normal", application=1, **keys):
+    def add(self, pace="normal", application=1, address=None, **keys):
         number = next(self._numbers)
-        address = f"192.0.2.{number}:4000" if number % 2 else f"[2001:db8::{number}]:4000"
+        address = address or (f"192.0.2.{number}:4000" if number % 2 else f"[2001:db8::{number}]:4000")
         return self._start(address, pace, role="peer", application=application, bootstrap=SERVER, **keys)
 
     def _start(self, address, pace, **keys):
@@ -130,7 +130,17 @@ class Network:
             self.inject(source, to, data, self.delay + self._random.randint(0, self.jitter))
 
     def inject(self, source, to, data, delay):
-        self.later(delay, lambda: self._arrivals[to].append({"from": source.address, "data": data.hex()}))
+        self.arrive(source.address, to, data, delay)
+
+    def arrive(self, source, to, data, delay):
+        self.later(delay, lambda: self._arrivals[to].append({"from": source, "data": data.hex()}))
+
+    def skip(self, duration):
+        """Time passes in which nobody runs, and what was on its way is lost."""
+        self.now += duration
+        self._agenda.clear()
+        for host in self._hosts.values():
+            host.request(op="step")
 
     def run(self, duration):
         end = self.now + duration
