@@ -66,6 +66,18 @@ static void report_no_refresh(const missed_duty *missed)
                   missed_ms(missed), in_ms(missed->peer->game->parameters.member_timeout));
 }
 
+static void judge_known_set(trace_run *run, const wire_set *known)
+{
+    for (size_t i = 0; i < known->count; i++) {
+        const known_peer *peer = run_find_peer(run, known->ids[i]);
+        if (peer && (peer->now.member || peer->removed_now))
+            continue;
+        judge_violated(run->self, REQ_MEMBER_16, 0, "its REFRESH says that it knows %u, which is no member",
+                       known->ids[i]);
+        return;
+    }
+}
+
 static void judge_refresh(trace_run *run, const wire_handshake *refresh)
 {
     if (!is_cookie_of_this_step(run, refresh->cookie))
@@ -75,6 +87,7 @@ static void judge_refresh(trace_run *run, const wire_handshake *refresh)
     if (refresh->leaving && run->self->leaving_at == TRACE_FAR_OFF)
         judge_violated(run->self, REQ_MEMBER_16, 0,
                        "its REFRESH has the leaving flag, but it was not told to leave");
+    judge_known_set(run, &refresh->known);
     duty_met(run, &run->peer->refresh, NULL, REQ_MEMBER_16);
     cell_judge_refresh(run, refresh);
 }

@@ -191,6 +191,16 @@ START_TEST(a_lone_peer_keeps_itself_listed)
 }
 END_TEST
 
+START_TEST(a_refresh_knows_only_members)
+{
+    run_begin_joined();
+    wire_set known = {.count = 1, .ids = {_i ? 3 : 2}};
+    subject_sends(compose_handshake(1, (wire_handshake){.type = WIRE_REFRESH, .known = known}, NULL));
+    settle(0);
+    assert_verdict(_i, 1, REQ_MEMBER_16);
+}
+END_TEST
+
 START_TEST(a_capture_shows_a_long_pause_between_refreshes)
 {
     the.peers[1].row.count = 2;
@@ -232,6 +242,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_local_address_may_be_tried_for_the_peer_that_it_names, 0, 2);
     tcase_add_loop_test(tests, a_member_is_introduced_where_it_was_heard, 0, 3);
     tcase_add_loop_test(tests, a_lone_peer_keeps_itself_listed, 0, 4);
+    tcase_add_loop_test(tests, a_refresh_knows_only_members, 0, 2);
     tcase_add_loop_test(tests, a_capture_shows_a_long_pause_between_refreshes, 0, 2);
     tcase_add_loop_test(tests, a_peer_of_the_teams_level_says_so, 0, 2);
     suite_add_tcase(suite, tests);
