@@ -82,6 +82,11 @@ class Forms(CaseTest):
         self.assert_refused(self.conform("run", f"{case}@large-ids", "--", *REFERENCE), "It is about peer 2")
         self.assert_refused(self.conform("compile", self.write_script(DELIVERY + "    keep ids\n")), "needs a reason")
 
+    def test_no_form_comes_twice(self):
+        listed = json.loads(self.conform("list", "bootstrap/application-every-byte", "--json", "-").stdout)["cases"]
+        self.assertEqual(sorted(form["name"].partition("@")[2] for form in listed),
+                         ["", "clock-32", "large-clock", "zero-clock"])
+
     def test_a_wrong_form_is_refused(self):
         for form, message in (("huge-ids", "no transformation 'huge-ids'"), ("wrap+sign", "both change the time"),
                               ("y-axis", "no positions"), ("", "no transformation")):

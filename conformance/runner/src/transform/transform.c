@@ -14,6 +14,8 @@ struct transformer {
     uint64_t rotation;
     unsigned turn;
     case_form left_out; /* of a usual form, since the combination did not fit */
+    case_form given[USUAL_FORMS];
+    size_t given_count;
 };
 
 static uint64_t mixed(uint64_t value)
@@ -239,6 +241,15 @@ static case_form with_frames_or_time(const transformer *forms, case_form form)
                                      transformations));
 }
 
+/* Two turns come to the same form when the case keeps the aspects in which they differ. */
+static bool was_given(const transformer *forms, case_form form)
+{
+    for (size_t i = 0; i < forms->given_count; i++)
+        if (forms->given[i] == form)
+            return true;
+    return false;
+}
+
 case_form transformer_next(transformer *forms, const form_choice *choice, test_case *made)
 {
     size_t turns = count_turns(forms->survey.plain, choice);
@@ -253,8 +264,15 @@ case_form transformer_next(transformer *forms, const form_choice *choice, test_c
         wanted = choice->thorough ? wanted : with_frames_or_time(forms, without_crowd(forms, wanted));
         case_form form = apply_most(forms, wanted, made);
         forms->left_out |= is_usual && choice->thorough ? wanted & ~form : 0;
-        if (form)
-            return form;
+        if (!form)
+            continue;
+        if (was_given(forms, form)) {
+            case_free(made);
+            continue;
+        }
+        if (is_usual)
+            forms->given[forms->given_count++] = form;
+        return form;
     }
     return 0;
 }
