@@ -59,7 +59,7 @@ typedef struct wire_datagram {
 /* NOLINTBEGIN(bugprone-macro-parentheses): a new name cannot be in parentheses */
 #define wire_each_signal(signal, datagram)                                                                   \
     for (const wire_signal *signal = (datagram)->signals;                                                    \
-         signal < (datagram)->signals + (datagram)->signal_count; signal++)
+         signal && signal < (datagram)->signals + (datagram)->signal_count; signal++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Reads the header alone, of a datagram that may be cut short or have others glued to it. Where there are

@@ -26,7 +26,6 @@ typedef struct knowledge {
     bool consumed_may_be_0; /* it is from an earlier time as a member */
     uint32_t consumed;
     uint32_t consumed_at_opening; /* at least this, when the peer last opened a frame */
-    uint32_t not_pipelined;       /* in a run of a pipelined game: the newest such message, or 0 */
 
     span echoable_at;
     uint32_t echoable, echoable_timestamp; /* what an echo must name */
@@ -41,6 +40,7 @@ typedef struct knowledge {
     profile_bounds profile;
     /* REASON_BITs of BOOT-6 that have arisen since it became active. */
     unsigned reasons, possible_reasons;
+    uint32_t not_pipelined; /* in a run of a pipelined game: the newest such message, or 0 */
     ghost_ban_cause cause;
     bool ban_told; /* to the application */
     fact member, banned, aggrieved;
