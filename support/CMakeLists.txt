@@ -14,6 +14,7 @@ add_library(ghost_support STATIC
   src/output.c
   src/output_guard.c
   src/parse.c
+  src/path_list.c
   src/pcapng_writer.c
   src/prng.c
   src/process_log.c

@@ -4,9 +4,7 @@
 #include "causes.h"
 #include "commands.h"
 #include "support/output.h"
-#include "support/safe_text.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,16 +23,6 @@ typedef struct check_run {
     check_result result;
 } check_run;
 
-static void print_place(const check_run *run, uint64_t packet)
-{
-    capture_place place;
-    if (run->reading.files.count < 2 || !capture_locate(run->result.input.source, packet, &place))
-        return;
-    fprintf(run->out, "    That is packet %" PRIu64 " of ", place.number);
-    safe_text_write(run->out, place.file, strlen(place.file), false);
-    fputc('\n', run->out);
-}
-
 static void on_violation(void *context, const judge_violation *violation)
 {
     check_run *run = context;
@@ -47,8 +35,10 @@ static void on_violation(void *context, const judge_violation *violation)
     if (++result->violations_of[violation->requirement] <= CHECK_MAX_SHOWN + 1) {
         progress_clear(&result->input.meter);
         check_print_violation(run->out, result, violation);
-        if (result->violations_of[violation->requirement] <= CHECK_MAX_SHOWN)
-            print_place(run, violation->packet);
+        error_line place;
+        if (result->violations_of[violation->requirement] <= CHECK_MAX_SHOWN &&
+            reading_place(&result->input, violation->packet, &place))
+            fprintf(run->out, "    That is %s\n", place.text);
         fflush(run->out);
     }
     char name[CHECK_PEER_NAME_SIZE];

@@ -80,9 +80,14 @@ static bool make_page(const page_request *request, page_outcome *outcome, error_
 static int tell(const char *path, const page_outcome *outcome)
 {
     FILE *out = strcmp(path, "-") == 0 ? stderr : stdout;
+    if (*outcome->clock.text)
+        fprintf(out, "%s\n", outcome->clock.text);
+    bool is_undecided = !outcome->incidents && *outcome->undecided.text;
     safe_text_write(out, path, strlen(path), false);
     if (!outcome->has_traffic)
         fputs(": no Ghost/I3P traffic was found\n", out);
+    else if (is_undecided)
+        fprintf(out, ": too little to tell: %s\n", outcome->undecided.text);
     else if (!outcome->incidents)
         fputs(": no incident\n", out);
     else if (outcome->incidents == 1)
@@ -91,6 +96,8 @@ static int tell(const char *path, const page_outcome *outcome)
         fprintf(out, ": %zu incidents. The worst: %s\n", outcome->incidents, outcome->worst.text);
     if (!outcome->has_traffic)
         return CONFORM_NO_TRAFFIC;
+    if (is_undecided)
+        return CONFORM_UNDECIDED;
     return outcome->has_violation ? CONFORM_VIOLATION : CONFORM_CLEAN;
 }
 
@@ -113,7 +120,7 @@ int report_command(int argc, char **argv)
         .max_operands = OPERANDS_UNLIMITED,
         .epilogue =
             "Exit status: 0 the page holds no violation, 1 it holds one, 2 a wrong call or an unreadable\n"
-            "file, and no page, 3 no Ghost/I3P traffic.",
+            "file, and no page, 3 no Ghost/I3P traffic, 4 no incident in a capture that shows too little.",
     };
     command_arguments arguments;
     if (!options_parse(&spec, argc, argv, &arguments))

@@ -1,5 +1,5 @@
 /* ghost-conform why: ranks a capture's incidents, or tells one peer's story. */
-#include "check/reading.h"
+#include "check/file_clocks.h"
 #include "commands.h"
 #include "support/output.h"
 #include "support/parse.h"
@@ -17,6 +17,7 @@ typedef struct why_run {
     const char *from, *to;
     int64_t peer;
     reading input;
+    file_clocks clocks;
     peer_story *story; /* with a peer */
     capture_survey *survey;
 } why_run;
@@ -91,7 +92,18 @@ static bool read_capture(why_run *run, const survey_settings *settings, error_li
     if (!reading_open(&run->input, &run->reading, error))
         return false;
     trace_listen(judge_trace(run->input.engine), &listener);
+    file_clocks_listen(&run->clocks, &run->input);
     return reading_run(&run->input, error);
+}
+
+/* False if the capture shows enough. */
+static bool print_undecided(FILE *out, const why_run *run, const capture_survey *survey)
+{
+    error_line line;
+    size_t count = 0;
+    for (; survey_too_little_evidence(survey, run->input.engine, count, &line); count++)
+        fprintf(out, "UNDECIDED: %s\n", line.text);
+    return count;
 }
 
 static int tell_story(why_run *run, const why_output *output)
@@ -100,6 +112,7 @@ static int tell_story(why_run *run, const why_output *output)
     if (!is_in_capture(run, &error) || !story_end(run->story, &error))
         return error_report(command_name, &error);
     why_print(output, run->story);
+    print_undecided(output->text, run, run->story->survey);
     if (run->json_path && !why_write_json(run->json_path, output, run->story, &error))
         return error_report(command_name, &error);
     list_each(const story_entry, entry, &run->story->entries)
@@ -116,12 +129,13 @@ static int rank_incidents(why_run *run, const why_output *output)
     why_print_ranking(output, run->survey);
     for (size_t i = 0; reading_missing_evidence(&run->input, i, &error); i++)
         fprintf(output->text, "Missing evidence: %s\n", error.text);
+    bool is_undecided = print_undecided(output->text, run, run->survey);
     if (run->json_path && !why_write_ranking(run->json_path, output, run->survey, &error))
         return error_report(command_name, &error);
     list_each(const incident, which, &run->survey->incidents)
         if (which->violations)
             return CONFORM_VIOLATION;
-    return CONFORM_CLEAN;
+    return is_undecided && !run->survey->incidents.count ? CONFORM_UNDECIDED : CONFORM_CLEAN;
 }
 
 static int explain_capture(why_run *run)
@@ -136,10 +150,12 @@ static int explain_capture(why_run *run)
         return CONFORM_NO_TRAFFIC;
     }
     const why_output output = {.text = run->json_path && strcmp(run->json_path, "-") == 0 ? stderr : stdout,
-                               .files = run->reading.files,
+                               .input = &run->input,
                                .names_games = judge_get_totals(run->input.engine).games > 1,
                                .has_span = run->from || run->to};
     reading_print_numbering(output.text, &run->reading);
+    for (size_t i = 0; file_clocks_warning(&run->clocks, i, &error); i++)
+        fprintf(output.text, "%s\n", error.text);
     return run->story ? tell_story(run, &output) : rank_incidents(run, &output);
 }
 
@@ -166,7 +182,8 @@ static int parse_and_run(why_run *run, int argc, char **argv)
         .max_operands = OPERANDS_UNLIMITED,
         .epilogue =
             "Exit status: 0 the result holds no violation, 1 it holds one, 2 a wrong call, an unreadable\n"
-            "file or an absent peer, 3 no Ghost/I3P traffic.",
+            "file or an absent peer, 3 no Ghost/I3P traffic, 4 no incident in a capture that shows too "
+            "little.",
     };
     command_arguments arguments;
     if (!options_parse(&spec, argc, argv, &arguments))
@@ -179,6 +196,7 @@ int why_command(int argc, char **argv)
 {
     why_run run = {0};
     int status = parse_and_run(&run, argc, argv);
+    file_clocks_release(&run.clocks);
     reading_close(&run.input);
     story_destroy(run.story);
     survey_destroy(run.survey);

@@ -11,6 +11,11 @@ enum {
     MOST_PRINTED = 20
 };
 
+static filter_text filter_of(const why_output *output, const incident *which)
+{
+    return incident_filter(which, output->input->settings->files, output->input->first_ns);
+}
+
 static void print_incident(const why_output *output, const incident *which, size_t rank)
 {
     FILE *out = output->text;
@@ -20,9 +25,12 @@ static void print_incident(const why_output *output, const incident *which, size
         fprintf(out, " of game %08" PRIx32, which->game);
     for (size_t i = 0; i < which->packet_count && i < 6; i++)
         fprintf(out, "%s%" PRIu64, i ? ", " : "; see packet ", which->packets[i]);
+    error_line place;
+    if (which->packet_count && reading_place(output->input, which->packets[0], &place))
+        fprintf(out, "\n    Packet %" PRIu64 " is %s", which->packets[0], place.text);
     fprintf(out, "\n    CAUSE %s: %s\n    Filter: %s\n", cause_name(which->diagnosis.cause),
-            which->diagnosis.text, which->filter);
-    char *command = incident_replay_command(which, output->files);
+            which->diagnosis.text, filter_of(output, which).text);
+    char *command = incident_replay_command(which, output->input->settings->files);
     if (command) {
         fputs("    Replay: ", out);
         safe_text_write(out, command, strlen(command), false);
@@ -34,7 +42,11 @@ static void print_incident(const why_output *output, const incident *which, size
 void why_print_ranking(const why_output *output, const capture_survey *survey)
 {
     size_t count = survey->incidents.count;
-    if (!count)
+    error_line reason;
+    if (!count && survey_too_little_evidence(survey, output->input->engine, 0, &reason))
+        fputs("No incident was found, but the capture shows too little to call the game healthy.\n",
+              output->text);
+    else if (!count)
         fprintf(output->text, "%s shows a healthy game: no stutter, boot, gap, timeout, ban or violation.\n",
                 output->has_span ? "That span of time" : "This capture");
     else
@@ -77,7 +89,7 @@ static json_t *incident_json(const why_output *output, const incident *which)
         json_append(&victims, json_integer(which->victims[i]));
     for (size_t i = 0; i < which->packet_count; i++)
         json_append(&packets, json_integer((json_int_t)which->packets[i]));
-    char *command = incident_replay_command(which, output->files);
+    char *command = incident_replay_command(which, output->input->settings->files);
     json_t *object = json_pack("{so ss ss ss ss ss so so}", "game", why_game_json(which->game), "kind",
                                incident_kind_name(which->kind), "headline", which->headline, "cause",
                                cause_name(cause_family(found->cause)), "exact_cause",
@@ -93,7 +105,7 @@ static json_t *incident_json(const why_output *output, const incident *which)
     json_put(&object, "waits", json_integer((json_int_t)which->waits));
     json_put(&object, "waited_us", json_integer(which->waited_us));
     json_put(&object, "longest_wait_us", json_integer(which->longest_wait_us));
-    json_put(&object, "filter", json_string(which->filter));
+    json_put(&object, "filter", json_string(filter_of(output, which).text));
     json_t *replay = command ? json_string(command) : NULL;
     json_put(&object, "replay", replay ? replay : json_null());
     free(command);
@@ -111,8 +123,13 @@ json_t *why_incidents_json(const why_output *output, const capture_survey *surve
 bool why_write_ranking(const char *path, const why_output *output, const capture_survey *survey,
                        error_line *error)
 {
-    json_t *report = json_pack("{si so sI}", "version", WHY_JSON_VERSION, "incidents",
-                               why_incidents_json(output, survey), "left_out", (json_int_t)survey->left_out);
+    json_t *undecided = json_array();
+    error_line line;
+    for (size_t i = 0; survey_too_little_evidence(survey, output->input->engine, i, &line); i++)
+        json_append(&undecided, json_string(line.text));
+    json_t *report = json_pack("{si so sI so}", "version", WHY_JSON_VERSION, "incidents",
+                               why_incidents_json(output, survey), "left_out", (json_int_t)survey->left_out,
+                               "undecided", undecided);
     bool is_written = output_json(path, report, error);
     json_decref(report);
     return is_written;

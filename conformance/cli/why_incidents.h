@@ -2,6 +2,7 @@
 #ifndef CONFORM_WHY_INCIDENTS_H
 #define CONFORM_WHY_INCIDENTS_H
 
+#include "check/reading.h"
 #include "explain/incidents.h"
 
 #include <jansson.h>
@@ -13,7 +14,7 @@ enum {
 
 typedef struct why_output {
     FILE *text;
-    path_list files; /* for the commands */
+    const reading *input;
     bool names_games, has_span;
 } why_output;
 

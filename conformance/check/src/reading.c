@@ -121,9 +121,18 @@ void reading_print_numbering(FILE *out, const reading_settings *settings)
 {
     if (settings->files.count > 1)
         fprintf(out,
-                "Packets are numbered through all %zu files by time; "
+                "Packets are numbered through the %zu files by time; "
                 "'check --annotate OUT' writes them as one file for Wireshark.\n",
                 settings->files.count);
+}
+
+bool reading_place(const reading *input, uint64_t packet, error_line *place)
+{
+    capture_place found;
+    if (input->settings->files.count < 2 || !capture_locate(input->source, packet, &found))
+        return false;
+    error_set(place, "packet %llu of %s", (unsigned long long)found.number, found.file);
+    return true;
 }
 
 const char *reading_name(const reading *input)

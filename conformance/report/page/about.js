@@ -1,6 +1,6 @@
 // What the capture is, and what it can't show.
 import { byId, element } from "page/dom.js";
-import { capitalised, counted, duration, peerList } from "page/words.js";
+import { counted, duration, peerList, sentence } from "page/words.js";
 
 const MODES = ["I3P alone", "Ghost", "fixed membership", "plain AS"];
 const TRUST = ["open", "keyed", "signed"];
@@ -11,10 +11,10 @@ const SHORTEST_INTERVAL = 20000;
 /** @param {Game} game */
 function limitsOfGame(game) {
     const { isOneHost, parameters, peersLeftOut, peers } = game.about;
-    const early = peers.filter(peer => !peer.wasWelcomed).map(peer => peer.id);
+    const early = peers.filter(peer => game.hasRows && !peer.wasWelcomed).map(peer => peer.id);
     const [ofPeers, ofPairs] = [game.ofPeers.longestInterval(), game.ofPairs.longestInterval()];
     return [
-        !game.hasRows && "It has no whole datagram from one peer to another, so it shows nothing of their play.",
+        !game.hasRows && "It shows nothing of the play in this game.",
         game.hasRows && isOneHost && peers.length > 2 &&
             "It holds only one host’s traffic. " +
             "Links between the others are known only from what they report, and their relaying not at all.",
@@ -38,9 +38,7 @@ function limitsOfGame(game) {
 /** @param {Description} all */
 function limitsOfCapture({ capture, leftOut, incidents }) {
     return [
-        ...[...capture.undecided, ...capture.missing].map(line => capitalised(line).replace(/\.?$/, ".")),
-        capture.files.length > 1 && "Packet numbers count through all the files in the order of time. For Wireshark, " +
-            "ghost-conform check FILE... --annotate OUT makes one file with those numbers.",
+        ...capture.missing.map(sentence),
         leftOut.games > 0 && `${counted(leftOut.games, "more game")} had no room in the pictures.`,
         leftOut.incidents > 0 && `${counted(leftOut.incidents, "lesser incident")} had no room. ghost-conform why lists them.`,
         leftOut.events > 0 &&

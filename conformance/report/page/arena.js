@@ -75,6 +75,9 @@ function sphereOf({ game, peer, cursor }, other) {
     return null;
 }
 
+/** @param {import("page/game.js").Game} game */
+const isEverywhere = ({ about }) => Boolean(about.parameters && about.parameters.range >= EVERYWHERE);
+
 /** Draws in the arena's units. */
 class Pen {
     /** @param {uPlot} plot */
@@ -177,7 +180,7 @@ function draw(view, plot) {
         const sphere = parameters && peer !== chosen && sphereOf(view, peer);
         if (sphere)
             pen.ring(sphere.centre, sphere.radius, peer === view.other ? "wait" : "other", peer === view.other ? 0.14 : 0.06);
-        if (parameters && peer === chosen && parameters.range < EVERYWHERE) {
+        if (parameters && peer === chosen && !isEverywhere(game)) {
             const { range } = parameters;
             pen.ring(point, 1 + range / parameters.radius, "accent", 0.12);
             pen.ring(point, (parameters.boot_radius + range) / parameters.radius, "accent", 0, [3, 3]);
@@ -210,7 +213,7 @@ function describe(view) {
         const found = others.filter(other => standings.includes(game.standing(peer, other, now)));
         return found.length ? [`${verb} ${peerList(found.map(other => game.peers[other].id))}`] : [];
     });
-    const reach = game.about.parameters && game.about.parameters.range >= EVERYWHERE ? " Everyone is in range." : "";
+    const reach = isEverywhere(game) ? " Everyone is in range." : "";
     return `In frame ${frame}, peer ${game.peers[peer].id} ${clauses.join("; ") || "is alone"}.${reach}`;
 }
 
@@ -246,8 +249,9 @@ export function showArena(view) {
         fillLegend(byId("arena-legend"), [
             { name: "plays with (its half of a line)", path: LINE, colour: "accent" },
             { name: "has booted or banned", path: LINE, colour: "trouble", dash: [4, 3] },
-            { name: "sphere", path: circle(5), colour: "other", fill: "faint" },
-            { name: "boot radius", path: circle(5), colour: "accent", dash: [2, 2] }]);
+            { name: `where peer ${game.peers[view.other].id} could be`, path: circle(5), colour: "wait", fill: "level-1" },
+            ...game.peers.length > 2 ? [{ name: "others’ spheres", path: circle(5), colour: "other", fill: "faint" }] : [],
+            ...isEverywhere(game) ? [] : [{ name: "boot radius", path: circle(5), colour: "accent", dash: [2, 2] }]]);
     });
     view.watch(["cursor", "pair"], () => {
         plot.redraw(false);

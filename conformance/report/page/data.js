@@ -12,11 +12,11 @@ import { byId } from "page/dom.js";
  *   entry: ?number, contents: string}} Rung
  * @typedef {{kind: string, game: string, headline: string, cause: string, explanation: string, from: number,
  *   to: number, when: string, time: number, keyPacket: number, peer: number, other: number, packets: number[],
- *   filter: string, replay: ?string, ladder: Rung[]}} Incident
+ *   place: string, filter: string, replay: ?string, ladder: Rung[]}} Incident
  * @typedef {{kind: string, game: string, time: number, peer: number, subject: number, requirement?: string,
  *   text: string, packets: number[]}} GameEvent
- * @typedef {{files: string[], comment: string, packets: number, hasTraffic: boolean, missing: string[],
- *   undecided: string[]}} Capture
+ * @typedef {{files: string[], merge: ?string, firstTime: number, comment: string, packets: number,
+ *   hasTraffic: boolean, missing: string[], undecided: string[], clocks: string[]}} Capture
  * @typedef {{capture: Capture, games: GameDescription[], incidents: Incident[], events: GameEvent[],
  *   broken: Record<string, {count: number, text: string}>,
  *   leftOut: {games: number, incidents: number, events: number, symptoms: number}}} Description

@@ -1,5 +1,6 @@
 // The datagrams around the chosen incident, as arrows between its two peers.
 import { announce, byId, copyable, element, markCurrent, setText } from "page/dom.js";
+import { spanFilter } from "page/filters.js";
 import { lastUpTo } from "page/table.js";
 import { capitalised, party, seconds } from "page/words.js";
 
@@ -32,8 +33,8 @@ function rowOf(rung, incident, ends) {
         element("div", {}, element("p", {}, element("span", {}, rung.contents), element("span", {}, notes.join(" · ")))));
 }
 
-/** @param {import("page/view.js").View} view */
-export function showLadder(view) {
+/** @param {import("page/view.js").View} view @param {import("page/data.js").Capture} capture */
+export function showLadder(view, capture) {
     const list = byId("ladder");
     /** @type {Rung[]} */
     let rungs = [];
@@ -72,8 +73,8 @@ export function showLadder(view) {
             return row;
         }));
         const peers = ends.right === null ? [] : [ends.left, ends.right];
-        byId("ladder-filter").replaceChildren(copyable("Filter", [`frame.number >= ${rungs[0].packet}`,
-            `frame.number <= ${rungs[rungs.length - 1].packet}`, ...peers.map(id => `i3p.peer == ${id}`)].join(" && ")));
+        byId("ladder-filter").replaceChildren(copyable("Filter", [spanFilter(capture, rungs[0], rungs[rungs.length - 1]),
+            ...peers.map(id => `i3p.peer == ${id}`)].join(" && ")));
         current = rungs.findIndex(rung => rung.packet === incident.keyPacket);
         markCurrent(list, current, true);
     });

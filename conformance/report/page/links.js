@@ -44,7 +44,7 @@ class Link {
         return Math.round(100 * (isNaN(reported) ? missing / (missing + this.sum("datagrams")) : reported / 255));
     }
 
-    /** One way. As NTP does, it takes the fastest exchange nearby to have been as fast in both directions. */
+    /** The longest, one way. As NTP does, it takes the fastest exchange nearby to have been as fast in both directions. */
     delay() {
         const table = this.game.ofPairs;
         const [there, back] = [this.game.pair(this.from, this.to, "transit"), this.game.pair(this.to, this.from, "transit")];
@@ -55,7 +55,8 @@ class Link {
             if (there[i] + returned < fastest)
                 [fastest, offset] = [there[i] + returned, (there[i] - returned) / 2];
         }
-        const measured = Math.max(0, this.newest("transit") - offset);
+        const transits = there.slice(this.first, this.now + 1).filter(transit => !isNaN(transit));
+        const measured = Math.max(0, Math.max(this.newest("transit"), ...transits) - offset);
         return TIME_UNIT * (isNaN(measured) ? this.newest("reportedRoundTrip") / 2 : measured);
     }
 
@@ -78,7 +79,7 @@ class Link {
         if (!isNaN(this.newest("reportedLoss")))
             clauses.push(`peer ${to} reports ${this.loss()}% loss`);
         if (!isNaN(this.delay()))
-            clauses.push(`about ${milliseconds(this.delay())} one way`);
+            clauses.push(`up to about ${milliseconds(this.delay())} one way`);
         clauses.push(`${counted(this.sum("datagrams"), "datagram")} captured` +
             (this.sum("missing") ? ` and ${this.sum("missing")} missing` : ""));
         if (this.sum("relayed"))
@@ -103,7 +104,7 @@ const MEASURES = {
         cell: link => link.isDown() ? { text: "down", level: 3 } : cell(link.loss(), `${link.loss()}%`, [2, 5, 20]),
     },
     Delay: {
-        note: "Estimated milliseconds one way",
+        note: "The longest delay, estimated in milliseconds",
         cell: link => {
             const half = (link.game.peers[link.to].threshold || DEFAULT_THRESHOLD) / 2000;
             const delay = link.delay();

@@ -24,9 +24,10 @@ function showPictures(all, games) {
         byId("arena-card").hidden = !view.game.hasMoves;
         showAbout(all, view.game);
     });
-    for (const show of [showControls, showTimeline, showArena, showRoundTrips, showLinks, showMatrix, showLadder])
+    for (const show of [showControls, showTimeline, showArena, showRoundTrips, showLinks, showMatrix])
         show(view);
-    showEvents(view, all.broken);
+    showLadder(view, all.capture);
+    showEvents(view, all);
     linkSummary(view);
 
     let width = document.body.clientWidth;
@@ -41,7 +42,7 @@ function showPictures(all, games) {
 async function main() {
     const { description, values } = await load();
     const games = description.games.map(game => new Game(game, description, values)).filter(game => game.peers.length);
-    showSummary(description, games.some(game => game.hasRows));
+    showSummary(description);
     if (games.length)
         showPictures(description, games);
     else

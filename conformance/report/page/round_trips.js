@@ -58,7 +58,7 @@ export function showRoundTrips(view) {
         chart = new TimeChart(view, byId("round-trips"), {
             height: 190,
             padding: [10, 16, 0, 0],
-            scales: { y: { range: () => [0, ceiling(view, table, [chosen, profile, ...rest], Math.max(1, threshold * 1.2))] } },
+            scales: { y: { range: () => [0, 1.04 * ceiling(view, table, [chosen, profile, ...rest], Math.max(1, threshold * 1.2))] } },
             axes: [axis({ size: 24, space: 70 }, " s"), axis({ size: 56, space: 32 }, " ms")],
             series: [{}, ...rest.map(() => line("other", 1)), { ...line("trouble", 1.5), dash: [6, 4] }, line("accent", 2),
                 { paths: () => null, points: {

@@ -1,7 +1,7 @@
 // The top of the page: what went wrong, worst first.
 import { byId, copyable, element, setText } from "page/dom.js";
 import { icon, MARKS } from "page/marks.js";
-import { counted, duration } from "page/words.js";
+import { counted, duration, sentence } from "page/words.js";
 
 const MOST_UNFOLDED = 3;
 
@@ -20,6 +20,7 @@ function rowOf(incident, rank, all) {
         element("details", {},
             element("summary", {}, incident.replay ? "Packets, filter and replay command" : "Packets and filter"),
             copyable("Packets", incident.packets.join(", ")),
+            ...incident.place ? [element("p", { class: "place quiet" }, `Packet ${incident.keyPacket} is ${incident.place}.`)] : [],
             copyable("Filter", incident.filter),
             ...incident.replay ? [copyable("Replay", incident.replay)] : []));
 }
@@ -27,23 +28,22 @@ function rowOf(incident, rank, all) {
 /**
  * The heading, and a sentence for when there is no incident.
  * @param {Description} all
- * @param {boolean} showsEnough
  */
-function verdictOf({ capture, incidents, leftOut }, showsEnough) {
+function verdictOf({ capture, incidents, leftOut }) {
     if (!capture.hasTraffic)
         return ["No Ghost/I3P traffic", "Nothing in this capture is a Ghost/I3P datagram, so there is no game to draw."];
     if (incidents.length)
         return [`${incidents.length === 1 ? "One thing" : counted(incidents.length + leftOut.incidents, "thing")} went wrong`, ""];
-    if (!showsEnough)
+    if (capture.undecided.length)
         return ["Too little to tell", "No incident was found, but the capture shows too little to call the game healthy."];
     return ["Nothing went wrong", "The capture shows a healthy game: no stutter, boot, gap, timeout, ban or violation."];
 }
 
-/** @param {Description} all @param {boolean} hasRows of any peer, which the server's traffic lacks */
-export function showSummary(all, hasRows) {
+/** @param {Description} all */
+export function showSummary(all) {
     const { capture, games } = all;
-    const showsEnough = hasRows && !capture.undecided.length;
-    const [verdict, sentence] = verdictOf(all, showsEnough);
+    const warnings = capture.hasTraffic ? [...capture.undecided.map(sentence), ...capture.clocks] : [];
+    const [verdict, summary] = verdictOf(all);
     const files = capture.files.length > 2 ? counted(capture.files.length, "file") : capture.files.join(" and ");
     const peers = games.reduce((count, game) => count + game.peers.length + game.peersLeftOut, 0);
     const span = Math.max(...games.map(game => game.to)) - Math.min(...games.map(game => game.from));
@@ -56,10 +56,18 @@ export function showSummary(all, hasRows) {
     const rows = all.incidents.map((incident, place) => rowOf(incident, place + 1, all));
     const folded = rows.splice(MOST_UNFOLDED);
     byId("summary").className = "card";
-    byId("summary").append(rows.length ? element("ol", {}, ...rows) : element("p", { class: showsEnough ? "healthy" : "" }, sentence));
+    byId("summary").append(rows.length ? element("ol", {}, ...rows)
+        : element("p", { class: capture.undecided.length ? "" : "healthy" }, summary));
     if (folded.length)
         byId("summary").append(element("details", {},
             element("summary", {}, counted(folded.length, "lesser incident")), element("ol", {}, ...folded)));
+    byId("summary").append(...warnings.map(warning => element("p", { class: "warning" }, warning)));
+    if (capture.merge && capture.hasTraffic)
+        byId("summary").append(element("details", { id: "merged" },
+            element("summary", {}, `Packet numbers and times count through the ${capture.files.length} files`),
+            element("p", {}, "The filters go by the time of day, so they work in any of the files. " +
+                "This command writes one file in which Wireshark shows the numbers and times of this page."),
+            copyable("Merge", capture.merge)));
 }
 
 /**

@@ -15,7 +15,18 @@ const KINDS = Object.keys(MARKS);
  * The peer that it happened to.
  * @param {GameEvent} event
  */
-const laneOf = event => event.kind === "leave" ? event.peer : event.subject || event.peer;
+const laneOf = event => ["leave", "stutter"].includes(event.kind) ? event.peer : event.subject || event.peer;
+
+/**
+ * What a lane counts: the most telling thing that the capture shows.
+ * @param {import("page/game.js").Game} game
+ */
+function paceOf(game) {
+    if (game.playsGhost)
+        return { measure: "openings", noun: "frames", unit: "fps" };
+    const measure = game.hasRows ? "messages" : "datagrams";
+    return { measure, noun: measure, unit: `${measure}/s` };
+}
 
 class Lane {
     /** @param {View} view @param {number} peer @param {{wait: number, rate: number}} tops shared by all lanes */
@@ -26,7 +37,7 @@ class Lane {
         this.peer = peer;
         this.tops = tops;
         this.waits = game.waits(peer);
-        this.rates = game.rate(peer, game.playsGhost ? "openings" : "messages");
+        this.rates = game.rate(peer, paceOf(game).measure);
         this.shutOut = game.shutOut(peer);
         this.events = game.events.filter(event => MARKS[event.kind] && laneOf(event) === id)
             .sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
@@ -111,7 +122,7 @@ class Lane {
         const { game, cursor, peer } = this.view;
         const interval = game.ofPeers.interval(cursor);
         const [wait, rate] = [this.waits[interval], this.rates[interval]];
-        const unit = game.playsGhost ? "fps" : "messages/s";
+        const { unit } = paceOf(game);
         setText(this.reading, rate === null ? "not seen"
             : `${rate.toFixed(0)} ${unit}${wait === null ? "" : ` · ${milliseconds(wait)}`}`);
         this.label.setAttribute("aria-pressed", String(peer === this.peer));
@@ -124,7 +135,7 @@ function legendOf(game) {
     const hasAbsences = kinds.includes("boot") || kinds.includes("ban");
     return [
         ...game.playsGhost ? [{ name: "wait", path: BLOCK, colour: "wait", fill: "wait-wash" }] : [],
-        { name: `${game.playsGhost ? "frames" : "messages"} a second`, path: LINE, colour: "accent" },
+        { name: `${paceOf(game).noun} a second`, path: LINE, colour: "accent" },
         ...kinds.map(kind => MARKS[kind]),
         ...hasAbsences ? [{ name: "booted or banned", path: "M-6 4V-4H6V4", colour: "trouble", fill: "trouble-wash" }] : [],
     ];

@@ -39,12 +39,12 @@ export function party(id) {
     return id === 0 ? "the server" : id === 65535 ? "a joiner" : `peer ${id}`;
 }
 
+/** @param {string} line */
+export function sentence(line) {
+    return capitalised(line).replace(/\.?$/, ".");
+}
+
 /** @param {string} text */
 export function capitalised(text) {
     return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
-/** @param {number[]} packets */
-export function packetFilter(packets) {
-    return packets.length === 1 ? `frame.number == ${packets[0]}` : `frame.number in {${packets.join(", ")}}`;
 }

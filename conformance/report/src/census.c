@@ -105,7 +105,7 @@ const symptom *key_symptom(const capture_survey *survey, const incident *which)
     list_each(const symptom, each, &survey->symptoms) {
         if (each->incident != which)
             continue;
-        if (each->first_packet == which->replay_at && each->peer == which->replay_as &&
+        if (each->first_packet == which->replay_at && each->replay_as == which->replay_as &&
             each->kind != SYMPTOM_WAIT)
             return each;
         if (!key || each->first_wait_us > key->first_wait_us)

@@ -4,7 +4,6 @@
 #include "support/json_build.h"
 #include "support/output.h"
 #include "support/safe_text.h"
-#include "trace/trace.h"
 
 #include <string.h>
 
@@ -20,8 +19,28 @@ static json_t *untrusted_json(const char *text, size_t most)
     return value;
 }
 
-json_t *describe_capture(const page_request *request, reading *input)
+/* Frees the command. */
+static json_t *command_json(char *command)
 {
+    json_t *value = command ? output_json_text(command) : NULL;
+    free(command);
+    return value;
+}
+
+/* The command that writes several files as one, with the page's packet numbers. */
+static json_t *merge_json(const page_request *request)
+{
+    if (request->name_count < 2)
+        return json_null();
+    const char *const before[] = {"ghost-conform", "check", NULL};
+    const char *const after[] = {"--annotate", "merged.pcapng", NULL};
+    return command_json(path_list_command(before, (path_list){request->names, request->name_count}, after));
+}
+
+json_t *describe_capture(const page_contents *contents)
+{
+    const page_request *request = contents->request;
+    const reading *input = &contents->input;
     json_t *files = json_array();
     for (size_t i = 0; i < request->name_count; i++)
         json_append(&files, untrusted_json(request->names[i], SIZE_MAX));
@@ -30,13 +49,17 @@ json_t *describe_capture(const page_request *request, reading *input)
     for (size_t i = 0; reading_missing_evidence(input, i, &line); i++)
         json_append(&missing, json_string(line.text));
     json_t *undecided = json_array();
-    char reason[TRACE_LINE_SIZE];
-    for (size_t i = 0; trace_too_little_evidence(judge_trace(input->engine), NULL, i, reason); i++)
-        json_append(&undecided, output_json_text(reason));
-    return json_pack("{so so sI sb so so}", "files", files, "comment",
+    for (size_t i = 0; survey_too_little_evidence(contents->survey, input->engine, i, &line); i++)
+        json_append(&undecided, json_string(line.text));
+    json_t *clocks = json_array();
+    for (size_t i = 0; file_clocks_warning(&contents->clocks, i, &line); i++)
+        json_append(&clocks, json_string(line.text));
+    return json_pack("{so so sI so sI sb so so so}", "files", files, "merge", merge_json(request),
+                     "firstTime", (json_int_t)(input->first_ns / 1000), "comment",
                      untrusted_json(capture_section_comment(input->source), LONGEST_COMMENT), "packets",
                      (json_int_t)capture_get_totals(input->source).packets, "hasTraffic",
-                     reading_found_traffic(input), "missing", missing, "undecided", undecided);
+                     reading_found_traffic(input), "missing", missing, "undecided", undecided, "clocks",
+                     clocks);
 }
 
 static json_t *peer_json(const census_peer *peer)
@@ -82,10 +105,7 @@ static json_t *replay_json(const page_request *request, const incident *which)
 {
     if (!which->replay_as)
         return json_null();
-    char *command = incident_replay_command(which, (path_list){request->names, request->name_count});
-    json_t *value = command ? output_json_text(command) : NULL;
-    free(command);
-    return value;
+    return command_json(incident_replay_command(which, (path_list){request->names, request->name_count}));
 }
 
 static json_t *incident_json(const page_contents *contents, size_t rank)
@@ -95,12 +115,14 @@ static json_t *incident_json(const page_contents *contents, size_t rank)
     json_t *packets = json_array();
     for (size_t i = 0; i < which->packet_count; i++)
         json_append(&packets, json_integer((json_int_t)which->packets[i]));
+    filter_text filter = incident_filter(which, contents->request->input.files, contents->input.first_ns);
     json_t *object =
         json_pack("{ss so so ss so sI sI so ss}", "kind", incident_kind_name(which->kind), "game",
                   game_id_json(which->game), "headline", output_json_text(which->headline), "cause",
                   cause_name(which->diagnosis.cause), "explanation", output_json_text(which->diagnosis.text),
                   "from", (json_int_t)which->start.capture_us, "to", (json_int_t)which->end.capture_us,
-                  "packets", packets, "filter", which->filter);
+                  "packets", packets, "filter", filter.text);
+    json_put(&object, "place", json_string(contents->places[rank].text));
     json_put(&object, "when", json_string(format_moment(which->start).text));
     json_put(&object, "time",
              json_integer(key ? ladder_time_us(&contents->ladders[rank]) : which->end.capture_us));

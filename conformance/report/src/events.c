@@ -81,3 +81,35 @@ void events_add_violation(page_events *events, const judge_violation *violation,
                           "subject", 0, "requirement", requirements[violation->requirement].id, "text",
                           output_json_text(violation->message), "packets", packets));
 }
+
+static json_t *wait_text(const symptom *wait)
+{
+    const diagnosis *found = &wait->incident->diagnosis;
+    /* A wait goes on while the waiter's own process is stopped. */
+    bool was_frozen = found->culprit == wait->peer &&
+                      (found->cause == CAUSE_FROZEN_PEER || found->cause == CAUSE_FROZEN_DROPPER);
+    error_line text;
+    int64_t longest_ms = (wait->longest_wait_us + 500) / 1000;
+    if (wait->count == 1)
+        error_set(&text, "peer %u waited %" PRId64 " ms", wait->peer, longest_ms);
+    else
+        error_set(&text, "peer %u had %" PRIu64 " waits of up to %" PRId64 " ms", wait->peer, wait->count,
+                  longest_ms);
+    if (wait->subject && !was_frozen)
+        error_set(&text, "%s for peer %u", text.text, wait->subject);
+    return json_string(text.text);
+}
+
+void events_add_waits(page_events *events, const capture_survey *survey)
+{
+    list_each(const symptom, each, &survey->symptoms)
+        events->of_waits.total += each->kind == SYMPTOM_WAIT && each->incident;
+    list_each(const symptom, each, &survey->symptoms)
+        if (each->kind == SYMPTOM_WAIT && each->incident &&
+            has_room(events, &events->of_waits, MOST_OF_KIND, each->game, each->at.capture_us))
+            json_append(&events->list,
+                        json_pack("{ss so sI si si so s[I]}", "kind", "stutter", "game",
+                                  game_id_json(each->game), "time", (json_int_t)each->at.capture_us, "peer",
+                                  each->peer, "subject", each->subject, "text", wait_text(each), "packets",
+                                  (json_int_t)each->at.packet));
+}

@@ -27,7 +27,35 @@ static void say(ladder_rung *rung, const char *format, ...)
         snprintf(rung->contents + used, room, ", ...");
 }
 
-static void say_message(ladder_rung *rung, const wire_message *message)
+/* Frames in a row. */
+typedef struct frame_run {
+    uint32_t first, count;
+} frame_run;
+
+/* A pipelined datagram holds the same parts for many frames, which are said together. */
+typedef struct frame_runs {
+    frame_run moves, commits, reveals;
+} frame_runs;
+
+static void say_run(ladder_rung *rung, uint8_t type, frame_run *run)
+{
+    if (run->count == 1)
+        say(rung, "%s %u", ghost_wire_field_name(type), run->first);
+    else if (run->count)
+        say(rung, "%s %u to %u", ghost_wire_field_name(type), run->first, run->first + run->count - 1);
+    run->count = 0;
+}
+
+static void add_frame(ladder_rung *rung, frame_runs *runs, uint8_t type, uint32_t frame)
+{
+    frame_run *run = type == WIRE_MOVE ? &runs->moves : type == WIRE_COMMIT ? &runs->commits : &runs->reveals;
+    if (frame != run->first + run->count)
+        say_run(rung, type, run);
+    if (!run->count++)
+        run->first = frame;
+}
+
+static void say_message(ladder_rung *rung, frame_runs *runs, const wire_message *message)
 {
     wire_ghost_message ghost;
     if (!read_ghost_message(message, &ghost)) {
@@ -42,9 +70,9 @@ static void say_message(ladder_rung *rung, const wire_message *message)
         decides |= said->type != WIRE_VIEW;
     }
     for (size_t i = 0; i < ghost.reveal_count; i++)
-        say(rung, "REVEAL %u", ghost.reveals[i].frame);
+        add_frame(rung, runs, WIRE_REVEAL, ghost.reveals[i].frame);
     if (ghost.play)
-        say(rung, "%s %u", ghost_wire_field_name(ghost.play), ghost.frame);
+        add_frame(rung, runs, ghost.play, ghost.frame);
     else if (!decides && !ghost.reveal_count)
         say(rung, "ping");
 }
@@ -58,13 +86,17 @@ static void say_contents(ladder_rung *rung, const trace_datagram *datagram)
     if (datagram->opened->kind != WIRE_MATRIX)
         say(rung, "%s", ghost_wire_signal_name(datagram->opened->kind));
     unsigned forwarded = 0;
+    frame_runs runs = {0};
     bool is_said[UINT8_MAX + 1] = {false};
     wire_each_signal(signal, datagram->opened) {
         if (signal->type == WIRE_MESSAGE && signal->message.origin == rung->sender)
-            say_message(rung, &signal->message);
+            say_message(rung, &runs, &signal->message);
         else if (signal->type == WIRE_MESSAGE)
             forwarded++;
     }
+    say_run(rung, WIRE_REVEAL, &runs.reveals);
+    say_run(rung, WIRE_MOVE, &runs.moves);
+    say_run(rung, WIRE_COMMIT, &runs.commits);
     if (forwarded)
         say(rung, "%u forwarded", forwarded);
     wire_each_signal(signal, datagram->opened) {
@@ -97,7 +129,7 @@ void ladder_add(packet_ladder *ladder, const trace_datagram *datagram, int64_t n
     uint64_t packet = datagram->packet->number;
     if (!key || ladder->after == LADDER_AFTER)
         return;
-    if (packet != key->first_packet && (llabs(now_us - key_time_us(key)) > REACH_US ||
+    if (packet != key->first_packet && (datagram->is_copy || llabs(now_us - key_time_us(key)) > REACH_US ||
                                         header->game != key->game || !belongs(ladder, header)))
         return;
     ladder_rung *rung = packet < key->first_packet ? &ladder->earlier[ladder->before++ % LADDER_BEFORE]

@@ -49,12 +49,17 @@ enum {
     TIME_UNIT_US = 100,
     ASKING = -1,
     LONGEST_HOLD_US = 60000000, /* an older message is drawn where it was captured */
+    LEAD_SPAN_US = 4000000,
     ECHOES_PAIR_WITHIN_US = 2000000
 };
 
 typedef struct peer_state {
     uint32_t newest_message;
     int64_t opened_us;
+    /* The least by which capture time led its timestamps, in this span of them and in the one before. */
+    int64_t lead_us, earlier_lead_us;
+    ghost_time lead_since;
+    bool has_lead;
 } peer_state;
 
 /* The newest message of the first peer that the second has echoed. */
@@ -158,11 +163,31 @@ static void add_row(game_measures *self, int32_t *interval, const trace_datagram
     }
 }
 
+/* About when it was sent, were the link at its fastest. Else a queue on the way, or a frozen game that
+ * records a datagram when it reads it, would show as a pause and a rush of the sender's. */
+static int64_t sent_us(game_measures *self, const trace_datagram *datagram, int64_t now_us)
+{
+    if (!self->places[datagram->header->sender])
+        return now_us;
+    peer_state *state = &self->peer_states[self->places[datagram->header->sender] - 1];
+    int64_t lead_us = now_us - datagram->time;
+    if (!state->has_lead || llabs(datagram->time - state->lead_since) > LEAD_SPAN_US) {
+        state->earlier_lead_us = state->has_lead ? state->lead_us : lead_us;
+        state->lead_us = lead_us;
+        state->lead_since = datagram->time;
+        state->has_lead = true;
+    }
+    state->lead_us = min_of(state->lead_us, lead_us);
+    int64_t late_us = lead_us - min_of(state->lead_us, state->earlier_lead_us);
+    return late_us < LONGEST_HOLD_US ? max_of(now_us - late_us, self->game->span.from_us) : now_us;
+}
+
 void measures_add_datagram(game_measures *measures, const trace_datagram *datagram, int64_t now_us)
 {
     const wire_header *header = datagram->header;
     if (!measures->places[header->sender])
         return;
+    now_us = sent_us(measures, datagram, now_us);
     int32_t *peer = peer_at(measures, header->sender, now_us);
     value_add(&peer[PEER_DATAGRAMS], 1);
     ghost_time game_time;
@@ -322,6 +347,7 @@ void measures_add_signal(game_measures *measures, const trace_datagram *datagram
                          int64_t now_us)
 {
     const wire_signal *wire = signal->wire;
+    now_us = sent_us(measures, datagram, now_us);
     if (wire->type == WIRE_LINKS)
         add_reports(measures, datagram->header->sender, wire, now_us);
     if (wire->type != WIRE_MESSAGE || !measures->places[wire->message.origin])

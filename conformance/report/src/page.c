@@ -51,12 +51,16 @@ static bool read_first(page_contents *self, page_outcome *outcome, error_line *e
     if (is_read) {
         trace_listen(judge_trace(self->input.engine),
                      &(trace_listener){self, .datagram = count_datagram, .message = count_message});
+        file_clocks_listen(&self->clocks, &self->input);
         is_read = reading_run(&self->input, error) && survey_end(self->survey, error);
     }
     if (is_read) {
         outcome->has_traffic = reading_found_traffic(&self->input);
-        self->capture = describe_capture(self->request, &self->input);
+        survey_too_little_evidence(self->survey, self->input.engine, 0, &outcome->undecided);
+        file_clocks_warning(&self->clocks, 0, &outcome->clock);
+        self->capture = describe_capture(self);
     }
+    file_clocks_release(&self->clocks);
     reading_close(&self->input);
     return is_read;
 }
@@ -91,6 +95,7 @@ static bool plan(page_contents *self, error_line *error)
     for (size_t i = 0; i < self->ladder_count; i++)
         self->events.keys[i] = self->ladders[i].key =
             key_symptom(self->survey, &self->survey->incidents.items[i]);
+    events_add_waits(&self->events, self->survey);
     uint64_t datagrams = 1;
     list_each(const census_game, game, &self->census.games)
         datagrams += game->datagrams;
@@ -125,8 +130,12 @@ static void keep_datagram(void *context, const trace_datagram *datagram)
     game_measures *measures = measures_for(self, datagram);
     if (measures)
         measures_add_datagram(measures, datagram, self->input.capture_us);
-    for (size_t i = 0; i < self->ladder_count; i++)
+    for (size_t i = 0; i < self->ladder_count; i++) {
+        const symptom *key = self->ladders[i].key;
         ladder_add(&self->ladders[i], datagram, self->input.capture_us);
+        if (key && key->first_packet == datagram->packet->number)
+            reading_place(&self->input, key->first_packet, &self->places[i]);
+    }
 }
 
 static void keep_signal(void *context, const trace_datagram *datagram, const trace_signal *signal)

@@ -19,7 +19,8 @@ def simulate(name, *lines, options=()):
     capture = FOLDER / ("_".join(map(str, (name, *options))) + ".pcapng")
     if not capture.exists():
         scenario = "\n".join(("ghost-scenario 1", *lines, ""))
-        result = run("ghost", "sim", "-" if lines else name, "--write", capture, *options, input=scenario)
+        result = run("ghost", "sim", "-" if lines else name, "--write", capture, *options, input=scenario,
+                     cwd=FOLDER)
         assert result.returncode == 0, result.stderr
     return capture
 
@@ -42,6 +43,21 @@ def part_of(capture, name, packets):
     return part
 
 
+def retimed(capture, name, change):
+    """`change` takes and gives seconds since the first packet."""
+    blocks, first = blocks_of(capture), None
+    per_second = 10**9 if b"\x09\0\1\0\x09" in blocks[1] else 10**6
+    for place, block in enumerate(blocks):
+        if block[0] == 6:
+            high, low = struct.unpack_from("<II", block, 12)
+            first = first or high << 32 | low
+            time = first + round(change(((high << 32 | low) - first) / per_second) * per_second)
+            blocks[place] = block[:12] + struct.pack("<II", *divmod(time, 1 << 32)) + block[20:]
+    copy = FOLDER / name
+    copy.write_bytes(b"".join(blocks))
+    return copy
+
+
 def with_comment(capture, name, comment):
     option = struct.pack("<HH", 1, len(comment)) + comment + bytes(-len(comment) % 4) + bytes(4)
     size = 28 + len(option)
@@ -57,10 +73,12 @@ def joined(name, *captures):
     return whole
 
 
-def page_of(capture, status=0):
-    page = capture.with_suffix(".html")
+def page_of(captures, status=0):
+    """Of a file or a list of them."""
+    captures = captures if isinstance(captures, list) else [captures]
+    page = FOLDER / ("+".join(capture.stem for capture in captures) + ".html")
     if not page.exists():
-        result = run("ghost-conform", "report", capture, "--html", page)
+        result = run("ghost-conform", "report", *captures, "--html", page)
         assert result.returncode == status, result.stdout + result.stderr
     return page
 
@@ -84,3 +102,9 @@ def healthy():
 def cheat():
     return simulate("cheat", "peers 3", "duration 3s", "world 4", LINKS, "at 1s cheat 2 teleport",
                     options=("--seed", 7))
+
+
+def freeze(host):
+    """A pipelined game in which host 2 stands still from 2 s to 3 s."""
+    return simulate("freeze", "peers 3", "duration 4s", "preset internet", "game range everywhere", LINKS,
+                    "at 2s for 1s freeze 2", options=("--host", host))

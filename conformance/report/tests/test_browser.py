@@ -2,6 +2,7 @@
 import json
 import re
 import shutil
+import subprocess
 import sys
 import unittest
 
@@ -178,6 +179,7 @@ class OtherCaptures(PageTest):
         self.open(pages.simulate("stutter", "peers 3", "duration 4s", "seed 3", "world 5", "speed 5%", pages.LINKS,
                                  "set all threshold 500ms", "at 3s link 2 and all delay 100ms"))
         self.assertIn("stuttered", text(".incident h3"))
+        self.assertRegex(text("#events"), r"Peer 1 (waited|had \d+ waits of up to) \d+ ms for peer 2")
         for seconds in 3.4, 3.45, 3.5:
             go_to(seconds)
             self.assertRegex(text(".lane button span"), r"^[4-6] fps · (19|20)\d ms")
@@ -219,8 +221,33 @@ class OtherCaptures(PageTest):
         self.assertEqual(len(each("#lanes .lane")), 3)
 
     def test_the_server_alone_does_not_show_a_healthy_game(self):
-        self.open(pages.tour("--host", 0))
+        self.open(pages.tour("--host", 0), status=4)
         self.assertEqual(text("h1"), "Too little to tell")
+        self.assertIn("No whole datagram", text(".warning"))
+
+    def test_a_frozen_host_does_not_see_the_others_freeze(self):
+        """A game's own recording has each datagram at the time that it was read."""
+        self.open(pages.retimed(pages.freeze(2), "read-late.pcapng", lambda time: 3 if 2 < time < 3 else time))
+        go_to(2.6)
+        still, *running = sorted(int(reading.split()[0]) for reading in each(".lane button span"))
+        self.assertEqual(still, 0)
+        self.assertGreater(min(running), 20)
+        go_to(3.05)
+        self.assertLess(sorted(int(reading.split()[0]) for reading in each(".lane button span"))[1], 100)
+
+    @unittest.skipUnless(shutil.which("tshark"), "needs tshark")
+    def test_the_filters_of_several_files_work_in_one_of_them(self):
+        parts = [pages.part_of(pages.tour(), "start.pcapng", slice(3000)),
+                 pages.part_of(pages.tour(), "middle.pcapng", slice(3000, 3800))]
+        self.open(parts)
+        incident = pages.description_of(self.page)["incidents"][0]
+        self.assertIn("--annotate", text("#merged code"))
+        for selector in ".incident .copyable:nth-of-type(2)", "#events [aria-current]", "#ladder-filter":
+            by_time = text(f"{selector} code").partition(" && i3p")[0]
+            found = subprocess.run(["tshark", "-r", parts[1], "-Y", by_time, "-Tfields", "-eframe.number"],
+                                   capture_output=True, text=True).stdout.split()
+            self.assertIn(str(incident["keyPacket"] - 3000), found)
+            self.assertLess(len(found), 790)
 
     def test_no_traffic(self):
         self.open(pages.part_of(pages.healthy(), "empty.pcapng", slice(0)), status=3)

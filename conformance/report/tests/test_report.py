@@ -1,5 +1,7 @@
 """What `report` puts in a page, and how it ends."""
 import json
+import re
+import shlex
 import subprocess
 import unittest
 
@@ -50,6 +52,49 @@ class Contents(unittest.TestCase):
         self.assertEqual(pages.unpack(page, "values"), pages.unpack(pages.page_of(pages.tour()), "values"))
         for part in parts:
             self.assertIn(part.name, pages.description_of(page)["incidents"][0]["replay"])
+
+    def test_a_packet_of_several_files_is_found_in_its_own(self):
+        parts = [pages.part_of(pages.tour(), "first.pcapng", slice(3000)),
+                 pages.part_of(pages.tour(), "second.pcapng", slice(3000, None))]
+        description = pages.description_of(pages.page_of(parts))
+        incident = description["incidents"][0]
+        self.assertEqual(incident["place"], f"packet {incident['keyPacket'] - 3000} of {parts[1]}")
+        self.assertEqual(description["capture"]["clocks"], [])
+
+    def test_hosts_whose_clocks_differ(self):
+        for shift, words in (0.1, None), (3, "3.00 s ahead of"), (-3600, "3600.00 s ahead of"):
+            files = [pages.tour("--host", 1),
+                     pages.retimed(pages.tour("--host", 4), f"{shift}.pcapng", lambda time: time + shift)]
+            clocks = pages.description_of(pages.page_of(files))["capture"]["clocks"]
+            self.assertEqual(len(clocks), bool(words))
+            for line in clocks:
+                self.assertIn(f"{files[shift > 0]} is about {words} that of {files[shift < 0]}", line)
+                self.assertIn(line, run("ghost-conform", "why", *files).stdout)
+
+    def test_a_ladder_shows_a_datagram_once_though_both_ends_captured_it(self):
+        incident = pages.description_of(pages.page_of([pages.freeze(1), pages.freeze(2)]))["incidents"][0]
+        datagrams = [(rung["sender"], rung["recipient"], rung["number"]) for rung in incident["ladder"]]
+        self.assertEqual(len(datagrams), len(set(datagrams)))
+        self.assertRegex(" ".join(rung["contents"] for rung in incident["ladder"]), r"REVEAL \d+ to \d+")
+
+    def test_the_replay_command_works_on_the_capture_of_any_host(self):
+        for host in 1, 2, 3:
+            command = shlex.split(pages.description_of(pages.page_of(pages.freeze(host)))["incidents"][0]["replay"])
+            result = run(*command[:-3], "--force", "--", program("ghost"), "adapter", cwd=pages.FOLDER)
+            self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+            self.assertIn("Saved cases/", result.stdout)
+
+    def test_a_game_that_was_not_seen_is_not_called_healthy(self):
+        keyed = pages.simulate("keyed", "peers 2", "duration 1s", "trust keyed",
+                               options=("--key-log", "right.keys"))
+        right = (pages.FOLDER / "right.keys").read_text()
+        wrong = pages.FOLDER / "wrong.keys"
+        wrong.write_text(re.sub("[0-9a-f]{64}", "5" * 64, right))
+        for arguments, words in ([keyed, "-k", wrong], "wrong key"), ([pages.tour("--host", 0)], "no whole datagram"):
+            for command in ["why"], ["report", "--html", pages.FOLDER / "undecided.html"]:
+                result = run("ghost-conform", *command, *arguments)
+                self.assertEqual(result.returncode, 4)
+                self.assertRegex(result.stdout, f"(?s)too little.*{words}")
 
     def test_a_pipe_gives_the_same_pictures(self):
         page = pages.FOLDER / "piped.html"

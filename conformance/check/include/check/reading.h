@@ -45,6 +45,8 @@ void reading_close(reading *input);
 
 /* For several files, a line that says how their packets are numbered. */
 void reading_print_numbering(FILE *out, const reading_settings *settings);
+/* "packet 12 of b.pcap". False for one file, and for a packet that capture_locate has forgotten. */
+bool reading_place(const reading *input, uint64_t packet, error_line *place);
 
 /* The files or interface, to name in a message. Untrusted text. */
 const char *reading_name(const reading *input);

@@ -9,6 +9,7 @@
 #define EXPLAIN_INCIDENTS_H
 
 #include "explain/cause.h"
+#include "judge/judge.h"
 #include "support/list.h"
 #include "support/moment.h"
 #include "support/path_list.h"
@@ -42,8 +43,8 @@ typedef struct incident {
     uint64_t packets[INCIDENT_MOST_PACKETS];      /* that show its first drops, violations and waits */
     uint64_t drops, violations, waits;            /* the waits are the long ones that ended with no drop */
     int64_t waited_us, longest_wait_us;
-    char filter[INCIDENT_LINE_SIZE]; /* Wireshark's, for its traffic */
-    ghost_peer_id replay_as;         /* 0 if it has nothing to replay */
+    ghost_peer_id shown_by;  /* the peer whose traffic shows it */
+    ghost_peer_id replay_as; /* 0 if it has nothing to replay */
     uint64_t replay_at;
 } incident;
 
@@ -69,6 +70,7 @@ typedef struct symptom {
     uint64_t first_packet; /* that shows it */
     uint64_t count;        /* of waits or violations */
     int64_t waited_us, first_wait_us, longest_wait_us;
+    ghost_peer_id replay_as; /* 0 if it has nothing to replay */
     diagnosis diagnosis;
     const incident
         *incident; /* NULL if it is routine, as a leave is, or outside the span that was asked for */
@@ -92,6 +94,7 @@ typedef struct capture_survey {
     uint64_t left_out;      /* symptoms beyond the limit */
     moment now;             /* of the newest packet */
     recent_trace *recent;
+    bool has_rows; /* some whole datagram went from one peer to another */
 } capture_survey;
 
 /* NULL if memory ran out. `settings` may be NULL. */
@@ -108,7 +111,17 @@ bool survey_end(capture_survey *survey, error_line *error);
 /* Diagnoses the symptoms that still wait for hindsight, as survey_end does. More packets may follow. */
 void survey_diagnose_rest(capture_survey *survey);
 
+/* Why the lack of an incident would not show a healthy game. Count `index` up from 0 until this is false. */
+bool survey_too_little_evidence(const capture_survey *survey, judge *engine, size_t index, error_line *line);
+
 const char *incident_kind_name(incident_kind kind);
+typedef struct filter_text {
+    char text[INCIDENT_LINE_SIZE];
+} filter_text;
+
+/* Wireshark's, for its traffic. Each of several files has its own packet numbers, so for them it goes by
+ * time, from that of the first packet. */
+filter_text incident_filter(const incident *which, path_list files, int64_t first_ns);
 /* The `replay --save` command, with `path` quoted for a shell. The caller frees it. NULL if there is none. */
 char *incident_replay_command(const incident *which, path_list files);
 

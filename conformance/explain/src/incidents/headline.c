@@ -1,11 +1,9 @@
 /* An incident in plain words, and the filter and command that lead to it. */
 #include "incidents/fold.h"
-#include "support/safe_text.h"
 #include "trace/ghost/words.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 enum {
     MOST_NAMED = 6
@@ -122,15 +120,28 @@ void word_incident(incident *which, const symptom *worst)
     const diagnosis *found = &which->diagnosis;
     snprintf(which->headline, sizeof which->headline, "%.110s: %s", cause_of(found, worst).text,
              effect_of(which, worst).text);
-    words peers = words_of("i3p.peer == %u", found->cause || found->culprit ? found->culprit : worst->peer);
-    snprintf(which->filter, sizeof which->filter,
-             "frame.number >= %" PRIu64 " && frame.number <= %" PRIu64 " && i3p.game == 0x%08" PRIx32
-             " && %s",
-             which->start.packet, which->end.packet, which->game, peers.text);
-    if (worst->kind != SYMPTOM_WAIT && worst->kind != SYMPTOM_DIVERGENCE && worst->peer != WIRE_SERVER) {
-        which->replay_as = worst->peer;
-        which->replay_at = worst->first_packet;
-    }
+    which->shown_by = found->cause || found->culprit ? found->culprit : worst->peer;
+    which->replay_as = worst->replay_as;
+    which->replay_at = worst->replay_as ? worst->first_packet : 0;
+}
+
+static words epoch_time(int64_t first_ns, int64_t capture_us)
+{
+    int64_t us = max_of(first_ns / 1000 + capture_us, 0);
+    return words_of("%" PRId64 ".%06" PRId64, us / 1000000, us % 1000000);
+}
+
+filter_text incident_filter(const incident *which, path_list files, int64_t first_ns)
+{
+    words packets = files.count > 1 ? words_of("frame.time_epoch >= %s && frame.time_epoch < %s",
+                                               epoch_time(first_ns, which->start.capture_us).text,
+                                               epoch_time(first_ns, which->end.capture_us + 1).text)
+                                    : words_of("frame.number >= %" PRIu64 " && frame.number <= %" PRIu64,
+                                               which->start.packet, which->end.packet);
+    filter_text filter;
+    snprintf(filter.text, sizeof filter.text, "%.200s && i3p.game == 0x%08" PRIx32 " && i3p.peer == %u",
+             packets.text, which->game, which->shown_by);
+    return filter;
 }
 
 char *incident_replay_command(const incident *which, path_list files)
@@ -141,16 +152,8 @@ char *incident_replay_command(const incident *which, path_list files)
     words peer = words_of("%u", which->replay_as);
     words packet = words_of("%" PRIu64, which->replay_at);
     words name = words_of("cases/%s-%s", cause_name(which->diagnosis.cause), packet.text);
-    const char *const before[] = {"ghost-conform", "replay"};
+    const char *const before[] = {"ghost-conform", "replay", NULL};
     const char *const after[] = {"--game", game.text, "--as", peer.text, "--at",    packet.text,
                                  "--save", name.text, "--",   "ghost",   "adapter", NULL};
-    const char **all = malloc(sizeof before + files.count * sizeof *all + sizeof after);
-    if (!all)
-        return NULL;
-    memcpy(all, before, sizeof before);
-    memcpy(all + 2, files.paths, files.count * sizeof *all);
-    memcpy(all + 2 + files.count, after, sizeof after);
-    char *command = safe_text_shell_command(all);
-    free(all);
-    return command;
+    return path_list_command(before, files, after);
 }

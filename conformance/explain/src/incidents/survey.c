@@ -1,6 +1,7 @@
 /* Gathers symptoms, and has each diagnosed once the seconds after it have been seen. */
 #include "cause/flight.h"
 #include "incidents/fold.h"
+#include "trace/trace.h"
 
 #include <stdio.h>
 
@@ -53,6 +54,7 @@ static symptom *add_symptom(surveyor *self, const symptom *seen)
     if (added) {
         *added = *seen;
         added->first_packet = seen->at.packet;
+        added->replay_as = peer_to_replay(&self->recent, seen);
     }
     return added;
 }
@@ -165,6 +167,20 @@ void survey_add_datagram(void *context, const trace_datagram *datagram)
     set_clock(self, datagram->packet->number, datagram->packet->time_ns);
     const recent_game *game = recent_add(&self->recent, datagram, self->survey.now);
     self->survey.now.game_us = game ? datagram->time + game->epoch : MOMENT_NO_GAME_TIME;
+    self->survey.has_rows |= datagram->link && datagram->row;
+}
+
+bool survey_too_little_evidence(const capture_survey *survey, judge *engine, size_t index, error_line *line)
+{
+    char reason[TRACE_LINE_SIZE];
+    if (trace_too_little_evidence(judge_trace(engine), NULL, index, reason))
+        error_set(line, "%s", reason);
+    else if (!index && !survey->has_rows)
+        error_set(line,
+                  "no whole datagram from one peer to another was captured; capture at a player's host");
+    else
+        return false;
+    return true;
 }
 
 static void add_divergence(surveyor *self, const judge_event *event)

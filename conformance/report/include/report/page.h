@@ -14,7 +14,10 @@ typedef struct page_request {
 typedef struct page_outcome {
     bool has_traffic, has_violation;
     size_t incidents;
-    error_line worst; /* its headline */
+    /* Each may be empty. */
+    error_line worst;     /* its headline */
+    error_line undecided; /* why the capture shows too little */
+    error_line clock;     /* the first file whose clock is off */
 } page_outcome;
 
 /* A capture with no traffic gets a page too, which says what it held instead. */
