@@ -85,7 +85,7 @@ class Forms(CaseTest):
     def test_no_form_comes_twice(self):
         listed = json.loads(self.conform("list", "bootstrap/application-every-byte", "--json", "-").stdout)["cases"]
         self.assertEqual(sorted(form["name"].partition("@")[2] for form in listed),
-                         ["", "clock-32", "large-clock", "zero-clock"])
+                         ["", "clock-31", "clock-32", "large-clock", "zero-clock"])
 
     def test_a_wrong_form_is_refused(self):
         for form, message in (("huge-ids", "no transformation 'huge-ids'"), ("wrap+sign", "both change the time"),

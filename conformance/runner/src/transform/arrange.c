@@ -30,6 +30,15 @@ static void add_silent_members(mapping *map, int64_t wanted)
         ghost_wire_set_add(&map->silent, add_bystander(map));
 }
 
+/* A power of two, so that the ids share as many low bits as they can. */
+static size_t widest_spacing(size_t count)
+{
+    size_t spacing = 32768;
+    while ((count - 1) * spacing >= WIRE_MAX_ID)
+        spacing /= 2;
+    return spacing;
+}
+
 static ghost_peer_id id_at(id_layout layout, size_t rank, size_t count)
 {
     switch (layout) {
@@ -44,7 +53,7 @@ static ghost_peer_id id_at(id_layout layout, size_t rank, size_t count)
     case IDS_REVERSED:
         return (ghost_peer_id)(WIRE_MAX_ID - rank);
     default:
-        return (ghost_peer_id)(WIRE_MAX_ID - (count - 1 - rank) * (WIRE_MAX_ID / count / 256 * 256));
+        return (ghost_peer_id)(WIRE_MAX_ID - (count - 1 - rank) * widest_spacing(count));
     }
 }
 

@@ -37,6 +37,7 @@ const transformation transformations[] = {{"large-ids", ASPECT_IDS, 0x02, IDS_AR
                                           {"old-game", ASPECT_TIME, 0x88, 11 * POWER(32), MOMENT_MIDDLE},
 
                                           {"zero-clock", ASPECT_CLOCK, 0x11, 0, 0},
+                                          {"clock-31", ASPECT_CLOCK, 0x88, POWER(31), MOMENT_LAST},
                                           {"clock-32", ASPECT_CLOCK, 0x22, POWER(32), MOMENT_LAST},
                                           {"large-clock", ASPECT_CLOCK, 0x44, POWER(52), MOMENT_MIDDLE},
 

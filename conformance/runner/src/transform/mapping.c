@@ -138,6 +138,9 @@ static ghost_address address_at(address_layout layout, uint8_t rank)
         return address_from_ipv4(0xcb0071c8, (uint16_t)(UINT16_MAX - (rank % 2 ? rank * 256 : rank)));
     ghost_address address = {.ip = {0x20, 0x01, 0x0d, 0xb8, [15] = 1}, .port = GHOST_DEFAULT_PORT};
     address.ip[layout == ADDRESSES_BY_PREFIX ? 7 : 15] = (uint8_t)(rank + 1);
+    /* Only the prefix tells these from IPv4's loopback addresses. */
+    if (layout == ADDRESSES_BY_LAST_BYTE)
+        memcpy(&address.ip[10], (const uint8_t[]){0xff, 0xff, 127}, 3);
     return address;
 }
 
