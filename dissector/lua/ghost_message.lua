@@ -219,16 +219,28 @@ local function show_unknown(at)
     at:rest(F.G_UNKNOWN_BODY)
 end
 
+-- Three or more in a row are a range, as in "201-207 209 210".
+local function frames_of(reveals)
+    local words, first = {}, 1
+    while first <= #reveals do
+        local last = first
+        while last < #reveals and reveals[last + 1].frame == reveals[last].frame + 1 do
+            last = last + 1
+        end
+        last = last > first + 1 and last or first
+        words[#words + 1] = reveals[first].frame .. (last > first and "-" .. reveals[last].frame or "")
+        first = last + 1
+    end
+    return table.concat(words, " ")
+end
+
 -- As in "Reveal 212", or "Commit 212 + Reveal 209 210 + Digest 200".
 local function summary(message)
-    local parts, reveals = {}, { "Reveal" }
+    local parts = {}
     if message.play or #message.reveals == 0 then
         parts[1] = (message.play or "Ping") .. " " .. message.frame
     end
-    for index, reveal in ipairs(message.reveals) do
-        reveals[index + 1] = reveal.frame
-    end
-    parts[#parts + 1] = #reveals > 1 and table.concat(reveals, " ") or nil
+    parts[#parts + 1] = #message.reveals > 0 and "Reveal " .. frames_of(message.reveals) or nil
     parts[#parts + 1] = message.digest_frame and "Digest " .. message.digest_frame
     return table.concat(parts, " + ")
 end

@@ -243,6 +243,15 @@ class Use(unittest.TestCase):
             self.assertEqual([list(row.values()) for row in rows],
                              [[[], early], [["1", "2"], ["late"]], [["3", "4", "5"], []]])
 
+    def test_reveals_in_a_row_are_a_range(self):
+        reveals = [{**move(0), "type": "REVEAL", "back": back, "salt": "00" * 12} for back in (9, 8, 7, 6, 4, 3, 1)]
+        pipelined = {"timestamp": 0, "frame": 20, "fields": [
+            {"type": "ADVANCED", "back": 10}, {"type": "ACTIVE", "peers": []}, *reveals]}
+        traffic = Traffic()
+        traffic.send(1, 2, PIPELINED, message(1, 1, encode.joined(encode.ghost_message(pipelined)), 1))
+        for options in ["--lua"], NO_RULES:
+            self.assertIn("Reveal 11-14 16 17 19", info_column(traffic.write("range.pcap"), *options)[1])
+
     def test_only_the_magic_number_and_version_or_a_listed_port_are_claimed(self):
         starts = [b"", b"\xc9", b"\xc9\x33", b"\xc9\x33\x02" + bytes(40), b"\xc8\x33\x01", b"\xc9\x33\x01"]
         capture = write_capture("starts.pcap", [*map(udp, starts), udp(starts[3], port=40002)])

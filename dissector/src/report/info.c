@@ -151,7 +151,7 @@ static void add_cut_message(line *out, const datagram *self, const uint8_t *star
     add_number(out, number);
 }
 
-/* As in "Commit 212 + Reveal 209 210 + Digest 200". */
+/* As in "Commit 212 + Reveal 209 210 + Digest 200", or "Reveal 201-210". */
 static void add_pipelined_message(line *out, const wire_ghost_message *message)
 {
     bool names_frame = message->play || !message->reveal_count;
@@ -163,8 +163,17 @@ static void add_pipelined_message(line *out, const wire_ghost_message *message)
     if (message->reveal_count)
         add(out, names_frame ? " + Reveal" : "Reveal");
     for (size_t i = 0; i < message->reveal_count; i++) {
+        size_t last = i;
+        while (last + 1 < message->reveal_count &&
+               message->reveals[last + 1].frame == message->reveals[last].frame + 1)
+            last++;
         add(out, " ");
         add_number(out, message->reveals[i].frame);
+        if (last > i + 1) {
+            add(out, "-");
+            add_number(out, message->reveals[last].frame);
+            i = last;
+        }
     }
     if (message->digest_frame) {
         add(out, " + Digest ");
