@@ -18,6 +18,7 @@ static const struct {
     const char *option, *mark;
 } kinds[] = {{"--json", "\"report_version\""},
              {"--json", "\"drops\": ["},
+             {"--json", "\"incidents\": ["},
              {"--junit", "<testsuite name=\"ghost-conform\""},
              {"--html", "<title>Ghost/I3P conformance"},
              {"--html", "<title>Ghost/I3P game report"}};

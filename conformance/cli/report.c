@@ -59,8 +59,7 @@ static bool make_page_from(page_request request, temporary_file *copies, const c
     request.input.files = (path_list){paths, request.name_count};
     is_made = is_made && page_make(&request, outcome, error);
     for (size_t i = 0; i < request.name_count; i++) {
-        if (!is_made)
-            name_the_pipe(request.names[i], &copies[i], error);
+        name_the_pipe(request.names[i], &copies[i], is_made ? &outcome->damage : error);
         temporary_file_close(&copies[i]);
     }
     return is_made;
@@ -103,7 +102,7 @@ static int tell(const char *path, const page_outcome *outcome)
 
 int report_command(int argc, char **argv)
 {
-    page_request request = {0};
+    page_request request = {.input.ends_at_damage = true};
     const option_spec options[] = {
         {"html", 0, "FILE", "write the page here; - for standard output", .text = &request.path,
          .output = OUTPUT_REPLACED},
@@ -120,7 +119,8 @@ int report_command(int argc, char **argv)
         .max_operands = OPERANDS_UNLIMITED,
         .epilogue =
             "Exit status: 0 the page holds no violation, 1 it holds one, 2 a wrong call or an unreadable\n"
-            "file, and no page, 3 no Ghost/I3P traffic, 4 no incident in a capture that shows too little.",
+            "file (a damaged one is drawn up to the damage), 3 no Ghost/I3P traffic, 4 no incident in a\n"
+            "capture that shows too little.",
     };
     command_arguments arguments;
     if (!options_parse(&spec, argc, argv, &arguments))
@@ -135,5 +135,7 @@ int report_command(int argc, char **argv)
     if (!make_page(&request, &outcome, &error))
         return error_report(command_name, &error);
     reading_print_numbering(strcmp(request.path, "-") == 0 ? stderr : stdout, &request.input);
-    return tell(request.path, &outcome);
+    int status = tell(request.path, &outcome);
+    fflush(stdout);
+    return *outcome.damage.text ? error_report(command_name, &outcome.damage) : status;
 }

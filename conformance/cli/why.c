@@ -156,7 +156,9 @@ static int explain_capture(why_run *run)
     reading_print_numbering(output.text, &run->reading);
     for (size_t i = 0; file_clocks_warning(&run->clocks, i, &error); i++)
         fprintf(output.text, "%s\n", error.text);
-    return run->story ? tell_story(run, &output) : rank_incidents(run, &output);
+    int status = run->story ? tell_story(run, &output) : rank_incidents(run, &output);
+    fflush(output.text);
+    return *run->input.damage.text ? error_report(command_name, &run->input.damage) : status;
 }
 
 static int parse_and_run(why_run *run, int argc, char **argv)
@@ -194,7 +196,7 @@ static int parse_and_run(why_run *run, int argc, char **argv)
 
 int why_command(int argc, char **argv)
 {
-    why_run run = {0};
+    why_run run = {.reading.ends_at_damage = true};
     int status = parse_and_run(&run, argc, argv);
     file_clocks_release(&run.clocks);
     reading_close(&run.input);

@@ -43,7 +43,8 @@ void why_print_ranking(const why_output *output, const capture_survey *survey)
 {
     size_t count = survey->incidents.count;
     error_line reason;
-    if (!count && survey_too_little_evidence(survey, output->input->engine, 0, &reason))
+    if (!count && (*output->input->damage.text ||
+                   survey_too_little_evidence(survey, output->input->engine, 0, &reason)))
         fputs("No incident was found, but the capture shows too little to call the game healthy.\n",
               output->text);
     else if (!count)
@@ -124,6 +125,8 @@ bool why_write_ranking(const char *path, const why_output *output, const capture
                        error_line *error)
 {
     json_t *undecided = json_array();
+    if (*output->input->damage.text)
+        json_append(&undecided, json_string(output->input->damage.text));
     error_line line;
     for (size_t i = 0; survey_too_little_evidence(survey, output->input->engine, i, &line); i++)
         json_append(&undecided, json_string(line.text));

@@ -52,7 +52,8 @@ static bool explain_format(const uint8_t *magic, error_line *error)
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         if (memcmp(magic, formats[i].magic, strlen(formats[i].magic)) == 0)
             return error_set(error, "%s", formats[i].cause);
-    return error_set(error, "this is not a pcap or pcapng capture");
+    return error_set(error, "this is not a pcap or pcapng capture; unpack an archive, and convert what "
+                            "Wireshark can open with editcap -F pcapng");
 }
 
 static bool open_format(record_reader *reader)

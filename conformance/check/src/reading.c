@@ -92,7 +92,10 @@ static bool read_frames(reading *input, error_line *error)
             progress_update(&input->meter, total ? done : frame.number, total);
         }
     }
-    return status == CAPTURE_END;
+    if (status == CAPTURE_END || !settings->ends_at_damage || !reading_found_traffic(input))
+        return status == CAPTURE_END;
+    error_set(&input->damage, "%s; the rest was not read", error->text);
+    return true;
 }
 
 bool reading_run(reading *input, error_line *error)

@@ -308,6 +308,13 @@ class Why(unittest.TestCase):
                                 input=self.capture.read_bytes(), capture_output=True)
         self.assertIn(b"CAUSE left", result.stdout)
 
+    def test_a_failure_leaves_no_earlier_ranking(self):
+        self.play("", DROPPER, seconds=1)
+        ranking = self.folder / "ranking.json"
+        for capture, is_there in (self.capture, True), (self.folder / "absent", False):
+            run("ghost-conform", "why", capture, "--json", ranking)
+            self.assertEqual(ranking.exists(), is_there)
+
     def test_wrong_calls(self):
         self.play("", DROPPER, seconds=1)
         before = self.capture.read_bytes()

@@ -49,6 +49,8 @@ json_t *describe_capture(const page_contents *contents)
     for (size_t i = 0; reading_missing_evidence(input, i, &line); i++)
         json_append(&missing, json_string(line.text));
     json_t *undecided = json_array();
+    if (*input->damage.text)
+        json_append(&undecided, json_sprintf("reading %s", input->damage.text));
     for (size_t i = 0; survey_too_little_evidence(contents->survey, input->engine, i, &line); i++)
         json_append(&undecided, json_string(line.text));
     json_t *clocks = json_array();

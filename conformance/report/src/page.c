@@ -56,6 +56,7 @@ static bool read_first(page_contents *self, page_outcome *outcome, error_line *e
     }
     if (is_read) {
         outcome->has_traffic = reading_found_traffic(&self->input);
+        outcome->damage = self->input.damage;
         survey_too_little_evidence(self->survey, self->input.engine, 0, &outcome->undecided);
         file_clocks_warning(&self->clocks, 0, &outcome->clock);
         self->capture = describe_capture(self);

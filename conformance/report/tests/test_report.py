@@ -118,6 +118,20 @@ class Failures(unittest.TestCase):
         self.assertIn("would overwrite", self.refused(pages.healthy(), "--html", pages.healthy()))
         self.assertEqual(pages.healthy().read_bytes(), before)
 
+    def test_what_comes_before_damage_is_shown(self):
+        """A power cut can leave zeros at the end of a file."""
+        page = pages.FOLDER / "damaged.html"
+        for capture, words in (pages.freeze(1), "froze"), (pages.healthy(), "too little"):
+            damaged = pages.FOLDER / "damaged.pcapng"
+            damaged.write_bytes(capture.read_bytes() + bytes(4096))
+            self.assertIn("the rest was not read", self.refused(damaged, "--html", page))
+            description = pages.description_of(page)
+            self.assertEqual(description["incidents"] != [], words == "froze")
+            self.assertIn("is damaged", description["capture"]["undecided"][0])
+            told = run("ghost-conform", "why", damaged)
+            self.assertEqual(told.returncode, 2)
+            self.assertIn(words, told.stdout)
+
     def test_an_unreadable_capture_leaves_no_earlier_page(self):
         page = pages.FOLDER / "earlier.html"
         page.write_bytes(pages.page_of(pages.healthy()).read_bytes())

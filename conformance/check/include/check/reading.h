@@ -19,6 +19,7 @@ typedef struct reading_settings {
     int64_t duration_us; /* stop after this long; 0 for never */
     option_list key_logs;
     bool spares_scripted;     /* heed a comment that says who is scripted */
+    bool ends_at_damage;      /* damage after some traffic is no failure, and is kept in `damage` */
     judge_settings callbacks; /* its `keys` is set from the logs */
     /* Called for every frame, after the callbacks that it caused. False, with `error` set, ends the reading.
      */
@@ -34,6 +35,7 @@ typedef struct reading {
     int64_t first_ns, capture_us; /* the first frame's time, and that of the frame at hand since then */
     bool has_begun;
     error_line name_of_files;
+    error_line damage; /* what ended the reading early, or empty */
 } reading;
 
 /* Call reading_close whatever it returns. `settings` must outlive the reading. */

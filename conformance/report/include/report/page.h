@@ -17,6 +17,7 @@ typedef struct page_outcome {
     /* Each may be empty. */
     error_line worst;     /* its headline */
     error_line undecided; /* why the capture shows too little */
+    error_line damage;    /* that ended the reading */
     error_line clock;     /* the first file whose clock is off */
 } page_outcome;
 
