@@ -236,6 +236,7 @@ class Guide(unittest.TestCase):
         result = run(program("ghost-shark"), "-i", "ghost-demo", "-o", "extcap.ghost_demo.peers:3", "-c",
                      "300")
         self.assertEqual(len(re.findall(r" (I3P|Ghost) \d+ ", result.stdout)), 300)
+        self.assertNotIn("Error", result.stderr)
 
     def test_the_demo_source_applies_its_capture_filter(self):
         source = [program("ghost-shark"), "-i", "ghost-demo", "-o", "extcap.ghost_demo.peers:3", "-c", "40", "-f"]

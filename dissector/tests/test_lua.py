@@ -205,6 +205,17 @@ class Use(unittest.TestCase):
         self.assertEqual([bool(counts[each]) for each in ("i3p.message.forwarded == 1", "i3p.round_trip")],
                          [True, False])
 
+    def test_the_buttons_find_the_comments_of_annotate(self):
+        annotated = self.game.with_name("annotated.pcapng")
+        slow = simulate("slow", "ghost-scenario 1\npeers 2\nduration 1200ms\nworld 6\nlink all delay 2ms\n"
+                                "at 600ms for 300ms freeze 2\n")
+        run(program("ghost-conform"), "check", slow, "--annotate", annotated)
+        story, boots = (row[2] for row in profile_table("dfilter_buttons")[:2])
+        with_plugin = count_matches(slow, [boots])[boots]
+        counts = count_matches(annotated, [story, boots], "--lua")
+        self.assertEqual(counts[boots], with_plugin)
+        self.assertIn(with_plugin, range(2, counts[story]))
+
     def test_it_stands_aside_for_the_plugin_and_for_a_copy_of_itself(self):
         personal = Path(ENVIRONMENT["HOME"]) / ".local/lib/wireshark/plugins"
         self.addCleanup(shutil.rmtree, personal)
