@@ -14,7 +14,7 @@ TYPES = {"MATRIX": 0x81, "MESSAGE": 0x82, "STATUS": 0x83, "GAME": 0x04, "MEMBER"
          "RELAY": 0x08, "JOIN": 0x90, "CHALLENGE": 0x91, "WELCOME": 0x92, "DENY": 0x93, "REFRESH": 0x94,
          "ACTIVE": 0x81, "MOVE": 0x82, "COMMIT": 0x83, "REVEAL": 0x84, "DROP": 0x85, "RESPAWN": 0x86, "ECHO": 0x07,
          "VIEW": 0x08, "TEAM": 0x09, "BOOTED": 0x0a, "AGGRIEVED": 0x0b, "BANNED": 0x0c,
-         "PIPELINE": 0x09, "ADVANCED": 0x87, "DIGEST": 0x0d}
+         "PIPELINE": 0x09, "LOCAL": 0x0a, "ADVANCED": 0x87, "DIGEST": 0x0d}
 # Layouts that are a plain run of fields. A field that the record lacks is left out.
 GROUNDS = "peer:2 consumed basis count:1 sum squares age frame reason:1 detail last_shared"
 MOVE = "back salt:hex counter wait position:point data:hex"
@@ -122,12 +122,15 @@ def status(record: Record) -> Parts:
     return parts + fields(record, "reveal_wait:pipe reveal_wait extension:hex signature:hex")
 
 
-def member(record: Record) -> Parts:
+def address(record: Record) -> Parts:
     host, _, port = record.get("address", "").rpartition(":")
-    ip = ip_address(host.strip("[]")).packed if host else b""
-    parts = fields(record, "peer:2") + flags(IPv4=len(ip) == 4, IPv6=len(ip) == 16, cell="cell" in record)
-    parts += [(ip + fixed(int(port), 2), record["address"])] if ip else []
-    return parts + cell(record) + fields(record, "key:hex certificate:hex")
+    return [(ip_address(host.strip("[]")).packed + fixed(int(port), 2), record["address"])] if host else []
+
+
+def member(record: Record) -> Parts:
+    size = len(joined(address(record)))
+    parts = fields(record, "peer:2") + flags(IPv4=size == 6, IPv6=size == 18, cell="cell" in record)
+    return parts + address(record) + cell(record) + fields(record, "key:hex certificate:hex")
 
 
 def refresh(record: Record) -> Parts:
@@ -137,6 +140,7 @@ def refresh(record: Record) -> Parts:
 
 BODIES: dict[str, Callable[[Record], Parts]] = {
     "MATRIX": matrix, "STATUS": status, "MEMBER": member, "REFRESH": refresh,
+    "LOCAL": lambda record: fields(record, "peer:2") + address(record),
     "LINKS": lambda record: stepped(record["links"], "loss:1 round_trip"),
     "ECHO": lambda record: stepped(record["echoes"], "number timestamp:4 held"),
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import encode
 import invalid
+import local
 import pipeline
 import valid
 from encode import Parts, Record
@@ -54,12 +55,14 @@ def refused(result: str, vectors: dict[str, bytes], **more: int) -> list[Record]
     return [{"name": name, "result": result, **more, "bytes": data.hex()} for name, data in vectors.items()]
 
 
+def accepted(records: dict[str, Record]) -> list[Record]:
+    return [{"name": name, "bytes": invalid.sent(record).hex(), "decoded": record,
+             **({} if record["trust"] == "open" else {"mac_key": valid.key_of(record).hex()})}
+            for name, record in records.items()]
+
+
 def datagram_file(records: dict[str, Record], refusals: list[Record]) -> str:
-    return document({
-        "valid": [{"name": name, "bytes": invalid.sent(record).hex(), "decoded": record,
-                   **({} if record["trust"] == "open" else {"mac_key": valid.key_of(record).hex()})}
-                  for name, record in records.items()],
-        "invalid": refusals})
+    return document({"valid": accepted(records), "invalid": refusals})
 
 
 def message_file(records: dict[str, Record], critical: dict[str, bytes], malformed: dict[str, bytes]) -> str:
@@ -84,6 +87,7 @@ def files() -> dict[str, str]:
         "vectors/ghost-messages.json": message_file(valid.GHOST_MESSAGES, invalid.GHOST_UNKNOWN_CRITICAL,
                                                     invalid.GHOST_MALFORMED),
         "vectors/hashes.json": document(valid.HASHES),
+        "vectors/local.json": document({"valid": accepted(local.DATAGRAMS)}),
         "vectors/pipeline/datagrams.json": datagram_file(pipeline.DATAGRAMS, refused("malformed", pipeline.MALFORMED)),
         "vectors/pipeline/ghost-messages.json": message_file(pipeline.GHOST_MESSAGES, pipeline.GHOST_UNKNOWN_CRITICAL,
                                                              pipeline.GHOST_MALFORMED),

@@ -2,6 +2,7 @@
 
 #include "support/address.h"
 #include "support/parse.h"
+#include "wire/local.h"
 
 static void put_number(json_t *object, const char *key, uint64_t value)
 {
@@ -152,6 +153,21 @@ static void put_member(json_t *object, const wire_member *member)
     put_hex(object, "certificate", member->certificate, WIRE_SIGNATURE_SIZE);
 }
 
+/* Where it is to be skipped, it stays an unknown signal. */
+static void put_local(json_t *object, const wire_datagram *datagram, const wire_signal *signal)
+{
+    char address[ADDRESS_TEXT_SIZE];
+    wire_local local;
+    bool in_place =
+        datagram->kind == WIRE_JOIN || datagram->kind == WIRE_REFRESH || datagram->kind == WIRE_WELCOME;
+    if (!in_place || !ghost_wire_get_local(signal, &local))
+        return;
+    json_object_clear(object);
+    json_object_set_new(object, "type", json_string("LOCAL"));
+    put_number(object, "peer", local.peer);
+    json_object_set_new(object, "address", json_string(address_format(&local.address, address)));
+}
+
 static void put_hint(json_t *object, const wire_signal *signal)
 {
     wire_links links;
@@ -215,6 +231,8 @@ json_t *describe_datagram(const wire_datagram *datagram)
             put_game(object, datagram, signal);
         else if (signal->type == WIRE_MEMBER)
             put_member(object, &signal->member);
+        else if (signal->type == WIRE_LOCAL)
+            put_local(object, datagram, signal);
         else
             put_hint(object, signal);
     }

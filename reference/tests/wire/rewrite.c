@@ -1,5 +1,8 @@
 #include "rewrite.h"
 
+#include "common/address.h"
+#include "wire/local.h"
+
 static bool rewrite_matrix(wire_writer *writer, const wire_matrix *matrix)
 {
     size_t start = ghost_wire_begin_matrix(writer, &matrix->row, matrix->heard);
@@ -15,6 +18,11 @@ static bool rewrite_signal(wire_writer *writer, const wire_datagram *datagram, c
     wire_game game;
     wire_links links;
     wire_set set;
+    wire_local local;
+    /* An IPv4-mapped address is read in either length, and written in the shorter. */
+    if (ghost_wire_get_local(signal, &local) &&
+        ghost_address_is_ipv4(&local.address) == (signal->body.size == WIRE_LOCAL_IPV4_SIZE))
+        return ghost_wire_write_local(writer, &local);
     switch (signal->type) {
     case WIRE_MESSAGE:
         return ghost_wire_write_message(writer, &signal->message);

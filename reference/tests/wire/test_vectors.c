@@ -239,6 +239,7 @@ static const struct {
     {VECTORS("hashes.json"), "signatures", try_signature},
     {VECTORS("hashes.json"), "certificates", try_certificate},
     {VECTORS("hashes.json"), "link_keys", try_link_key},
+    {VECTORS("local.json"), "valid", try_valid_datagram},
     {VECTORS("pipeline/datagrams.json"), "valid", try_valid_datagram},
     {VECTORS("pipeline/datagrams.json"), "invalid", try_invalid_datagram},
     {VECTORS("pipeline/ghost-messages.json"), "valid", try_pipelined_message},
