@@ -151,13 +151,29 @@ class Findings(Case):
         game = "peers 6\nduration 13s\nworld 12\nspeed 5%\ngame mode fixed\nlink all delay 20ms to 22ms\nat 8s crash 6"
         result = self.play(game, "--check")
         self.assertEqual(result.returncode, 1)
-        self.assertIn("no cascade", result.stderr)
+        self.assertRegex(result.stderr, "no cascade.*with no preset")
         self.assertEqual(self.sim("arena-crash", "--check", "--seeds", 3).returncode, 0)
+
+    def test_a_cascade_through_a_team_names_a_remedy_that_works(self):
+        game = ("peers 3\nduration 4s\npreset internet\ngame range everywhere\nteam 1-2\nlink all delay 40ms\n"
+                "at 3s crash 2")
+        self.assertRegex(self.play(game, "--check").stderr, "no cascade.*lower stall_limit")
+        self.assertEqual(self.play(game + "\ngame stall_limit 400ms", "--check").returncode, 0)
+
+    def test_a_wait_that_is_no_fault_of_the_protocol_breaks_no_promise(self):
+        for lines in ("game range everywhere\nlink all delay 20ms\nat 2s for 1s freeze 2", "game frame_period 1s"):
+            with self.subTest(lines):
+                result = self.play(f"peers 3\nduration 4s\nseeds 4\npreset lan\n{lines}", "--check")
+                self.assertEqual(result.returncode, 0, result.stderr)
+
+    def test_a_long_game_counts_each_close_frame_once(self):
+        figures = self.figures_of("peers 3\nframes 3000\npreset lan\ngame range everywhere\nmeasure last 50%")
+        self.assertEqual((figures["close_frames"], figures["together_share"], figures["encounters"]), (3 * 1500, 1, 0))
 
     def test_flapping_at_the_limit_of_reach_breaks_a_promise(self):
         game = ("peers 2\nduration 9s\nseeds 8\nworld 20000\nspeed 0%\ngame mode plain-as\n"
                 "link all delay 1ms to 40ms\nat 1s for 4120ms pause 1")
-        self.assertIn("no flapping", self.play(game, "--check").stderr)
+        self.assertRegex(self.play(game, "--check").stderr, "no flapping.*with no preset")
         pipelined = self.play(game + "\ngame depth 8", "--check")
         self.assertEqual(pipelined.returncode, 0, pipelined.stderr)
         self.assertRegex(pipelined.stdout, r"no flapping +at stake [1-9]")

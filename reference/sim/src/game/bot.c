@@ -167,8 +167,10 @@ static void publish_digest(sim_player *player, uint32_t frame)
 {
     const sim_game *game = player->game;
     uint32_t hashes[2] = {frame, 0};
-    for (const sim_player *a = game->players; a < game->players + game->player_count; a++) {
-        for (const sim_player *b = game->players; was_playing(a, frame) && b < a; b++) {
+    for (size_t i = 0; i < game->recent.count; i++) {
+        const sim_player *a = game->recent.items[i];
+        for (size_t j = 0; was_playing(a, frame) && j < i; j++) {
+            const sim_player *b = game->recent.items[j];
             ghost_together answer = was_playing(b, frame)
                                         ? ghost_played_together(player->peer, a->id, b->id, frame)
                                         : GHOST_TOGETHER_NO;

@@ -7,7 +7,8 @@
 enum {
     STREAM_SERVER = 0x67616d65,
     STREAM_FAILURES,
-    SLOWEST_PACE = 20 /* a game of so many frames is given up after this many times its nominal length */
+    PAST_AFTER = 1024, /* frames, since a joiner may begin behind the others */
+    SLOWEST_PACE = 20  /* a game of so many frames is given up after this many times its nominal length */
 };
 
 static void fill_random(void *context, uint8_t *bytes, size_t size)
@@ -121,6 +122,7 @@ void sim_game_destroy(sim_game *game)
     free(game->hosts);
     free(game->players);
     free(game->by_id);
+    free(game->recent.items);
     free(game);
 }
 
@@ -203,6 +205,17 @@ bool sim_game_is_over(const sim_game *game)
         if (game->players[i].peer && ghost_frame(game->players[i].peer) <= game->plan->frames)
             return false;
     return true;
+}
+
+uint32_t sim_game_past_frame(const sim_game *game)
+{
+    uint32_t lowest = 0;
+    for (unsigned node = 1; node <= game->plan->scenario.peers; node++) {
+        const sim_player *player = game->hosts[node].player;
+        if (player && player->running && player->last_frame && (!lowest || player->last_frame < lowest))
+            lowest = player->last_frame;
+    }
+    return lowest > PAST_AFTER ? lowest - PAST_AFTER : 0;
 }
 
 sim_player *sim_game_player(const sim_game *game, ghost_peer_id id)

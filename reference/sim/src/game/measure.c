@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    EDGE_CELLS = 2
+    EDGE_CELLS = 2,
+    COMPARED_AT_ONCE = 256 /* frames */
 };
 
 /* From this frame on, the player has the other active or not. */
@@ -16,9 +17,9 @@ typedef struct {
 } change;
 
 typedef struct {
-    ghost_point *positions; /* from the first frame; in one that is skipped, the player stands still */
+    ghost_point *positions; /* from `first_frame`; in a frame that is skipped, the player stands still */
     size_t position_count, position_capacity;
-    uint32_t first_frame;
+    uint32_t first_frame; /* that is still kept */
     change *changes;
     size_t change_count, change_capacity, next_change;
     wire_set active;   /* after the changes before `next_change` */
@@ -32,6 +33,8 @@ struct sim_meter {
     sim_game *game;
     sim_figures *figures;
     track *tracks;
+    LIST(track *) uncompared; /* those that have frames to compare, or may get more */
+    uint32_t compared_frame;
     uint32_t unmeasured_frame; /* the highest that advanced before the measured part began */
     bool failed, past_midway;
 };
@@ -92,8 +95,14 @@ static bool grow(sim_meter *meter, void *array, size_t *capacity, size_t count, 
 
 static void add_position(sim_meter *meter, track *own, uint32_t frame, ghost_point position)
 {
-    if (!own->position_count)
+    if (!own->position_count) {
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
+        track **added = list_add(&meter->uncompared);
+        meter->failed |= !added;
+        if (added)
+            *added = own;
         own->first_frame = frame;
+    }
     while (own->first_frame + own->position_count <= frame &&
            grow(meter, &own->positions, &own->position_capacity, own->position_count, sizeof position)) {
         bool skipped = own->first_frame + own->position_count < frame;
@@ -240,7 +249,7 @@ static void sample_frames(sim_meter *meter, const sim_player *player, track *own
     own->sampled_frames = own->frames;
 }
 
-void sim_meter_sample(sim_meter *meter)
+static void sample_players(sim_meter *meter)
 {
     const sim_game *game = meter->game;
     sim_figures *figures = meter->figures;
@@ -351,13 +360,6 @@ static void apply_changes(track *own, uint32_t frame)
     }
 }
 
-static int by_first_frame(const void *a, const void *b)
-{
-    uint32_t first = (*(const track *const *)a)->first_frame;
-    uint32_t second = (*(const track *const *)b)->first_frame;
-    return (first > second) - (first < second);
-}
-
 /* A game that ends by the clock, and runs well below its frame rate, may never reach the frame that is due.
  */
 static uint32_t first_measured_frame(const sim_meter *meter)
@@ -368,51 +370,92 @@ static uint32_t first_measured_frame(const sim_meter *meter)
     return (lags ? meter->unmeasured_frame : due) + 1;
 }
 
-/* Only the players of a frame are compared in it, however many have come and gone. They are kept together in
- * `order`, after those whose frames are over and before those whose frames have yet to begin. */
-static void compare_tracks(sim_meter *meter)
+/* Only the players of the frame are compared in it. They are moved to the front of the list. */
+static void compare_frame(sim_meter *meter, uint32_t frame)
 {
-    size_t count = meter->game->player_count;
-    track **order = calloc(count + 1, sizeof(track *));
-    meter->failed |= !order;
-    if (!order)
-        return;
-    for (size_t i = 0; i < count; i++)
-        order[i] = &meter->tracks[i];
-    qsort(order, count, sizeof(track *), by_first_frame);
-    uint32_t frame = first_measured_frame(meter);
-    for (size_t over = 0, begun = 0; over < count; frame++) {
-        while (begun < count && order[begun]->first_frame <= frame)
-            begun++;
-        for (size_t i = over; i < begun; i++) {
-            track *own = order[i];
-            apply_changes(own, frame);
-            if (!position_at(own, frame)) {
-                order[i] = order[over];
-                order[over++] = own;
-            }
+    track **tracks = meter->uncompared.items;
+    size_t count = 0;
+    for (size_t i = 0; i < meter->uncompared.count; i++) {
+        track *own = tracks[i];
+        apply_changes(own, frame);
+        if (position_at(own, frame)) {
+            tracks[i] = tracks[count];
+            tracks[count++] = own;
         }
-        for (size_t a = over; a < begun; a++)
-            for (size_t b = a + 1; b < begun; b++)
-                compare_pair(meter, order[a], order[b], frame);
     }
-    free(order);
+    for (size_t a = 0; frame >= first_measured_frame(meter) && a < count; a++)
+        for (size_t b = a + 1; b < count; b++)
+            compare_pair(meter, tracks[a], tracks[b], frame);
+}
+
+static uint32_t last_frame_of(const track *own)
+{
+    return own->first_frame + (uint32_t)own->position_count - 1;
+}
+
+static void free_track(track *own)
+{
+    free(own->positions);
+    free(own->changes);
+    *own = (track){0};
+}
+
+/* The position in `frame` stays, since it tells whether an encounter begins in the next. */
+static void forget_before(track *own, uint32_t frame)
+{
+    size_t gone = (size_t)max_of(min_of(frame, last_frame_of(own)) - own->first_frame, 0);
+    own->first_frame += (uint32_t)gone;
+    own->position_count -= gone;
+    memmove(own->positions, own->positions + gone, own->position_count * sizeof *own->positions);
+    own->change_count -= own->next_change;
+    if (own->next_change)
+        memmove(own->changes, own->changes + own->next_change, own->change_count * sizeof *own->changes);
+    own->next_change = 0;
+}
+
+/* Frames are compared and forgotten as the game goes on, so that a long one takes no more memory. */
+static void compare_up_to(sim_meter *meter, uint32_t last)
+{
+    if (meter->failed)
+        return;
+    while (meter->compared_frame < last)
+        compare_frame(meter, ++meter->compared_frame);
+    size_t kept = 0;
+    list_each(track *, each, &meter->uncompared) {
+        if (!meter->game->players[*each - meter->tracks].running && last_frame_of(*each) <= last) {
+            free_track(*each);
+        } else {
+            forget_before(*each, last);
+            meter->uncompared.items[kept++] = *each;
+        }
+    }
+    meter->uncompared.count = kept;
+}
+
+void sim_meter_sample(sim_meter *meter)
+{
+    sample_players(meter);
+    uint32_t past = sim_game_past_frame(meter->game);
+    if (past >= meter->compared_frame + COMPARED_AT_ONCE)
+        compare_up_to(meter, past);
 }
 
 bool sim_meter_finish(sim_meter *meter)
 {
     const sim_game *game = meter->game;
-    compare_tracks(meter);
+    uint32_t last = meter->compared_frame;
+    list_each(track *, each, &meter->uncompared)
+        last = (uint32_t)max_of(last, last_frame_of(*each));
+    compare_up_to(meter, last);
     meter->figures->games++;
     meter->figures->game_us += sim_game_now(game);
     for (unsigned node = 0; node <= game->plan->scenario.peers; node++) {
         meter->figures->datagrams += sim_network_traffic(game->network, node).datagrams_sent;
         meter->figures->bytes += sim_network_traffic(game->network, node).bytes_sent;
     }
-    for (size_t i = 0; i < game->player_count; i++) {
-        free(meter->tracks[i].positions);
-        free(meter->tracks[i].changes);
-    }
+    for (size_t i = 0; i < game->player_count; i++)
+        free_track(&meter->tracks[i]);
+    free(meter->uncompared.items);
     bool measured = !meter->failed;
     free(meter->tracks);
     free(meter);

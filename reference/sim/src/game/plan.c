@@ -10,6 +10,7 @@ enum {
     DEFAULT_WORLD = 50,
     MAX_ACTIONS = 16384,
     MAX_FRAMES = 5000000,
+    MAX_REPEATS = 16,
     MAX_SEEDS = 1000000,
     MAX_TEAM = 33
 };
@@ -163,9 +164,12 @@ static bool make_hosts(sim_plan *plan)
 {
     if (plan->hosts)
         return true;
+    ghost_i3p_settings defaults;
+    ghost_i3p_settings_init(&defaults);
     plan->hosts = calloc(plan->scenario.peers + 1, sizeof *plan->hosts);
     for (unsigned node = 0; plan->hosts && node <= plan->scenario.peers; node++) {
-        plan->hosts[node] = (sim_host_plan){.relaying = true, .urgent_repeats = true};
+        plan->hosts[node] =
+            (sim_host_plan){.max_repeats = defaults.max_repeats, .relaying = true, .urgent_repeats = true};
         ghost_settings_init(&plan->hosts[node].ghost);
     }
     return plan->hosts;
@@ -193,14 +197,16 @@ static bool read_setting(sim_line *line, sim_host_plan *host)
         return read_time(line, 1, WIRE_MAX_DELAY, &host->ghost.max_wait);
     if (sim_accept(line, "window"))
         return read_count(line, 1, UINT8_MAX, &host->ghost.window);
-
+    if (sim_accept(line, "max_repeats"))
+        return read_count(line, 0, MAX_REPEATS, &host->max_repeats);
     if (sim_accept(line, "relaying"))
         return read_switch(line, &host->relaying);
     if (sim_accept(line, "urgent_repeats"))
         return read_switch(line, &host->urgent_repeats);
     if (!sim_accept(line, "policy"))
         return sim_line_expected(
-            line, "threshold, max_wait, reveal_wait, window, policy, relaying or urgent_repeats");
+            line,
+            "threshold, max_wait, reveal_wait, window, policy, max_repeats, relaying or urgent_repeats");
     int policy = 0;
     bool read = sim_read_choice(line, policies, &policy);
     host->policy = (ghost_policy)policy;

@@ -161,6 +161,7 @@ static ghost_i3p_settings network_settings(sim_player *player)
     settings.random = sim_random_from(&player->secrets);
     settings.key_log = game->options.key_log;
     settings.policy = host->policy;
+    settings.max_repeats = host->max_repeats;
     settings.relaying = host->relaying;
     settings.urgent_repeats = host->urgent_repeats;
     return settings;
@@ -184,6 +185,21 @@ static bool create(sim_player *player)
     return true;
 }
 
+static bool add_to_recent(sim_game *game, sim_player *player)
+{
+    uint32_t past = sim_game_past_frame(game);
+    size_t kept = 0;
+    list_each(sim_player *, each, &game->recent)
+        if ((*each)->running || (*each)->last_frame > past)
+            game->recent.items[kept++] = *each;
+    game->recent.count = kept;
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
+    sim_player **added = list_add(&game->recent);
+    if (added)
+        *added = player;
+    return added;
+}
+
 void sim_player_start(sim_game *game, unsigned node)
 {
     size_t index = game->player_count++;
@@ -191,11 +207,12 @@ void sim_player_start(sim_game *game, unsigned node)
     *player = (sim_player){.game = game,
                            .index = index,
                            .node = node,
+                           .in_flight = game->hosts[node].in_flight,
                            .motion = prng_stream(game->seed, STREAM_MOTION + index),
                            .secrets = prng_stream(game->seed, STREAM_SECRETS + index)};
     player->clock_origin = prng_range(&player->secrets, 0, INT64_C(1) << 40);
     sim_bot_start(player);
-    if (!create(player)) {
+    if (!add_to_recent(game, player) || !create(player)) {
         game->out_of_memory = true;
         return;
     }
@@ -222,6 +239,7 @@ void sim_player_stop(sim_player *player)
     ghost_i3p_destroy(player->i3p);
     player->peer = NULL;
     player->i3p = NULL;
+    player->flight_count = 0;
     player->running = false;
     game->roster++;
 }

@@ -214,7 +214,7 @@ void sim_watch_sample(sim_watch *watch)
         const sim_player *player = &watch->game->players[i];
         uint64_t limit_us = sim_watch_wait_limit(watch, player);
         const sim_move *oldest = sim_player_oldest_move(player);
-        uint64_t wait_us = oldest ? sim_game_now(watch->game) - oldest->submitted_us : 0;
+        uint64_t wait_us = oldest ? sim_watch_wait(player, oldest) : 0;
         if (is_playing(player) && oldest && limit_us != SIM_NEVER)
             sim_watch_expect(
                 watch, SIM_BOUNDED_WAIT, wait_us <= limit_us + watch->game->plan->game.frame_period,

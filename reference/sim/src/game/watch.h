@@ -74,6 +74,8 @@ void sim_watch_issue(sim_watch *watch, const sim_player *player, uint32_t number
 void sim_watch_advance(sim_watch *watch, const sim_player *player, const ghost_event *event);
 /* The longest that this player may wait now, or SIM_NEVER. */
 uint64_t sim_watch_wait_limit(const sim_watch *watch, const sim_player *player);
+/* How long it has waited for that move's frame. The wait of a frozen peer starts again when it runs. */
+uint64_t sim_watch_wait(const sim_player *player, const sim_move *move);
 /* NULL if the player did not play that frame, or it is too long ago. */
 const watched_frame *sim_watch_frame(const sim_watch *watch, const sim_player *player, uint32_t frame);
 

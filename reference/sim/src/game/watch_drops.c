@@ -52,6 +52,17 @@ static const sim_player *find_hindrance(const sim_watch *watch, const sim_player
     return NULL;
 }
 
+static const char plain_remedy[] = "; with no preset the rules demand it, so use one";
+
+static const char *cascade_remedy(const sim_watch *watch, const sim_player *waiter)
+{
+    if (!watch->game->pipelined)
+        return plain_remedy;
+    return watch->game->plan->game.mode == GHOST_MODE_GHOST && watch->players[waiter->index].was_bound
+               ? "; with teams, lower stall_limit to max_wait"
+               : "";
+}
+
 static void check_cascade(sim_watch *watch, const sim_player *player, const sim_player *other,
                           const ghost_event *drop)
 {
@@ -68,8 +79,8 @@ static void check_cascade(sim_watch *watch, const sim_player *player, const sim_
         sim_watch_expect(watch, SIM_NO_CASCADE, false,
                          "in frame %" PRIu32
                          " peer %u boots the healthy peer %u, which was waiting for the crashed "
-                         "peer %u",
-                         drop->frame, player->id, other->id, crashed->id);
+                         "peer %u%s",
+                         drop->frame, player->id, other->id, crashed->id, cascade_remedy(watch, other));
 }
 
 static void check_flapping(sim_watch *watch, const sim_player *player, const sim_player *other)
@@ -77,8 +88,8 @@ static void check_flapping(sim_watch *watch, const sim_player *player, const sim
     watched_pair *pair = watch_pair(watch, player, other);
     pair->flaps = ghost_frame(player->peer) - pair->respawned_at <= FLAP_FRAMES ? pair->flaps + 1 : 0;
     sim_watch_expect(watch, SIM_NO_FLAPPING, pair->flaps <= MOST_FLAPS,
-                     "peer %u respawns peer %u and drops it for its clock, again and again", player->id,
-                     other->id);
+                     "peer %u respawns peer %u and drops it for its clock, again and again%s", player->id,
+                     other->id, watch->game->pipelined ? "" : plain_remedy);
 }
 
 void sim_watch_drop(sim_watch *watch, const sim_player *player, const sim_player *other,

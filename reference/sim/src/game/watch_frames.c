@@ -167,19 +167,29 @@ uint64_t sim_watch_wait_limit(const sim_watch *watch, const sim_player *player)
     return (bound && plan->game.stall_limit > limit_us ? plan->game.stall_limit : limit_us) + grace_us;
 }
 
-/* A bot that is faster than the game is held back by the frame limit, before its wait starts. */
+uint64_t sim_watch_wait(const sim_player *player, const sim_move *move)
+{
+    uint64_t now_us = sim_game_now(player->game);
+    uint64_t since_us =
+        move->submitted_us > player->frozen_until_us ? move->submitted_us : player->frozen_until_us;
+    return now_us > since_us ? now_us - since_us : 0;
+}
+
+/* A bot that is faster than the game is held back by the frame limit, before its wait starts. So is the first
+ * move of a game whose frames are longer than clock_lead. */
 static bool hurries(const sim_player *player)
 {
+    const ghost_game *game = &player->game->plan->game;
     const sim_action *pace = player->game->hosts[player->node].pace;
-    return pace && pace->pace_us < player->game->plan->game.frame_period;
+    return (pace && pace->pace_us < game->frame_period) || game->frame_period > game->clock_lead;
 }
 
 static void check_wait(sim_watch *watch, const sim_player *player, const ghost_event *event)
 {
     uint64_t limit_us = sim_watch_wait_limit(watch, player);
-    uint64_t wait_us = hurries(player)
-                           ? (uint64_t)event->wait
-                           : sim_game_now(watch->game) - sim_player_move(player, event->frame)->submitted_us;
+    uint64_t wait_us = sim_watch_wait(player, sim_player_move(player, event->frame));
+    if (hurries(player) && (uint64_t)event->wait < wait_us)
+        wait_us = (uint64_t)event->wait;
     if (wait_us && limit_us != SIM_NEVER)
         sim_watch_expect(watch, SIM_BOUNDED_WAIT, wait_us <= limit_us,
                          "peer %u waited %" PRIu64 " us in frame %" PRIu32 ", and its limit is %" PRIu64,

@@ -57,8 +57,8 @@ typedef struct {
     uint32_t moves, chats;
     uint32_t first_frame, last_frame; /* that it advanced, or 0 */
     uint64_t move_at_us, chat_at_us;
-    sim_move submitted;                  /* the newest */
-    sim_move in_flight[GHOST_MAX_DEPTH]; /* in a pipelined game, oldest first */
+    sim_move submitted;  /* the newest */
+    sim_move *in_flight; /* its host's: in a pipelined game, oldest first */
     size_t flight_count;
     uint64_t roster; /* the game's, when it last made its offers */
     sim_cheating cheat;
@@ -87,6 +87,7 @@ typedef struct {
     sim_player *player; /* the newest, or NULL */
     const sim_action *team, *pace;
     uint64_t paused_until_us, hoards_until_us;
+    sim_move in_flight[GHOST_MAX_DEPTH];
 } sim_host;
 
 struct sim_game {
@@ -103,6 +104,7 @@ struct sim_game {
     sim_player **by_id; /* below `id_limit`; NULL for one that nobody has been told */
     size_t id_limit;
     size_t player_count;
+    LIST(sim_player *) recent; /* in order, less those that stopped in a frame that is past */
     size_t next_action;
     uint64_t tie_us; /* the last time at which several datagrams arrived */
     uint64_t roster; /* rises when a player or team changes */
@@ -124,6 +126,8 @@ sim_status sim_game_run(sim_game *game, uint64_t until_us);
 /* When the game ends at the latest. */
 uint64_t sim_game_end_us(const sim_game *game);
 bool sim_game_is_over(const sim_game *game);
+/* A frame that every running player left behind long ago, or 0. Nothing more happens up to it. */
+uint32_t sim_game_past_frame(const sim_game *game);
 /* NULL if no player has had that id. */
 sim_player *sim_game_player(const sim_game *game, ghost_peer_id id);
 

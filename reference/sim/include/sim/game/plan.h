@@ -47,8 +47,8 @@ typedef struct {
 typedef struct {
     ghost_settings ghost;
     ghost_policy policy;
+    uint32_t max_repeats;
     bool relaying, urgent_repeats;
-
 } sim_host_plan;
 
 typedef struct {
