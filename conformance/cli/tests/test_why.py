@@ -77,7 +77,7 @@ class Why(unittest.TestCase):
         self.assertEqual(self.arena(""), [])
 
     def test_a_standstill_counts_once_for_all_the_frames_in_flight(self):
-        (incident,) = self.arena("at 2500ms for 150ms freeze 1")
+        (incident,) = self.arena("link all no loss\nat 2500ms for 150ms freeze 1")
         self.assertEqual((incident["kind"], incident["exact_cause"], incident["culprit"]),
                          ("stutter", "frozen-peer", self.suspect))
         # Some 30 frames waited for it, each for up to 300 ms.

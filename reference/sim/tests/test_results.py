@@ -56,7 +56,25 @@ class Internet(unittest.TestCase):
                 self.assertLessEqual(arena["wait_p50_ms"], round_trip + 35)
                 self.assertLessEqual(arena["wait_p99_ms"], round_trip + 70)
                 self.assertGreaterEqual(arena["together_share"], 0.995)
-                self.assertLessEqual(arena["bytes_per_peer_s"], 180_000)
+                # The counters add 8 kB/s after 4.4 minutes.
+                self.assertLessEqual(arena["bytes_per_peer_s"], 180_000 - 8_000)
+
+    def arena(self, lines):
+        return figures("-", "8s", input="ghost-scenario 1\npeers 4\npreset internet\ngame range everywhere\n"
+                                        f"measure last 50%\nlink all delay 73ms to 77ms\n{lines}")
+
+    def test_the_host_of_the_server_waits_no_longer_than_the_others(self):
+        hosted = self.arena("link server and 1 delay 100us")
+        self.assertLessEqual(hosted["wait_p99_ms"], 150 + 35)
+        self.assertGreaterEqual(hosted["frames_per_s"], 60)
+
+    def test_peers_whose_clocks_are_far_behind_send_no_more(self):
+        behind = self.arena("link server and 1 delay 1ms\nlink server and 2-4 delay 200ms")
+        self.assertLessEqual(behind["bytes_per_peer_s"], 1.03 * self.arena("")["bytes_per_peer_s"])
+
+    def test_one_repeat_saves_a_fifth(self):
+        usual, frugal = (self.arena(line)["bytes_per_peer_s"] for line in ("", "set all max_repeats 1"))
+        self.assertLess(frugal, 0.8 * usual)
 
     def test_a_crash_boots_no_healthy_peer(self):
         for preset in ("lan", "internet"):

@@ -70,6 +70,8 @@ static open_frame *note_opened(ghost_peer *peer, uint32_t frame)
     peer->stats.frames_skipped += last ? frame - last - 1 : 0;
     open_frame *opened = ghost_frames_open(&peer->frames, frame, peer->now, peer->messages.newest_number);
     show_passed_moves(peer);
+    if (peer->pipelined) /* PIPELINE-9 */
+        ghost_phase_note_opening(peer, frame > last + 1);
     if (peer->pipelined) /* PIPELINE-5 */
         ghost_tell(peer, &(ghost_event){.kind = GHOST_EVENT_OPENED, .frame = frame});
     return opened;

@@ -12,6 +12,7 @@
 #include "ghost/frames.h"
 #include "ghost/lockstep.h"
 #include "ghost/messages.h"
+#include "ghost/phase.h"
 #include "ghost/players.h"
 #include "ghost/profile.h"
 #include "ghost/respawn.h"
@@ -49,6 +50,7 @@ struct ghost_peer {
     team_state team;
     own_cell cell;
     uint32_t highest_heard; /* the highest frame of another peer that counts for the due frame */
+    phase_state phase;
     reveal_schedule reveals;
     own_digests digests;
     record_table records;

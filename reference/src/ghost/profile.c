@@ -10,6 +10,7 @@
 enum {
     SPARE_ECHOES = 3, /* in each message, by turns, beyond those that are due */
     ECHO_FIELD_OVERHEAD = 3,
+    LATEST_WAKE_UP = 25000,
     VIEW_PERIOD = 1000000,
     PIPELINED_VIEW_PERIOD = 4000000 /* for an active peer */
 };
@@ -129,11 +130,16 @@ static bool must_echo(const ghost_peer *peer, const other_peer *other, uint32_t 
            (other->listed && ghost_evidence_is_out_of_reach(&other->evidence, frame));
 }
 
-/* PROFILE-3, with a quarter to spare for a late wake-up. */
+/* PROFILE-3, with time to spare for a late wake-up. */
+static ghost_time echo_limit(const ghost_peer *peer)
+{
+    ghost_time limit = peer->game.echo_deadline * 3 / 4;
+    return peer->pipelined ? max_of(limit, (ghost_time)peer->game.echo_deadline - LATEST_WAKE_UP) : limit;
+}
+
 static void schedule_echo(ghost_peer *peer, ghost_time unechoed_since)
 {
-    peer->echoes.due_at =
-        unechoed_since == GHOST_NEVER ? GHOST_NEVER : unechoed_since + peer->game.echo_deadline * 3 / 4;
+    peer->echoes.due_at = unechoed_since == GHOST_NEVER ? GHOST_NEVER : unechoed_since + echo_limit(peer);
     peer_wake_by(peer, peer->echoes.due_at);
 }
 
@@ -170,7 +176,7 @@ static ghost_time echo_patience(const ghost_peer *peer, const other_peer *other)
         return deadline / 2;
     if (!other->evidence.plays_with_us) /* PIPELINE-14 */
         return 0;
-    return max_of(deadline * 3 / 4 - 2 * (ghost_time)peer->game.frame_period, deadline / 4);
+    return max_of(echo_limit(peer) - 2 * (ghost_time)peer->game.frame_period, deadline / 4);
 }
 
 /* PROFILE-3. A new member is echoed in every message too, so that its profile of us soon stops being young.

@@ -35,7 +35,7 @@ ghost_time ghost_move_due(const ghost_peer *peer)
         return GHOST_NEVER;
     if (!frames->last_opened)
         return peer->now;
-    return peer->pipelined ? ghost_clock_next_opening(peer) : peer->lockstep.move_due;
+    return peer->pipelined ? ghost_phase_move_due(peer) : peer->lockstep.move_due;
 }
 
 uint32_t ghost_frames_behind(const ghost_peer *peer, ghost_time now)
@@ -43,7 +43,7 @@ uint32_t ghost_frames_behind(const ghost_peer *peer, ghost_time now)
     const frames_in_flight *frames = &peer->frames;
     if (!peer->playing || !peer->pipelined || !frames->last_opened)
         return 0;
-    ghost_time due = ghost_clock_due_frame(peer, max_of(now, peer->now));
+    ghost_time due = ghost_clock_due_frame(peer, max_of(now, peer->now) - peer->phase.lag);
     return (uint32_t)max_of(due - frames->last_opened - frames->has_submitted, 0);
 }
 

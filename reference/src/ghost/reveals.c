@@ -1,6 +1,5 @@
 #include "ghost/reveals.h"
 
-#include "ghost/clock.h"
 #include "ghost/peer.h"
 #include "ghost/sphere.h"
 
@@ -39,7 +38,7 @@ static ghost_time choose_time(ghost_peer *peer, const open_frame *frame)
     reveal_schedule *schedule = &peer->reveals;
     ghost_time age = peer->now - frame->opened_at;
     schedule->usual_age = schedule->usual_age ? schedule->usual_age + (age - schedule->usual_age) / 16 : age;
-    ghost_time delay = ghost_clock_next_opening(peer) - peer->now;
+    ghost_time delay = ghost_phase_expected_opening(peer) - peer->now;
     bool shares = !ghost_frames_are_full(&peer->frames) && delay <= min_of(age, LONGEST_DELAY) &&
                   age + delay <= schedule->usual_age + LATE_AFTER;
     return shares ? peer->now + min_of(delay + APPLICATION_SLACK, LONGEST_DELAY) : peer->now;

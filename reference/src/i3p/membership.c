@@ -68,7 +68,8 @@ static i3p_member *create_member(ghost_i3p *peer, i3p_contact *contact)
     ghost_status_init_member(&member->status);
     ghost_transmit_init_member(&member->owed);
     ghost_introductions_init(&member->introductions, peer->membership.members);
-    ghost_quality_init(&member->quality, &contact->link);
+    ghost_quality_init(&member->quality, &contact->link,
+                       peer->pipelined ? peer->upper.parameters.max_wait : 0);
     ghost_view_init(&member->view, peer->now);
     if (ghost_selection_init_member(peer, member))
         return member;

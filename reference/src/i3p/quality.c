@@ -22,10 +22,11 @@ static const double negligible_loss = 0.0005;
 static const double surprising_loss = 0.15;
 static const double unlikely_silence = 0.002;
 
-void ghost_quality_init(i3p_quality *quality, const i3p_link *link)
+void ghost_quality_init(i3p_quality *quality, const i3p_link *link, ghost_time patience)
 {
     *quality = (i3p_quality){.echoed_sent_at = I3P_LONG_AGO, .congested_until = I3P_LONG_AGO};
     quality->heard_until = link->accepted_at + I3P_SECOND; /* LINK-7 */
+    quality->patience = patience;
 }
 
 ghost_time ghost_quality_shortest_round_trip(const i3p_quality *quality)
@@ -65,6 +66,8 @@ static void measure_round_trip(i3p_quality *quality, const i3p_link *link, const
     }
     if (is_fresh)
         watch_for_congestion(quality, sample, now);
+    if (sample <= ghost_quality_shortest_round_trip(quality)) /* so no queue held up either way */
+        quality->lead = wire_signed(timestamp - header->timestamp) - sample / 2;
     ghost_time error = sample - quality->round_trip;
     quality->round_trip += error / 8;
     if (quality->round_trip_samples < MOST_ROUND_TRIP_SAMPLES)
@@ -136,6 +139,9 @@ static ghost_time time_until_overdue(const i3p_quality *quality)
     for (; chance > unlikely_silence && missed < MOST_MISSED_WHILE_HEARD; missed++)
         chance *= quality->loss_in;
     ghost_time spacing = max_of(quality->spacing, quality->spacing_before);
+    /* A pipelined message goes three times (FORWARD-7), so with time to spare, two losses need no relay. */
+    if (missed < 3 && 3 * spacing + 2 * quality->round_trip < quality->patience)
+        missed = 3;
     ghost_time wait = spacing * missed + 4 * quality->jitter;
     return min_of(max_of(wait, SHORTEST_HEARD), I3P_REACHABLE_FOR - 1);
 }

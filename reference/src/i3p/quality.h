@@ -8,10 +8,11 @@
 typedef struct i3p_quality {
     ghost_time round_trip, deviation; /* with `has_round_trip` */
     ghost_time usual_round_trip;      /* a longer mean, for comparing paths */
+    ghost_time lead;                  /* of the peer's game time over the member's */
     ghost_time echoed_sent_at;        /* when the newest datagram that it has echoed was sent */
     ghost_time spacing,
         spacing_before; /* the longest pause between its datagrams, in this span and the last */
-    ghost_time heard_until;
+    ghost_time heard_until, patience;
     ghost_time shortest, shortest_before; /* round trips, in this span of rounds and the last */
     ghost_time last_sample, jitter;
     ghost_time congested_until;
@@ -26,7 +27,8 @@ typedef struct i3p_quality {
     uint32_t rate_out, rate_in;
 } i3p_quality;
 
-void ghost_quality_init(i3p_quality *quality, const i3p_link *link);
+/* `patience` is the max_wait of a pipelined game, or else 0. */
+void ghost_quality_init(i3p_quality *quality, const i3p_link *link, ghost_time patience);
 /* For a datagram that `link` has just accepted; `before` is its window until then, and `timestamp` is the
  * game time now. True if the loss has risen enough to be reported without waiting for the round. */
 bool ghost_quality_measure(i3p_quality *quality, const i3p_link *link, const i3p_replay_window *before,

@@ -1,4 +1,4 @@
-/* The functions of <ghost/i3p.h> that only look. */
+/* The functions of <ghost/i3p.h> and upper.h that only look. */
 #include "i3p/peer.h"
 
 ghost_peer_id ghost_i3p_id(const ghost_i3p *peer)
@@ -28,6 +28,12 @@ size_t ghost_i3p_members(const ghost_i3p *peer, ghost_peer_id ids[GHOST_MAX_MEMB
         if (column != peer->matrix.row.own)
             ids[count++] = peer->matrix.row.peers[column];
     return count;
+}
+
+ghost_time ghost_i3p_lead_over(const ghost_i3p *peer, ghost_peer_id member)
+{
+    const i3p_member *other = i3p_find_member(peer, member);
+    return other ? min_of(max_of(other->quality.lead, 0), ghost_quality_round_trip(&other->quality) / 2) : 0;
 }
 
 static uint32_t count_unacknowledged(const ghost_i3p *peer, const i3p_member *member)

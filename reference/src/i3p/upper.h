@@ -29,6 +29,8 @@ ghost_result ghost_i3p_broadcast_paced(ghost_i3p *peer, ghost_time now, const vo
 size_t ghost_i3p_broadcasts_held(const ghost_i3p *peer);
 /* Of the peer's own messages, on any channel. */
 uint32_t ghost_i3p_newest_number(const ghost_i3p *peer);
+/* How far the game time is ahead of that member's, up to a one-way trip. 0 if it is not, or is unknown. */
+ghost_time ghost_i3p_lead_over(const ghost_i3p *peer, ghost_peer_id member);
 ghost_result ghost_i3p_enter_cell(ghost_i3p *peer, ghost_time now, const wire_cell *cell);
 /* WIRE-6, for a datagram that the upper layer drops before I3P sees it. */
 void ghost_i3p_count_drop(ghost_i3p *peer, ghost_reception reception);
