@@ -62,6 +62,7 @@ SIGNALS = {
     "PIPELINE": lambda d: signals.Pipelined(*values(d, "body")),
     "MEMBER": lambda d: signals.Introduction(
         d["peer"], addresses.parse(d["address"]) if "address" in d else None, cell(d)),
+    "LOCAL": lambda d: signals.Local(d["peer"], addresses.parse(d["address"])),
     "SUPPLY": lambda d: signals.Supply(d["origin"], d["oldest"]),
     "LINKS": lambda d: signals.Links([tuple(values(link, "peer loss round_trip")) for link in d["links"]]),
     "RELAY": lambda d: signals.Relay(d["peers"]),
@@ -102,6 +103,8 @@ class Vectors(unittest.TestCase):
     def test_valid_datagrams(self):
         vectors = [v for v in self.load("datagrams")["valid"] if v["decoded"]["trust"] != "signed"]
         self.assertEqual({vector["decoded"]["trust"] for vector in vectors}, self.trusts)
+        if not self.pipelined:
+            vectors += self.load("local")["valid"]
         for vector in vectors:
             with self.subTest(vector["name"]):
                 data, decoded = values(vector, "bytes decoded")
