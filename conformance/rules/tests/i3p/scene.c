@@ -245,6 +245,7 @@ void run_begin(bool is_server)
     trace_subject subject = {.is_server = is_server,
                              .bootstrap = the.destination,
                              .trust = the.trust,
+                             .plays_ghost = the.game.mode != GHOST_MODE_I3P,
                              .game_id = SCENE_GAME,
                              .game = the.game};
     memcpy(subject.game_key, the.key, sizeof the.key);

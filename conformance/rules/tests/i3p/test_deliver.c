@@ -93,6 +93,20 @@ START_TEST(a_message_is_what_the_application_broadcast)
 }
 END_TEST
 
+/* Its row shows 70,000 messages, after 100 steps with no row or after one. */
+START_TEST(a_ghost_peer_may_have_pinged_unseen)
+{
+    the.game.mode = GHOST_MODE_GHOST;
+    run_begin_joined();
+    for (int step = 0; !_i && step < 100; step++)
+        settle(0);
+    *entry_of(1, 1) = 70000;
+    subject_sends(compose((outline){.from = 1, .to = 2}));
+    settle(0);
+    ck_assert_uint_eq(tally_of(1, REQ_DELIVER_3).violated, _i);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("deliver");
@@ -104,6 +118,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_gap_is_reported, 0, 2);
     tcase_add_loop_test(tests, a_message_is_what_the_application_broadcast, 0, 2);
     tcase_add_loop_test(tests, an_empty_queue_takes_a_broadcast, 0, 2);
+    tcase_add_loop_test(tests, a_ghost_peer_may_have_pinged_unseen, 0, 2);
     suite_add_tcase(suite, tests);
     TCase *warm = tcase_create("warm");
     tcase_add_checked_fixture(warm, scene_begin_warm, scene_end);

@@ -176,9 +176,10 @@ typedef struct subject_peer {
     replay_window server_window;
 
     broadcast_queue broadcasts;
-    ghost_time shown_at; /* the last time that a row gave its own entry */
-    int64_t leapt_from;  /* its own entry before an impossible leap in this step, or UNKNOWN_ENTRY */
-    bool strained;       /* it accepted a broadcast that it might have refused */
+    ghost_time shown_at;  /* the last time that a row gave its own entry */
+    int64_t most_unshown; /* messages that the steps since then can have made */
+    int64_t leapt_from;   /* its own entry before an impossible leap in this step, or UNKNOWN_ENTRY */
+    bool strained;        /* it accepted a broadcast that it might have refused */
     ghost_time status_time;
     uint32_t status_serial;
     int64_t final_entry; /* after it was told to leave, or UNKNOWN_ENTRY */

@@ -4,6 +4,7 @@
 
 enum {
     MOST_IN_ONE_STEP = 1 << 16,
+    MOST_FOR_ONE_CAUSE = 64, /* a step or a command, while no row is sent */
     PURGE_MARGIN = 1024
 };
 
@@ -63,25 +64,44 @@ void queue_take_broadcast(trace_run *run, const trace_command *command)
     broadcasts->count++;
 }
 
+static uint32_t purge_margin(const trace_run *run)
+{
+    return run->peer->game->queue_limit + PURGE_MARGIN;
+}
+
+/* A peer that is alone sends no row, and goes on pinging and playing for any length of time. */
+static void note_step_without_row(trace_run *run)
+{
+    run->peer->most_unshown += MOST_FOR_ONE_CAUSE;
+    for (const given_command *given = run->commands; given; given = given->next)
+        run->peer->most_unshown += MOST_FOR_ONE_CAUSE;
+}
+
 void queue_note_rows(trace_run *run)
 {
     subject_peer *model = run->peer;
+    uint32_t *entry = &model->own.now.entry;
     int64_t shown = model->plays_ghost ? run_entry_shown(run) : UNKNOWN_ENTRY;
-    if (shown == UNKNOWN_ENTRY)
+    if (shown == UNKNOWN_ENTRY) {
+        note_step_without_row(run);
         return;
-    if (shown - model->own.now.entry > MOST_IN_ONE_STEP) {
-        model->leapt_from = model->own.now.entry;
-        model->own.now.entry = (uint32_t)shown;
     }
-    while (model->own.now.entry < shown && append(run, model->shown_at))
+    if (shown - *entry > MOST_IN_ONE_STEP + model->most_unshown) {
+        model->leapt_from = *entry;
+        *entry = (uint32_t)shown;
+    }
+    /* Older ones would be purged in this step. */
+    *entry = (uint32_t)max_of(*entry, shown - purge_margin(run) - PURGE_MARGIN);
+    while (*entry < shown && append(run, model->shown_at))
         continue;
     model->shown_at = run->now;
+    model->most_unshown = 0;
 }
 
 static void purge(trace_run *run, known_peer *origin)
 {
     origin_queue *waiting = &origin->queue;
-    uint32_t margin = run->peer->game->queue_limit + PURGE_MARGIN;
+    uint32_t margin = purge_margin(run);
     if (origin->now.entry - waiting->purged < margin + PURGE_MARGIN)
         return;
     waiting->purged = origin->now.entry - margin;
