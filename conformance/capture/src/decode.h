@@ -28,7 +28,8 @@ enum {
     IPV4_SIZE = 20,
     IPV6_SIZE = 40,
     PROTOCOL_UDP = 17,
-    TALLY_SLOTS = 4096
+    TALLY_SLOTS = 4096,
+    INTERFACE_SLOTS = 16
 };
 
 typedef struct tally {
@@ -38,6 +39,7 @@ typedef struct tally {
 struct capture_decoder {
     bool heeds_checksums;
     tally tallies[TALLY_SLOTS];
+    tally frame_ends[INTERFACE_SLOTS]; /* whether they were an FCS, by interface */
     aggregate more;
     reassembly fragments;
 };
@@ -69,6 +71,12 @@ static inline void conclude_damaged(packet *in, capture_damage damage)
     conclude(in, CAPTURE_DAMAGED);
     in->frame->damage = damage;
     in->decoder->more.next = NULL;
+}
+
+static inline void note_link_frame(packet *in, link_frame link)
+{
+    if (!in->link.whole.bytes)
+        in->link = link;
 }
 
 static inline bool frame_has_fcs(const capture_frame *frame)
@@ -145,7 +153,6 @@ bool search_for_game(packet *in);
 void give_up(packet *in, capture_content content);
 
 /* damage.c: each concludes and returns false if the packet was damaged on its way. */
-void note_link_frame(packet *in, link_frame link);
 /* At an IP header, whose packet has `size` bytes. */
 bool verify_fcs(packet *in, size_t size);
 bool verify_ipv4_checksum(packet *in, const uint8_t *header, size_t size);

@@ -36,17 +36,21 @@ bool reassemble(packet *in, fragment *piece)
 
 static bool is_of_interest(uint8_t number)
 {
-    return can_hold_udp(find_protocol(CAPTURE_IP_PROTOCOL, number));
+    return number == PROTOCOL_UDP || can_hold_udp(find_protocol(CAPTURE_IP_PROTOCOL, number));
 }
 
 /* In IPv6 only the first fragment has to name the protocol, but senders repeat it in all. */
 static void open_payload(packet *in, uint8_t number, size_t offset, bool last)
 {
+    if ((offset == 0 && last) || !is_of_interest(number)) {
+        open_protocol(in, CAPTURE_IP_PROTOCOL, number);
+        return;
+    }
     fragment piece = {.key = {.id = in->frame->udp.ip_id, .protocol = in->ipv6 ? 0 : number},
                       .offset = offset,
                       .last = last,
                       .protocol = number};
-    if ((offset == 0 && last) || !is_of_interest(number) || reassemble(in, &piece))
+    if (reassemble(in, &piece))
         open_protocol(in, CAPTURE_IP_PROTOCOL, piece.protocol);
 }
 

@@ -6,7 +6,7 @@ import unittest
 
 import forms
 from carriers import (BEYOND_WIRESHARK, CARRIERS, CROPPED, DAMAGE, SEARCHED, WIFI, aggregate, flipped, framed, h,
-                      in_udp, outer, summed, wifi)
+                      in_udp, outer, summed, wifi, with_fcs)
 from frames import ETHERNET, RAW_IP, Pcapng, ethernet, ipv4, pcap
 from games import CheckTest, clean_game, faulty_game, violations
 from programs import run
@@ -124,6 +124,18 @@ class Damage(CheckTest):
                 report = self.check(wrapped(clean_game(), *carrier))
                 self.assertEqual((violations(report), report["datagrams"]), ([], len(clean_game())))
                 self.assertGreater(report["truncated"], 100)
+
+    def test_an_fcs_in_place_of_the_last_bytes_is_found_on_an_interface_that_has_them(self):
+        """The first interface has shown by then that it has none."""
+        game = clean_game()
+        file = Pcapng().interface(ETHERNET).interface(ETHERNET)
+        for d in game[:300]:
+            file.packet(0, d.us, framed(d))
+        for d in game[300:]:
+            file.packet(1, d.us, with_fcs(framed(d)[:-4]))
+        report = self.check(file.data)
+        self.assertEqual((violations(report), report["truncated"]), ([], len(game) - 300))
+        self.assertGreater(len(game), 600)
 
 
 class Compression(CheckTest):

@@ -61,11 +61,11 @@ static bool observe(reading *input, const capture_frame *frame, error_line *erro
                      judge_failure(input->engine));
 }
 
-static bool observe_all(reading *input, capture_frame frame, error_line *error)
+static bool observe_all(reading *input, capture_frame *frame, error_line *error)
 {
     capture_status status = CAPTURE_FRAME;
-    for (; status == CAPTURE_FRAME; status = capture_next_in_frame(input->source, &frame, error))
-        if (frame.content == CAPTURE_UDP && !observe(input, &frame, error))
+    for (; status == CAPTURE_FRAME; status = capture_next_in_frame(input->source, frame, error))
+        if (frame->content == CAPTURE_UDP && !observe(input, frame, error))
             return false;
     return status == CAPTURE_END;
 }
@@ -81,7 +81,7 @@ static bool read_frames(reading *input, error_line *error)
         input->capture_us = moment_capture_us(frame.time_ns, input->first_ns);
         for (size_t i = 0; settings->spares_scripted && frame.number == 1 && i < frame.comment_count; i++)
             judge_take_comment(input->engine, frame.comments[i].text, frame.comments[i].size);
-        if (!observe_all(input, frame, error))
+        if (!observe_all(input, &frame, error))
             return false;
         if (settings->after_frame && !settings->after_frame(settings->callbacks.context, &frame, error))
             return false;
