@@ -114,7 +114,7 @@ static void on_datagram(void *context, kept_datagram *now)
     if (now->mac == KEPT_PROOF_BAD)
         note_bytes(book, NOTE_BAD_MAC, last_bytes(book->in->bytes, WIRE_MAC_SIZE),
                    "Wrong MAC: the datagram is forged or damaged, or the key log is another game's");
-    if (!now->game)
+    if (!kept_game_of(now))
         return;
     wire_bytes number = {book->in->bytes.data + NUMBER_OFFSET, sizeof(uint32_t)};
     if (now->rare->original)
@@ -179,7 +179,8 @@ static void note_mismatches(notebook *book, const kept_message *message, wire_by
         if (reveal.proof == KEPT_PROOF_BAD)
             note_mismatch(book, payload, reveal.commit, reveal.frame);
     }
-    const kept_message *reveal = ghost->play == WIRE_COMMIT ? kept_revealing(book->now->game, message) : NULL;
+    const kept_message *reveal =
+        ghost->play == WIRE_COMMIT ? kept_revealing(kept_game_of(book->now), message) : NULL;
     if (reveal && reveal != message && kept_commitment_proof(book->now, message) == KEPT_PROOF_BAD)
         note_mismatch(book, payload, reveal, ghost->frame);
 }

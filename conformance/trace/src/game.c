@@ -44,22 +44,14 @@ bool game_adopt_parameters(trace_game *game, wire_bytes body, const wire_game *s
     return true;
 }
 
-trace_peer *trace_find_peer(trace_game *game, ghost_peer_id id)
+trace_peer *peer_add(trace_game *game, ghost_peer_id id)
 {
-    return id_map_get(&game->peers, id);
-}
-
-trace_peer *peer_obtain(trace_game *game, ghost_peer_id id)
-{
-    trace_peer *peer = id_map_get(&game->peers, id);
-    if (peer)
-        return peer;
     trace *traffic = game->trace;
     if (traffic->peer_count == TRACE_MAX_PEERS) {
         trace_fail(traffic, "the capture holds more than the limit of %d peers", TRACE_MAX_PEERS);
         return NULL;
     }
-    peer = id_map_obtain(traffic, &game->peers, id, sizeof *peer + traffic->notes.peer_size);
+    trace_peer *peer = id_map_obtain(traffic, &game->peers, id, sizeof *peer + traffic->notes.peer_size);
     if (!peer)
         return NULL;
     traffic->peer_count++;

@@ -3,7 +3,8 @@
 enum {
     RING_BYTES = 48 * 1024,
     MESSAGES = 512,
-    CROWD_DIVISOR = 8
+    CROWD_DIVISOR = 8,
+    NEARBY_ROWS = 4
 };
 
 static void forget_history(trace *traffic, cached *object)
@@ -54,11 +55,6 @@ bool trace_plainly_late(const trace_peer *peer, ghost_time deadline, ghost_time 
     return running >= 2;
 }
 
-static row_record *slot_of(const peer_history *history, uint32_t serial)
-{
-    return (row_record *)(void *)(history->ring + (serial & history->row_mask) * history->row_size);
-}
-
 void history_forget_rows(peer_history *history)
 {
     history->oldest_row = history->next_row;
@@ -93,11 +89,12 @@ static bool replace_newest(peer_history *history, ghost_time time, const wire_ro
             history->rumoured[column] = 0;
         }
     }
-    for (size_t column = 0; column < row->count; column++) {
-        if (newest->entries[column] != row->entries[column]) {
+    if (memcmp(newest->entries, row->entries, row->count * sizeof *row->entries) != 0) {
+        changed = true;
+        for (size_t column = 0; column < row->count; column++) {
+            ghost_time *since = &history->unchanged_since[column];
+            *since = newest->entries[column] == row->entries[column] ? *since : time;
             newest->entries[column] = row->entries[column];
-            history->unchanged_since[column] = time;
-            changed = true;
         }
     }
     history->newest_time = time;
@@ -108,11 +105,11 @@ static bool replace_newest(peer_history *history, ghost_time time, const wire_ro
 uint32_t history_add_row(peer_history *history, ghost_time time, const wire_row *row)
 {
     if (!replace_newest(history, time, row)) {
-        slot_of(history, history->next_row - 1)->last = time;
+        history_slot(history, history->next_row - 1)->last = time;
         return history->next_row - 1;
     }
     make_room(history, row->count);
-    row_record *record = slot_of(history, history->next_row);
+    row_record *record = history_slot(history, history->next_row);
     record->first = record->last = time;
     record->packet = history->newest_packet;
     record->version = row->version;
@@ -124,27 +121,34 @@ uint32_t history_add_row(peer_history *history, ghost_time time, const wire_row 
     return history->next_row++;
 }
 
-const row_record *history_row(const trace_peer *peer, uint32_t serial)
+static bool is_before(const peer_history *history, uint32_t serial, ghost_time time, bool by_last)
 {
-    const peer_history *history = peer->history;
-    return history && serial >= history->oldest_row && serial < history->next_row ? slot_of(history, serial)
-                                                                                  : NULL;
+    const row_record *row = history_slot(history, serial);
+    return (by_last ? row->last : row->first) < time;
 }
 
 /* The serial of the first row whose first (or last) time is at least `time`. */
-static uint32_t first_from(const peer_history *history, ghost_time time, bool by_last)
+static inline uint32_t first_from(peer_history *history, ghost_time time, bool by_last)
 {
     uint32_t low = history->oldest_row;
     uint32_t high = history->next_row;
+    /* The answer is mostly the last one, or just after it. */
+    uint32_t *found = &history->rows_found[by_last];
+    for (uint32_t serial = *found - 1; serial >= low && serial < high && serial <= *found + NEARBY_ROWS;
+         serial++) {
+        if (is_before(history, serial, time, by_last))
+            low = serial + 1;
+        else
+            high = serial;
+    }
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        const row_record *row = slot_of(history, middle);
-        if ((by_last ? row->last : row->first) < time)
+        if (is_before(history, middle, time, by_last))
             low = middle + 1;
         else
             high = middle;
     }
-    return low;
+    return *found = low;
 }
 
 const row_record *history_before(const trace_peer *peer, ghost_time time, uint32_t *serial)

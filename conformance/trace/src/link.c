@@ -14,18 +14,12 @@ static void forget_link(trace *traffic, cached *object)
     number_set_clear(traffic, &link->numbers);
 }
 
-static trace_link *obtain(trace_peer *from, trace_peer *to, bool is_cut)
+static trace_link *add_link(id_map *links, trace_peer *from, trace_peer *to, bool is_cut)
 {
-    id_map *links = is_cut ? &from->cut_links : &from->links;
-    trace_link *link = id_map_get(links, to->id);
-    if (link) {
-        link->cache.used = true;
-        return link;
-    }
     trace *traffic = from->game->trace;
     uint32_t recent = game_is_crowded(from->game) ? RECENT_IN_A_CROWD : RECENT_DATAGRAMS;
-    size_t size = sizeof *link + recent * sizeof(datagram_seen);
-    link = cache_allocate(traffic, size + traffic->notes.link_size, forget_link);
+    size_t size = sizeof(trace_link) + recent * sizeof(datagram_seen);
+    trace_link *link = cache_allocate(traffic, size + traffic->notes.link_size, forget_link);
     if (!link)
         return NULL;
     link->from = from;
@@ -37,6 +31,16 @@ static trace_link *obtain(trace_peer *from, trace_peer *to, bool is_cut)
     if (traffic->notes.link_size)
         memcpy(link->notes, traffic->notes.new_link, traffic->notes.link_size);
     return id_map_put(traffic, links, to->id, link) ? link : NULL;
+}
+
+static inline trace_link *obtain(trace_peer *from, trace_peer *to, bool is_cut)
+{
+    id_map *links = is_cut ? &from->cut_links : &from->links;
+    trace_link *link = id_map_get(links, to->id);
+    if (!link)
+        return add_link(links, from, to, is_cut);
+    link->cache.used = true;
+    return link;
 }
 
 trace_link *link_obtain(trace_peer *from, trace_peer *to)

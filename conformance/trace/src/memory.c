@@ -3,7 +3,6 @@
 
 #include "common/memory.h"
 
-#include <sodium.h>
 #include <stdlib.h>
 
 enum {
@@ -103,12 +102,7 @@ void cache_trim(trace *traffic, bool everything)
 
 uint64_t trace_digest(const trace *traffic, wire_bytes bytes)
 {
-    _Static_assert(sizeof traffic->digest_key == crypto_shorthash_KEYBYTES, "the key is for SipHash");
-    static const uint8_t nothing[1];
-    uint64_t digest;
-    crypto_shorthash((unsigned char *)&digest, bytes.size ? bytes.data : nothing, bytes.size,
-                     traffic->digest_key);
-    return digest;
+    return digest_bytes(&traffic->digest_key, bytes);
 }
 
 uint32_t bytes_place(wire_bytes bytes)

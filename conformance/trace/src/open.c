@@ -132,9 +132,13 @@ static void place_whole(trace_datagram *d)
 
 trace_datagram open_datagram(trace *traffic, const trace_packet *packet, wire_bytes bytes)
 {
-    wire_datagram *opened = &traffic->opened;
-    opened->header = (wire_header){0};
-    wire_status status = ghost_wire_open(bytes, opened);
+    const wire_datagram *opened = packet->opened;
+    wire_status status = WIRE_OK;
+    if (!opened || opened->bytes.data != bytes.data || opened->bytes.size != bytes.size) {
+        opened = &traffic->opened;
+        traffic->opened.header = (wire_header){0};
+        status = ghost_wire_open(bytes, &traffic->opened);
+    }
     /* A recipient that knows the critical signal may read anything from it, so only its header counts. */
     bool readable = status == WIRE_OK;
     return (trace_datagram){.trace = traffic,

@@ -19,8 +19,18 @@ static row_view view_of_record(const row_record *row)
     return (row_view){row->version, row->count, row_peers(row), row->entries};
 }
 
+static bool are_equal(row_view a, row_view b)
+{
+    return a.version == b.version && a.count == b.count &&
+           !memcmp(a.entries, b.entries, a.count * sizeof *a.entries) &&
+           !memcmp(a.peers, b.peers, a.count * sizeof *a.peers);
+}
+
 static row_comparison compare_rows(row_view earlier, row_view later)
 {
+    /* A peer sends one row to each of its members. */
+    if (are_equal(earlier, later))
+        return (row_comparison){.order = ROWS_IN_ORDER};
     if (later.version < earlier.version)
         return (row_comparison){VERSION_FALLS, 0, earlier.version, later.version, 0};
     bool one_version = later.version == earlier.version;

@@ -3,7 +3,6 @@
 #include "internal.h"
 #include "wire/crypto.h"
 
-#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,7 +12,7 @@ trace *trace_create(const trace_settings *settings)
     if (!traffic)
         return NULL;
     traffic->settings = *settings;
-    crypto_shorthash_keygen(traffic->digest_key);
+    digest_key_draw(&traffic->digest_key);
     if (!settings->verify_signature)
         traffic->settings.verify_signature = ghost_wire_signature_is_correct;
     return traffic;

@@ -82,6 +82,61 @@ START_TEST(a_round_trip_leaves_out_both_holds)
 }
 END_TEST
 
+START_TEST(a_whole_copy_does_not_change_what_was_echoed)
+{
+    static const uint8_t bytes[60];
+    wire_header sent = {.game = TEST_GAME, .sender = 1, .recipient = 2, .number = 1, .length = sizeof bytes};
+    trace_datagram in = {.packet = &(trace_packet){0}, .bytes = {bytes, 40}, .header = &sent};
+    const kept_datagram *cut = kept_add(kept, &in);
+    wire_header answer = {.sender = 2, .recipient = 1, .number = 1, .echo_number = 1};
+    const kept_datagram *early = post((test_datagram){.header = answer});
+    in.bytes.size = sizeof bytes;
+    const kept_datagram *whole = kept_add(kept, &in);
+    ck_assert_ptr_eq(kept_echoed(early, &answer), cut);
+    answer.number = 2;
+    ck_assert_ptr_eq(kept_echoed(post((test_datagram){.header = answer}), &answer), whole);
+}
+END_TEST
+
+static void count_loss(void *lost, const kept_datagram *first, uint32_t count)
+{
+    (void)first;
+    *(uint32_t *)lost += count;
+}
+
+/* Peer 2 answers each datagram of peer 1 this long after it was sent. */
+static void answer_after(uint32_t number, uint32_t delay, uint32_t held)
+{
+    static uint32_t answers;
+    wire_header answer = on_link(2, 1, ++answers);
+    answer.echo_number = number;
+    answer.echo_timestamp = number * 50000;
+    answer.echo_held = held;
+    answer.timestamp = answer.echo_timestamp + delay + held;
+    post((test_datagram){.header = answer});
+}
+
+/* Delays are of 30 to 32 ms: spread evenly, or mostly the shortest. Datagram 100 is never echoed. */
+START_TEST(a_datagram_is_lost_once_it_is_later_than_all_before)
+{
+    static const struct {
+        uint32_t slow_in_4, missed_for, lost;
+    } cases[] = {{2, 32500, 1}, {2, 31900, 0}, {1, 32500, 0}, {1, 35500, 1}};
+    uint32_t lost = 0;
+    keep_with((kept_settings){.listener = {.context = &lost, .on_loss = count_loss}});
+    for (uint32_t number = 1; number <= 101; number++) {
+        wire_header header = on_link(1, 2, number);
+        header.timestamp = number * 50000;
+        post((test_datagram){.header = header});
+        if (number == 100)
+            answer_after(99, 30000, 20000 + cases[_i].missed_for);
+        else
+            answer_after(number, number % 4 < cases[_i].slow_in_4 ? 32000 : 30000, 0);
+    }
+    ck_assert_uint_eq(lost, cases[_i].lost);
+}
+END_TEST
+
 START_TEST(copies_are_told_apart_by_what_was_known_then)
 {
     const kept_datagram *first = post((test_datagram){on_link(1, 2, 1), {1}, 1, 1, .text = "a"});
@@ -93,7 +148,7 @@ START_TEST(copies_are_told_apart_by_what_was_known_then)
     ck_assert(first->copies->is_first && !first->copies->is_needless);
     ck_assert(again->message == message && kept_repeat_of(second, again) == first && again->is_needless);
     ck_assert_ptr_eq(message->variant, altered->message);
-    ck_assert_ptr_eq(kept_first_cover(first->game, 2, message), cover);
+    ck_assert_ptr_eq(kept_first_cover(kept_game_of(first), 2, message), cover);
     ck_assert_uint_eq(kept_entry(first, 2, 1), WIRE_NO_ENTRY);
     ck_assert_uint_eq(kept_entry(cover, 2, 1), 1);
 }
@@ -112,7 +167,7 @@ START_TEST(a_reveal_is_held_to_its_commitment)
         post_ghost(2, (wire_ghost_message){.frame = 9, .play = WIRE_REVEAL, .move = move, .salt = salt});
     ck_assert_int_eq(kept_commitment_proof(reveal, commit->copies->message),
                      _i ? KEPT_PROOF_BAD : KEPT_PROOF_GOOD);
-    ck_assert_ptr_eq(kept_revealing(commit->game, commit->copies->message), reveal->copies->message);
+    ck_assert_ptr_eq(kept_revealing(kept_game_of(commit), commit->copies->message), reveal->copies->message);
     ck_assert_ptr_null(kept_move(commit, 1, 9));
     ck_assert_ptr_eq(kept_move(reveal, 1, 9), reveal->copies->message);
 }
@@ -166,6 +221,8 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, begin, end);
     tcase_add_test(tests, a_link_tells_holes_late_datagrams_and_duplicates);
     tcase_add_test(tests, a_round_trip_leaves_out_both_holds);
+    tcase_add_test(tests, a_whole_copy_does_not_change_what_was_echoed);
+    tcase_add_loop_test(tests, a_datagram_is_lost_once_it_is_later_than_all_before, 0, 4);
     tcase_add_test(tests, copies_are_told_apart_by_what_was_known_then);
     tcase_add_loop_test(tests, a_reveal_is_held_to_its_commitment, 0, 2);
     tcase_add_test(tests, a_respawn_ends_the_drop_before_it);

@@ -216,6 +216,8 @@ static kept_datagram *add_payload(datagram *first, tvbuff_t *payload)
         self->record = keep(self, &packet, damage);
     if (count > 1)
         notebook_add_note(book, judged.first, NOTE_GLUED, "%u datagrams were captured as one", count);
+    if (count == 1 && !first->is_truncated && datagram_open(first)->status == WIRE_OK)
+        packet.opened = &datagram_open(first)->wire;
     if (engine && pinfo->num == 1)
         take_comments(pinfo);
     if (engine && !damage && !pinfo->flags.in_error_pkt && !pinfo->fragmented &&

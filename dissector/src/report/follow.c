@@ -16,7 +16,8 @@ static char *packet_filter(epan_dissect_t *edt G_GNUC_UNUSED, packet_info *pinfo
                            unsigned *sub_stream G_GNUC_UNUSED)
 {
     const kept_datagram *record = records_of_packet(pinfo);
-    const kept_link *link = record ? kept_find_link(record->game, record->sender, record->recipient) : NULL;
+    const kept_link *link =
+        record ? kept_find_link(kept_game_of(record), record->sender, record->recipient) : NULL;
     if (!link)
         return NULL;
     *stream = link->stream;

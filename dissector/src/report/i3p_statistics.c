@@ -98,7 +98,7 @@ static tap_packet_status count_datagram(stats_tree *tree, packet_info *pinfo,
     tally datagrams = tally_add(game, 1, "Datagrams");
     if (record->rare->original) {
         tally_add(datagrams, 1, "Duplicates");
-    } else if (!record->game) {
+    } else if (!kept_game_of(record)) {
         tally_add(datagrams, 1, "Malformed, unusable or forged");
     } else {
         tally_add(datagrams, 1, "From %s", party_name(pinfo->pool, record->sender));

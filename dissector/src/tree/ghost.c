@@ -29,7 +29,7 @@ static void show_commit(cursor *at, const kept_message *message, size_t size)
 {
     show_bytes(at, F_G_COMMIT, size);
     if (message)
-        derive_message_link(at, F_G_REVEALED_IN, kept_revealing(at->datagram->record->game, message));
+        derive_message_link(at, F_G_REVEALED_IN, kept_revealing(kept_game_of(at->datagram->record), message));
 }
 
 static bool wants_proof(const cursor *at)

@@ -23,10 +23,10 @@ static void show_link_analysis(cursor *at)
 {
     const kept_datagram *record = at->datagram->record;
     uint32_t round_trip;
-    const kept_link *link = kept_find_link(record->game, record->sender, record->recipient);
+    const kept_link *link = kept_find_link(kept_game_of(record), record->sender, record->recipient);
     if (link && at->datagram->header.number)
         derive_number(at, F_STREAM, (wire_bytes){0}, link->stream);
-    derive_link(at, F_ECHO_OF, kept_echoed(record));
+    derive_link(at, F_ECHO_OF, kept_echoed(record, &at->datagram->header));
     if (kept_round_trip(record, &at->datagram->header, &round_trip))
         derive_number(at, F_ROUND_TRIP, (wire_bytes){0}, round_trip);
     if (record->echoed_in)

@@ -47,7 +47,7 @@ static void show_journey(cursor *at, const kept_copy *copy)
         derive_link(at, F_MESSAGE_REPEAT_OF, kept_repeat_of(record, copy));
     derive_truth(at, F_MESSAGE_NEEDLESS, (wire_bytes){0}, copy->is_needless);
 
-    const kept_datagram *acknowledgement = kept_first_cover(record->game, record->recipient, message);
+    const kept_datagram *acknowledgement = kept_first_cover(kept_game_of(record), record->recipient, message);
     derive_link(at, F_MESSAGE_ACKED_IN, acknowledgement);
     if (acknowledgement && !kept_known_by(acknowledgement, record))
         derive_duration(at, F_MESSAGE_ACK_TIME, record, acknowledgement);

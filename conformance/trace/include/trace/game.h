@@ -98,12 +98,23 @@ static inline wire_bytes nonce_name(const uint8_t nonce[WIRE_NONCE_SIZE])
     return (wire_bytes){nonce, WIRE_NONCE_SIZE};
 }
 
-/* These two give NULL if nothing of it has been seen. */
+/* What finds gives NULL if nothing of it has been seen. What obtains makes it if it is new, and gives NULL if
+ * that fails the trace. */
 trace_game *game_find(trace *traffic, uint32_t id, ghost_trust trust);
-trace_peer *trace_find_peer(trace_game *game, ghost_peer_id id);
-/* These two make it if it is new. NULL if that fails the trace. */
 trace_game *game_obtain(trace *traffic, uint32_t id, ghost_trust trust);
-trace_peer *peer_obtain(trace_game *game, ghost_peer_id id);
+/* The id must be new. */
+trace_peer *peer_add(trace_game *game, ghost_peer_id id);
+
+static inline trace_peer *trace_find_peer(trace_game *game, ghost_peer_id id)
+{
+    return id_map_get(&game->peers, id);
+}
+
+static inline trace_peer *peer_obtain(trace_game *game, ghost_peer_id id)
+{
+    trace_peer *peer = trace_find_peer(game, id);
+    return peer ? peer : peer_add(game, id);
+}
 
 /* The time, on that peer's clock, that one of its timestamps stands for. */
 ghost_time trace_unwrap(const trace_peer *peer, uint32_t timestamp);

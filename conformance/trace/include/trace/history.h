@@ -72,6 +72,7 @@ typedef struct peer_history {
 
     /* Rows have serials from 1. The ring holds those from `oldest_row` up to before `next_row`. */
     uint32_t oldest_row, next_row, row_mask;
+    uint32_t rows_found[2]; /* by the last search of first times, and of last times */
     size_t row_size, ring_size;
     uint8_t *ring;
     uint32_t message_mask;
@@ -91,8 +92,19 @@ void history_note_send(peer_history *history, ghost_time time);
 uint32_t history_add_row(peer_history *history, ghost_time time, const wire_row *row);
 void history_forget_rows(peer_history *history);
 
-/* Each gives NULL if there is none. */
-const row_record *history_row(const trace_peer *peer, uint32_t serial);
+static inline row_record *history_slot(const peer_history *history, uint32_t serial)
+{
+    return (row_record *)(void *)(history->ring + (serial & history->row_mask) * history->row_size);
+}
+
+/* These three give NULL if there is none. */
+static inline const row_record *history_row(const trace_peer *peer, uint32_t serial)
+{
+    const peer_history *history = peer->history;
+    bool is_held = history && serial >= history->oldest_row && serial < history->next_row;
+    return is_held ? history_slot(history, serial) : NULL;
+}
+
 const row_record *history_before(const trace_peer *peer, ghost_time time, uint32_t *serial);
 const row_record *history_after(const trace_peer *peer, ghost_time time);
 

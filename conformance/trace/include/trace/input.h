@@ -23,6 +23,7 @@ typedef struct trace_packet {
     ghost_address source, destination;
     const uint8_t *payload;
     size_t captured_size, size;
+    const wire_datagram *opened; /* NULL, or the payload's first datagram, if the caller found it WIRE_OK */
 } trace_packet;
 
 /* Why a datagram's contents were not judged. */

@@ -28,6 +28,7 @@ typedef struct kept_message {
     uint64_t digest;
     uint32_t number;
     uint32_t newest_in; /* for kept_carrier_before */
+    uint32_t links;     /* a bit for each that has carried it; links share bits */
     ghost_peer_id origin;
     uint8_t channel;
     bool is_trusted; /* else it is decoded for its one copy, and no question finds it */
@@ -57,38 +58,50 @@ typedef struct kept_signature {
     kept_proof verdict;
 } kept_signature;
 
-/* What few datagrams have. The others share one record of zeros. */
+/* What few datagrams have. The others share their game's record, which names only the game. */
 typedef struct kept_rarities {
+    kept_game *game;               /* for kept_game_of */
     kept_signature *signatures;    /* those that had a key to be checked with */
     const kept_datagram *original; /* of a duplicate */
+    const kept_datagram *cut_copy; /* which came before this whole one */
     void *notes;                   /* the listener's */
     uint32_t missing;              /* how many numbers its link skipped just before it */
     uint32_t game_id;              /* of one that is not trusted */
 } kept_rarities;
 
 struct kept_datagram {
-    kept_game *game; /* NULL unless it is trusted: usable, and not forged */
     const kept_copy *copies;
     const kept_rarities *rare;
     int64_t time_ns;
     uint32_t digest; /* the low half of kept_digest */
     uint32_t index;  /* counts from 0 in the order of the capture */
     uint32_t packet;
-    uint32_t echoed;    /* for kept_echoed */
     uint32_t echoed_in; /* a packet, or 0 */
     uint32_t timestamp;
     uint32_t echo_due; /* its echo's timestamp plus the time held */
     ghost_peer_id sender, recipient;
-    uint16_t length, captured;
-    uint8_t mac; /* a kept_proof */
+    unsigned length : 11, captured : 11; /* of a trusted one */
+    unsigned mac : 2;                    /* a kept_proof */
     bool is_well_formed : 1, has_echo : 1, is_first_echo : 1, is_reordered : 1, fills_hole : 1;
 };
+
+_Static_assert(GHOST_MAX_DATAGRAM < 1 << 11, "length holds any");
+
+/* NULL unless it is trusted: usable, and not forged. */
+static inline kept_game *kept_game_of(const kept_datagram *datagram)
+{
+    return datagram->rare->game;
+}
+
+typedef struct kept_delays {
+    int32_t shortest, longest;
+} kept_delays;
 
 /* One direction. */
 typedef struct kept_link {
     ghost_peer_id sender, recipient;
     uint32_t stream;      /* counts the pairs of ends from 0, in the order of the capture */
-    number_map datagrams; /* kept_datagram by number */
+    number_map datagrams; /* see links.c */
     uint32_t lowest, highest;
     uint32_t round_trip; /* the newest, or 0 */
     /* The highest number that the recipient has echoed, and the newest of its timestamps beside that echo. */
@@ -96,6 +109,9 @@ typedef struct kept_link {
     uint32_t echoed_timestamp;
     int32_t delay;   /* of that datagram, with the offset of the two clocks */
     uint32_t jitter; /* the largest change of it lately */
+    uint32_t delay_count;
+    int32_t mean_delay;
+    kept_delays delays[2]; /* of the newest run of echoes, and of the run before */
 } kept_link;
 
 typedef struct kept_peer {
@@ -113,6 +129,7 @@ typedef struct kept_peer {
 struct kept_game {
     kept_game *next; /* in the order of the capture */
     const kept_trace *kept;
+    kept_rarities no_rarities;
     uint32_t index, id;
     ghost_trust trust;
     number_map peers; /* kept_peer by id */
@@ -170,11 +187,11 @@ const kept_datagram *kept_carrier_before(const kept_message *message, const kept
 /* Of a repeat in this datagram, the one with the copy before it on the link. */
 const kept_datagram *kept_repeat_of(const kept_datagram *datagram, const kept_copy *copy);
 const kept_copy *kept_copy_in(const kept_datagram *datagram, const kept_message *message);
-const kept_datagram *kept_echoed(const kept_datagram *datagram);
+const kept_datagram *kept_echoed(const kept_datagram *datagram, const wire_header *header);
 
 static inline uint32_t kept_game_id(const kept_datagram *datagram)
 {
-    return datagram->game ? datagram->game->id : datagram->rare->game_id;
+    return kept_game_of(datagram) ? kept_game_of(datagram)->id : datagram->rare->game_id;
 }
 
 static inline const kept_peer *kept_find_peer(const kept_game *game, ghost_peer_id id)
@@ -190,12 +207,14 @@ static inline bool kept_known_by(const kept_datagram *shown_in, const kept_datag
 /* These two give NULL until the capture has shown them. */
 static inline const ghost_game *kept_game_parameters(const kept_datagram *now)
 {
-    return now->game && kept_known_by(now->game->parameters_in, now) ? &now->game->parameters : NULL;
+    return kept_game_of(now) && kept_known_by(kept_game_of(now)->parameters_in, now)
+               ? &kept_game_of(now)->parameters
+               : NULL;
 }
 
 static inline const wire_ghost_parameters *kept_peer_parameters(const kept_datagram *now, ghost_peer_id id)
 {
-    const kept_peer *peer = kept_find_peer(now->game, id);
+    const kept_peer *peer = kept_find_peer(kept_game_of(now), id);
     return peer && kept_known_by(peer->parameters_in, now) ? &peer->parameters : NULL;
 }
 

@@ -75,14 +75,14 @@ typedef struct recent_report {
 /* One direction. */
 typedef struct recent_link {
     int64_t sender;
+    ghost_time row_at; /* of the recipient's newest row with the sender in it */
+    bool is_unheard;
     LIST(recent_datagram) datagrams;
     LIST(recent_receipt) receipts;
     LIST(recent_echo) echoes;
     LIST(recent_entry) entries;
     LIST(recent_spell) unheard;
     LIST(recent_report) reports;
-    ghost_time row_at; /* of the recipient's newest row with the sender in it */
-    bool is_unheard;
 } recent_link;
 
 typedef struct recent_peer {

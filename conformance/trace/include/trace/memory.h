@@ -38,8 +38,7 @@ void *cache_allocate(trace *traffic, size_t size, void (*forget)(trace *traffic,
 /* Forgets what has not been used lately until the pool has room again, or else everything. */
 void cache_trim(trace *traffic, bool everything);
 
-/* Stands for bytes that are not kept, and is only compared. It is SipHash under a key that each trace draws
- * at random, so no peer can make two that agree. */
+/* See trace/digest.h. Each trace has its own key. */
 uint64_t trace_digest(const trace *traffic, wire_bytes bytes);
 /* Chooses a place in a table, the same in every run. It is never compared. */
 uint32_t bytes_place(wire_bytes bytes);

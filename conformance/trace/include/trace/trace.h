@@ -5,6 +5,7 @@
 #ifndef TRACE_TRACE_H
 #define TRACE_TRACE_H
 
+#include "trace/digest.h"
 #include "trace/listener.h"
 
 enum {
@@ -63,7 +64,7 @@ struct trace {
     uint64_t handshakes[RECENT_HANDSHAKES]; /* digests of datagrams that have no number */
     handshake_header handshake_headers[RECENT_HANDSHAKES];
     id_map unread_links; /* see set_aside.c */
-    uint8_t digest_key[16];
+    digest_key digest_key;
 
     uint64_t packet;       /* the one that is being taken in; at the end of a run's step, the newest */
     struct trace_run *run; /* NULL for a capture */

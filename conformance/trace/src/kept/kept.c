@@ -2,20 +2,18 @@
 #include "common/memory.h"
 #include "state.h"
 
-#include <sodium.h>
-
 enum {
     DATAGRAMS_IN_PAGE = 64
 };
 
-static const kept_rarities no_rarities;
+static const kept_rarities no_game;
 
 kept_trace *kept_create(const kept_settings *settings)
 {
     kept_trace *kept = ghost_crypto_ready() ? calloc(1, sizeof *kept) : NULL;
     if (kept) {
         kept->settings = *settings;
-        crypto_shorthash_keygen(kept->digest_key);
+        digest_key_draw(&kept->digest_key);
     }
     return kept;
 }
@@ -26,6 +24,9 @@ void kept_destroy(kept_trace *kept)
         return;
     kept_release_rows(kept);
     free(kept->proofs.slots);
+    for (size_t i = 0; i < kept->pages.count; i++)
+        free(kept->pages.items[i].datagrams);
+    free(kept->pages.items);
     arena_free(&kept->memory);
     free(kept);
 }
@@ -39,8 +40,7 @@ kept_datagram *kept_datagram_at(const kept_trace *kept, uint32_t index)
 {
     if (index >= kept->datagram_count)
         return NULL;
-    kept_datagram *page = number_map_get(&kept->pages, index / DATAGRAMS_IN_PAGE);
-    return &page[index % DATAGRAMS_IN_PAGE];
+    return &kept->pages.items[index / DATAGRAMS_IN_PAGE].datagrams[index % DATAGRAMS_IN_PAGE];
 }
 
 const kept_datagram *kept_find_packet(const kept_trace *kept, uint32_t packet)
@@ -59,11 +59,14 @@ const kept_datagram *kept_find_packet(const kept_trace *kept, uint32_t packet)
 
 kept_rarities *kept_obtain_rarities(kept_trace *kept, kept_datagram *datagram)
 {
-    if (datagram->rare != &no_rarities)
+    kept_game *game = kept_game_of(datagram);
+    if (datagram->rare != (game ? &game->no_rarities : &no_game))
         return (kept_rarities *)datagram->rare;
     kept_rarities *own = kept_allocate(kept, sizeof *own);
-    if (own)
+    if (own) {
+        own->game = game;
         datagram->rare = own;
+    }
     return own;
 }
 
@@ -76,6 +79,7 @@ static kept_game *obtain_game(kept_trace *kept, const wire_header *header)
     if (game && !game->kept) {
         uint32_t index = kept->first_game ? kept->last_game->index + 1 : 0;
         *game = (kept_game){.kept = kept, .index = index, .id = header->game, .trust = header->trust};
+        game->no_rarities.game = game;
         ghost_game_init(&game->parameters);
         *(kept->first_game ? &kept->last_game->next : &kept->first_game) = game;
         kept->last_game = game;
@@ -85,7 +89,7 @@ static kept_game *obtain_game(kept_trace *kept, const wire_header *header)
 
 static void add_game(kept_trace *kept, const wire_signal *signal)
 {
-    kept_game *game = kept->now->game;
+    kept_game *game = kept_game_of(kept->now);
     const uint8_t *body = game->parameters_in ? NULL : kept_copy_bytes(kept, signal->body);
     if (!body)
         return;
@@ -161,19 +165,28 @@ static void add_signals(kept_trace *kept)
         kept_obtain_rarities(kept, now)->signatures = original->rare->signatures;
         return;
     }
-    bool is_trusted = now->game && !original;
+    bool is_trusted = kept_game_of(now) && !original;
     if (is_trusted)
         add_context(kept);
     add_copies(kept, is_trusted);
+}
+
+/* Not from the arena, whose blocks are too large to fill the holes that growing lists leave in the heap. */
+static bool add_page(kept_trace *kept)
+{
+    size_t size = DATAGRAMS_IN_PAGE * sizeof(kept_datagram);
+    if (!kept_charge(kept, size))
+        return false;
+    datagram_page *page = list_add(&kept->pages);
+    return (page && (page->datagrams = malloc(size))) || kept_out_of_memory(kept);
 }
 
 static kept_datagram *new_record(kept_trace *kept)
 {
     if (kept->datagram_count == UINT32_MAX)
         return kept_out_of_memory(kept);
-    kept_datagram *page = kept_obtain(kept, &kept->pages, kept->datagram_count / DATAGRAMS_IN_PAGE,
-                                      DATAGRAMS_IN_PAGE * sizeof *page);
-    return page ? &page[kept->datagram_count++ % DATAGRAMS_IN_PAGE] : NULL;
+    bool has_room = kept->datagram_count % DATAGRAMS_IN_PAGE || add_page(kept);
+    return has_room ? kept_datagram_at(kept, kept->datagram_count++) : NULL;
 }
 
 static kept_datagram *add(kept_trace *kept, const trace_datagram *in, bool may_be_trusted)
@@ -188,7 +201,7 @@ static kept_datagram *add(kept_trace *kept, const trace_datagram *in, bool may_b
         return NULL;
     kept->in = in;
     kept->now = now;
-    *now = (kept_datagram){.rare = &no_rarities,
+    *now = (kept_datagram){.rare = &no_game,
                            .time_ns = in->packet->time_ns,
                            .index = index,
                            .packet = (uint32_t)in->packet->number,
@@ -196,15 +209,17 @@ static kept_datagram *add(kept_trace *kept, const trace_datagram *in, bool may_b
                            .echo_due = header->echo_timestamp + header->echo_held,
                            .sender = header->sender,
                            .recipient = header->recipient,
-                           .length = header->length,
-                           .captured = (uint16_t)in->bytes.size,
-                           .mac = (uint8_t)macs[in->authenticity],
+                           .length = header->length & 0x7ff,
+                           .captured = in->bytes.size & 0x7ff,
+                           .mac = macs[in->authenticity] & 3,
                            .is_well_formed = in->status == WIRE_OK || in->status == WIRE_UNKNOWN_CRITICAL,
                            .has_echo = header->echo_number};
     bool is_usable = in->status == WIRE_OK && in->bytes.size >= WIRE_HEADER_SIZE;
-    if (may_be_trusted && is_usable && in->authenticity != TRACE_FORGED)
-        now->game = obtain_game(kept, header);
-    kept_rarities *untrusted = now->game ? NULL : kept_obtain_rarities(kept, now);
+    bool is_trusted = may_be_trusted && is_usable && in->authenticity != TRACE_FORGED;
+    const kept_game *game = is_trusted ? obtain_game(kept, header) : NULL;
+    if (game)
+        now->rare = &game->no_rarities;
+    kept_rarities *untrusted = game ? NULL : kept_obtain_rarities(kept, now);
     if (untrusted)
         untrusted->game_id = header->game;
     now->digest = (uint32_t)kept_digest(kept, in->bytes);

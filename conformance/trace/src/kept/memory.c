@@ -61,11 +61,8 @@ void **kept_slot(kept_trace *kept, number_map *map, uint32_t key)
     return page ? &page[key % NUMBER_MAP_PAGE_SIZE] : NULL;
 }
 
-void *kept_obtain(kept_trace *kept, number_map *map, uint32_t key, size_t size)
+void *kept_insert(kept_trace *kept, number_map *map, uint32_t key, size_t size)
 {
-    void *record = number_map_get(map, key);
-    void **slot = record ? NULL : kept_slot(kept, map, key);
-    if (slot)
-        record = *slot = kept_allocate(kept, size);
-    return record;
+    void **slot = kept_slot(kept, map, key);
+    return slot ? *slot = kept_allocate(kept, size) : NULL;
 }

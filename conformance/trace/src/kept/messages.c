@@ -61,7 +61,7 @@ const kept_copy *kept_copy_in(const kept_datagram *datagram, const kept_message 
 /* `place` is an index plus 1, or 0 for none. */
 static const kept_datagram *carrier_at(const kept_message *message, uint32_t place)
 {
-    return place ? kept_datagram_at(message->first_in->game->kept, place - 1) : NULL;
+    return place ? kept_datagram_at(kept_game_of(message->first_in)->kept, place - 1) : NULL;
 }
 
 const kept_datagram *kept_carrier_before(const kept_message *message, const kept_datagram *later)
@@ -85,10 +85,10 @@ const kept_datagram *kept_repeat_of(const kept_datagram *datagram, const kept_co
  * unanswered for far longer than a round trip. */
 static bool repairs_loss(const kept_datagram *now, const kept_datagram *before)
 {
-    const kept_link *link = kept_find_link(now->game, now->sender, now->recipient);
+    const kept_link *link = kept_find_link(kept_game_of(now), now->sender, now->recipient);
     if (!link || !link->echoed)
         return false;
-    int64_t patience = 2 * (int64_t)link->round_trip + now->game->parameters.ack_deadline;
+    int64_t patience = 2 * (int64_t)link->round_trip + kept_game_of(now)->parameters.ack_deadline;
     return wire_signed(link->echoed_timestamp - before->timestamp) > 0 ||
            (link->round_trip && wire_signed(now->timestamp - before->timestamp) > patience);
 }
@@ -107,7 +107,9 @@ bool kept_add_copy(kept_trace *kept, kept_copy *copy, const wire_message *messag
     copy->earlier_in = record->newest_in;
     record->newest_in = now->index + 1;
     uint32_t entry = kept_entry(now, now->recipient, message->origin);
-    const kept_datagram *before = kept_repeat_of(now, copy);
+    uint32_t link = UINT32_C(1) << (now->recipient + 11 * now->sender) % 32;
+    const kept_datagram *before = record->links & link ? kept_repeat_of(now, copy) : NULL;
+    record->links |= link;
     copy->is_first = !copy->earlier_in;
     copy->is_repeat = before;
     copy->is_needless = entry != WIRE_NO_ENTRY && entry >= message->number;
@@ -118,7 +120,7 @@ bool kept_add_copy(kept_trace *kept, kept_copy *copy, const wire_message *messag
 
 const kept_message *kept_find_message(const kept_datagram *now, ghost_peer_id origin, uint32_t number)
 {
-    const kept_peer *peer = kept_find_peer(now->game, origin);
+    const kept_peer *peer = kept_find_peer(kept_game_of(now), origin);
     const kept_message *message = peer ? number_map_get(&peer->messages, number) : NULL;
     return message && kept_known_by(message->first_in, now) ? message : NULL;
 }

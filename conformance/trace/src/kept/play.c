@@ -26,19 +26,19 @@ static const kept_message *if_known(const kept_message *message, const kept_data
 
 const kept_message *kept_opening(const kept_datagram *now, ghost_peer_id origin, uint32_t frame)
 {
-    const frame_messages *found = find_frame(now->game, origin, frame);
+    const frame_messages *found = find_frame(kept_game_of(now), origin, frame);
     return found ? if_known(found->opening, now) : NULL;
 }
 
 const kept_message *kept_move(const kept_datagram *now, ghost_peer_id origin, uint32_t frame)
 {
-    const frame_messages *found = find_frame(now->game, origin, frame);
+    const frame_messages *found = find_frame(kept_game_of(now), origin, frame);
     return found ? if_known(found->move, now) : NULL;
 }
 
 const ghost_point *kept_position(const kept_datagram *now, ghost_peer_id origin, uint32_t frame)
 {
-    const frame_messages *found = find_frame(now->game, origin, frame);
+    const frame_messages *found = find_frame(kept_game_of(now), origin, frame);
     return found && if_known(found->move, now) ? &found->position : NULL;
 }
 
@@ -80,11 +80,11 @@ kept_reveal kept_test_reveal(const kept_datagram *now, const kept_message *messa
     else
         ghost_wire_commitment(kept_game_id(now), message->origin, given->frame, given->salt, &given->move,
                               reveal.hash);
-    const frame_messages *frame = find_frame(now->game, message->origin, given->frame);
+    const frame_messages *frame = find_frame(kept_game_of(now), message->origin, given->frame);
     if (!frame || kept_play_kind(frame->opening) != WIRE_COMMIT)
         return reveal;
     reveal.commit = frame->opening;
-    uint64_t hash = kept_digest(now->game->kept, (wire_bytes){reveal.hash, reveal.hash_size});
+    uint64_t hash = kept_digest(kept_game_of(now)->kept, (wire_bytes){reveal.hash, reveal.hash_size});
     if (if_known(reveal.commit, now))
         reveal.proof = hash == reveal.commit->play->commitment ? KEPT_PROOF_GOOD : KEPT_PROOF_BAD;
     return reveal;
@@ -98,7 +98,7 @@ const kept_message *kept_revealing(const kept_game *game, const kept_message *co
 
 kept_proof kept_commitment_proof(const kept_datagram *now, const kept_message *commit)
 {
-    const frame_messages *frame = find_frame(now->game, commit->origin, commit->play->frame);
+    const frame_messages *frame = find_frame(kept_game_of(now), commit->origin, commit->play->frame);
     if (!frame || !frame->is_revealed || !if_known(frame->move, now))
         return KEPT_PROOF_UNVERIFIED;
     return frame->hash == commit->play->commitment ? KEPT_PROOF_GOOD : KEPT_PROOF_BAD;

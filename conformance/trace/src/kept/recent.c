@@ -7,35 +7,75 @@
 enum {
     MARK_PERIOD = 4000,
     LEAST_GROWTH = 8,
+    NEAR_END = 4,
     MOST_MOVED = 4096 /* keeps the time linear, in whatever order records come */
 };
 
-/* A zeroed item in its place, in a list whose items begin with an int64_t key; or NULL. */
-#define insert(recent, list, key)                                                                            \
-    insert_item(recent, &(list)->items, &(list)->count, &(list)->capacity, sizeof *(list)->items, key)
-
-static void *insert_item(recent_trace *recent, void *list, size_t *count, size_t *capacity, size_t size,
-                         int64_t key)
+/* Not list_reserve, which doubles: these lists soon reach the length that they keep. */
+static bool enlarge(recent_trace *recent, void *list, size_t *capacity, size_t size)
 {
     void *first;
     memcpy(&first, list, sizeof first);
-    /* Not list_reserve, which doubles: these lists soon reach the length that they keep. */
-    if (*count == *capacity) {
-        size_t larger = *capacity + *capacity / 16 + LEAST_GROWTH;
-        first = realloc(first, larger * size);
-        recent->out_of_memory |= !first;
-        if (!first)
-            return NULL;
-        memcpy(list, &first, sizeof first);
-        *capacity = larger;
-    }
-    size_t rank = *count;
-    if (rank && *(const int64_t *)(void *)((char *)first + (rank - 1) * size) > key)
-        rank = rank_of(first, *count, size, key);
+    size_t larger = *capacity + *capacity / 16 + LEAST_GROWTH;
+    first = realloc(first, larger * size);
+    recent->out_of_memory |= !first;
+    if (!first)
+        return false;
+    memcpy(list, &first, sizeof first);
+    *capacity = larger;
+    return true;
+}
+
+/* Each list is in the order of the int64_t that its items begin with. */
+static inline int64_t key_at(const void *first, size_t size, size_t index)
+{
+    int64_t key;
+    memcpy(&key, (const char *)first + index * size, sizeof key);
+    return key;
+}
+
+/* As list_rank, for a key that is likely to be among the newest. */
+#define rank_from_end(list, key) rank_near_end((list)->items, (list)->count, sizeof *(list)->items, key)
+
+static inline size_t rank_near_end(const void *first, size_t count, size_t size, int64_t key)
+{
+    for (size_t rank = count; count - rank < NEAR_END; rank--)
+        if (!rank || key_at(first, size, rank - 1) <= key)
+            return rank;
+    return rank_of(first, count, size, key);
+}
+
+/* The item with this id, or NULL. Ids are mostly consecutive, but for a peer's own. */
+#define find_by_id(list, id) find_item((list)->items, (list)->count, sizeof *(list)->items, id)
+
+static inline void *find_item(void *first, size_t count, size_t size, int64_t id)
+{
+    if (!count)
+        return NULL;
+    size_t rank = (size_t)min_of(max_of(id - key_at(first, size, 0), 0) + 1, (int64_t)count);
+    rank -= rank > 1 && key_at(first, size, rank - 1) > id;
+    if (key_at(first, size, rank - 1) != id)
+        rank = rank_of(first, count, size, id);
+    return rank && key_at(first, size, rank - 1) == id ? (char *)first + (rank - 1) * size : NULL;
+}
+
+/* A zeroed item in its place, or NULL. */
+#define insert(recent, list, key)                                                                            \
+    insert_item(recent, &(list)->items, &(list)->count, &(list)->capacity, sizeof *(list)->items, key)
+
+static inline void *insert_item(recent_trace *recent, void *list, size_t *count, size_t *capacity,
+                                size_t size, int64_t key)
+{
+    if (*count == *capacity && !enlarge(recent, list, capacity, size))
+        return NULL;
+    void *first;
+    memcpy(&first, list, sizeof first);
+    size_t rank = rank_near_end(first, *count, size, key);
     if (*count - rank > MOST_MOVED)
         return NULL;
     char *place = (char *)first + rank * size;
-    memmove(place + size, place, (*count - rank) * size);
+    if (rank < *count)
+        memmove(place + size, place, (*count - rank) * size);
     memset(place, 0, size);
     memcpy(place, &key, sizeof key);
     ++*count;
@@ -54,8 +94,7 @@ const recent_game *recent_find_game(const recent_trace *recent, uint32_t id)
 
 static recent_peer *find_peer(const recent_game *game, ghost_peer_id id)
 {
-    size_t rank = list_rank(&game->peers, id, id);
-    return rank && game->peers.items[rank - 1].id == id ? &game->peers.items[rank - 1] : NULL;
+    return find_by_id(&game->peers, id);
 }
 
 const recent_peer *recent_find_peer(const recent_game *game, ghost_peer_id id)
@@ -65,9 +104,7 @@ const recent_peer *recent_find_peer(const recent_game *game, ghost_peer_id id)
 
 static recent_link *find_link(const recent_peer *recipient, ghost_peer_id sender)
 {
-    size_t rank = recipient ? list_rank(&recipient->links, sender, sender) : 0;
-    return rank && recipient->links.items[rank - 1].sender == sender ? &recipient->links.items[rank - 1]
-                                                                     : NULL;
+    return recipient ? find_by_id(&recipient->links, sender) : NULL;
 }
 
 const recent_link *recent_find_link(const recent_game *game, ghost_peer_id sender, ghost_peer_id recipient)
@@ -123,7 +160,7 @@ static ghost_time unwrap(const adding *in, uint32_t timestamp)
     return in->datagram->time + wire_signed(timestamp - in->datagram->header->timestamp);
 }
 
-static recent_peer *obtain_peer(const adding *in, ghost_peer_id id)
+static inline recent_peer *obtain_peer(const adding *in, ghost_peer_id id)
 {
     recent_peer *peer = find_peer(in->game, id);
     if (peer || id == WIRE_SERVER || id == WIRE_NOBODY)
@@ -134,9 +171,8 @@ static recent_peer *obtain_peer(const adding *in, ghost_peer_id id)
     return peer;
 }
 
-static recent_link *obtain_link(const adding *in, ghost_peer_id sender, ghost_peer_id recipient)
+static inline recent_link *obtain_link_to(const adding *in, ghost_peer_id sender, recent_peer *peer)
 {
-    recent_peer *peer = sender == recipient ? NULL : obtain_peer(in, recipient);
     recent_link *link = find_link(peer, sender);
     if (link || !peer || in->recent->links == RECENT_MOST_LINKS)
         return link;
@@ -146,6 +182,11 @@ static recent_link *obtain_link(const adding *in, ghost_peer_id sender, ghost_pe
         in->recent->links++;
     }
     return link;
+}
+
+static recent_link *obtain_link(const adding *in, ghost_peer_id sender, ghost_peer_id recipient)
+{
+    return sender == recipient ? NULL : obtain_link_to(in, sender, obtain_peer(in, recipient));
 }
 
 static void note_alive(const adding *in, ghost_peer_id id, ghost_time time)
@@ -190,8 +231,9 @@ static void add_entry(const adding *in, recent_link *link, uint32_t number)
 static void add_row(const adding *in, const wire_matrix *matrix)
 {
     ghost_time time = in->datagram->time;
+    recent_peer *owner = obtain_peer(in, in->datagram->header->sender);
     for (size_t i = 0; i < matrix->row.count; i++) {
-        recent_link *link = obtain_link(in, matrix->row.peers[i], in->datagram->header->sender);
+        recent_link *link = i == matrix->row.own ? NULL : obtain_link_to(in, matrix->row.peers[i], owner);
         if (!link || time < link->row_at)
             continue;
         bool is_unheard = !(matrix->heard >> i & 1);
@@ -225,7 +267,7 @@ static void add_echoes(const adding *in, ghost_peer_id origin, const wire_ghost_
         ghost_time issued = unwrap(in, echo->timestamp);
         note_alive(in, echo->peer, issued);
         recent_link *link = obtain_link(in, echo->peer, origin);
-        size_t rank = link ? list_rank(&link->echoes, time, issued) : 0;
+        size_t rank = link ? rank_from_end(&link->echoes, issued) : 0;
         if (!link || (rank && link->echoes.items[rank - 1].number == echo->number))
             continue;
         recent_echo *added = insert(in->recent, &link->echoes, issued);
@@ -258,7 +300,7 @@ static void read_message(recent_message *message, const wire_ghost_message *ghos
 static void add_message(const adding *in, const wire_message *copy)
 {
     recent_peer *origin = obtain_peer(in, copy->origin);
-    size_t rank = origin ? list_rank(&origin->messages, number, copy->number) : 0;
+    size_t rank = origin ? rank_from_end(&origin->messages, copy->number) : 0;
     if (!origin || (rank && origin->messages.items[rank - 1].number == copy->number))
         return;
     recent_message *message = insert(in->recent, &origin->messages, copy->number);
@@ -367,14 +409,23 @@ const recent_game *recent_add(recent_trace *recent, const trace_datagram *datagr
         (recent)->records += (list)->count = kept;                                                           \
     } while (0)
 
+/* The same for a list in the order of its times. */
+#define keep_span(recent, list, from, to)                                                                    \
+    do {                                                                                                     \
+        size_t first = list_rank(list, time, min_of((from)-1, to));                                          \
+        (recent)->records += (list)->count = list_rank(list, time, to) - first;                              \
+        if (first)                                                                                           \
+            memmove((list)->items, (list)->items + first, (list)->count * sizeof *(list)->items);            \
+    } while (0)
+
 static void forget_link(recent_trace *recent, recent_link *link, ghost_time from, ghost_time to)
 {
-    keep_within(recent, &link->datagrams, time, from, to);
-    keep_within(recent, &link->receipts, time, from, to);
-    keep_within(recent, &link->echoes, time, from, to);
-    keep_within(recent, &link->entries, time, from, to);
+    keep_span(recent, &link->datagrams, from, to);
+    keep_span(recent, &link->receipts, from, to);
+    keep_span(recent, &link->echoes, from, to);
+    keep_span(recent, &link->entries, from, to);
     keep_within(recent, &link->unheard, until, from, to);
-    keep_within(recent, &link->reports, time, from, to);
+    keep_span(recent, &link->reports, from, to);
 }
 
 void recent_forget(recent_trace *recent, ghost_time span)

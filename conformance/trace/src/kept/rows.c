@@ -13,6 +13,7 @@ typedef struct entry_history {
     struct entry_history *next; /* in the trace */
     entry_rise *rises;
     uint32_t count, capacity;
+    entry_rise newest; /* again, since it is asked for most */
 } entry_history;
 
 static bool enlarge(kept_trace *kept, entry_history *history)
@@ -40,10 +41,10 @@ void kept_add_row(kept_trace *kept, ghost_peer_id owner, const wire_row *row)
         if (entry == WIRE_NO_ENTRY)
             continue;
         entry_history *history = kept_obtain(kept, &peer->entries, row->peers[column], sizeof *history);
-        if (!history || (history->count && history->rises[history->count - 1].entry >= entry))
+        if (!history || (history->count && history->newest.entry >= entry))
             continue;
         if (history->count < history->capacity || enlarge(kept, history))
-            history->rises[history->count++] = (entry_rise){entry, kept->now->index};
+            history->rises[history->count++] = history->newest = (entry_rise){entry, kept->now->index};
     }
 }
 
@@ -64,8 +65,8 @@ static uint32_t rises_before(const entry_history *history, uint32_t entry, uint3
 {
     uint32_t low = 0;
     uint32_t high = history->count;
-    /* While a capture is being read, nearly every question is about its end, so the search starts there. */
-    for (uint32_t middle = high - 1; low < high; middle = low + (high - low) / 2) {
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
         const entry_rise *rise = &history->rises[middle];
         if (rise->entry < entry && rise->shown_in <= index)
             low = middle + 1;
@@ -77,7 +78,9 @@ static uint32_t rises_before(const entry_history *history, uint32_t entry, uint3
 
 uint32_t kept_entry(const kept_datagram *now, ghost_peer_id owner, ghost_peer_id origin)
 {
-    const entry_history *history = find_history(now->game, owner, origin);
+    const entry_history *history = find_history(kept_game_of(now), owner, origin);
+    if (history && history->count && history->newest.shown_in <= now->index)
+        return history->newest.entry;
     uint32_t count = history ? rises_before(history, WIRE_NO_ENTRY, now->index) : 0;
     return count ? history->rises[count - 1].entry : WIRE_NO_ENTRY;
 }

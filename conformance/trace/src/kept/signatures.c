@@ -3,7 +3,6 @@
 #include "state.h"
 #include "wire/crypto.h"
 
-#include <sodium.h>
 #include <stdlib.h>
 
 /* A remembered verdict is a digest with these in its lowest bits. A free slot is 0. */
@@ -13,13 +12,9 @@ enum {
     FIRST_CAPACITY = 256
 };
 
-_Static_assert(DIGEST_KEY_SIZE == crypto_shorthash_KEYBYTES, "the key is for SipHash");
-
 uint64_t kept_digest(const kept_trace *kept, wire_bytes bytes)
 {
-    uint64_t digest;
-    crypto_shorthash((unsigned char *)&digest, bytes.data, bytes.size, kept->digest_key);
-    return digest;
+    return digest_bytes(&kept->digest_key, bytes);
 }
 
 static uint64_t *slot_for(uint64_t *slots, size_t capacity, uint64_t verdict)
@@ -62,8 +57,9 @@ static bool is_correct(kept_trace *kept, const uint8_t key[GHOST_KEY_SIZE], uint
     if (slot && *slot)
         return *slot & IS_CORRECT;
     bool correct =
-        member ? ghost_wire_certificate_is_correct(key, game, kept->now->game->parameters_body, member)
-               : ghost_wire_signature_is_correct(key, type, game, body);
+        member
+            ? ghost_wire_certificate_is_correct(key, game, kept_game_of(kept->now)->parameters_body, member)
+            : ghost_wire_signature_is_correct(key, type, game, body);
     if (slot) {
         *slot = verdict | (correct ? IS_CORRECT : 0);
         kept->proofs.count++;
@@ -80,7 +76,7 @@ bool kept_signature_is_correct(kept_trace *kept, const uint8_t key[GHOST_KEY_SIZ
 static bool check(kept_trace *kept, const wire_signal *signal, ghost_peer_id signer, const uint8_t *key)
 {
     kept_datagram *now = kept->now;
-    bool correct = is_correct(kept, key, signal->type, now->game->id, signal->body,
+    bool correct = is_correct(kept, key, signal->type, kept_game_of(now)->id, signal->body,
                               signal->type == WIRE_MEMBER ? &signal->member : NULL);
     kept_signature *signature = kept_allocate(kept, sizeof *signature);
     kept_rarities *rare = signature ? kept_obtain_rarities(kept, now) : NULL;
@@ -97,14 +93,14 @@ static bool check(kept_trace *kept, const wire_signal *signal, ghost_peer_id sig
 
 bool kept_check_signature(kept_trace *kept, const wire_signal *signal, ghost_peer_id signer)
 {
-    const kept_peer *peer = kept_find_peer(kept->now->game, signer);
+    const kept_peer *peer = kept_find_peer(kept_game_of(kept->now), signer);
     return !peer || !peer->key || check(kept, signal, signer, peer->key);
 }
 
 void kept_check_member(kept_trace *kept, const wire_signal *signal)
 {
     const wire_member *member = &signal->member;
-    const uint8_t *server_key = kept->now->game->server_key;
+    const uint8_t *server_key = kept_game_of(kept->now)->server_key;
     if (!kept->settings.checks_signatures || !server_key || !member->key ||
         !check(kept, signal, member->peer, server_key))
         return;

@@ -5,22 +5,23 @@
 
 #include "support/error.h"
 #include "support/list.h"
+#include "trace/digest.h"
 #include "trace/kept_play.h"
 
-enum {
-    DIGEST_KEY_SIZE = 16
-};
+typedef struct datagram_page {
+    kept_datagram *datagrams;
+} datagram_page;
 
 struct kept_trace {
     kept_settings settings;
     arena memory;
     size_t used;
     error_line failure;
-    uint8_t digest_key[DIGEST_KEY_SIZE];
+    digest_key digest_key;
 
     number_map games[GHOST_TRUST_SIGNED + 1];
     kept_game *first_game, *last_game;
-    number_map pages; /* of datagrams */
+    LIST(datagram_page) pages;
     uint32_t datagram_count, stream_count;
     struct entry_history *entry_histories;
     struct {
@@ -40,13 +41,19 @@ void *kept_out_of_memory(kept_trace *kept);
 void *kept_allocate(kept_trace *kept, size_t size);
 const uint8_t *kept_copy_bytes(kept_trace *kept, wire_bytes bytes);
 void **kept_slot(kept_trace *kept, number_map *map, uint32_t key);
-/* Makes a record of zeros if there is none. */
-void *kept_obtain(kept_trace *kept, number_map *map, uint32_t key, size_t size);
+/* A record of zeros under a new key. */
+void *kept_insert(kept_trace *kept, number_map *map, uint32_t key, size_t size);
+
+static inline void *kept_obtain(kept_trace *kept, number_map *map, uint32_t key, size_t size)
+{
+    void *record = number_map_get(map, key);
+    return record ? record : kept_insert(kept, map, key, size);
+}
 
 /* In the game of the datagram that is being added, as are all below. */
 static inline kept_peer *kept_obtain_peer(kept_trace *kept, ghost_peer_id id)
 {
-    return kept_obtain(kept, &kept->now->game->peers, id, sizeof(kept_peer));
+    return kept_obtain(kept, &kept_game_of(kept->now)->peers, id, sizeof(kept_peer));
 }
 
 static inline uint32_t kept_offset(const kept_trace *kept, const uint8_t *byte)
