@@ -18,6 +18,7 @@ world {world}
 set all threshold 40ms, window 10
 link all delay 3ms to 4ms
 """
+DUEL = "peers 2\nduration 3500ms\npreset internet\ngame range everywhere\n"
 
 
 class Why(unittest.TestCase):
@@ -256,6 +257,61 @@ class Why(unittest.TestCase):
                                 "set all threshold 400ms, window 10\nlink all delay 5ms, loss 2%\n"
                                 "at 1454ms for 712ms pause 2")
         self.assertEqual((found["cause"], found["culprit"]), ("late-commitments", 2))
+
+    def expect_first(self, scenario, cause, *hosts):
+        """The first incident of the whole network's capture has this cause, and blames these hosts."""
+        result = run("ghost", "sim", "-", "--events", "--write", self.capture, input=f"ghost-scenario 1\n{scenario}\n")
+        ids = {int(a): int(b) for a, b in re.findall(r"host (\d+) joins as peer (\d+)", result.stdout)}
+        found = self.incidents(None)[0]
+        self.assertEqual((found["exact_cause"], {found["culprit"], found["other"]} - {None}),
+                         (cause, {ids[host] for host in hosts}), found["explanation"])
+        return found["explanation"]
+
+    def test_look_ahead_in_a_pipelined_game(self):
+        for delay in (5, 60):
+            self.expect_first(f"{DUEL}link all delay {delay}ms\nat 1500ms cheat 1 look-ahead", "look-ahead", 1)
+
+    def test_pause_before_any_commitment_came_is_no_look_ahead(self):
+        self.expect_first(f"{DUEL}link all delay 60ms\nat 1500ms for 300ms pause 1", "slow-application", 1)
+
+    def test_brief_pause_in_a_fight_is_no_accusation(self):
+        for game in (DUEL, "peers 2\nduration 3s\nworld 3\nset all threshold 400ms\n"):
+            self.expect_first(f"{game}link all delay 5ms\nat 1500ms for 220ms pause 1", "late-commitments", 1)
+
+    def test_racing_clock_that_nobody_drops(self):
+        found = self.incidents(f"{DUEL}link all delay 5ms\nat 1s cut 1 to 2\nat 2s cheat 1 race")
+        self.assertEqual([(each["cause"], each["violations"]) for each in found if not each["drops"]],
+                         [("racing-clock", 2)])
+
+    def test_queue_that_keeps_draining_is_not_jitter(self):
+        text = self.expect_first(f"{DUEL}move 64 bytes\nlink all delay 20ms, loss 5%\n"
+                                 "at 1s link 1 to 2 bandwidth 160kbit/s queue 60kB", "narrow-link", 1, 2)
+        self.assertAlmostEqual(int(re.search(r"about (\d+) kbit/s", text)[1]), 160, delta=10)
+
+    def test_jitter_that_leaves_few_echoes(self):
+        for delay in ("20ms to 500ms", "normal 500ms sd 250ms", "20ms plus exponential 400ms"):
+            with self.subTest(delay):
+                self.expect_first(f"{DUEL}link all delay 20ms\nat 1500ms for 600ms link 1 to 2 delay {delay}",
+                                  "jitter", 1, 2)
+
+    def test_delay_that_ends_before_its_first_datagram_arrives_is_no_outage(self):
+        game = f"{DUEL}link all delay 30ms\nat 1500ms for 300ms "
+        self.expect_first(game + "link 1 and 2 delay 440ms", "slow-link", 1, 2)
+        self.expect_first(game + "cut 1 and 2", "dead-link", 1, 2)
+
+    def test_lag_that_builds_up_with_no_standstill(self):
+        self.expect_first(f"{DUEL}link all delay 18ms\nat 1500ms for 350ms pace 1 35ms", "slow-application", 1)
+
+    def test_steady_loss_does_not_outvote_a_fault(self):
+        self.expect_first(f"{DUEL}link all delay 25ms, loss 7%\nat 1500ms hoard 1", "violation", 1)
+
+    def test_faults_that_follow_each_other_are_kept_apart(self):
+        found = {each["exact_cause"]: each for each in self.incidents(
+            "peers 5\nduration 7s\nworld 8\nset all threshold 60ms\nlink all delay 4ms to 6ms, loss 1%\n"
+            "at 2s for 600ms hoard 3\nat 4s for 1s link 2 to all loss 70%\nat 6s crash 5")}
+        for cause, seconds in (("violation", 2), ("lossy-link", 4), ("crash", 6)):
+            self.assertAlmostEqual(found[cause]["start"]["capture_time_us"] / 1e6, seconds, delta=0.3, msg=cause)
+        self.assertIn(f"--as {found['violation']['culprit']} ", found["violation"]["replay"])
 
     def test_cut_that_was_relayed_around_is_not_the_cause(self):
         """The story of `ghost demo`."""

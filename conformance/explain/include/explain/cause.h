@@ -49,6 +49,7 @@ typedef struct diagnosis {
      * and if it has one direction, that is from `culprit`. */
     ghost_peer_id culprit, other;
     bool is_widespread; /* the other links of both fared the same */
+    bool is_slight;     /* it may have mattered, and nothing else was found */
     double loss;        /* for CAUSE_LOSSY_LINK, the share in the worse direction */
     char text[2 * JUDGE_MESSAGE_SIZE];
 } diagnosis;

@@ -27,6 +27,7 @@ typedef enum incident_kind {
 } incident_kind;
 
 enum {
+    SHORTEST_STUTTER = 100000, /* microseconds of waiting, in all */
     INCIDENT_MOST_VICTIMS = 64,
     INCIDENT_MOST_PACKETS = 16,
     INCIDENT_LINE_SIZE = 320

@@ -5,6 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    BACKLOG_LASTS = 700 * MILLISECOND
+};
+
 const char *cause_name(explain_cause cause)
 {
     static const char *const names[CAUSE_COUNT] = {
@@ -298,8 +302,62 @@ static bool explain_standstill(inquiry *ask, symptom *wait)
         wait->subject = step.peer == wait->peer ? step.waiter : step.peer;
     }
     /* The round trip that it always had is no cause. */
-    ask->limit += least_round_trip(ask->game, ask->waiter, ask->peer) * 3 / 2;
+    ask->usual_trip = least_round_trip(ask->game, ask->waiter, ask->peer);
+    ask->limit += ask->usual_trip * 3 / 2;
     return ask->peer && explain_wait(ask);
+}
+
+/* In a plain game, of several messages that come just as a wait ends, the wrong one may seem awaited. */
+static bool anybody_was_late(inquiry *ask)
+{
+    const recent_message *opening = frame_at(recent_find_peer(ask->game, ask->waiter), ask->from).opening;
+    list_each(const recent_peer, peer, &ask->game->peers) {
+        ask->peer = (ghost_peer_id)peer->id;
+        bool is_waiter = ask->peer == ask->waiter;
+        if (!is_waiter && !(opening && recent_may_be_active(opening, peer->id)))
+            continue;
+        if (peer_withheld_its_reveal(ask) ||
+            (!is_waiter && (either_was_frozen(ask) || peer_was_idle(ask, 0.5))))
+            return true;
+    }
+    return false;
+}
+
+/* A backlog outlasts the fault that made it. */
+static bool path_had_been_bad(inquiry ask, ghost_peer_id waiter, ghost_peer_id peer, ghost_time *since)
+{
+    ask.waiter = waiter;
+    ask.peer = peer;
+    ask.from -= BACKLOG_LASTS;
+    if (!peer || !path_was_poor(&ask) || (ask.found->cause == CAUSE_LOSSY_LINK && ask.found->loss < 0.2))
+        return false;
+    ask.found->is_slight = true;
+    *since = ask.since;
+    return true;
+}
+
+static bool explain_stutter(inquiry *ask, symptom *wait)
+{
+    const recent_peer *waiter = recent_find_peer(ask->game, ask->waiter);
+    if (!ask->peer && waiter && waiter->links.count == 1)
+        ask->peer = (ghost_peer_id)waiter->links.items[0].sender;
+    bool is_explained = ask->game->is_pipelined ? explain_standstill(ask, wait)
+                        : ask->peer             ? explain_wait(ask)
+                                                : either_was_frozen(ask);
+    bool is_held_up = is_explained && ask->found->cause == CAUSE_HELD_UP;
+    if (is_explained && !is_held_up && !ask->found->is_slight)
+        return true;
+    diagnosis further;
+    inquiry again = *ask;
+    again.found = &further;
+    if ((!ask->game->is_pipelined && anybody_was_late(&again)) ||
+        (is_held_up && path_had_been_bad(again, ask->peer, ask->found->culprit, &again.since)) ||
+        path_had_been_bad(again, ask->waiter, ask->peer, &again.since)) {
+        *ask->found = further;
+        ask->since = again.since;
+        return true;
+    }
+    return is_explained;
 }
 
 static bool explain_drop(inquiry *ask, const capture_survey *survey, const symptom *drop)
@@ -348,9 +406,7 @@ static bool explain(inquiry *ask, const capture_survey *survey, symptom *effect)
         ask->from = effect->start.game_us - ask->game->epoch;
         ask->limit = effect->first_wait_us;
         ask->to = ask->from + ask->limit;
-        if (ask->game->is_pipelined)
-            return explain_standstill(ask, effect);
-        return ask->peer ? explain_wait(ask) : either_was_frozen(ask);
+        return explain_stutter(ask, effect);
     case SYMPTOM_BAN:
         return drop_broke_a_rule(ask, effect->at.packet) || explain_ban(ask, effect->reason);
     default:

@@ -6,16 +6,21 @@
 enum {
     BEFORE = 300 * MILLISECOND,
     AFTER = 600 * MILLISECOND,
+    SCATTER_AFTER = 2 * SECOND,
     COMMON_JITTER = 8 * MILLISECOND,
     MOST_TRANSITS = 1024,
     HEADERS = 28, /* of IP and UDP */
     FEWEST_STEPS = 4,
+    FEWEST_PACED = 6,
+    MOST_PACES_TRIED = 32,
     CALM_TRANSITS = 16 /* in a row */
 };
 
 typedef struct transit {
     ghost_time sent, delay;
-    uint32_t size; /* 0 if unknown */
+    uint32_t number;                 /* 0 for a Ghost message */
+    size_t receipt;                  /* its place among them */
+    const recent_datagram *datagram; /* NULL if the capture lacks it */
 } transit;
 
 typedef struct transits {
@@ -39,23 +44,69 @@ static int compare_times(const void *a, const void *b)
     return order_of(*(const ghost_time *)a, *(const ghost_time *)b);
 }
 
-/* A full link lets datagrams out at its own pace, whatever the pace at which they went in. */
-static double find_rate(const transit *first, const transit *last, bool *is_steady)
+static ghost_time arrival_gap(const transit *at)
 {
-    ghost_time ns_per_byte[MOST_TRANSITS];
+    return at->sent + at->delay - at[-1].sent - at[-1].delay;
+}
+
+/* The time for each byte, if this datagram waited behind the one before it in the echoes: first as if those
+ * in between were dropped, then as if they got through. False if the two tell nothing of a queue. */
+static bool find_paces(const transits *all, const transit *at, ghost_time ns_per_byte[2])
+{
+    ghost_time gap = arrival_gap(at);
+    if (!at->datagram || gap <= 0 || llabs(at->delay - at[-1].delay) * 8 <= gap ||
+        at[-1].delay - all->least < at->sent - at[-1].sent)
+        return false;
+    ghost_time own = at->datagram->size + HEADERS;
+    ghost_time bytes = own;
+    for (const recent_datagram *sent = at[-1].datagram; sent && ++sent < at->datagram;)
+        bytes += sent->size + HEADERS;
+    ns_per_byte[0] = gap * 1000 / own;
+    ns_per_byte[1] = gap * 1000 / bytes;
+    return true;
+}
+
+static bool is_about(ghost_time pace, ghost_time other)
+{
+    return llabs(pace - other) * 12 < other;
+}
+
+/* A full link lets datagrams out at its own pace, whatever the pace at which they went in. */
+static double find_rate(const transits *all, const transit *first, const transit *last, bool *is_steady)
+{
+    ghost_time paces[MOST_TRANSITS][2];
     size_t count = 0;
+    size_t queued = 0;
     for (const transit *at = first + 1; at <= last; at++) {
-        ghost_time gap = at->sent + at->delay - at[-1].sent - at[-1].delay;
-        if (at->size && gap > 0 && llabs(at->delay - at[-1].delay) * 8 > gap)
-            ns_per_byte[count++] = gap * 1000 / (at->size + HEADERS);
+        queued += at[-1].delay - all->least >= at->sent - at[-1].sent;
+        count += find_paces(all, at, paces[count]);
     }
-    qsort(ns_per_byte, count, sizeof *ns_per_byte, compare_times);
-    ghost_time middle = count ? ns_per_byte[count / 2] : 0;
-    size_t agreeing = 0;
-    for (size_t i = 0; i < count; i++)
-        agreeing += llabs(ns_per_byte[i] - middle) * 12 < middle;
-    *is_steady = agreeing >= 2 * (size_t)FEWEST_STEPS && agreeing * 2 > (size_t)(last - first);
-    return middle ? 8e9 / (double)middle : 0;
+    ghost_time best = 0;
+    size_t most = 0;
+    for (size_t i = 0; i < count; i += count / MOST_PACES_TRIED + 1) {
+        for (size_t way = 0; way < 2; way++) {
+            size_t agreeing = 0;
+            ghost_time sum = 0;
+            for (size_t j = 0; j < count; j++) {
+                ghost_time pace = paces[j][is_about(paces[j][1], paces[i][way])];
+                agreeing += is_about(pace, paces[i][way]);
+                sum += is_about(pace, paces[i][way]) ? pace : 0;
+            }
+            best = agreeing > most ? sum / (ghost_time)agreeing : best;
+            most = agreeing > most ? agreeing : most;
+        }
+    }
+    *is_steady = most >= FEWEST_PACED && most * 2 > queued + FEWEST_STEPS;
+    return best && most * 3 > count && most >= FEWEST_STEPS ? 8e9 / (double)best : 0;
+}
+
+/* Whether most datagrams from one transit to another went unechoed, though the recipient sent enough. */
+static bool is_patchy(const transit *first, const transit *last)
+{
+    if (!first->number)
+        return false;
+    int64_t chances = min_of(last->number - first->number, (int64_t)(last->receipt - first->receipt));
+    return (last - first) * 5 < chances * 3;
 }
 
 /* Whether the delay climbed to `peak` in many small steps, and hardly ever fell on the way. */
@@ -70,7 +121,8 @@ static bool built_up(const transits *all, const transit *peak, ghost_time *since
     const transit *climb = at;
     for (; climb < peak && climb->delay - all->least < height * 3 / 4; climb++)
         fallen += max_of(climb->delay - climb[1].delay, 0);
-    if (at->delay - all->least > height / 6 || climb - at < FEWEST_STEPS || fallen > height * 2 / 3)
+    if (at->delay - all->least > height / 6 || climb - at < FEWEST_STEPS || fallen > height * 2 / 3 ||
+        is_patchy(at, climb))
         return false;
     *since = at->sent;
     return true;
@@ -100,6 +152,15 @@ static void summarise(link_delay *delay, const transit *first, const transit *la
     delay->is_uneven = jumps >= 2 && jumps * 12 >= count && min_of(risen, fallen) >= height / 2;
 }
 
+static ghost_time least_sustained(const transits *all)
+{
+    ghost_time least = TRACE_FAR_OFF;
+    for (size_t i = 2; i < all->count; i++)
+        least = min_of(least,
+                       max_of(all->items[i].delay, max_of(all->items[i - 1].delay, all->items[i - 2].delay)));
+    return least;
+}
+
 static link_delay describe(const transits *all, ghost_time from, ghost_time to)
 {
     const transit *end = all->items + all->count;
@@ -122,7 +183,7 @@ static link_delay describe(const transits *all, ghost_time from, ghost_time to)
         slow_first++;
     while (slow_last->delay < raised)
         slow_last--;
-    link_delay delay = {.is_known = true, .least = all->least};
+    link_delay delay = {.is_known = true, .least = all->least, .sustained = least_sustained(all)};
 
     if (slow_first > first && slow_first[-1].sent >= to && !built_up(all, peak, &delay.since)) {
         last = slow_first - 1;
@@ -132,13 +193,22 @@ static link_delay describe(const transits *all, ghost_time from, ghost_time to)
         first = slow_first;
         last = slow_last;
         delay.since = first->sent;
-        delay.bits_per_second = find_rate(first, last, &delay.is_paced);
+        delay.bits_per_second = find_rate(all, first, last, &delay.is_paced);
         delay.is_queued = built_up(all, peak, &delay.since) || delay.is_paced;
     }
 
     summarise(&delay, first, last);
     delay.since = delay.since ? delay.since : first->sent;
     return delay;
+}
+
+static const recent_datagram *echoed_by(const recent_link *link, const recent_receipt *receipt)
+{
+    for (size_t rank = list_rank(&link->datagrams, time, receipt->sent);
+         rank && link->datagrams.items[rank - 1].time == receipt->sent; rank--)
+        if (link->datagrams.items[rank - 1].number == receipt->number)
+            return &link->datagrams.items[rank - 1];
+    return NULL;
 }
 
 static void find_transits(transits *all, const recent_link *link, ghost_time until)
@@ -151,10 +221,8 @@ static void find_transits(transits *all, const recent_link *link, ghost_time unt
         if (receipt->number <= number || receipt->sent > until)
             continue;
         number = receipt->number;
-        size_t rank = list_rank(&link->datagrams, time, receipt->sent);
-        const recent_datagram *sent = rank ? &link->datagrams.items[rank - 1] : NULL;
-        add_transit(all, (transit){receipt->sent, receipt_delay(receipt),
-                                   sent && sent->number == number ? sent->size : 0});
+        add_transit(all,
+                    (transit){receipt->sent, receipt_delay(receipt), number, i, echoed_by(link, receipt)});
     }
 }
 
@@ -185,6 +253,77 @@ bool began_to_scatter(const recent_link *link, ghost_time from, ghost_time to)
     return calm == CALM_TRANSITS;
 }
 
+/* The delay that the link's own unevenness does not reach, going by its calmer stretches. */
+static ghost_time beyond_calm(const transits *all)
+{
+    ghost_time highest[MOST_TRANSITS / CALM_TRANSITS];
+    size_t count = all->count / CALM_TRANSITS;
+    for (size_t i = 0; i < count; i++) {
+        highest[i] = all->least;
+        for (size_t j = 0; j < CALM_TRANSITS; j++)
+            highest[i] = max_of(highest[i], all->items[i * CALM_TRANSITS + j].delay);
+    }
+    qsort(highest, count, sizeof *highest, compare_times);
+    return count ? highest[count / 4] + (highest[count / 4] - all->least) / 2 + COMMON_JITTER : TRACE_FAR_OFF;
+}
+
+/* Of the run of late transits that begins here. A few that are on time do not end it. */
+static const transit *last_late(const transits *all, const transit *first, ghost_time late)
+{
+    const transit *last = first;
+    for (const transit *at = first; at < all->items + all->count && at <= last + FEWEST_STEPS; at++)
+        last = at->delay >= late ? at : last;
+    return last;
+}
+
+static bool strays_often(const transits *all, const transit *first, const transit *last, ghost_time by_chance)
+{
+    link_delay delay = {.least = all->least};
+    summarise(&delay, first, last);
+    size_t strays = 0;
+    for (const transit *at = first; at <= last; at++)
+        strays += llabs(at->delay - delay.middle) >= max_of((delay.middle - all->least) / 16, by_chance);
+    return strays * 5 >= delay.samples;
+}
+
+static link_scatter describe_scatter(const transits *all, const transit *first, const transit *last,
+                                     ghost_time late)
+{
+    link_scatter found = {.since = first[-1].sent};
+    const transit *after = last + 1 < all->items + all->count ? last + 1 : last;
+    for (const transit *at = first; at <= after; at++) {
+        found.late += at->delay >= late;
+        found.excess = max_of(found.excess, at->delay - all->least);
+        found.longest_lack = max_of(found.longest_lack, at->sent + at->delay - all->least - at[-1].sent);
+    }
+    /* Had the delay been steady, the datagrams between the first few would have been echoed too. */
+    bool are_far_apart = found.late > 1 && found.late < FEWEST_STEPS && is_patchy(first, last) &&
+                         last->number - first[-1].number > 3 * found.late;
+    found.is_uneven = are_far_apart || strays_often(all, first, last, late - all->least);
+    /* A steady delay that ends is overtaken only then, so the tail counts only where there is little else. */
+    bool is_overtaken = is_patchy(first - 1, found.late < FEWEST_STEPS ? after : last);
+    return is_overtaken && found.late * 2 > (size_t)(last - first) ? found : (link_scatter){0};
+}
+
+link_scatter measure_scatter(const recent_link *link, ghost_time from, ghost_time to)
+{
+    transits all;
+    find_transits(&all, link, to + SCATTER_AFTER);
+    ghost_time late = beyond_calm(&all);
+    link_scatter worst = {0};
+    for (size_t i = 1; i < all.count && all.items[i - 1].sent <= to; i++) {
+        if (all.items[i].delay < late)
+            continue;
+        const transit *last = last_late(&all, &all.items[i], late);
+        link_scatter one = describe_scatter(&all, &all.items[i], last, late);
+        i = (size_t)(last - all.items);
+        const transit *after = i + 1 < all.count ? last + 1 : last;
+        if (after->sent + after->delay - all.least >= from && one.longest_lack > worst.longest_lack)
+            worst = one;
+    }
+    return worst;
+}
+
 link_delay measure_echoes(const recent_link *link, ghost_time from, ghost_time to)
 {
     transits all;
@@ -192,7 +331,7 @@ link_delay measure_echoes(const recent_link *link, ghost_time from, ghost_time t
     all.count = 0;
     for (size_t i = 0; link && i < link->echoes.count && link->echoes.items[i].time <= to + AFTER; i++) {
         const recent_echo *echo = &link->echoes.items[i];
-        add_transit(&all, (transit){echo->time, echo->consumed - echo->time, 0});
+        add_transit(&all, (transit){.sent = echo->time, .delay = echo->consumed - echo->time});
     }
     return describe(&all, from, to);
 }

@@ -34,6 +34,15 @@ static const recent_entry *arrival_of(const recent_link *link, const recent_mess
     return rank < link->entries.count ? &link->entries.items[rank] : NULL;
 }
 
+ghost_time likely_arrival(const recent_link *link, const recent_message *message)
+{
+    const recent_entry *arrival = arrival_of(link, message);
+    ghost_time least = least_transit(link);
+    if (!arrival || least == TRACE_FAR_OFF)
+        return arrival ? arrival->time : TRACE_FAR_OFF;
+    return min_of(max_of(message->time + least, arrival->lacked_at), arrival->time);
+}
+
 /* The Ghost message before this one, unless one is missing in between. */
 static const recent_message *message_before(const recent_peer *peer, const recent_message *message)
 {
@@ -81,6 +90,14 @@ static ghost_time ordinary_wait(const recent_game *game, const recent_peer *peer
     return (wait_before < longest ? longest * 3 / 2 : longest) + REVEAL_WITHIN;
 }
 
+static bool was_ended_by_drop(const recent_message *opening, const recent_message *last, ghost_time since)
+{
+    for (const recent_message *at = opening; at <= last; at++)
+        if (at->timed_out && at->time > since)
+            return true;
+    return false;
+}
+
 standstill standstill_before(const recent_game *game, const recent_peer *peer, const recent_message *message)
 {
     const recent_message *before = message_before(peer, message);
@@ -93,9 +110,8 @@ standstill standstill_before(const recent_game *game, const recent_peer *peer, c
     const recent_message *opening = opening_from(peer, before->advanced + 1);
     if (!opening || opening >= message || opening->frame > message->advanced)
         return (standstill){0};
-    for (const recent_message *at = opening; at <= message; at++)
-        if (at->timed_out && at->time > last_advance->time)
-            return (standstill){0};
+    if (was_ended_by_drop(opening, message, last_advance->time))
+        return (standstill){0};
     /* A move has the wait of the newest frame that had advanced. */
     const recent_message *newest = message->moves_to ? opening_of(peer, message->advanced) : NULL;
     ghost_time told = newest ? newest->time + message->wait : message->time;
@@ -104,6 +120,25 @@ standstill standstill_before(const recent_game *game, const recent_peer *peer, c
     standstill found = {opening->frame, max_of(last_advance->time, opening->time + ordinary),
                         told >= before->time ? min_of(told, message->time) : message->time};
     return found.to - found.from >= long_wait ? found : (standstill){0};
+}
+
+standstill lag_before(const recent_game *game, const recent_peer *peer, const recent_message *message)
+{
+    ghost_time least = max_of(LONG_WAIT_FRAMES * (ghost_time)game->parameters.frame_period, SHORTEST_STUTTER);
+    if (!message->moves_to || message->wait < least)
+        return (standstill){0};
+    const recent_message *before = message_before(peer, message);
+    while (before && !before->moves_to)
+        before = message_before(peer, before);
+    if (!before || before->wait >= message->wait)
+        return (standstill){0};
+    ghost_time ordinary = ordinary_wait(game, peer, 0);
+    if (before->wait >= ordinary + least || message->wait < ordinary + least)
+        return (standstill){0};
+    const recent_message *opening = opening_of(peer, message->advanced);
+    if (!opening || was_ended_by_drop(opening, message, opening->time))
+        return (standstill){0};
+    return (standstill){opening->frame, opening->time + ordinary, opening->time + message->wait};
 }
 
 static frame_step slower(frame_step a, frame_step b)

@@ -13,6 +13,8 @@ typedef struct standstill {
 
 /* The one that this message is the first to show the end of, unless a drop ended it. */
 standstill standstill_before(const recent_game *game, const recent_peer *peer, const recent_message *message);
+/* Frames can also go on advancing, each later than the last. This is the first whose wait is a stutter. */
+standstill lag_before(const recent_game *game, const recent_peer *peer, const recent_message *message);
 
 /* One step on the way from a frame's commitments to its advance: `waiter` lacked a message of `peer`. */
 typedef struct frame_step {
@@ -28,6 +30,8 @@ frame_step slowest_step(const recent_game *game, const recent_peer *peer, uint32
 frame_step last_answer(const recent_game *game, const recent_peer *peer, const recent_message *opening);
 /* When that answer had come at the latest, or TRACE_FAR_OFF. */
 ghost_time ready_at(const recent_game *game, const recent_peer *peer, const recent_message *opening);
+/* When the link's recipient most likely got the message, between two of its rows; or TRACE_FAR_OFF. */
+ghost_time likely_arrival(const recent_link *link, const recent_message *message);
 /* The first message that gives its move for the frame, or shows that it has none; or NULL. */
 const recent_message *done_with(const recent_peer *peer, uint32_t frame);
 

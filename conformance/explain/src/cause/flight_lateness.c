@@ -75,44 +75,64 @@ static late_opening find_late_opening(const inquiry *ask, const recent_peer *pee
     return found;
 }
 
-bool opened_late(inquiry *ask, const recent_peer *peer, double share)
+/* No other pause of half the length comes just before this one, or just after. */
+static bool pauses_only_once(const recent_peer *peer, const played_frame *before, ghost_time pause)
 {
-    late_opening found = find_late_opening(ask, peer, share);
-    const recent_message *before = found.before.opening;
-    if (!before)
-        return false;
+    const recent_message *previous = frame_at(peer, before->opening->time - 1).opening;
+    played_frame after = frame_after(peer, before);
+    return before->opening->time - previous->time < pause / 2 &&
+           !(after.next_opening && after.is_whole &&
+             after.next_opening->time - after.opening->time >= pause / 2);
+}
+
+static void conclude_one_stall(inquiry *ask, const recent_peer *peer, const late_opening *found)
+{
     ghost_time period = ask->game->parameters.frame_period;
-    ghost_time late = length_of(found.late);
-    const recent_message *previous = frame_at(peer, before->time - 1).opening;
-    const recent_message *earlier = opening_from(peer, before->frame - min_of(before->frame, FRAMES_AROUND));
-    ghost_time pause = found.late.to - before->time;
-    bool is_once = pause >= late && before->time - previous->time < pause / 2;
-    ghost_time pace =
-        (found.late.to - earlier->time) / (before->frame + 1 - min_of(earlier->frame, before->frame));
-    ghost_time worth_holding =
-        max_of(max_wait_of(ask->game, found.first), MOST_FRAMES_AFTER_LOOKING * period);
-    if (is_once && !shows_life(peer, &found.before, (idleness){found.late.from + period, found.late.to - 1}))
+    const recent_message *before = found->before.opening;
+    idleness stall = {before->time + period, found->late.to};
+    if (!shows_life(peer, &found->before, (idleness){found->late.from + period, found->late.to - 1}))
         conclude(ask, CAUSE_UNKNOWN, ask->peer,
                  "Peer %u opened frame %u late by %.0f ms. That is too short to tell whether its application "
                  "or its whole process stood still.",
-                 ask->peer, before->frame + 1, in_ms(late));
-    else if (is_once ? late <= worth_holding + LONG_WAIT_FRAMES * period : pace <= period * 5 / 4)
-        conclude(ask, CAUSE_LATE_COMMITMENTS, ask->peer,
-                 "Peer %u was running, and committed %s%.0f ms later than its round trip explains: it had "
-                 "the opening of peer %u for frame %u for that long. That lets it look ahead; an application "
-                 "that %s would look the same.",
-                 ask->peer, is_once ? "" : "frame after frame up to ", in_ms(late), found.first,
-                 before->frame + 1, is_once ? "stalled" : "lags");
-    else if (is_once)
+                 ask->peer, before->frame + 1, in_ms(length_of(found->late)));
+    else if (!looked_ahead(ask, peer, &found->before, stall))
         conclude(ask, CAUSE_SLOW_APPLICATION, ask->peer,
                  "Peer %u was running and had room for a frame, but its application submitted no move for "
                  "%.0f ms after frame %u.",
-                 ask->peer, in_ms(pause), before->frame);
+                 ask->peer, in_ms(stall.to - before->time), before->frame);
+}
+
+static void conclude_lagging(inquiry *ask, const recent_peer *peer, const late_opening *found)
+{
+    ghost_time period = ask->game->parameters.frame_period;
+    const recent_message *before = found->before.opening;
+    const recent_message *earlier = opening_from(peer, before->frame - min_of(before->frame, FRAMES_AROUND));
+    ghost_time pace =
+        (found->late.to - earlier->time) / (before->frame + 1 - min_of(earlier->frame, before->frame));
+    if (pace <= period * 5 / 4)
+        conclude(ask, CAUSE_LATE_COMMITMENTS, ask->peer,
+                 "Peer %u was running, and committed frame after frame up to %.0f ms later than its round "
+                 "trip explains: it had the opening of peer %u for frame %u for that long. That lets it look "
+                 "ahead; an application that lags would look the same.",
+                 ask->peer, in_ms(length_of(found->late)), found->first, before->frame + 1);
     else
         conclude(ask, CAUSE_SLOW_APPLICATION, ask->peer,
                  "Peer %u was running, but its application submitted move after move late: it was %.0f ms "
                  "behind after frame %u, with frames of %.0f ms.",
-                 ask->peer, in_ms(late), before->frame, in_ms(period));
+                 ask->peer, in_ms(length_of(found->late)), before->frame, in_ms(period));
+}
+
+bool opened_late(inquiry *ask, const recent_peer *peer, double share)
+{
+    late_opening found = find_late_opening(ask, peer, share);
+    if (!found.before.opening)
+        return false;
+    ghost_time pause = found.late.to - found.before.opening->time;
+    if (pause + ask->game->parameters.frame_period >= length_of(found.late) &&
+        pauses_only_once(peer, &found.before, pause))
+        conclude_one_stall(ask, peer, &found);
+    else
+        conclude_lagging(ask, peer, &found);
     ask->since = found.late.from;
     return true;
 }

@@ -29,7 +29,8 @@ typedef struct inquiry {
     ghost_time limit; /* a round trip above this is too slow */
     ghost_time since; /* set with a finding: when that trouble began */
     diagnosis *found;
-    uint32_t frame; /* in a pipelined game, the one that was held up; or 0 */
+    uint32_t frame;        /* in a pipelined game, the one that was held up; or 0 */
+    ghost_time usual_trip; /* of the two, if `limit` allows for it; or 0 */
 } inquiry;
 
 /* cause.c. Call it once the traffic of the seconds after has been seen. */

@@ -16,15 +16,6 @@ ghost_time longest_lawful_wait(const inquiry *ask, const recent_message *opening
                                                                : max_wait_of(ask->game, ask->peer);
 }
 
-/* When the peer consumed this message, going by the first echo from there on. */
-static ghost_time consumed_at(const recent_link *link, const recent_message *message)
-{
-    size_t rank = list_rank(&link->echoes, time, message->time - 1);
-    if (rank == link->echoes.count)
-        return TRACE_FAR_OFF;
-    return message->time + link->echoes.items[rank].consumed - link->echoes.items[rank].time;
-}
-
 /* When every other peer had answered this frame, as far as the peer knew; or TRACE_FAR_OFF. */
 static ghost_time answered_by_all(const inquiry *ask, const recent_peer *peer, const recent_message *opening)
 {
@@ -94,52 +85,6 @@ static bool stalls_only_once(const inquiry *ask, const recent_peer *peer, idlene
             return false;
     }
     return true;
-}
-
-/* Whether waiting for a reveal accounts for the stall: the reveal was yet to come, and the stall ended with
- * it or was brief. */
-static bool waited_for_reveal(idleness stall, ghost_time due, ghost_time seen, ghost_time period)
-{
-    bool ended_with_it = seen <= stall.to && stall.to - seen <= LONG_WAIT_FRAMES * period;
-    return seen > due && (ended_with_it || stall.to - stall.from <= MOST_FRAMES_AFTER_LOOKING * period);
-}
-
-/* It stalled just as it had a neighbour's commitment in hand, and not for much longer than the reveal took.
- */
-static bool looked_ahead(inquiry *ask, const recent_peer *peer, const played_frame *frame, idleness stall)
-{
-    ghost_time period = ask->game->parameters.frame_period;
-    if (stall.to - stall.from < LONG_WAIT_FRAMES * period || !frame->next_opening ||
-        !stalls_only_once(ask, peer, stall))
-        return false;
-    ghost_time due = max_of(stall.from, frame->opening->time + 2 * period) + period / 8;
-    bool is_in_doubt = false;
-    list_each(const recent_link, link, &peer->links) {
-        const recent_peer *other = recent_find_peer(ask->game, (ghost_peer_id)link->sender);
-        const recent_message *commit = opening_of(other, frame->opening->frame + 1);
-        const recent_message *reveal = commit ? frame_at(other, commit->time).move : NULL;
-        if (!reveal || commit->kind != WIRE_COMMIT || consumed_at(link, commit) > due)
-            continue;
-        ghost_time seen = consumed_at(link, reveal);
-        if (waited_for_reveal(stall, due, seen, period))
-            return conclude(
-                ask, CAUSE_LOOK_AHEAD, ask->peer,
-                "Peer %u was running and had the commitment of peer %u for frame %u, but held its own back "
-                "for "
-                "%.0f ms, %s. A look-ahead cheat does that; an application that stalled at just that frame "
-                "would look the same.",
-                ask->peer, (unsigned)link->sender, commit->frame, in_ms(stall.to - stall.from),
-                seen <= stall.to ? "until it had seen the reveal" : "and the other waited for it");
-        if (seen <= stall.to && stall.to - seen <= MOST_FRAMES_AFTER_LOOKING * period)
-            is_in_doubt = conclude(
-                ask, CAUSE_LATE_COMMITMENTS, ask->peer,
-                "Peer %u was running, and opened frame %u late by %.0f ms. It saw the move of peer %u "
-                "meanwhile, but stood still for %.0f ms more, which gained it nothing. The capture does not "
-                "tell a stalled application from a look-ahead.",
-                ask->peer, commit->frame, in_ms(stall.to - stall.from), (unsigned)link->sender,
-                in_ms(stall.to - max_of(seen, stall.from)));
-    }
-    return is_in_doubt;
 }
 
 bool shows_life(const recent_peer *peer, const played_frame *frame, idleness stall)

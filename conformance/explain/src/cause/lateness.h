@@ -6,7 +6,7 @@
 
 enum {
     /* A cheat has no reason to sit still for longer, once it has seen the move that it was after. */
-    MOST_FRAMES_AFTER_LOOKING = 20,
+    LONGEST_LOOK = SECOND / 3,
     FRAMES_AROUND = 8
 };
 
@@ -21,6 +21,10 @@ ghost_time overlap(const inquiry *ask, ghost_time from, ghost_time to);
 ghost_time longest_lawful_wait(const inquiry *ask, const recent_message *opening);
 /* Whether it issued a message meanwhile. */
 bool shows_life(const recent_peer *peer, const played_frame *frame, idleness stall);
+
+/* look_ahead.c: for a stall after this frame that was the only one. True if it began with a neighbour's
+ * commitment in hand and may have been for the reveal; the finding says whether that is in doubt. */
+bool looked_ahead(inquiry *ask, const recent_peer *peer, const played_frame *frame, idleness stall);
 
 /* flight_lateness.c: peer_withheld_its_reveal, peer_was_idle and peer_was_held_up for a pipelined game. */
 bool withheld_in_flight(inquiry *ask, const recent_peer *peer);

@@ -16,6 +16,7 @@ typedef struct link_loss {
 typedef struct link_delay {
     bool is_known;
     ghost_time least;             /* that it has had lately */
+    ghost_time sustained;         /* the least of three in a row */
     ghost_time low, middle, high; /* while it was slowest: the 10th, 50th and 90th percentile */
     size_t samples;               /* that those are of */
     ghost_time since;
@@ -25,9 +26,19 @@ typedef struct link_delay {
     double bits_per_second; /* that came out of the queue, or 0 */
 } link_delay;
 
+/* A stretch in which the few datagrams that were echoed came late. All zeros if there was none. */
+typedef struct link_scatter {
+    size_t late;
+    bool is_uneven;          /* and by different times */
+    ghost_time excess;       /* of the latest */
+    ghost_time longest_lack; /* of anything new at the recipient */
+    ghost_time since;
+} link_scatter;
+
 /* loss.c and delay.c: from the link's own datagrams and the echoes in their headers. `link` may be NULL. */
 link_loss measure_loss(const recent_game *game, const recent_link *link, ghost_time from, ghost_time to);
 link_delay measure_delay(const recent_link *link, ghost_time from, ghost_time to);
+link_scatter measure_scatter(const recent_link *link, ghost_time from, ghost_time to);
 /* delay.c: whether the delay, calm before, was so scattered in this span that datagrams overtook each other.
  */
 bool began_to_scatter(const recent_link *link, ghost_time from, ghost_time to);
@@ -54,6 +65,9 @@ typedef enum path_state {
 /* reports.c: for a path whose datagrams the capture lacks, from what its ends tell others. It sets the
  * finding unless the path was sound; that is CAUSE_UNKNOWN if the reports fit several causes. */
 path_state judge_by_reports(inquiry *ask);
+/* reports.c: by how much the round trip that the link's recipient reports rose in this span, or soon after.
+ */
+ghost_time reported_rise(const recent_link *link, ghost_time from, ghost_time to);
 /* network.c. Words a finding of CAUSE_SLOW_LINK or CAUSE_JITTER. */
 void conclude_slow(inquiry *ask, const link_delay *inward, const link_delay *outward, bool is_jitter);
 

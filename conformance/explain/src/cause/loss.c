@@ -9,7 +9,10 @@ enum {
     OVERDUE = 500 * MILLISECOND, /* with nothing after it to show the delay */
     MOST_FATES = 4096,
     SHORTEST_OUTAGE = 6, /* datagrams */
-    NEIGHBOURS = 40
+    LONGEST_BURST = 100 * MILLISECOND,
+    NEIGHBOURS = 40,
+    ECHOES_AROUND = 6, /* on either side */
+    MOST_RECEIPTS_AROUND = 256
 };
 
 static const double sound_loss = 0.08; /* a stretch of loss ends where the share falls below this */
@@ -40,18 +43,36 @@ static void add_fate(fates *all, ghost_time time, fate_kind kind)
     all->lost += kind == FATE_LOST;
 }
 
-/* Jitter lets the slowest datagrams be overtaken, and those are never echoed: so allow twice the spread. */
-static ghost_time longest_delay(const recent_link *link, ghost_time from, ghost_time to)
+/* What a datagram of this time may take, going by the echoes around it. Jitter lets the slowest datagrams be
+ * overtaken, and those are never echoed: so allow twice the spread. */
+static ghost_time longest_delay(const recent_link *link, uint32_t number, size_t cursor, ghost_time least)
 {
-    ghost_time longest = TRACE_LONG_AGO;
-    ghost_time shortest = TRACE_FAR_OFF;
-    list_each(const recent_receipt, receipt, &link->receipts) {
-        longest = receipt->sent < from ? receipt_delay(receipt) : max_of(longest, receipt_delay(receipt));
-        shortest = min_of(shortest, receipt_delay(receipt));
-        if (receipt->sent > to)
-            break;
+    ghost_time longest = least;
+    ghost_time second = least; /* one straggler is not jitter */
+    for (int step = -1; step <= 1; step += 2) {
+        uint32_t last = number;
+        size_t echoed = 0;
+        size_t i = cursor - (step < 0);
+        for (size_t n = 0; n < MOST_RECEIPTS_AROUND && i < link->receipts.count && echoed < ECHOES_AROUND;
+             n++, i += (size_t)step) {
+            const recent_receipt *receipt = &link->receipts.items[i];
+            if (receipt->number == last)
+                continue;
+            echoed++;
+            last = receipt->number;
+            second = max_of(second, min_of(longest, receipt_delay(receipt)));
+            longest = max_of(longest, receipt_delay(receipt));
+        }
     }
-    return 2 * longest - shortest;
+    return 2 * second - least;
+}
+
+static ghost_time least_delay(const recent_link *link)
+{
+    ghost_time least = TRACE_FAR_OFF;
+    list_each(const recent_receipt, receipt, &link->receipts)
+        least = min_of(least, receipt_delay(receipt));
+    return least;
 }
 
 /* The first receipt from this time on, or NULL. */
@@ -68,9 +89,19 @@ static bool is_echoed(const recent_link *link, uint32_t number, size_t *cursor)
     return *cursor < link->receipts.count && link->receipts.items[*cursor].number == number;
 }
 
-static void add_holes(fates *all, const recent_link *link, const recent_datagram *before,
-                      const recent_datagram *after, ghost_time delay, size_t *cursor)
+/* The recipient still echoed an older one when this was due. */
+static bool is_overdue(const recent_link *link, const recent_datagram *sent, size_t cursor, ghost_time least)
 {
+    ghost_time delay = longest_delay(link, sent->number, cursor, least);
+    bool has_later = cursor < link->receipts.count;
+    const recent_receipt *due = receipt_from(link, sent->time + delay + (has_later ? MILLISECOND : OVERDUE));
+    return due && due->number < sent->number;
+}
+
+static void add_holes(fates *all, const recent_link *link, const recent_datagram *before,
+                      const recent_datagram *after, ghost_time least, size_t *cursor)
+{
+    ghost_time delay = longest_delay(link, before->number, *cursor, least);
     uint32_t count = after->number - before->number - 1;
     ghost_time length = after->time - before->time;
     /* A capture that paused has a long hole too, but no receipt from that time. */
@@ -87,8 +118,7 @@ static void add_holes(fates *all, const recent_link *link, const recent_datagram
 
 static void find_fates(fates *all, const recent_link *link, ghost_time from, ghost_time to)
 {
-    ghost_time delay = longest_delay(link, from, to);
-    const recent_receipt *newest = &link->receipts.items[link->receipts.count - 1];
+    ghost_time least = least_delay(link);
     const recent_datagram *before = NULL;
     size_t cursor = 0;
     size_t first = list_rank(&link->datagrams, time, from);
@@ -96,15 +126,12 @@ static void find_fates(fates *all, const recent_link *link, ghost_time from, gho
         const recent_datagram *sent = &link->datagrams.items[i];
         if (before && sent->number <= before->number)
             continue;
-        if (before)
-            add_holes(all, link, before, sent, delay, &cursor);
-        const recent_receipt *due =
-            receipt_from(link, sent->time + delay + (newest->number < sent->number ? OVERDUE : MILLISECOND));
-        bool is_lost = due && due->number < sent->number;
+        if (before && sent->number > before->number + 1)
+            add_holes(all, link, before, sent, least, &cursor);
         add_fate(all, sent->time,
-                 is_echoed(link, sent->number, &cursor) ? FATE_ARRIVED
-                 : is_lost                              ? FATE_LOST
-                                                        : FATE_UNKNOWN);
+                 is_echoed(link, sent->number, &cursor)  ? FATE_ARRIVED
+                 : is_overdue(link, sent, cursor, least) ? FATE_LOST
+                                                         : FATE_UNKNOWN);
         before = sent;
     }
 }
@@ -159,12 +186,27 @@ static void take_stretch(link_loss *loss, const fates *all, size_t first, size_t
     loss->to = all->items[last].time;
 }
 
+/* A link that always loses a little has unlucky stretches too. */
+static bool stands_out(const link_loss *stretch, const fates *all)
+{
+    size_t outside = all->count - stretch->counted;
+    double usual = outside < 2 * (size_t)NEIGHBOURS
+                       ? 0
+                       : (double)(count_lost(all, 0, all->count) - stretch->lost) / (double)outside;
+    double by_chance = 3 * usual < sound_loss       ? sound_loss
+                       : 3 * usual < 2 * sound_loss ? 3 * usual
+                                                    : 2 * sound_loss;
+    return (double)stretch->lost - by_chance * (double)stretch->counted >= heavy_excess;
+}
+
 static bool find_outage(link_loss *loss, const fates *all, ghost_time from, ghost_time to)
 {
     for (size_t first = 0, end; first < all->count; first = end + 1) {
         for (end = first; end < all->count && all->items[end].kind == FATE_LOST;)
             end++;
-        if (end - first < SHORTEST_OUTAGE || all->items[first].time > to || all->items[end - 1].time < from ||
+        if (end - first < SHORTEST_OUTAGE ||
+            all->items[end - 1].time - all->items[first].time < LONGEST_BURST ||
+            all->items[first].time > to || all->items[end - 1].time < from ||
             count_lost(all, first > NEIGHBOURS ? first - NEIGHBOURS : 0, first) > NEIGHBOURS / 8 ||
             count_lost(all, end, end + NEIGHBOURS) > NEIGHBOURS / 8)
             continue;
@@ -204,7 +246,7 @@ link_loss measure_loss(const recent_game *game, const recent_link *link, ghost_t
         return loss;
     if (loss.is_known) {
         take_stretch(&loss, &all, reach(&all, anchor, -1, sound_loss), reach(&all, anchor, 1, sound_loss));
-        loss.is_heavy = (double)loss.lost - sound_loss * (double)loss.counted >= heavy_excess;
+        loss.is_heavy = stands_out(&loss, &all);
         /* Again, so that the sound link on either side does not thin the share out. */
         double half = loss_share(&loss) / 2;
         if (loss.is_heavy)

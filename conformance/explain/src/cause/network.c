@@ -1,9 +1,11 @@
 /* What the network was doing between two peers, and whether their other links fared the same. */
+#include "cause/flight.h"
 #include "cause/link.h"
 
 enum {
     MOST_THIRDS = 8,
     FEWEST_LOST = 5,
+    FEWEST_SPREAD = 8, /* delays; fewer may be the start of a queue as well as of jitter */
     SOARING = 40 * MILLISECOND
 };
 
@@ -13,13 +15,14 @@ typedef struct direction {
     ghost_peer_id sender, recipient;
     link_loss loss;
     link_delay delay;
+    link_scatter scatter;
 } direction;
 
 static direction measure(const inquiry *ask, ghost_peer_id sender, ghost_peer_id recipient)
 {
     const recent_link *link = recent_find_link(ask->game, sender, recipient);
     return (direction){sender, recipient, measure_loss(ask->game, link, ask->from - ask->limit / 2, ask->to),
-                       measure_delay(link, ask->from, ask->to)};
+                       measure_delay(link, ask->from, ask->to), measure_scatter(link, ask->from, ask->to)};
 }
 
 static ghost_time excess(const link_delay *delay)
@@ -81,6 +84,7 @@ static path_state conclude_lossy(inquiry *ask, const direction *way, const direc
     else
         conclude_also(ask, "and %.0f%% the other way.", 100 * loss_share(&back->loss));
     ask->found->loss = loss_share(&way->loss);
+    ask->found->is_slight = ask->found->loss < 0.2 || way->loss.lost < 3 * (size_t)FEWEST_LOST;
     return lies_on(ask, way, way->loss.is_heavy ? way->loss.from : ask->from);
 }
 
@@ -136,6 +140,24 @@ static path_state judge_onset(inquiry *ask, const direction *way)
     return lies_on(ask, way, before.delay.since);
 }
 
+/* When a high delay ends before its first datagram has arrived, all are overtaken and none is echoed. Only
+ * the round trip that their recipient goes on to report tells that from loss. */
+static bool came_late(inquiry *ask, const direction *way, const direction *back)
+{
+    const recent_link *link = recent_find_link(ask->game, way->sender, way->recipient);
+    ghost_time rise = reported_rise(link, way->loss.from, way->loss.to);
+    ghost_time shown = excess(&way->delay) + excess(&back->delay);
+    if (loss_share(&way->loss) < 0.8 || rise < SOARING / 2 + shown)
+        return false;
+    conclude(ask, way->loss.lost == way->loss.counted ? CAUSE_SLOW_LINK : CAUSE_UNKNOWN, way->sender,
+             "For %.0f ms from %s, datagrams from peer %u to peer %u took so long that later ones overtook "
+             "them: the round trip that peer %u reports then rose by %.0f ms.",
+             in_ms(way->loss.to - way->loss.from),
+             format_moment(recent_moment(ask->game, way->loss.from)).text, way->sender, way->recipient,
+             way->recipient, in_ms(rise));
+    return lies_on(ask, way, way->loss.from) == PATH_BAD;
+}
+
 /* An echo names only the highest number, so a datagram that was overtaken looks lost. But loss does not
  * scatter the delay of those that get through. */
 static path_state judge_loss(inquiry *ask, const direction *way, const direction *back)
@@ -156,6 +178,21 @@ static path_state judge_loss(inquiry *ask, const direction *way, const direction
     return lies_on(ask, way, way->delay.is_known ? way->delay.since : ask->from);
 }
 
+static bool is_scattered(const inquiry *ask, const direction *way)
+{
+    return way->scatter.is_uneven && !way->delay.is_queued && way->scatter.longest_lack >= ask->limit / 4;
+}
+
+static path_state conclude_scattered(inquiry *ask, const direction *way)
+{
+    conclude(
+        ask, CAUSE_JITTER, way->sender,
+        "The delay from peer %u to peer %u jumped about, by over %.0f ms, so that datagrams overtook each "
+        "other.",
+        way->sender, way->recipient, in_ms(way->scatter.excess));
+    return lies_on(ask, way, way->scatter.since);
+}
+
 /* Loss that the game had been riding out, and that ended as the delay rose, is not what hurt it. */
 static void discount_past_loss(const inquiry *ask, link_loss *loss, const link_delay *delay)
 {
@@ -173,10 +210,10 @@ static void conclude_delayed(inquiry *ask, const direction *in, const direction 
     bool is_spread = has_risen && (delay->high - delay->low) * 3 >= excess(delay);
     if (has_risen && delay->is_queued && !delay->is_uneven) {
         conclude_narrow(ask, slower);
-    } else if (is_spread && !delay->is_uneven && (delay->middle - delay->least) * 3 < excess(delay)) {
+    } else if (is_spread && !delay->is_uneven &&
+               ((delay->middle - delay->least) * 3 < excess(delay) || delay->samples < FEWEST_SPREAD)) {
         conclude(ask, CAUSE_UNKNOWN, slower->sender,
-                 "Some datagrams from peer %u to peer %u took %.0f ms longer, and most did not. Too few show "
-                 "it to tell why.",
+                 "Some datagrams from peer %u to peer %u took %.0f ms longer. Too few show it to tell why.",
                  slower->sender, slower->recipient, in_ms(excess(delay)));
         lies_on(ask, slower, delay->since);
     } else {
@@ -190,8 +227,14 @@ static path_state judge_by_datagrams(inquiry *ask)
     direction in = measure(ask, ask->peer, ask->waiter);
     direction out = measure(ask, ask->waiter, ask->peer);
     const direction *slower = excess(&in.delay) >= excess(&out.delay) ? &in : &out;
+    const direction *faster = slower == &in ? &out : &in;
     if (is_narrow(ask, slower))
         return conclude_narrow(ask, slower);
+    if (is_narrow(ask, faster) && faster->delay.is_paced)
+        return conclude_narrow(ask, faster);
+    const direction *wider = in.scatter.excess >= out.scatter.excess ? &in : &out;
+    if (is_scattered(ask, wider))
+        return conclude_scattered(ask, wider);
     discount_past_loss(ask, &in.loss, &slower->delay);
     discount_past_loss(ask, &out.loss, &slower->delay);
     bool is_inward = in.loss.is_heavy != out.loss.is_heavy ? in.loss.is_heavy
@@ -200,8 +243,10 @@ static path_state judge_by_datagrams(inquiry *ask)
     const direction *other = is_inward ? &out : &in;
     if (in.loss.is_outage || out.loss.is_outage) {
         const direction *dead = in.loss.is_outage ? &in : &out;
-        return judge_onset(ask, dead) == PATH_BAD ? PATH_BAD
-                                                  : conclude_dead(ask, dead, dead == &in ? &out : &in);
+        const direction *back = dead == &in ? &out : &in;
+        return judge_onset(ask, dead) == PATH_BAD || came_late(ask, dead, back)
+                   ? PATH_BAD
+                   : conclude_dead(ask, dead, back);
     }
 
     bool has_trip = in.delay.is_known && out.delay.is_known;
@@ -212,10 +257,21 @@ static path_state judge_by_datagrams(inquiry *ask)
     bool is_delayed =
         is_slow && risen >= ask->limit / 3 && (slower->delay.is_uneven || loss_share(&lossier->loss) < 0.3);
     if (lossier->loss.is_heavy && !is_delayed)
-        return judge_onset(ask, lossier) == PATH_BAD ? PATH_BAD : judge_loss(ask, lossier, other);
-    if (is_slow || (has_trip && trip >= ask->limit * 2 / 3)) {
+        return judge_onset(ask, lossier) == PATH_BAD || came_late(ask, lossier, other)
+                   ? PATH_BAD
+                   : judge_loss(ask, lossier, other);
+    /* A step in the delay costs more than its height, since every repair then takes longer too. */
+    bool has_stepped = has_trip && slower->delay.samples >= FEWEST_SPREAD &&
+                       slower->delay.low - slower->delay.sustained >=
+                           max_of((in.delay.least + out.delay.least) / 2, SOARING / 2);
+    if (is_slow || has_stepped || (has_trip && trip >= ask->limit * 2 / 3)) {
         conclude_delayed(ask, &in, &out, slower);
         return is_slow ? PATH_BAD : PATH_POOR;
+    }
+    /* A sender that backs off keeps the queue short, and its messages wait instead. */
+    if (slower->delay.is_paced || (slower->delay.is_queued && excess(&slower->delay) >= SOARING)) {
+        conclude_narrow(ask, slower);
+        return PATH_POOR;
     }
     if (lossier->loss.touches_span && lossier->loss.lost >= FEWEST_LOST &&
         loss_share(&lossier->loss) >= notable_loss) {
@@ -234,7 +290,8 @@ static bool has_datagrams(const recent_game *game, ghost_peer_id a, ghost_peer_i
 
 /* How the links of one end to third peers fared. */
 typedef struct other_links {
-    size_t sound, faulty;
+    size_t sound, faulty, dead, leaky;
+    diagnosis leak; /* of one that lost nearly all, and not all */
     diagnosis seen; /* of a faulty one whose datagrams are in the capture */
     ghost_time since;
 } other_links;
@@ -253,10 +310,22 @@ static void survey_other_links(const inquiry *ask, ghost_peer_id end, other_link
         other.peer = end;
         other.waiter = third;
         other.found = &found;
+        if (ask->usual_trip)
+            other.limit += max_of(least_round_trip(ask->game, end, third) - ask->usual_trip, 0) * 3 / 2;
         path_state state = is_seen ? judge_by_datagrams(&other) : judge_by_reports(&other);
         bool is_faulty = state == PATH_BAD || (state == PATH_POOR && !is_seen);
+        /* Chance loss on one link says nothing of the delay on another. */
+        if (is_faulty && is_seen && found.cause == CAUSE_LOSSY_LINK &&
+            cause_family(ask->found->cause) == CAUSE_SLOW_LINK)
+            continue;
         links->faulty += is_faulty;
         links->sound += !is_faulty && state != PATH_NOT_SHOWN;
+        links->dead += is_faulty && is_seen && found.cause == CAUSE_DEAD_LINK;
+        if (is_faulty && is_seen && found.cause == CAUSE_LOSSY_LINK && found.loss > 0.6 &&
+            found.loss < 0.97) {
+            links->leaky++;
+            links->leak = found;
+        }
         if (is_faulty && is_seen && (found.cause || !links->seen.cause)) {
             links->seen = found;
             links->since = other.since;
@@ -283,6 +352,7 @@ static bool path_was(inquiry *ask, path_state at_least)
     path_state state = is_seen ? judge_by_datagrams(ask) : judge_by_reports(ask);
     if (state < (is_seen ? at_least : PATH_POOR))
         return false;
+    ask->found->is_slight |= is_seen && state == PATH_POOR;
     other_links of_peer;
     other_links of_waiter;
     survey_other_links(ask, ask->peer, &of_peer);
@@ -301,6 +371,10 @@ static bool path_was(inquiry *ask, path_state at_least)
         ask->found->is_widespread = true;
         conclude_also(ask, "The other links of both fared the same.");
     } else if (mostly_faulty(&of_peer) || mostly_faulty(&of_waiter)) {
+        /* Heavy loss takes a whole run of datagrams now and then. */
+        const other_links *links = mostly_faulty(&of_peer) ? &of_peer : &of_waiter;
+        if (ask->found->cause == CAUSE_DEAD_LINK && links->leaky > links->dead)
+            *ask->found = links->leak;
         lay_on_connection(ask, mostly_faulty(&of_peer) ? ask->peer : ask->waiter);
     } else if (of_peer.sound && of_waiter.sound) {
         ask->found->place = PLACE_LINK;

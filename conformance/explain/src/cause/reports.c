@@ -54,6 +54,21 @@ static ghost_time rise_of(const account *said)
     return said->has_report ? max_of(said->round_trip - said->usual, 0) : 0;
 }
 
+ghost_time reported_rise(const recent_link *link, ghost_time from, ghost_time to)
+{
+    ghost_time before = 0;
+    ghost_time highest = 0;
+    list_each(const recent_report, report, &link->reports) {
+        if (report->loss == ALL_LOST || report->time > to + REPORTS_LAG)
+            continue;
+        if (report->time < from)
+            before = report->round_trip;
+        else
+            highest = max_of(highest, report->round_trip);
+    }
+    return before ? max_of(highest - before, 0) : 0;
+}
+
 static bool is_steady(const link_delay *delay, ghost_time round_trip)
 {
     return delay->is_known && !delay->is_queued && delay->high - delay->low <= round_trip / 8 &&

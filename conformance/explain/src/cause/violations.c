@@ -27,14 +27,20 @@ bool is_permission_to_drop(requirement_id rule)
                     REQ_CATCHUP_4, REQ_PROFILE_4, REQ_PIPELINE_10, REQ_PIPELINE_11, REQ_PIPELINE_12);
 }
 
-bool names_peer(const char *text, ghost_peer_id peer)
+static bool has_id_after(const char *text, const char *word, ghost_peer_id peer)
 {
     char name[16];
-    size_t length = (size_t)snprintf(name, sizeof name, "peer %u", peer);
+    size_t length = (size_t)snprintf(name, sizeof name, "%s %u", word, peer);
     for (const char *at = strstr(text, name); at; at = strstr(at + 1, name))
-        if (!isdigit((unsigned char)at[length]))
+        if (!isdigit((unsigned char)at[length]) &&
+            !(at[length] == '.' && isdigit((unsigned char)at[length + 1])))
             return true;
     return false;
+}
+
+bool names_peer(const char *text, ghost_peer_id peer)
+{
+    return has_id_after(text, "peer", peer);
 }
 
 static bool cites(const judge_violation *violation, uint64_t packet)
@@ -69,9 +75,14 @@ bool drop_broke_a_rule(inquiry *ask, uint64_t packet)
     return false;
 }
 
+/* The rules of delivery give bare ids: "it knew that 2 lacked message 124 of 1". */
 static bool concerns(const judge_violation *violation, ghost_peer_id peer)
 {
-    return violation->peer == peer || names_peer(violation->message, peer);
+    static const char *const leads[] = {"peer", "that", "of", "for", "tells", "gives"};
+    bool found = violation->peer == peer;
+    for (size_t i = 0; i < sizeof leads / sizeof *leads; i++)
+        found |= has_id_after(violation->message, leads[i], peer);
+    return found;
 }
 
 bool delivery_broke_a_rule(inquiry *ask)

@@ -9,7 +9,6 @@
 enum {
     JOINS_WITHIN = 2 * SECOND,
     AFTERMATH = 4 * SECOND, /* a peer that fell behind is waited for until it has caught up */
-    SHORTEST_STUTTER = SECOND / 10,
     MOST_READINGS = 8,
     MOST_SEARCHED = 256 /* groups, for one to join */
 };
@@ -22,10 +21,10 @@ typedef struct reading {
 
 typedef struct group {
     incident incident;
-    const symptom *worst;
+    const symptom *worst, *first_violation;
     reading readings[MOST_READINGS];
     int64_t harm;
-    size_t serial;
+    size_t serial, symptoms, slight;
 } group;
 
 typedef LIST(group) groups;
@@ -39,7 +38,7 @@ static bool is_secondary(const symptom *seen)
 {
     explain_cause cause = seen->diagnosis.cause;
     return cause == CAUSE_UNKNOWN || cause == CAUSE_HELD_UP || cause == CAUSE_REFUSAL ||
-           cause == CAUSE_FAR_AHEAD || seen->kind == SYMPTOM_VIOLATION;
+           cause == CAUSE_FAR_AHEAD || seen->diagnosis.is_slight || seen->kind == SYMPTOM_VIOLATION;
 }
 
 static bool is_misconduct(explain_cause cause)
@@ -79,7 +78,8 @@ static bool has_same_root(const symptom *known, const symptom *seen)
         return share_a_peer && a->cause == b->cause;
     if (seen->kind == SYMPTOM_VIOLATION)
         return share_a_peer && is_misconduct(a->cause) &&
-               (known->kind != SYMPTOM_VIOLATION || known->requirement == seen->requirement);
+               (known->kind != SYMPTOM_VIOLATION || known->requirement == seen->requirement ||
+                a->cause == CAUSE_RACING_CLOCK);
     if (is_secondary(seen))
         return share_a_peer || blames(a, seen->subject) || blames(a, seen->peer) ||
                (is_secondary(known) ? known->kind != SYMPTOM_VIOLATION
@@ -106,6 +106,9 @@ static bool belongs(const group *known, const symptom *seen)
     const incident *which = &known->incident;
     if (which->game != seen->game || seen->at.capture_us < which->start.capture_us - JOINS_WITHIN ||
         seen->start.capture_us > which->end.capture_us + (is_secondary(seen) ? AFTERMATH : JOINS_WITHIN))
+        return false;
+    /* It has a cause of its own, so it can only be the aftermath of another. */
+    if (seen->diagnosis.is_slight && seen->at.capture_us < which->start.capture_us - SECOND / 2)
         return false;
     if (seen->diagnosis.cause == CAUSE_HELD_UP && is_victim(which, seen->diagnosis.culprit))
         return true;
@@ -173,7 +176,9 @@ static void vote(group *known, const symptom *seen)
             continue;
         if (!one->first || one->first->diagnosis.cause == CAUSE_FROZEN_DROPPER)
             one->first = seen;
-        one->votes++;
+        /* What comes later may be the aftermath, in which the repairs themselves load the links. */
+        bool is_early = seen->start.capture_us < known->incident.start.capture_us + SECOND / 2;
+        one->votes += (seen->kind == SYMPTOM_WAIT ? seen->count : 1) * (is_early ? 3 : 1);
         return;
     }
 }
@@ -199,7 +204,24 @@ static void join(group *known, const symptom *seen)
     which->waited_us += seen->waited_us;
     which->longest_wait_us = max_of(which->longest_wait_us, seen->longest_wait_us);
     known->harm += harm_of(seen);
+    if (seen->kind == SYMPTOM_VIOLATION && !known->first_violation)
+        known->first_violation = seen;
+    known->symptoms++;
+    known->slight += seen->diagnosis.is_slight;
     vote(known, seen);
+}
+
+static int64_t time_between(const group *known, const symptom *seen)
+{
+    return max_of(0, max_of(known->incident.start.capture_us - seen->at.capture_us,
+                            seen->start.capture_us - known->incident.end.capture_us));
+}
+
+/* Of two that it could belong to, the nearer in time, or else the worse. */
+static bool fits_better(const group *a, const group *b, const symptom *seen)
+{
+    int64_t nearer = time_between(b, seen) - time_between(a, seen);
+    return nearer ? nearer > 0 : a->harm > b->harm;
 }
 
 /* The serial of the group that it joined or began, from 1; 0 if memory ran out. */
@@ -210,7 +232,7 @@ static size_t place(groups *all, const symptom *seen, size_t near)
         group *known = &all->items[i];
         if (i >= near + MOST_SEARCHED && i + MOST_SEARCHED < all->count)
             i = all->count - MOST_SEARCHED;
-        if (belongs(known, seen) && (!found || known->harm > found->harm))
+        if (belongs(known, seen) && (!found || fits_better(known, found, seen)))
             found = known;
     }
     if (!found && (found = list_add(all)))
@@ -221,8 +243,8 @@ static size_t place(groups *all, const symptom *seen, size_t near)
     return found ? found->serial : 0;
 }
 
-/* The cause with the most votes, and then its most common culprit. A ban proves a cheat, whatever led up to
- * it. */
+/* The cause with the most votes, and then its most common culprit. A cheat or a racing clock is proved,
+ * whatever led up to it. */
 static const symptom *best_reading(const group *known)
 {
     const symptom *best = known->worst;
@@ -236,7 +258,8 @@ static const symptom *best_reading(const group *known)
                 cause_of(known->readings[i].first) == cause_of(one->first) ? known->readings[i].votes : 0;
         const diagnosis *found = &one->first->diagnosis;
         bool is_a_lead = found->cause != CAUSE_HELD_UP && (found->cause || found->culprit);
-        size_t score = (found->cause == CAUSE_CHEAT ? 1U << 20 : 0) + (is_a_lead ? votes : 0);
+        bool is_proved = found->cause == CAUSE_CHEAT || found->cause == CAUSE_RACING_CLOCK;
+        size_t score = (is_proved ? 1U << 20 : 0) + (is_a_lead ? votes : 0);
         score = (score << 8) + (size_t)min_of((int64_t)one->votes, UINT8_MAX);
         if (score > most) {
             most = score;
@@ -244,6 +267,27 @@ static const symptom *best_reading(const group *known)
         }
     }
     return best;
+}
+
+/* Being held up only passes the question on, and a slight fault must account for most of what happened. */
+static bool is_answer(const diagnosis *found, const group *known)
+{
+    if (!found->is_slight)
+        return found->cause != CAUSE_HELD_UP;
+    /* A game rides out a few percent of loss with stutters, and seldom with worse. */
+    bool is_too_little = found->cause == CAUSE_LOSSY_LINK && found->loss > 0 && found->loss < 0.08 &&
+                         known->incident.kind != INCIDENT_STUTTER;
+    return !is_too_little && known->slight * 2 >= known->symptoms;
+}
+
+/* The test worth saving is of the peer that broke the rule, not of one that dropped it for that. */
+static void replay_the_violator(incident *which, const symptom *violation)
+{
+    if (which->diagnosis.cause != CAUSE_VIOLATION || !violation ||
+        violation->peer != which->diagnosis.culprit || violation->replay_as != violation->peer)
+        return;
+    which->replay_as = violation->replay_as;
+    which->replay_at = violation->replay_as ? violation->first_packet : 0;
 }
 
 static bool is_wanted(const incident *which, const survey_settings *settings)
@@ -278,10 +322,12 @@ static bool publish(capture_survey *survey, const survey_settings *settings, gro
             break;
         *which = known->incident;
         which->diagnosis = best_reading(known)->diagnosis;
-        /* That only passes the question on, and nothing answered it. */
-        if (which->diagnosis.cause == CAUSE_HELD_UP)
+        if (!is_answer(&which->diagnosis, known)) {
             which->diagnosis.cause = CAUSE_UNKNOWN;
+            which->diagnosis.loss = 0;
+        }
         word_incident(which, known->worst);
+        replay_the_violator(which, known->first_violation);
         ranks[known->serial] = survey->incidents.count;
     }
     for (size_t i = 0; has_memory && i < survey->symptoms.count; i++)

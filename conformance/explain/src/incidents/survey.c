@@ -129,6 +129,7 @@ static void add_pipelined_waits(surveyor *self, const recent_game *game, ghost_p
     const recent_message *end = peer->messages.items + peer->messages.count;
     for (const recent_message *at = message; at < end && at <= message + 1; at++) {
         standstill wait = standstill_before(game, peer, at);
+        wait = wait.frame ? wait : lag_before(game, peer, at);
         if (!wait.frame)
             continue;
         frame_step step = slowest_step(game, peer, wait.frame, wait.to);
@@ -238,7 +239,10 @@ void survey_add_violation(void *context, const judge_violation *violation)
                     .start = when,     .at = when,      .requirement = violation->requirement};
     symptom *known = find_like(self, &seen);
     if (!known || when.capture_us - known->at.capture_us > VIOLATIONS_JOIN_WITHIN) {
-        seen.diagnosis = (diagnosis){.cause = CAUSE_VIOLATION, .culprit = violation->peer};
+        /* A frame above the limit is a racing clock, whether or not anybody drops the peer for it. */
+        bool is_racing = violation->requirement == REQ_CATCHUP_3;
+        seen.diagnosis = (diagnosis){.cause = is_racing ? CAUSE_RACING_CLOCK : CAUSE_VIOLATION,
+                                     .culprit = violation->peer};
         snprintf(seen.diagnosis.text, sizeof seen.diagnosis.text, "Packet %llu shows a violation of %s: %s.",
                  (unsigned long long)violation->packet, requirements[violation->requirement].id,
                  violation->message);
