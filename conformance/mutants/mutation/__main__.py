@@ -26,6 +26,7 @@ def add_generated_options(command: argparse.ArgumentParser) -> None:
     add("mutants", nargs="*", metavar="MUTANT", help="a name, its start up to a slash, or a glob; default: all")
     add("--sample", type=positive, metavar="N", help="try only so many of them")
     add("--seed", type=positive, default=1, metavar="N", help="of the sample; default: 1")
+    add("--skip", type=positive, default=0, metavar="N", help="begin the sample after the first N, to get fresh ones")
     add("--without", action="append", default=[], metavar="MUTANT", help="leave these out of the sample")
     add("--files", action="append", default=[], metavar="GLOB", help="mutate only these, such as ghost/boot")
     add("--cases", action="append", default=[], metavar="CASE", help="as ghost-conform selects; default: all")

@@ -30,6 +30,10 @@ def with_output(command: list[str], output: Path) -> list[str]:
     return [*command[:at], str(output), *command[at + 1:]]
 
 
+def object_of(path: str, scratch: Path) -> Path:
+    return (scratch / path.replace("/", "_")).with_suffix(".o")
+
+
 class Build:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
@@ -58,7 +62,7 @@ class Build:
         entry = self.compilations.get(original)
         if not entry:
             raise MutantError(f"{origin}: {path} is not part of the build in {self.folder}")
-        copy = scratch / path.replace("/", "_")
+        copy = object_of(path, scratch).with_suffix(original.suffix)
         copy.write_text(text, encoding="utf-8")
         command = [str(copy) if word == entry["file"] else word for word in shlex.split(entry["command"])]
         command = with_output(command, copy.with_suffix(".o")) + ["-O0", "-w", "-iquote", str(original.parent)]

@@ -26,17 +26,18 @@ def matching(mutants: list[Generated], patterns: Sequence[str]) -> set[Generated
 
 
 def draw(mutants: list[Generated], patterns: list[str], size: int | None, seed: int,
-         without: Sequence[str] = ()) -> list[Generated]:
+         without: Sequence[str] = (), skip: int = 0) -> list[Generated]:
     """Ranked by a hash of the name, so a larger sample holds a smaller one, and an edit changes little of it."""
     chosen = (matching(mutants, patterns) if patterns else set(mutants)) - matching(mutants, without)
-    return sorted(chosen, key=lambda mutant: hashlib.sha256(f"{seed} {mutant.name}".encode()).digest())[:size]
+    return sorted(chosen, key=lambda mutant: hashlib.sha256(f"{seed} {mutant.name}".encode()).digest())[skip:][:size]
 
 
 def try_generated(build: Build, arguments: argparse.Namespace) -> bool:
     labels = read_labels(arguments.reading)
     work = build.folder / "generated-mutants"
     program = make_program(build, arguments.files, work, arguments.jobs)
-    sample = draw(program.mutants, arguments.mutants, arguments.sample, arguments.seed, arguments.without)
+    sample = draw(program.mutants, arguments.mutants, arguments.sample, arguments.seed, arguments.without,
+                  arguments.skip)
     if arguments.list:
         for mutant in sample:
             print(f"{mutant.name}  {mutant.line}: {mutant.text}")

@@ -7,12 +7,13 @@ import json
 import shlex
 import shutil
 import sys
+import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterable, NamedTuple
 
-from .building import ADAPTER, Build
+from .building import ADAPTER, Build, object_of
 from .patches import PATCHES, SOURCE, MutantError
 
 PARTS = {"i3p": "reference/src/i3p", "ghost": "reference/src/ghost", "bootstrap": "reference/src/bootstrap",
@@ -41,6 +42,21 @@ class Generated(NamedTuple):
 class Program:
     adapter: Path
     mutants: list[Generated]  # by the number that turns each on
+    linking: threading.Lock = field(default_factory=threading.Lock)
+
+    def adapter_of(self, build: Build, file: Path) -> Path:
+        """With the mutants of one file alone, so that the rest of the reference runs at full speed."""
+        objects = [object_of(str(each.relative_to(SOURCE)), self.adapter.parent) for each in (file, SWITCH)]
+        adapter = objects[0].with_suffix(".adapter")
+        with self.linking:
+            if not adapter.is_file():
+                link_adapter(build, objects, adapter.with_suffix(".draft"))
+                adapter.with_suffix(".draft").replace(adapter)
+        return adapter
+
+
+def link_adapter(build: Build, objects: Iterable[Path], output: Path) -> None:
+    build.link(SWITCH, [*map(str, objects), "-Wl,--wrap=write"], ADAPTER, output)
 
 
 def digest_files(files: Iterable[Path]) -> str:
@@ -77,8 +93,8 @@ def compile_program(build: Build, names: dict[Path, str], folder: Path, jobs: in
             mutants += found
     with ThreadPoolExecutor(jobs) as compilers:
         objects = compilers.map(
-            lambda file: str(build.compile(file, str(file.relative_to(SOURCE)), texts[file], folder)), texts)
-        build.link(SWITCH, [*objects, "-Wl,--wrap=write"], ADAPTER, folder / "adapter")
+            lambda file: build.compile(file, str(file.relative_to(SOURCE)), texts[file], folder), texts)
+        link_adapter(build, objects, folder / "adapter")
     return mutants
 
 

@@ -21,6 +21,7 @@ class Result:
     case: str = ""  # that caught it, or ended in an error
     played: list[str] = field(default_factory=list)  # digests of cases; once caught, only of that one
     unplayed: int = 0  # cases in which it makes a difference, left for the next run
+    blamed: list[str] = field(default_factory=list)  # the requirements that the failing case reported
 
     @property
     def is_caught(self) -> bool:

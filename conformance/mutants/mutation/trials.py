@@ -25,6 +25,7 @@ BREAKDOWN_NOTICE = "the mutant crashed or hung"  # from switch.c
 # The runner's reasons for giving up on an implementation, unlike those for a case whose situation did not arise.
 BREAKDOWN_REASON = re.compile("the implementation (answered with an error|broke the adapter protocol|floods|spins)")
 FIRST_BATCH, LATER_BATCH = 8, 64  # the runner reads all of a batch before it plays any
+COST_SIZE = 4  # ahead of a case's coverage, in the file that keeps both
 
 
 @dataclass
@@ -32,7 +33,9 @@ class Case:
     name: str
     requirements: list[str]
     digest: str  # of its name and files
+    selector: str  # a path spares the runner its search of the suite
     coverage: bytes = b""  # see switch.h
+    cost: int = 0  # the bytes of its exchange, which unlike a time are the same on every run
 
     @property
     def is_transformed(self) -> bool:
@@ -45,7 +48,8 @@ def list_cases(build: Build, selectors: list[str]) -> list[Case]:
     for entry in {entry["name"]: entry for entry in json.loads(listing)["cases"]}.values():  # a form can come twice
         files = digest_files(Path(entry["path"] + suffix) for suffix in (".case", ".pcapng"))
         digest = hashlib.sha256(f"{entry['name']} {files}".encode()).hexdigest()[:10]
-        cases.append(Case(entry["name"], entry["requirements"], digest))
+        selector = entry["name"] if "@" in entry["name"] else entry["path"] + ".case"
+        cases.append(Case(entry["name"], entry["requirements"], digest, selector))
     return cases
 
 
@@ -63,13 +67,13 @@ class Trials:
         if result and result.is_caught:
             self.catches.update([(mutant.function, result.case), (str(mutant.file), result.case)])
 
-    def play(self, cases: list[Case], variables: dict[str, str]) -> list[dict[str, Any]]:
+    def play(self, adapter: Path, cases: list[Case], variables: dict[str, str], *options: str) -> list[dict[str, Any]]:
         """The report's entry for each case, up to one that fails. switch.c ends a hang long before this timeout."""
         names = [case.name for case in cases]
         with tempfile.TemporaryDirectory(prefix="ghost-mutant-") as scratch:
             run = subprocess.run([str(self.build.conform), "run", "--quick", "--fail-fast", "--quiet", "--json", "-",
-                                  "--jobs", "1", "--failures", scratch, "--timeout", "60s", *names,
-                                  "--", str(self.program.adapter)],
+                                  "--jobs", "1", "--failures", scratch, "--timeout", "60s", *options,
+                                  *(case.selector for case in cases), "--", str(adapter)],
                                  capture_output=True, text=True, errors="replace", env={**os.environ, **variables})
         if not run.stdout:
             raise MutantError(run.stderr.strip() or f"ghost-conform ended with status {run.returncode}")
@@ -81,20 +85,22 @@ class Trials:
             raise KeyboardInterrupt
         return entries
 
-    def require_pass(self, case: Case, variables: dict[str, str]) -> None:
-        entry, = self.play([case], variables)
+    def require_pass(self, case: Case, variables: dict[str, str], *options: str) -> None:
+        entry, = self.play(self.program.adapter, [case], variables, *options)
         if entry["verdict"] != "pass":
             raise MutantError(f"with no mutant on, {case.name} has the verdict '{entry['verdict']}'")
 
     def cover(self, case: Case) -> None:
-        kept = self.program.adapter.with_name(f"coverage-{self.programs_digest}-{case.digest}")
+        kept = self.program.adapter.with_name(f"covered-{self.programs_digest}-{case.digest}")
         if not kept.is_file():
-            draft = kept.with_suffix(".draft")
+            draft, exchange = kept.with_suffix(".draft"), kept.with_suffix(".pcapng")
             draft.write_bytes(bytes(len(self.program.mutants)))
-            self.require_pass(case, {"GHOST_MUTANT_COVERAGE": str(draft)})
-            draft.write_bytes(zlib.compress(draft.read_bytes()))
+            self.require_pass(case, {"GHOST_MUTANT_COVERAGE": str(draft)}, "--write", str(exchange))
+            draft.write_bytes(exchange.stat().st_size.to_bytes(COST_SIZE, "big") + zlib.compress(draft.read_bytes()))
+            exchange.unlink()
             draft.replace(kept)
-        case.coverage = zlib.decompress(kept.read_bytes())
+        both = kept.read_bytes()
+        case.cost, case.coverage = int.from_bytes(both[:COST_SIZE], "big"), zlib.decompress(both[COST_SIZE:])
 
     def cover_all(self, pool: ThreadPoolExecutor) -> None:
         """A form is taken to tell of every mutant that its case reaches, since few mutants ever need one."""
@@ -105,14 +111,15 @@ class Trials:
         reach = {case.name: case.coverage.translate(REACHED_AS_DIFFERS) for case in measured}
         for case in self.cases:
             case.coverage = case.coverage or reach[originals[case.name].name]
+            case.cost = originals[case.name].cost
 
     def likeliest_first(self, mutant: Generated, cases: list[Case]) -> list[Case]:
-        """Those that caught its neighbours, then those whose requirements its file cites; ties are shuffled."""
+        """Those that caught its neighbours, then those whose requirements its file cites; cheap ones sooner."""
         file, source = str(mutant.file), mutant.file.read_text(encoding="utf-8")
         return sorted(cases, key=lambda case: (
-            -self.catches[mutant.function, case.name], -self.catches[file, case.name], case.is_transformed,
-            not any(requirement in source for requirement in case.requirements),
-            hashlib.sha256(f"{mutant.name} {case.name}".encode()).digest()))
+            -self.catches[mutant.function, case.name] / case.cost, -self.catches[file, case.name] / case.cost,
+            case.is_transformed, not any(requirement in source for requirement in case.requirements),
+            case.cost * int.from_bytes(hashlib.sha256(f"{mutant.name} {case.name}".encode()).digest(), "big")))
 
     def resume(self, mutant: Generated) -> Result:
         """A catch stands while its function and its case do; a pass, while both programs do."""
@@ -126,7 +133,8 @@ class Trials:
 
     def play_batch(self, mutant: Generated, batch: list[Case], result: Result) -> None:
         cases = {case.name: case for case in batch}
-        for entry in self.play(batch, {"GHOST_MUTANT": str(self.numbers[mutant.name])}):
+        adapter = self.program.adapter_of(self.build, mutant.file)
+        for entry in self.play(adapter, batch, {"GHOST_MUTANT": str(self.numbers[mutant.name])}):
             name, reason = entry["name"], entry.get("reason", "")
             broke_down = BREAKDOWN_NOTICE in entry.get("stderr", "") or BREAKDOWN_REASON.search(reason)
             if entry["verdict"] == "fail" or broke_down:
@@ -134,6 +142,7 @@ class Trials:
                     self.require_pass(cases[name], {})
                 result.outcome, result.case = FAILED if entry["verdict"] == "fail" else CRASHED, name
                 result.basis, result.played = mutant.function_digest, [cases[name].digest]
+                result.blamed = list(dict.fromkeys(each["requirement"] for each in entry["violations"]))
                 return
             if not reason.startswith("not run"):
                 result.played.append(cases[name].digest)

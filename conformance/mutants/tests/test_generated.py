@@ -126,6 +126,10 @@ class Scores(InFolder):
         self.assertEqual(generated.draw([m for m in self.MUTANTS[::-1] if m != sample[0]], [], 5, 1), sample[1:6])
         self.assertNotEqual(generated.draw(self.MUTANTS, [], 10, 2), sample)
 
+    def test_a_sample_can_go_on_where_another_ended(self):
+        first, second = generated.draw(self.MUTANTS, [], 10, 1), generated.draw(self.MUTANTS, [], 5, 1, skip=10)
+        self.assertEqual(first + second, generated.draw(self.MUTANTS, [], 15, 1))
+
     def test_a_sample_is_filled_up_for_those_left_out(self):
         sample = generated.draw(self.MUTANTS, [], 10, 1)
         others = [mutant for mutant in sample if mutant.function != sample[0].function]
