@@ -40,12 +40,15 @@ static void judge_profile_drop(statement_check *c, fact fails)
         sphere = now->opens ? sphere_for(now->game, c->knows, &now->own)
                             : (peer_sphere){.has_sphere = MAYBE, .in_boot_radius = MAYBE, .hold = MAYBE};
     const char *fault = why_not_bootable(c, &sphere, fails);
+    if (fault) {
+        EXPECT(c, REQ_BOOT_2, YES, NO, "%s; peer %u dropped for its profile %s",
+               circumstances_at(c, &sphere, frame).text, c->other, fault);
+        return;
+    }
     fact is_due =
         all_of(both(sphere.in_boot_radius, sphere.hold), fails, opposite(both(c->bound, c->was_bound)));
-    EXPECT(c, REQ_BOOT_2, YES, fault ? NO : is_due, "%s; peer %u dropped for its profile %s",
-           circumstances_at(c, &sphere, frame).text, c->other, fault);
-    if (!fault)
-        check_note(c, REQ_BOOT_1, is_due);
+    check_note(c, REQ_BOOT_2, is_due);
+    check_note(c, REQ_BOOT_1, is_due);
 }
 
 static void judge_profile(statement_check *c)
