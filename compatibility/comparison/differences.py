@@ -31,8 +31,12 @@ def shown(value: Any) -> str:
     return text if len(text) <= 300 else text[:300] + "..."
 
 
+def is_unbroken_requirement(path: str, item: Any) -> bool:
+    return path == "requirements" and not item.get("violated") and item.get("verdict") not in ("fail", "error")
+
+
 def report_differences(old: Any, new: Any, ignored: Collection[str], path: str = "") -> Iterator[str]:
-    """A key that only the new report has is an addition, and no difference."""
+    """What only the new report has is no difference if it is a key, or a requirement that is not broken."""
     if old == new:
         return
     if isinstance(old, dict) and isinstance(new, dict):
@@ -49,7 +53,8 @@ def report_differences(old: Any, new: Any, ignored: Collection[str], path: str =
             if label not in after:
                 yield f"{path}[{label}]: gone, was {shown(before[label])}"
             elif label not in before:
-                yield f"{path}[{label}]: new, {shown(after[label])}"
+                if not is_unbroken_requirement(path, after[label]):
+                    yield f"{path}[{label}]: new, {shown(after[label])}"
             else:
                 yield from report_differences(before[label], after[label], ignored, f"{path}[{label}]")
     else:

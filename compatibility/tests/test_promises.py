@@ -132,6 +132,12 @@ class DifferencesAreFound(unittest.TestCase):
         self.assertEqual(list(report_differences(old, new, ["text"])),
                          [".gone: gone, was 1", "rules[B].held: 2 -> 3", 'rules[C]: new, {"id": "C"}'])
 
+    def test_a_new_requirement_differs_only_if_it_is_broken(self):
+        kept = [{"id": "A", "violated": 0}, {"id": "B", "verdict": "untested"}]
+        broken = [{"id": "C", "violated": 1}, {"id": "D", "verdict": "fail"}]
+        found = report_differences({"requirements": []}, {"requirements": kept + broken}, [])
+        self.assertEqual([line.split(":")[0] for line in found], ["requirements[C]", "requirements[D]"])
+
     def test_captures(self):
         old, new = (Capture(b"", [(1, b"ab"), (2, block)]) for block in (b"cd", b"ce"))
         self.assertIn("packet 2 differs from byte 1 of its block: 64 -> 65", capture_difference(old, new))
