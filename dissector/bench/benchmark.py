@@ -17,7 +17,7 @@ set all threshold 60ms
 link all delay 10ms, loss 1%
 duration {seconds}s
 """
-PACKETS_A_SECOND = 3500  # at least
+PACKETS_A_SECOND = 7000  # at least
 SIMULATED_PORTS = (7400, 27474)
 AS_DATA = [word for port in SIMULATED_PORTS for word in ("-d", f"udp.port=={port},data")]
 
