@@ -288,6 +288,15 @@ class Why(unittest.TestCase):
                                  "at 1s link 1 to 2 bandwidth 160kbit/s queue 60kB", "narrow-link", 1, 2)
         self.assertAlmostEqual(int(re.search(r"about (\d+) kbit/s", text)[1]), 160, delta=10)
 
+    def test_brief_queue_with_few_echoes_is_not_jitter(self):
+        found, = self.incidents(f"{DUEL}move 64 bytes\nlink all delay 20ms\n"
+                                "at 1500ms for 380ms link 1 to 2 bandwidth 22kbit/s queue 50kB")
+        self.assertIn(found["exact_cause"], ("narrow-link", "unknown"), found["explanation"])
+
+    def test_late_reveal_that_nobody_waits_long_for(self):
+        self.expect_first(f"{DUEL}game frame_period 100ms\nlink all delay 5ms\nat 1500ms cheat 1 withhold",
+                          "withheld-reveal", 1)
+
     def test_jitter_that_leaves_few_echoes(self):
         for delay in ("20ms to 500ms", "normal 500ms sd 250ms", "20ms plus exponential 400ms"):
             with self.subTest(delay):

@@ -286,6 +286,15 @@ static bool strays_often(const transits *all, const transit *first, const transi
     return strays * 5 >= delay.samples;
 }
 
+/* Each of the next few datagrams was later than the last, as when a queue begins to fill. */
+static bool climbs_in_order(const transit *first, const transit *last)
+{
+    for (const transit *at = first; at <= last; at++)
+        if (at->delay <= at[-1].delay)
+            return false;
+    return last->number - first[-1].number <= last - first + 2;
+}
+
 static link_scatter describe_scatter(const transits *all, const transit *first, const transit *last,
                                      ghost_time late)
 {
@@ -299,7 +308,8 @@ static link_scatter describe_scatter(const transits *all, const transit *first, 
     /* Had the delay been steady, the datagrams between the first few would have been echoed too. */
     bool are_far_apart = found.late > 1 && found.late < FEWEST_STEPS && is_patchy(first, last) &&
                          last->number - first[-1].number > 3 * found.late;
-    found.is_uneven = are_far_apart || strays_often(all, first, last, late - all->least);
+    found.is_uneven =
+        !climbs_in_order(first, last) && (are_far_apart || strays_often(all, first, last, late - all->least));
     /* A steady delay that ends is overtaken only then, so the tail counts only where there is little else. */
     bool is_overtaken = is_patchy(first - 1, found.late < FEWEST_STEPS ? after : last);
     return is_overtaken && found.late * 2 > (size_t)(last - first) ? found : (link_scatter){0};

@@ -326,7 +326,7 @@ static void survey_other_links(const inquiry *ask, ghost_peer_id end, other_link
             links->leaky++;
             links->leak = found;
         }
-        if (is_faulty && is_seen && (found.cause || !links->seen.cause)) {
+        if (is_faulty && is_seen && !found.is_slight && (found.cause || !links->seen.cause)) {
             links->seen = found;
             links->since = other.since;
         }

@@ -274,9 +274,8 @@ static bool is_answer(const diagnosis *found, const group *known)
 {
     if (!found->is_slight)
         return found->cause != CAUSE_HELD_UP;
-    /* A game rides out a few percent of loss with stutters, and seldom with worse. */
-    bool is_too_little = found->cause == CAUSE_LOSSY_LINK && found->loss > 0 && found->loss < 0.08 &&
-                         known->incident.kind != INCIDENT_STUTTER;
+    /* A game rides out a few percent of loss, unless something else has gone wrong too. */
+    bool is_too_little = found->cause == CAUSE_LOSSY_LINK && found->loss > 0 && found->loss < 0.08;
     return !is_too_little && known->slight * 2 >= known->symptoms;
 }
 

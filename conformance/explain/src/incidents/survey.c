@@ -228,6 +228,14 @@ static void keep_proof(surveyor *self, const judge_violation *violation, ghost_t
         *kept = (timed_violation){time, *violation};
 }
 
+/* Some rules forbid just what a cause describes, whether or not anybody waits or drops the peer for it. */
+static explain_cause cause_proved_by(requirement_id rule)
+{
+    if (rule == REQ_LOCKSTEP_3 || rule == REQ_PIPELINE_7)
+        return CAUSE_WITHHELD_REVEAL;
+    return rule == REQ_CATCHUP_3 ? CAUSE_RACING_CLOCK : CAUSE_VIOLATION;
+}
+
 void survey_add_violation(void *context, const judge_violation *violation)
 {
     surveyor *self = context;
@@ -239,10 +247,8 @@ void survey_add_violation(void *context, const judge_violation *violation)
                     .start = when,     .at = when,      .requirement = violation->requirement};
     symptom *known = find_like(self, &seen);
     if (!known || when.capture_us - known->at.capture_us > VIOLATIONS_JOIN_WITHIN) {
-        /* A frame above the limit is a racing clock, whether or not anybody drops the peer for it. */
-        bool is_racing = violation->requirement == REQ_CATCHUP_3;
-        seen.diagnosis = (diagnosis){.cause = is_racing ? CAUSE_RACING_CLOCK : CAUSE_VIOLATION,
-                                     .culprit = violation->peer};
+        seen.diagnosis =
+            (diagnosis){.cause = cause_proved_by(violation->requirement), .culprit = violation->peer};
         snprintf(seen.diagnosis.text, sizeof seen.diagnosis.text, "Packet %llu shows a violation of %s: %s.",
                  (unsigned long long)violation->packet, requirements[violation->requirement].id,
                  violation->message);
