@@ -64,7 +64,7 @@ class Blame(unittest.TestCase):
     def test_a_fault_that_breaks_many_requirements_has_one_headline(self):
         (self.folder / "starves.patch").write_text(STARVES)
         self.make(self.folder / "starves.patch")
-        report = self.play("ban", "boot", "forward", "link", "member", "signed")
+        report = self.play()
         cause, = report["causes"]
         self.assertIn(cause["requirement"], ("LINK-5", "FORWARD-1", "MEMBER-4"))
         self.assertEqual(cause["cases"], report["totals"]["fail"])
