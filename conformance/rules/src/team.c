@@ -201,6 +201,19 @@ static void judge_aggrieved_published(ghost_run *run, ghost_time time)
 
 /* ---- TEAM-4 and TEAM-5: the team radius ---- */
 
+/* A peer has no sphere before its first move, which may have come only after the frame had advanced. */
+static bool had_moved_at_opening(const knowledge *knows)
+{
+    if (!knows->moves || !knows->first_move)
+        return false;
+    for (uint32_t counter = knows->evidence.last_move; counter >= knows->first_move; counter--) {
+        const played_move *move = history_move(knows->moves, counter);
+        if (!move || move->number <= knows->consumed_at_opening)
+            return move != NULL;
+    }
+    return false;
+}
+
 void team_gather(const statement_check *c, combined_facts *part)
 {
     const issued_message *now = c->now;
@@ -222,6 +235,7 @@ void team_gather(const statement_check *c, combined_facts *part)
     fact opponent = known(said->active && !said->just_respawned);
     part->opponent_near = all_of(both(opponent, said->was_active), before.in_team_radius,
                                  known_if(!said->offered && said->was_offered == NO, true));
+    lasted = both(lasted, known_if(had_moved_at_opening(c->knows), true));
     part->teammate_behind =
         all_of(c->teammate, lasted, holds_back(now->game, c->knows, &now->before, &now->earlier));
 }

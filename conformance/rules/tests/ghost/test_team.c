@@ -111,6 +111,39 @@ START_TEST(a_frame_waits_for_the_sets_of_a_teammate)
 }
 END_TEST
 
+/* A capture shows only the next opening, by which the teammate has a sphere either way. */
+START_TEST(a_teammate_that_has_yet_to_move_holds_nothing_up)
+{
+    begin(_i, 3);
+    set_round_trip(3, 0);
+    if (breaks) {
+        move(3, 1, 0);
+        issue();
+    }
+    bond_with(3);
+    ping(3);
+    issue();
+    play_apart();
+    for (uint32_t frame = 2; frame <= 5; frame++) {
+        move(2, frame, 4000);
+        issue();
+        move(1, frame, 0);
+        issue();
+        if (frame > 3 && !breaks) {
+            ping(3);
+            issue();
+        }
+        advance();
+        pass(16 * MS);
+        if (frame == 3 && !breaks) {
+            move(3, 1, 0)->echo_count = 0;
+            issue();
+        }
+    }
+    expect(REQ_TEAM_5);
+}
+END_TEST
+
 START_TEST(that_wait_ends_with_the_bond_at_the_stall_limit)
 {
     begin(_i, 3);
@@ -133,6 +166,7 @@ Suite *test_suite(void)
     add_test(suite, a_drop_for_wait_is_a_grievance);
     add_test(suite, a_bond_ends_only_outside_the_team_radius);
     add_run_test(suite, a_frame_waits_for_the_sets_of_a_teammate);
+    add_test(suite, a_teammate_that_has_yet_to_move_holds_nothing_up);
     add_run_test(suite, that_wait_ends_with_the_bond_at_the_stall_limit);
     return suite;
 }
